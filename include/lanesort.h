@@ -1,0 +1,231 @@
+/* lanesort: exact, stable sorting on NVIDIA GPUs and on the CPU.
+ *
+ *     float keys[] = {3, 1, 2};
+ *     lanesort_sort_args args = LANESORT_SORT_ARGS(.key_type = LANESORT_FLOAT32, .length = 3,
+ *                                                  .keys = keys, .keys_out = keys);
+ *     if (lanesort_sort(&args, NULL) != LANESORT_OK) puts(lanesort_last_error());
+ *
+ * Order. One input has one answer, bit for bit, on every back end, algorithm and device. Ties keep their
+ * input order in both directions. -0 ties with +0. All NaNs tie and come last (see `nan_largest`). Any
+ * non-zero bool byte is true. Output keys are the input's bits, permuted.
+ *
+ * Structs. Each records its own size, so that a later release can append fields: fill them through their
+ * macros. An option left at zero takes its default. A count is literal: zero means none.
+ *
+ * Calls. Every function may be called from many threads at once. None prints, aborts or exits. A call that
+ * is refused, or that cannot allocate, has changed nothing.
+ */
+#ifndef LANESORT_H
+#define LANESORT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define LANESORT_VERSION_MAJOR 0
+#define LANESORT_VERSION_MINOR 1
+#define LANESORT_VERSION_PATCH 0
+
+#if defined(__GNUC__)
+#define LANESORT_API __attribute__((visibility("default")))
+#else
+#define LANESORT_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Results ---- */
+
+typedef enum lanesort_status {
+    LANESORT_OK = 0,
+    LANESORT_INVALID_ARGUMENT = 1,
+    LANESORT_WORKSPACE_TOO_SMALL = 2,
+    LANESORT_OUT_OF_MEMORY = 3,
+    LANESORT_NO_GPU = 4,          /* no driver, no such device, or a build without CUDA */
+    LANESORT_DRIVER_TOO_OLD = 5,  /* the driver cannot load this build's kernels */
+    LANESORT_UNSUPPORTED_GPU = 6, /* this build holds no code for the device */
+    LANESORT_GPU_FAILURE = 7      /* any other driver error; the outputs are undefined */
+} lanesort_status;
+
+/* The enumerator's name, such as "LANESORT_NO_GPU". Never NULL. */
+LANESORT_API const char *lanesort_status_name(lanesort_status status);
+
+/* Why this thread's latest failed call failed, naming the argument at fault. Never NULL. The text lasts
+ * until the thread's next failure. */
+LANESORT_API const char *lanesort_last_error(void);
+
+/* The version of the loaded library, as "MAJOR.MINOR.PATCH". */
+LANESORT_API const char *lanesort_version(void);
+
+/* ---- Types of keys, indices and offsets ---- */
+
+typedef enum lanesort_type {
+    LANESORT_DEFAULT_TYPE = 0, /* int64 for indices and offsets; refused for keys */
+    LANESORT_BOOL = 1,
+    LANESORT_INT8 = 2,
+    LANESORT_UINT8 = 3,
+    LANESORT_INT16 = 4,
+    LANESORT_UINT16 = 5,
+    LANESORT_INT32 = 6,
+    LANESORT_UINT32 = 7,
+    LANESORT_INT64 = 8,
+    LANESORT_UINT64 = 9,
+    LANESORT_FLOAT16 = 10,
+    LANESORT_BFLOAT16 = 11,
+    LANESORT_FLOAT32 = 12,
+    LANESORT_FLOAT64 = 13
+} lanesort_type;
+
+/* Bytes in one element, or 0 if `type` names no type. */
+LANESORT_API size_t lanesort_type_size(lanesort_type type);
+
+/* A name such as "float32", or NULL if `type` names no type. */
+LANESORT_API const char *lanesort_type_name(lanesort_type type);
+
+/* ---- Where and how a call runs ---- */
+
+typedef enum lanesort_backend {
+    LANESORT_BACKEND_AUTO = 0, /* where the arrays lie: the CPU for host memory, CUDA for device memory */
+    LANESORT_BACKEND_CPU = 1,
+    LANESORT_BACKEND_CUDA = 2 /* host arrays are copied to the GPU and back */
+} lanesort_backend;
+
+typedef enum lanesort_memory { LANESORT_MEMORY_HOST = 0, LANESORT_MEMORY_DEVICE = 1 } lanesort_memory;
+
+/* Passing NULL for this struct means all defaults: host arrays, sorted on the CPU.
+ *
+ * On device arrays a call only enqueues work on `stream`. It never waits for the GPU, and can be captured
+ * in a CUDA graph and replayed on new data. On host arrays a call returns when the outputs are complete. */
+typedef struct lanesort_exec {
+    size_t struct_size;
+    lanesort_backend backend;
+    lanesort_memory memory; /* where every array of the call lies */
+    int32_t gpu;            /* the CUDA device's ordinal */
+    uint32_t threads;       /* the most CPU threads to use; 0: the cores this process may run on */
+    void *stream;           /* a cudaStream_t or CUstream of that device; NULL: the legacy default stream */
+
+    /* Scratch memory where the back end runs, of any content and alignment, at least as large as the
+     * operation's workspace query says. NULL: the library allocates it, on a GPU in stream order. */
+    void *workspace;
+    size_t workspace_size;
+} lanesort_exec;
+
+#define LANESORT_EXEC(...) \
+    { .struct_size = sizeof(lanesort_exec), __VA_ARGS__ }
+
+/* ---- Sorting ---- */
+
+typedef enum lanesort_layout {
+    /* One array of `length` keys. */
+    LANESORT_LAYOUT_ARRAY = 0,
+    /* `rows` rows of `length` keys, each sorted alone. Indices count within the row. */
+    LANESORT_LAYOUT_ROWS = 1,
+    /* A dense array of shape (`rows`, `length`, `inner`), sorted along the middle axis. Indices count
+     * along that axis. */
+    LANESORT_LAYOUT_AXIS = 2,
+    /* `length` keys, of which each range [offsets[i], offsets[i + 1]) is sorted alone. Indices count within
+     * the whole array. Elements outside every segment keep their place, and their position is their index. */
+    LANESORT_LAYOUT_SEGMENTS = 3
+} lanesort_layout;
+
+/* The GPU's method. The answer does not depend on it. The CPU checks it by the same rules, then uses its
+ * own method. */
+typedef enum lanesort_algorithm {
+    /* The fastest for the shape and the data. */
+    LANESORT_ALGORITHM_AUTO = 0,
+    /* Sorting networks, which need no workspace on device arrays when `keys_out` is given and there is at
+     * most one payload, of a native size. Ties can show among float and bool keys and through payloads:
+     * such a call must ask for indices or set `unstable`. Not for LANESORT_LAYOUT_SEGMENTS. */
+    LANESORT_ALGORITHM_BITONIC = 1,
+    /* One stable pass for each key byte that varies: a time that hardly depends on the keys' order. */
+    LANESORT_ALGORITHM_RADIX = 2
+} lanesort_algorithm;
+
+/* An array that is reordered with the keys: one element a key, laid out as the keys are. Elements are
+ * opaque and need no alignment. One payload of a native size (1, 2, 4, 8 or 16 bytes, and aligned to it)
+ * is the fastest. */
+typedef struct lanesort_payload {
+    size_t struct_size;
+    const void *in;
+    void *out;           /* NULL: this payload is skipped */
+    size_t element_size; /* in bytes */
+} lanesort_payload;
+
+#define LANESORT_PAYLOAD(...) \
+    { .struct_size = sizeof(lanesort_payload), __VA_ARGS__ }
+
+/* Outputs that are NULL are not computed. An output that is exactly its own input sorts in place; any
+ * other overlap of an output with another array is refused. Inputs are never written otherwise. Keys,
+ * indices and offsets need only their element's alignment. Fields that the layout does not use must be 0. */
+typedef struct lanesort_sort_args {
+    size_t struct_size;
+    lanesort_type key_type;
+    lanesort_type index_type; /* int64, or int32 if it can hold every index */
+    uint64_t length;
+
+    const void *keys;
+    void *keys_out;
+    void *indices_out;                /* the input position of each output element */
+    const lanesort_payload *payloads; /* `payload_count` structs, always in host memory */
+    size_t payload_count;
+
+    bool descending;
+    bool nan_largest; /* NaNs come first when descending, as in PyTorch */
+    bool unstable;    /* ties may come in any order, where that is faster or saves memory */
+    lanesort_algorithm algorithm;
+
+    lanesort_layout layout;
+    lanesort_type offset_type; /* SEGMENTS: int64 or int32 */
+    uint64_t rows;             /* ROWS, AXIS */
+    uint64_t inner;            /* AXIS */
+    uint64_t row_stride;       /* ROWS: elements from one row to the next in the inputs; 0: `length` */
+    uint64_t out_row_stride;   /* ROWS: the same for the outputs, whose gaps are left untouched */
+
+    /* SEGMENTS: `segments` + 1 offsets that never decrease and lie in [0, `length`]. Bad ones in host memory
+     * are refused. Bad ones in device memory are found by the GPU, which then leaves every element in its
+     * place. `status_out`, if given, lies with the arrays and receives LANESORT_OK, or in that case
+     * LANESORT_INVALID_ARGUMENT. */
+    uint64_t segments;
+    const void *offsets;
+    uint32_t *status_out;
+} lanesort_sort_args;
+
+#define LANESORT_SORT_ARGS(...) \
+    { .struct_size = sizeof(lanesort_sort_args), __VA_ARGS__ }
+
+LANESORT_API lanesort_status lanesort_sort(const lanesort_sort_args *args, const lanesort_exec *exec);
+
+/* The workspace that lanesort_sort needs for these arguments, in bytes; it may be 0. No array is read. The
+ * size depends on the pointers only through which are NULL, which sort in place, and whether a payload is
+ * aligned to its size. */
+LANESORT_API lanesort_status lanesort_sort_workspace_size(const lanesort_sort_args *args,
+                                                          const lanesort_exec *exec, size_t *size_out);
+
+/* ---- Devices ---- */
+
+typedef struct lanesort_gpu_info {
+    size_t struct_size;
+    char name[256];
+    uint64_t memory_size; /* in bytes */
+    int32_t compute_major;
+    int32_t compute_minor;
+    int32_t multiprocessors;
+    int32_t driver_version; /* the newest CUDA that the driver supports: 1000 * major + 10 * minor */
+} lanesort_gpu_info;
+
+#define LANESORT_GPU_INFO() \
+    { .struct_size = sizeof(lanesort_gpu_info) }
+
+/* Counts the CUDA devices. Where there is none to use, the count is 0 and the status says why. */
+LANESORT_API lanesort_status lanesort_gpu_count(int32_t *count_out);
+
+/* Describes a device without creating a context on it. */
+LANESORT_API lanesort_status lanesort_describe_gpu(int32_t gpu, lanesort_gpu_info *info_out);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,56 @@
+// All that the library asks of a GPU. driver.c binds it to libcuda; the tests also link it to an emulator.
+// Failures come back as statuses with a message.
+#ifndef LANESORT_DRIVER_H
+#define LANESORT_DRIVER_H
+
+#include "gpu/kernel_list.h"
+#include "lanesort.h"
+
+typedef struct gpu_limits {
+    uint32_t multiprocessors;
+    uint32_t shared_per_block;  // bytes of shared memory, with the opt-in
+    uint32_t shared_per_multiprocessor;
+} gpu_limits;
+
+// One call's hold on a device and a stream.
+typedef struct gpu_queue {
+    gpu_limits limits;
+    void *stream;
+    struct gpu_device *device;  // the binding's own state
+} gpu_queue;
+
+typedef struct gpu_launch {
+    kernel_id kernel;
+    uint32_t blocks, threads;
+    uint32_t shared_size;  // dynamic shared memory, in bytes
+    // The stream's previous work is a kernel of this call, so this one may be scheduled before that ends.
+    // Every kernel begins with wait_for_previous_kernel().
+    bool chained;
+} gpu_launch;
+
+lanesort_status driver_count(int32_t *count_out);
+lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out);  // fills all but struct_size
+
+// Makes the device's context current on this thread and loads the kernels. driver_close restores the
+// caller's context.
+lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream);
+void driver_close(gpu_queue *queue);
+
+// These enqueue work and return at once.
+lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const void *params);
+lanesort_status driver_zero(gpu_queue *queue, void *memory, size_t size);
+lanesort_status driver_allocate(gpu_queue *queue, size_t size, void **memory_out);
+lanesort_status driver_free(gpu_queue *queue, void *memory);
+
+// `rows` runs of `size` bytes between host and device memory. Strides are in bytes.
+typedef struct gpu_transfer {
+    const void *source;
+    void *target;
+    size_t size, rows, source_stride, target_stride;
+} gpu_transfer;
+
+lanesort_status driver_upload(gpu_queue *queue, const gpu_transfer *transfer);
+lanesort_status driver_download(gpu_queue *queue, const gpu_transfer *transfer);
+lanesort_status driver_wait(gpu_queue *queue);
+
+#endif

@@ -1,0 +1,120 @@
+// All inline PTX, and all that differs between architectures. The emulator has a portable twin of this file.
+#pragma once
+
+#include <stdint.h>
+
+#define DEVICE __device__ __forceinline__
+#define UNROLL _Pragma("unroll")
+#define KEEP_ROLLED _Pragma("unroll 1")
+
+// Defines an entry point. `threads` and `blocks` set its register budget: it may be launched with any
+// block size whose registers fit a multiprocessor.
+#define KERNEL(name, params_type, threads, blocks)                                 \
+    extern "C" __global__ void __maxnreg__(65536 / ((threads) * (blocks)) / 8 * 8) \
+        lanesort_kernel_##name(const __grid_constant__ params_type params)
+
+// The block's dynamic shared memory, 16-byte aligned. Kernels have no static shared memory.
+DEVICE char *shared_memory() {
+    extern __shared__ uint4 shared_words[];
+    return reinterpret_cast<char *>(shared_words);
+}
+
+// Returns once the previous kernel's writes are visible, and lets the next kernel be scheduled.
+DEVICE void wait_for_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.wait;" ::: "memory");
+    asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// A number that no input can predict. It differs between threads.
+DEVICE uint32_t entropy() {
+    uint32_t cycles;
+    asm volatile("mov.u32 %0, %%clock;" : "=r"(cycles));
+    return cycles;
+}
+
+// ---- Warp collectives: all 32 lanes take part ----
+
+#if __CUDA_ARCH__ >= 800
+DEVICE uint32_t warp_sum(uint32_t value) { return __reduce_add_sync(~0u, value); }
+DEVICE uint32_t warp_min(uint32_t value) { return __reduce_min_sync(~0u, value); }
+DEVICE uint32_t warp_max(uint32_t value) { return __reduce_max_sync(~0u, value); }
+DEVICE uint32_t warp_or(uint32_t value) { return __reduce_or_sync(~0u, value); }
+#else
+template <class Combine>
+DEVICE uint32_t warp_reduce(uint32_t value, Combine combine) {
+    UNROLL for (int mask = 16; mask; mask >>= 1) value = combine(value, __shfl_xor_sync(~0u, value, mask));
+    return value;
+}
+DEVICE uint32_t warp_sum(uint32_t value) {
+    return warp_reduce(value, [](uint32_t a, uint32_t b) { return a + b; });
+}
+DEVICE uint32_t warp_min(uint32_t value) {
+    return warp_reduce(value, [](uint32_t a, uint32_t b) { return min(a, b); });
+}
+DEVICE uint32_t warp_max(uint32_t value) {
+    return warp_reduce(value, [](uint32_t a, uint32_t b) { return max(a, b); });
+}
+DEVICE uint32_t warp_or(uint32_t value) {
+    return warp_reduce(value, [](uint32_t a, uint32_t b) { return a | b; });
+}
+#endif
+
+// The lanes whose low 8 bits of `digit` equal this lane's. Eight ballots beat match.any, whose time grows
+// with the number of distinct values.
+DEVICE uint32_t lanes_with_digit(uint32_t digit) {
+    uint32_t lanes = ~0u;
+    UNROLL for (int bit = 0; bit < 8; bit++) {
+        uint32_t agree;
+        asm volatile(
+            "{ .reg .pred set; .reg .b32 masked;\n"
+            "and.b32 masked, %1, %2; setp.ne.u32 set, masked, 0;\n"
+            "vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0; }"
+            : "=r"(agree)
+            : "r"(digit), "r"(1u << bit));
+        lanes &= agree;
+    }
+    return lanes;
+}
+
+// ---- Words that blocks of one launch pass to each other ----
+
+template <class Word>
+DEVICE Word load_relaxed(const Word *address) {
+    return *static_cast<const volatile Word *>(address);
+}
+
+template <class Word>
+DEVICE void store_relaxed(Word *address, Word value) {
+    *static_cast<volatile Word *>(address) = value;
+}
+
+// Every loop that waits for another block calls this.
+DEVICE void pause() { __nanosleep(20); }
+
+// ---- Asynchronous copies ----
+
+// Starts copying one word from global to shared memory. The copy is complete after wait_for_copies().
+template <class Word>
+DEVICE void copy_to_shared(Word *target, const Word *source) {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (sizeof(Word) >= 4) {
+        const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(target));
+        asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(source),
+                     "n"(sizeof(Word))
+                     : "memory");
+        return;
+    }
+#endif
+    *target = *source;
+}
+
+// Waits for this thread's copies. Other threads see them after a barrier.
+DEVICE void wait_for_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+DEVICE void prefetch_to_l2(const void *address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
