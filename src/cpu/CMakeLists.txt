@@ -1,0 +1,1 @@
+target_sources(lanesort_objects PRIVATE sort.c)
