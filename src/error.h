@@ -7,4 +7,11 @@
 // Records this thread's message and returns `status`.
 __attribute__((format(printf, 2, 3))) lanesort_status fail(lanesort_status status, const char *format, ...);
 
+// Returns from the calling function if `call` fails.
+#define RETURN_IF_FAILED(call)                      \
+    do {                                            \
+        const lanesort_status status_ = (call);     \
+        if (status_ != LANESORT_OK) return status_; \
+    } while (0)
+
 #endif

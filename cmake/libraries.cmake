@@ -1,0 +1,52 @@
+# The library in two halves, so that tests can swap the second for an emulator:
+#   lanesort_objects   everything but the binding of src/gpu/driver.h
+#   lanesort_driver    that binding and the kernels
+# and the two products, lanesort::lanesort and lanesort::lanesort_static.
+
+file(GLOB core_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c ${PROJECT_SOURCE_DIR}/src/gpu/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/driver[^/]*\\.c$")
+add_library(lanesort_objects OBJECT ${core_sources})
+
+if(LANESORT_HAS_CUDA AND EXISTS ${PROJECT_SOURCE_DIR}/src/gpu/driver.c)
+    add_library(lanesort_driver OBJECT src/gpu/driver.c src/gpu/driver_api.c src/gpu/driver_device.c
+                src/gpu/driver_memory.c ${LANESORT_KERNEL_IMAGES})
+    target_include_directories(lanesort_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+    target_link_libraries(lanesort_driver PUBLIC ${CMAKE_DL_LIBS})
+else()
+    add_library(lanesort_driver OBJECT src/gpu/driver_absent.c)
+endif()
+
+foreach(half lanesort_objects lanesort_driver)
+    set_target_properties(${half} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+    target_include_directories(${half} PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+    target_link_libraries(${half} PUBLIC Threads::Threads PRIVATE lanesort_warnings)
+endforeach()
+set(all_objects $<TARGET_OBJECTS:lanesort_objects> $<TARGET_OBJECTS:lanesort_driver>)
+
+add_library(lanesort_shared SHARED ${all_objects})
+set_target_properties(lanesort_shared PROPERTIES
+    EXPORT_NAME lanesort VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+    LINK_DEPENDS ${CMAKE_CURRENT_LIST_DIR}/exports.map)
+# nodelete: the driver keeps pointers into the embedded kernels for as long as the process lives.
+target_link_options(lanesort_shared PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_LIST_DIR}/exports.map LINKER:-z,nodelete)
+
+# Visibility does not apply inside an archive, so link its objects into one and make the hidden symbols local.
+set(prelinked ${PROJECT_BINARY_DIR}/lanesort_prelinked.o)
+add_custom_command(
+    OUTPUT ${prelinked}
+    COMMAND ${CMAKE_LINKER} -r ${all_objects} -o ${prelinked}
+    COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${prelinked}
+    DEPENDS lanesort_objects lanesort_driver ${all_objects}
+    COMMENT "Prelinking the static library"
+    COMMAND_EXPAND_LISTS VERBATIM)
+add_library(lanesort_static STATIC ${prelinked})
+
+foreach(product lanesort_shared lanesort_static)
+    set_target_properties(${product} PROPERTIES OUTPUT_NAME lanesort LINKER_LANGUAGE C)
+    target_include_directories(${product} INTERFACE
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(${product} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
+add_library(lanesort::lanesort ALIAS lanesort_shared)
+add_library(lanesort::lanesort_static ALIAS lanesort_static)

@@ -1,0 +1,22 @@
+# cmake -DLOG=FILE -P run_nvcc.cmake -- COMMAND...
+# Keeps all of the command's output in LOG, and shows what is not ptxas's report of registers and spills.
+set(command)
+set(past_dashes OFF)
+math(EXPR last "${CMAKE_ARGC} - 1")
+foreach(i RANGE ${last})
+    if(past_dashes)
+        list(APPEND command "${CMAKE_ARGV${i}}")
+    elseif(CMAKE_ARGV${i} STREQUAL "--")
+        set(past_dashes ON)
+    endif()
+endforeach()
+
+execute_process(COMMAND ${command} RESULT_VARIABLE result OUTPUT_VARIABLE output ERROR_VARIABLE output)
+file(WRITE "${LOG}" "${output}")
+string(REGEX REPLACE "(ptxas info| +[0-9]+ bytes stack frame)[^\n]*\n" "" diagnostics "${output}")
+if(NOT diagnostics STREQUAL "")
+    message("${diagnostics}")
+endif()
+if(NOT result EQUAL 0)
+    message(FATAL_ERROR "nvcc failed: ${result}")
+endif()

@@ -1,0 +1,13 @@
+// Checks where and how a call runs.
+#ifndef LANESORT_EXEC_H
+#define LANESORT_EXEC_H
+
+#include "lanesort.h"
+
+// `given` may be NULL. In the result, the back end is never AUTO.
+lanesort_status read_exec(lanesort_exec *exec, const lanesort_exec *given);
+
+// Refuses a caller's workspace that is smaller than `needed`.
+lanesort_status check_workspace_size(const lanesort_exec *exec, size_t needed);
+
+#endif

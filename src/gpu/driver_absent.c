@@ -1,0 +1,25 @@
+// The binding of a build without CUDA: no device can be opened.
+#include "error.h"
+#include "gpu/driver.h"
+
+static lanesort_status no_cuda(void) {
+    return fail(LANESORT_NO_GPU, "this build of lanesort has no CUDA back end; rebuild it with nvcc");
+}
+
+// NOLINTBEGIN(misc-unused-parameters, readability-non-const-parameter)
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+lanesort_status driver_count(int32_t *count_out) { return no_cuda(); }
+lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out) { return no_cuda(); }
+lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream) { return no_cuda(); }
+void driver_close(gpu_queue *queue) {}
+lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const void *params) {
+    return no_cuda();
+}
+lanesort_status driver_zero(gpu_queue *queue, void *memory, size_t size) { return no_cuda(); }
+lanesort_status driver_allocate(gpu_queue *queue, size_t size, void **memory_out) { return no_cuda(); }
+lanesort_status driver_free(gpu_queue *queue, void *memory) { return no_cuda(); }
+lanesort_status driver_upload(gpu_queue *queue, const gpu_transfer *transfer) { return no_cuda(); }
+lanesort_status driver_download(gpu_queue *queue, const gpu_transfer *transfer) { return no_cuda(); }
+lanesort_status driver_wait(gpu_queue *queue) { return no_cuda(); }
+// NOLINTEND(misc-unused-parameters, readability-non-const-parameter)

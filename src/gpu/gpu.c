@@ -1,0 +1,55 @@
+#include "gpu/gpu.h"
+
+#include "error.h"
+#include "exec.h"
+#include "gpu/device_sort.h"
+#include "gpu/staged_sort.h"
+
+static lanesort_status enqueue(const sort_job *job, const lanesort_exec *exec, gpu_queue *queue,
+                               arena *workspace) {
+    return exec->memory == LANESORT_MEMORY_DEVICE ? device_sort(job, queue, workspace)
+                                                  : staged_sort(job, queue, workspace);
+}
+
+static lanesort_status measure(const sort_job *job, const lanesort_exec *exec, gpu_queue *queue,
+                               size_t *size_out) {
+    arena counter = arena_for_counting();
+    RETURN_IF_FAILED(enqueue(job, exec, queue, &counter));
+    *size_out = arena_size(&counter);
+    return LANESORT_OK;
+}
+
+static lanesort_status first_failure(lanesort_status first, lanesort_status second) {
+    return first != LANESORT_OK ? first : second;
+}
+
+static lanesort_status run(const sort_job *job, const lanesort_exec *exec, gpu_queue *queue) {
+    size_t size = 0;
+    RETURN_IF_FAILED(measure(job, exec, queue, &size));
+    RETURN_IF_FAILED(check_workspace_size(exec, size));
+    void *allocated = NULL;
+    if (size && !exec->workspace) RETURN_IF_FAILED(driver_allocate(queue, size, &allocated));
+
+    arena workspace = arena_over(allocated ? allocated : exec->workspace);
+    lanesort_status status = enqueue(job, exec, queue, &workspace);
+    if (allocated) status = first_failure(status, driver_free(queue, allocated));
+    // Even after a failure: no copy may still be using the caller's host arrays when the call returns.
+    if (exec->memory == LANESORT_MEMORY_HOST) status = first_failure(status, driver_wait(queue));
+    return status;
+}
+
+lanesort_status gpu_sort(const sort_job *job, const lanesort_exec *exec) {
+    gpu_queue queue;
+    RETURN_IF_FAILED(driver_open(&queue, exec->gpu, exec->stream));
+    const lanesort_status status = run(job, exec, &queue);
+    driver_close(&queue);
+    return status;
+}
+
+lanesort_status gpu_sort_workspace_size(const sort_job *job, const lanesort_exec *exec, size_t *size_out) {
+    gpu_queue queue;
+    RETURN_IF_FAILED(driver_open(&queue, exec->gpu, exec->stream));
+    const lanesort_status status = measure(job, exec, &queue, size_out);
+    driver_close(&queue);
+    return status;
+}

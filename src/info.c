@@ -1,0 +1,31 @@
+// What the library can say about itself and the machine's GPUs.
+#include <string.h>
+
+#include "error.h"
+#include "gpu/driver.h"
+#include "sized_struct.h"
+
+#define DOTTED(major, minor, patch) #major "." #minor "." #patch
+#define VERSION_TEXT(major, minor, patch) DOTTED(major, minor, patch)
+
+const char *lanesort_version(void) {
+    return VERSION_TEXT(LANESORT_VERSION_MAJOR, LANESORT_VERSION_MINOR, LANESORT_VERSION_PATCH);
+}
+
+lanesort_status lanesort_gpu_count(int32_t *count_out) {
+    if (!count_out) return fail(LANESORT_INVALID_ARGUMENT, "count_out is NULL");
+    *count_out = 0;
+    return driver_count(count_out);
+}
+
+lanesort_status lanesort_describe_gpu(int32_t gpu, lanesort_gpu_info *info_out) {
+    lanesort_gpu_info info;
+    RETURN_IF_FAILED(read_sized_struct(&info, sizeof info, SIZE_THROUGH(lanesort_gpu_info, driver_version),
+                                       info_out, "info_out"));
+    if (gpu < 0) return fail(LANESORT_INVALID_ARGUMENT, "gpu is %d, but ordinals start at 0", gpu);
+    const size_t given_size = info.struct_size;
+    RETURN_IF_FAILED(driver_describe(gpu, &info));
+    info.struct_size = given_size;
+    memcpy(info_out, &info, given_size < sizeof info ? given_size : sizeof info);
+    return LANESORT_OK;
+}
