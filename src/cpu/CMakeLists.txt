@@ -1,1 +1,10 @@
-target_sources(lanesort_objects PRIVATE sort.c)
+target_sources(lanesort_objects PRIVATE
+    axis.c counting.c move.c partition.c runs.c segment.c sort.c threads.c words.c kernels/portable.c)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+    target_sources(lanesort_objects PRIVATE kernels/avx2.c)
+    set_source_files_properties(kernels/avx2.c TARGET_DIRECTORY lanesort_objects
+                                PROPERTIES COMPILE_OPTIONS "-mavx2;-mbmi2")
+    set_source_files_properties(sort.c TARGET_DIRECTORY lanesort_objects
+                                PROPERTIES COMPILE_DEFINITIONS LANESORT_AVX2)
+endif()

@@ -1,0 +1,144 @@
+// Keys to words and back: key_rank, a vector at a time.
+#ifndef LANESORT_CPU_CODEC_H
+#define LANESORT_CPU_CODEC_H
+
+#include "../kernels.h"
+#include "vector.h"
+
+// The compile-time part of a word_format.
+typedef struct codec_shape {
+    size_t key_width, width;
+    key_kind kind;
+} codec_shape;
+
+SPECIALIZED vector negate_where(vector mask, vector a, size_t width) {
+    return vector_subtract(a ^ mask, mask, width);
+}
+
+// Also makes `*lossy` non-zero if a key is.
+SPECIALIZED vector rank_keys(const key_order *order, vector bits, codec_shape shape, vector *lossy) {
+    const size_t width = shape.width;
+    const vector flip = vector_of(order->flip, width);
+    if (shape.kind == KEY_INTEGER) return bits ^ flip;
+    if (shape.kind == KEY_BOOL) {
+        const vector truth = vector_min(bits, vector_of(1, width), width);
+        *lossy |= bits ^ truth;
+        return truth ^ flip;
+    }
+    const vector sign = vector_of(order->sign, width);
+    const vector magnitude = bits & ~sign;
+    const vector is_nan = vector_greater(magnitude, vector_of(order->infinity, width), width);
+    const vector is_low = vector_equal((bits ^ flip) & sign, sign, width);
+    const vector rank = vector_add(sign, negate_where(is_low, magnitude, width), width);
+    *lossy |= is_nan | vector_equal(bits, sign, width);
+    return (is_nan & vector_of(order->nan_rank, width)) | (~is_nan & rank);
+}
+
+SPECIALIZED vector unrank_keys(const key_order *order, vector rank, codec_shape shape) {
+    const size_t width = shape.width;
+    if (shape.kind != KEY_FLOAT) return rank ^ vector_of(order->flip, width);
+    const vector sign = vector_of(order->sign, width);
+    const vector descending = vector_of(order->flip ? UINT64_MAX : 0, width);
+    const vector value = negate_where(descending, vector_subtract(rank, sign, width), width);
+    return negate_where(vector_equal(value & sign, sign, width), value, width) | (value & sign);
+}
+
+typedef enum codec_direction { ENCODE, DECODE } codec_direction;
+
+typedef struct codec_call {
+    codec_direction direction;
+    const void *from;
+    void *to;
+    size_t first_position;
+} codec_call;
+
+SPECIALIZED void convert_vector(const word_format *format, codec_call call, size_t i, size_t count,
+                                codec_shape shape, vector *lossy) {
+    const size_t width = shape.width;
+    const vector base = vector_of(format->base, width);
+    if (call.direction == DECODE) {
+        vector rank = vector_load(call.from, i, count, width, width);
+        rank = vector_add(vector_shift_right(rank, format->position_bits, width), base, width);
+        vector_store(call.to, i, count, shape.key_width, width, unrank_keys(format->order, rank, shape));
+        return;
+    }
+    // Callers work a block at a time, in bursts that the hardware's prefetcher does not keep ahead of.
+    __builtin_prefetch((const char *)call.from + (i + BLOCK_LENGTH) * shape.key_width);
+    vector word =
+        rank_keys(format->order, vector_load(call.from, i, count, shape.key_width, width), shape, lossy);
+    if (format->position_bits) {
+        word = vector_shift_right(vector_subtract(word, base, width), format->dropped_bits, width);
+        word = vector_shift_left(word, format->position_bits, width) |
+               vector_add(vector_of(call.first_position + i, width), vector_lane_numbers(width), width);
+    }
+    vector_store(call.to, i, count, width, width, word);
+}
+
+SPECIALIZED bool convert_as(const word_format *shared, codec_call call, size_t count, codec_shape shape) {
+    // Copies, which the compiler knows that no store changes.
+    const key_order order = *shared->order;
+    word_format format = *shared;
+    format.order = &order;
+
+    const size_t lanes = vector_lanes(shape.width);
+    vector lossy = vector_of(0, shape.width);
+    size_t i = 0;
+    for (; i + lanes <= count; i += lanes) convert_vector(&format, call, i, lanes, shape, &lossy);
+    if (i < count) convert_vector(&format, call, i, count - i, shape, &lossy);
+    return vector_any(lossy);
+}
+
+SPECIALIZED bool convert_widths(const word_format *format, codec_call call, size_t count, size_t key_width,
+                                size_t width) {
+    if (format->order->kind == KEY_INTEGER) {
+        return convert_as(format, call, count, (codec_shape){key_width, width, KEY_INTEGER});
+    }
+    return convert_as(format, call, count,
+                      (codec_shape){key_width, width, key_width == 1 ? KEY_BOOL : KEY_FLOAT});
+}
+
+SPECIALIZED bool convert(const word_format *format, codec_call call, size_t count) {
+    const size_t key_width = format->order->width;
+    if (key_width == 1) return convert_widths(format, call, count, 1, 4);
+    if (key_width == 2) return convert_widths(format, call, count, 2, 4);
+    if (key_width == 8) return convert_widths(format, call, count, 8, 8);
+    return format->width == 4 ? convert_widths(format, call, count, 4, 4)
+                              : convert_widths(format, call, count, 4, 8);
+}
+
+static inline bool encode(const word_format *format, const void *keys, size_t count, size_t first_position,
+                          void *words) {
+    return convert(format, (codec_call){ENCODE, keys, words, first_position}, count);
+}
+
+static inline void decode(const word_format *format, const void *words, size_t count, void *keys) {
+    convert(format, (codec_call){DECODE, words, keys, 0}, count);
+}
+
+SPECIALIZED void extract_indices_as(const void *words, size_t count, size_t width, uint64_t mask,
+                                    size_t first_index, void *indices, size_t index_width) {
+    const size_t lane_width = max_size(width, index_width);
+    const size_t lanes = vector_lanes(lane_width);
+    for (size_t i = 0; i < count; i += lanes) {
+        const size_t present = min_size(lanes, count - i);
+        const vector position =
+            vector_load(words, i, present, width, lane_width) & vector_of(mask, lane_width);
+        vector_store(indices, i, present, index_width, lane_width,
+                     vector_add(position, vector_of(first_index, lane_width), lane_width));
+    }
+}
+
+static inline void extract_indices(const word_format *format, const void *words, size_t count,
+                                   size_t first_index, void *indices, size_t index_width) {
+    const uint64_t mask = ((uint64_t)1 << format->position_bits) - 1;
+    if (format->width == 4 && index_width == 4)
+        extract_indices_as(words, count, 4, mask, first_index, indices, 4);
+    if (format->width == 4 && index_width == 8)
+        extract_indices_as(words, count, 4, mask, first_index, indices, 8);
+    if (format->width == 8 && index_width == 4)
+        extract_indices_as(words, count, 8, mask, first_index, indices, 4);
+    if (format->width == 8 && index_width == 8)
+        extract_indices_as(words, count, 8, mask, first_index, indices, 8);
+}
+
+#endif

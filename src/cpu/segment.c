@@ -1,0 +1,206 @@
+// Sorts one contiguous segment: picks its method, finds the order, then writes the outputs.
+#include "segment.h"
+
+#include <string.h>
+
+typedef enum method { METHOD_SHORT, METHOD_LONG, METHOD_COUNTING } method;
+
+static word_format choose_format(const sort_job *job, const cpu_tuning *tuning, size_t length) {
+    word_format format = rank_format(&job->order);
+    if (!carries_positions(job)) return format;
+    format.position_bits = bit_length((length - 1) | 1);
+    if (job->order.width >= 4) {
+        format.width = 8;
+        format.position_bits = (unsigned)max_size(format.position_bits, tuning->min_position_bits);
+    }
+    return format;
+}
+
+// As the length grows, the method changes at most once.
+static method choose_method(const sort_job *job, const cpu_tuning *tuning, size_t length) {
+    const bool is_short = length * choose_format(job, tuning, length).width <= tuning->short_bytes;
+    if (job->order.width >= 4) return is_short ? METHOD_SHORT : METHOD_LONG;
+    // A short segment has at most 2^16 keys, so 4-byte words hold narrow ranks together with positions.
+    return is_short && length < narrow_rank_count(&job->order) ? METHOD_SHORT : METHOD_COUNTING;
+}
+
+// The indices serve as the permutation. Without them it heads the buffer, and the stage follows.
+static size_t buffered_entry_width(const sort_job *job) {
+    if (job->indices_out || !job->payload_count) return 0;
+    return job->length > UINT32_MAX ? 8 : 4;
+}
+
+static permutation place_permutation(const segment *self) {
+    const sort_job *job = self->job;
+    if (!job->indices_out) return (permutation){self->buffer, buffered_entry_width(job)};
+    return (permutation){(char *)job->indices_out + self->out * job->index_width, job->index_width};
+}
+
+// The lanes of an axis job are sorted in place, in their stage.
+static bool sorts_in_place(const sort_job *job, sort_payload array) {
+    return array.in == array.out || job->inner > 1;
+}
+
+// Long segments keep their words in an output where one has the width and is not also an input.
+static bool output_holds_words(const sort_job *job) {
+    if (carries_positions(job)) return job->indices_out && job->index_width == 8;
+    return !sorts_in_place(job, moved_array(job, 0));
+}
+
+static char *place_long_words(const segment *self) {
+    if (!output_holds_words(self->job)) return self->buffer;
+    return carries_positions(self->job) ? place_permutation(self).entries : segment_keys_out(self, 0);
+}
+
+size_t cpu_buffer_width(const sort_job *job, const cpu_tuning *tuning) {
+    size_t stage = 0;
+    for (size_t i = 0; i < moved_array_count(job); i++) {
+        const sort_payload array = moved_array(job, i);
+        // Narrow integer keys always come back from their ranks.
+        const bool decoded = i == job->payload_count && job->order.kind == KEY_INTEGER && array.width < 4;
+        if (sorts_in_place(job, array) && !decoded) stage = max_size(stage, array.width);
+    }
+    const bool buffers_words =
+        choose_method(job, tuning, job->length) == METHOD_LONG && !output_holds_words(job);
+    return max_size(buffered_entry_width(job) + stage,
+                    buffers_words ? choose_format(job, tuning, job->length).width : 0);
+}
+
+// A short segment's words take the second half of the spare array.
+size_t cpu_spare_size(const sort_job *job, const cpu_tuning *tuning) {
+    const size_t word_width = choose_format(job, tuning, job->length).width;
+    const size_t short_size = 2 * min_size(job->length * word_width, tuning->short_bytes);
+    const method longest = choose_method(job, tuning, job->length);
+    if (longest == METHOD_SHORT) return short_size;
+    return max_size(short_size, longest == METHOD_LONG ? cpu_partition_spare_size()
+                                                       : narrow_rank_count(&job->order) * sizeof(size_t));
+}
+
+// ---- From sorted words to outputs ----
+
+typedef struct sorted_words {
+    const segment *segment;
+    word_format format;
+    char *words;
+    char *keys;         // where to decode them, or NULL
+    permutation order;  // where to extract their positions, if they have any
+} sorted_words;
+
+static void unpack_chunk(void *context, size_t chunk, size_t thread) {
+    (void)thread;
+    const sorted_words *self = context;
+    const segment *part = self->segment;
+    const cpu_kernels *kernels = part->team.tuning->kernels;
+    const size_t end = chunk_start(part, chunk + 1);
+    for (size_t start = chunk_start(part, chunk); start < end; start += BLOCK_LENGTH) {
+        const size_t count = min_size(BLOCK_LENGTH, end - start);
+        const char *words = self->words + start * self->format.width;
+        if (self->keys)
+            kernels->decode(&self->format, words, count, self->keys + start * part->job->order.width);
+        if (self->format.position_bits) {
+            kernels->extract_indices(&self->format, words, count, part->first_index,
+                                     self->order.entries + start * self->order.width, self->order.width);
+        }
+    }
+}
+
+static void unpack(sorted_words self) {
+    // Where the permutation narrows the words in place, a chunk would overwrite those of the chunks before.
+    segment part = *self.segment;
+    if (self.format.position_bits && self.order.entries == self.words && self.order.width < self.format.width)
+        part.team.threads = 1;
+    self.segment = &part;
+    for_each_chunk(&part, unpack_chunk, &self);
+}
+
+// Keys that tie with different bits have lost them in words without positions. Such keys have one of two
+// ranks: their places are filled anew from the input, in its order.
+static void write_lossy_keys(sorted_words self) {
+    const segment *part = self.segment;
+    const key_order *order = &part->job->order;
+    const uint64_t lossy_ranks[] = {key_rank(order, 0), key_rank(order, order->sign - 1)};  // of zero and NaN
+    size_t places[] = {lower_bound(self.words, part->length, self.format.width, lossy_ranks[0]),
+                       lower_bound(self.words, part->length, self.format.width, lossy_ranks[1])};
+
+    char *out = self.keys;
+    if (part->job->keys_out == part->job->keys) self.keys = part->buffer;
+    unpack(self);
+    for (size_t start = 0; start < part->length; start += BLOCK_LENGTH) {
+        BLOCK_ALIGNED uint64_t ranks[BLOCK_LENGTH];
+        const size_t count = min_size(BLOCK_LENGTH, part->length - start);
+        const char *keys = segment_keys(part, start);
+        part->team.tuning->kernels->encode(&self.format, keys, count, 0, ranks);
+        for (size_t i = 0; i < count; i++) {
+            const uint64_t rank = element_load(ranks, i, self.format.width == 4 ? 4 : 8);
+            if (rank != lossy_ranks[0] && rank != lossy_ranks[1]) continue;
+            element_store(self.keys, places[rank == lossy_ranks[1]]++, order->width,
+                          element_load(keys, i, order->width));
+        }
+    }
+    cpu_copy(part, out, self.keys, order->width);
+}
+
+// Writes `order` if the job carries positions. Returns whether it also wrote the keys.
+static bool sort_by_words(const segment *self, method how, const run_list *runs, permutation order) {
+    const sort_job *job = self->job;
+    sorted_words sorted = {
+        .segment = self, .format = choose_format(job, self->team.tuning, self->length), .order = order};
+    bool lossy = false;
+    if (how == METHOD_SHORT) {
+        word_scratch scratch = self->team.scratch[0];
+        scratch.spare_size = self->length * sorted.format.width;
+        sorted.words = scratch.spare + scratch.spare_size;
+        segment alone = *self;
+        alone.team.scratch = &scratch;
+        lossy = cpu_sort_short(&alone, &sorted.format, sorted.words);
+    } else {
+        sorted.words = place_long_words(self);
+        lossy = runs ? cpu_merge_runs(self, runs, &sorted.format, sorted.words)
+                     : cpu_sort_long(self, &sorted.format, sorted.words);
+    }
+
+    const bool needs_gather = carries_positions(job) && (lossy || sorted.format.dropped_bits);
+    if (job->keys_out && !needs_gather) sorted.keys = segment_keys_out(self, 0);
+    if (sorted.keys && lossy) {
+        write_lossy_keys(sorted);
+    } else {
+        unpack(sorted);
+    }
+    return sorted.keys != NULL;
+}
+
+// Only a long segment merges its runs; the others look for one run that covers them. A merge has one thread,
+// and a level for every doubling of the runs, so the larger the team the sooner a partition is faster.
+static bool look_for_runs(const segment *self, method how, run_list *runs) {
+    enum { NOT_WORTH_A_LOOK = 64 };
+    if (how != METHOD_LONG) return self->length > NOT_WORTH_A_LOOK && cpu_find_runs(self, 1, 0, runs);
+    const size_t threads = self->team.threads;
+    const size_t most_runs = max_size(MAX_RUNS >> min_size(threads - 1, 16), 1);
+    return cpu_find_runs(self, most_runs, most_runs > 1 ? self->length / (4 * threads) : 0, runs);
+}
+
+void cpu_sort_segment(const segment *self) {
+    const sort_job *job = self->job;
+    if (self->length <= 1) {
+        cpu_move_all(self, false);
+        return;
+    }
+    const method how = choose_method(job, self->team.tuning, self->length);
+    run_list runs;
+    const bool has_runs = look_for_runs(self, how, &runs);
+    if (has_runs && runs.count == 1 && runs.strays == 0) {
+        // Reversing ties would be unstable.
+        const word_trend trend = runs.runs[0].trend;
+        if (!trend.falls || !trend.rises_or_ties) {
+            cpu_move_all(self, trend.falls);
+            return;
+        }
+    }
+    const permutation order = place_permutation(self);
+    const bool keys_written = how == METHOD_COUNTING
+                                  ? cpu_counting_sort(self, order)
+                                  : sort_by_words(self, how, has_runs ? &runs : NULL, order);
+    char *stage = self->buffer + self->length * buffered_entry_width(job);
+    const size_t gathers = keys_written ? job->payload_count : moved_array_count(job);
+    for (size_t i = 0; i < gathers; i++) cpu_gather(self, moved_array(job, i), order, stage);
+}

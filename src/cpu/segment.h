@@ -1,0 +1,173 @@
+// The sort of one contiguous segment, and the steps that it is made of.
+#ifndef LANESORT_CPU_SEGMENT_H
+#define LANESORT_CPU_SEGMENT_H
+
+#include <stdatomic.h>
+
+#include "element.h"
+#include "threads.h"
+#include "tuning.h"
+
+// In a gather: enough elements to cover a trip to memory, which is more than the processor looks ahead.
+enum { PREFETCH_DISTANCE = 32 };
+
+// The threads that sort a segment together, and their scratch: one for each. A spare array is at least
+// cpu_spare_size long, and between sorts of words it also holds counters.
+typedef struct cpu_team {
+    const cpu_tuning *tuning;
+    size_t threads;
+    const word_scratch *scratch;
+} cpu_team;
+
+typedef struct segment {
+    const sort_job *job;  // for its arrays and its order; its layout plays no part
+    size_t in, out;       // the first element in the inputs and in the outputs
+    size_t length;
+    size_t first_index;  // the index of position 0
+    cpu_team team;
+    char *buffer;  // cpu_buffer_width bytes an element
+} segment;
+
+// Where the sorted order is written down: entry i is first_index plus the position that goes to place i.
+typedef struct permutation {
+    char *entries;
+    size_t width;
+} permutation;
+
+static inline bool carries_positions(const sort_job *job) { return job->indices_out || job->payload_count; }
+
+// The arrays that move: the payloads, then the keys if they are asked for.
+static inline size_t moved_array_count(const sort_job *job) {
+    return job->payload_count + (job->keys_out != NULL);
+}
+
+static inline sort_payload moved_array(const sort_job *job, size_t i) {
+    return i < job->payload_count ? job->payloads[i]
+                                  : (sort_payload){job->keys, job->keys_out, job->order.width};
+}
+
+static inline const char *segment_keys(const segment *self, size_t position) {
+    return (const char *)self->job->keys + (self->in + position) * self->job->order.width;
+}
+
+static inline uint64_t segment_rank(const segment *self, size_t position) {
+    const key_order *order = &self->job->order;
+    return key_rank(order, element_load(segment_keys(self, position), 0, order->width));
+}
+
+static inline char *segment_keys_out(const segment *self, size_t place) {
+    return (char *)self->job->keys_out + (self->out + place) * self->job->order.width;
+}
+
+// A step over a whole segment gives each thread one chunk. Chunk c ends where chunk c + 1 starts.
+static inline size_t chunk_start(const segment *self, size_t chunk) {
+    if (chunk == 0 || chunk == self->team.threads) return chunk ? self->length : 0;
+    return self->length / self->team.threads * chunk;
+}
+
+static inline void for_each_chunk(const segment *self, cpu_task *run, void *context) {
+    cpu_run_tasks(self->team.threads, self->team.threads, run, context);
+}
+
+// ---- segment.c ----
+
+// What the job's segments need, if none is longer than its `length`.
+size_t cpu_buffer_width(const sort_job *job, const cpu_tuning *tuning);
+size_t cpu_spare_size(const sort_job *job, const cpu_tuning *tuning);
+
+void cpu_sort_segment(const segment *self);
+
+// The next three methods leave the segment's words sorted in `words`, and complete `format`, of which the
+// order, the width and the position bits are given. They return whether a key is lossy.
+
+// ---- words.c ----
+
+bool cpu_sort_short(const segment *self, word_format *format, char *words);
+
+static inline bool may_drop_bits(const word_format *format) {
+    return 8 * format->order->width + format->position_bits > 64;
+}
+
+// Drops as few low bits of the ranks as leave room for the positions.
+static inline void fit_format(word_format *format, word_span ranks) {
+    format->base = ranks.min;
+    format->dropped_bits = shift_to_fit(ranks.max - ranks.min, 64 - format->position_bits);
+}
+
+// Sorts words by their keys' whole ranks, dropped bits included, and by position.
+void cpu_sort_words(const segment *self, word_format format, char *words, size_t count,
+                    const word_scratch *scratch);
+
+// The same for 8-byte words with positions that are sorted already by the bits above them.
+void cpu_settle_ties(const segment *self, word_format format, char *words, size_t count,
+                     const word_scratch *scratch);
+
+// ---- partition.c ----
+
+// The least spare array for a long segment.
+size_t cpu_partition_spare_size(void);
+
+bool cpu_sort_long(const segment *self, word_format *format, char *words);
+
+// ---- runs.c ----
+
+enum { MAX_RUNS = 64 };
+
+// Keys whose ranks never both rise and fall.
+typedef struct key_run {
+    size_t start, length;
+    word_trend trend;
+} key_run;
+
+// The keys outside every run are strays.
+typedef struct run_list {
+    size_t count, strays;
+    key_run runs[MAX_RUNS];
+} run_list;
+
+// Returns false as soon as there are more runs or strays than allowed.
+bool cpu_find_runs(const segment *self, size_t most_runs, size_t most_strays, run_list *found);
+
+bool cpu_merge_runs(const segment *self, const run_list *found, word_format *format, char *words);
+
+// ---- counting.c: keys of 1 or 2 bytes ----
+
+static inline size_t narrow_rank_count(const key_order *order) {
+    return order->kind == KEY_BOOL ? 2 : (size_t)1 << 8 * order->width;
+}
+
+// Writes `order` if the job carries positions. Returns whether it also wrote the keys.
+bool cpu_counting_sort(const segment *self, permutation order);
+
+// ---- axis.c ----
+
+// The lanes of an axis job are copied, a group at a time, into the rows of a contiguous job, sorted there and
+// copied back.
+typedef struct lane_stage {
+    sort_job job;
+    void *keys;    // the job's, to write to
+    size_t group;  // lanes in a group
+} lane_stage;
+
+// Takes the arrays for `slots` groups.
+lane_stage cpu_plan_lane_stage(const sort_job *job, size_t slots, arena *workspace);
+
+// Sorts lanes `first` to `end` - 1, counted over all rows. `worker` brings the team and the buffer.
+void cpu_sort_lanes(const segment *worker, const lane_stage *stage, size_t slot, size_t first, size_t end);
+
+// ---- move.c ----
+
+// Writes every output for a segment that keeps its order, or reverses it.
+void cpu_move_all(const segment *self, bool reverse);
+
+// `stage` has room for the array if that is sorted in place.
+void cpu_gather(const segment *self, sort_payload array, permutation order, char *stage);
+
+// memcpy, shared among the team.
+void cpu_copy(const segment *self, char *to, const char *from, size_t width);
+
+// Copies `count` elements that lie `to_step` and `from_step` bytes apart.
+void cpu_copy_strided(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step, size_t count,
+                      size_t width);
+
+#endif

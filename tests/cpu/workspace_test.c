@@ -1,0 +1,60 @@
+// The workspace stays within one copy of the items, plus 10% and 4 MB. An item is the key and its
+// payload or 4-byte position. Beside a payload, neither key nor payload is carried in less than 4 bytes.
+#include "cpu/cpu.h"
+#include "trial.h"
+#include "types.h"
+
+// The query reads no array, so any distinct addresses will do.
+static char addresses[5];
+
+static void check_bound(sort_job job, size_t item_width) {
+    static const size_t shapes[][3] = {
+        {1, 1, 1},         {1, 1000, 1},           {1, 1 << 16, 1}, {1, 1 << 20, 1},
+        {1, 1 << 24, 1},   {1, UINT32_MAX / 2, 1}, {3, 1 << 22, 1}, {1 << 20, 30, 1},
+        {500, 1 << 15, 1}, {1, 1 << 24, 2},        {1, 1 << 22, 3}, {2, 1 << 16, 256},
+    };
+    static const uint32_t thread_counts[] = {0, 1, 2, 1000};
+    for (size_t s = 0; s < sizeof shapes / sizeof *shapes; s++) {
+        job.rows = shapes[s][0];
+        job.length = shapes[s][1];
+        job.inner = shapes[s][2];
+        const size_t copy = job.rows * job.length * job.inner * item_width;
+        for (size_t t = 0; t < sizeof thread_counts / sizeof *thread_counts; t++) {
+            arena counter = arena_for_counting();
+            cpu_sort(&job, thread_counts[t], &counter);
+            if (arena_size(&counter) <= copy + copy / 10 + 4000000) continue;
+            fprintf(stderr, "%zu bytes for shape %zu with keys of %u and items of %zu\n",
+                    arena_size(&counter), s, job.order.width, item_width);
+            abort();
+        }
+    }
+}
+
+static void check_outputs(lanesort_type type, destination where) {
+    const sort_job keys_alone = {.order = key_order_for(type, false, false),
+                                 .index_width = 8,
+                                 .keys = &addresses[0],
+                                 .keys_out = &addresses[where == ELSEWHERE]};
+    const size_t key_width = keys_alone.order.width;
+    check_bound(keys_alone, key_width);
+
+    sort_job job = keys_alone;
+    job.indices_out = &addresses[2];
+    for (job.index_width = 4; job.index_width <= 8; job.index_width += 4) check_bound(job, key_width + 4);
+
+    for (size_t width = 1; width <= 64; width *= 2) {
+        const sort_payload payload = {&addresses[3], &addresses[3 + (where == ELSEWHERE)], width};
+        job = keys_alone;
+        job.payloads = &payload;
+        job.payload_count = 1;
+        check_bound(job, max_size(key_width, 4) + max_size(width, 4));
+    }
+}
+
+int main(void) {
+    for (int type = LANESORT_BOOL; type <= LANESORT_FLOAT64; type++) {
+        check_outputs((lanesort_type)type, ELSEWHERE);
+        check_outputs((lanesort_type)type, IN_PLACE);
+    }
+    return 0;
+}
