@@ -4,13 +4,50 @@
 
 #include "gpu/driver.h"
 
-typedef struct gpu_tuning gpu_tuning;
+// Thread counts are upper limits: a plan takes fewer where wide items would not fit the shared memory.
+// clang-format off
+#define LANESORT_TUNING_FIELDS(X) \
+    X(block_shared)        /* bytes of shared memory that a block may take at all */ \
+    X(pass_shared)         /* and in a pass, where blocks must overlap to keep the memory busy */ \
+    X(waves)               /* a grid holds at most this many times the blocks that run at once */ \
+    X(short_threads)       /* of a block that sorts many short segments by networks; a power of two */ \
+    X(network_limit)       /* longer rows get a block each, and a counting step */ \
+    X(finish_threads)      /* of a block that sorts a bucket */ \
+    X(finish_max_threads)  /* the same where it saves a partition level, or all of them */ \
+    X(lone_keys_min)       /* the fewest keys that repay a launch of the finish for lone keys */ \
+    X(merge_threads)       /* a power of two */ \
+    X(survey_min)          /* the fewest keys that repay a survey */ \
+    X(partition_threads) \
+    X(max_digits)          /* of a partition pass */ \
+    X(samples_per_digit)   /* at the last level; the others take twice as many */ \
+    X(buckets_per_block)   /* a bucket's expected length is a block's capacity over this */ \
+    X(slack_percent)       /* a level is added where capacity over expected length would fall below this */ \
+    X(replica_bits)        /* an unordered pass keeps 2^this counters a digit; 2 to 5 */ \
+    X(radix_threads)       /* at least MAX_DIGITS */ \
+    X(radix_tile_limit) \
+    X(portion_tiles)       /* a power of two; a portion must stay under 2^30 items */ \
+    X(batch_spans)         /* the most segments whose radix histograms exist at once */ \
+    X(narrow_limit)        /* positions in longer arrays take 64 bits */
+// clang-format on
+
+#define LANESORT_TUNING_FIELD(name) uint64_t name;
+typedef struct gpu_tuning {
+    LANESORT_TUNING_FIELDS(LANESORT_TUNING_FIELD)
+} gpu_tuning;
+#undef LANESORT_TUNING_FIELD
 
 extern const gpu_tuning TUNING_HOPPER, TUNING_PORTABLE;
 // For tests: reaches every level of every method with a few thousand keys.
 extern const gpu_tuning TUNING_TINY;
 
+const gpu_tuning *tuning_for(const gpu_limits *limits);
+
 // For tests and benchmarks: this thread's calls use `row`, or with NULL the device's own row again.
 void tuning_force(const gpu_tuning *row);
+
+enum { TUNING_MAX_SWITCHES = 16 };
+
+// For tests: the longest length that each method takes, for 32-bit keys with indices. Returns their number.
+size_t tuning_switches(const gpu_tuning *row, uint64_t lengths[TUNING_MAX_SWITCHES]);
 
 #endif

@@ -1,0 +1,155 @@
+// Sorts one tile on chip: loads its items, finds their order, and writes them out in it.
+//
+// A Tile tells where a tile's items lie. Beside what PositionSort asks of a shape, it has source<Word>(column,
+// item) and target<Word>(column, item) for a thread's striped items, and first_index(item).
+#pragma once
+
+#include "block/position_sort.cuh"
+
+constexpr int FINISH_ITEMS = ITEMS_PER_THREAD;
+
+// One segment that fills the start of the tile.
+struct SingleShape {
+    static constexpr bool single = true;
+
+    uint32_t length, position_bits;
+    StripedPrefix<FINISH_ITEMS> holds_striped;
+
+    DEVICE explicit SingleShape(uint32_t items) : length(items), position_bits(bit_length(items - 1)), holds_striped(items) {}
+    DEVICE bool holds(uint32_t slot) const { return slot < length; }
+};
+
+// A segment that lies in one piece.
+struct WholeSegment : SingleShape {
+    uint64_t row, start;
+
+    DEVICE WholeSegment(uint64_t its_row, uint64_t its_start, uint32_t items) : SingleShape(items), row(its_row), start(its_start) {}
+    DEVICE uint64_t first_index(int) const { return start; }
+
+    template <class Word>
+    DEVICE Word *target(const column &array, int item) const {
+        return segment_start<Word>(array, row, start) + striped_slot<FINISH_ITEMS>(0) + item * WARP_THREADS;
+    }
+
+    template <class Word>
+    DEVICE const Word *source(const column &array, int item) const {
+        return target<Word>(array, item);
+    }
+};
+
+// Many short segments, each padded to 2^position_bits slots. Segments has length(k), start(k) and
+// first<Word>(column, k) for the tile's k-th segment.
+template <class Segments>
+struct ShortSegments {
+    static constexpr bool single = false;
+
+    Segments segments;
+    uint32_t length, position_bits;
+    uint32_t held = 0;
+
+    DEVICE ShortSegments(Segments listed, uint32_t count, uint32_t bits) : segments(listed), length(count << bits), position_bits(bits) {
+        UNROLL for (int i = 0; i < FINISH_ITEMS; i++) held |= uint32_t{holds(striped_slot<FINISH_ITEMS>(i))} << i;
+    }
+
+    DEVICE uint32_t position(uint32_t slot) const { return slot & ((1u << position_bits) - 1); }
+    DEVICE bool holds(uint32_t slot) const { return slot < length && position(slot) < segments.length(slot >> position_bits); }
+    DEVICE bool holds_striped(int item) const { return held >> item & 1; }
+    DEVICE uint64_t first_index(int item) const { return segments.start(striped_slot<FINISH_ITEMS>(item) >> position_bits); }
+
+    template <class Word>
+    DEVICE Word *target(const column &array, int item) const {
+        const uint32_t slot = striped_slot<FINISH_ITEMS>(item);
+        return segments.template first<Word>(array, slot >> position_bits) + position(slot);
+    }
+
+    template <class Word>
+    DEVICE const Word *source(const column &array, int item) const {
+        return target<Word>(array, item);
+    }
+};
+
+// Calls body(item) for each of this thread's striped items that the tile holds.
+template <class Tile, class Body>
+DEVICE void for_held_items(const Tile &tile, Body body) {
+    UNROLL for (int i = 0; i < FINISH_ITEMS; i++) {
+        if (tile.holds_striped(i)) body(i);
+    }
+}
+
+// Stages the keys, starts staging the values, and returns the range of this thread's ranks.
+template <class Word, class Tile>
+DEVICE RankRange<Word> load_tile(const finish_params &params, const Tile &tile) {
+    RankRange<Word> range;
+    if (warp_first_slot<FINISH_ITEMS>() >= tile.length) return range;
+    if (params.source.values.base) {
+        with_word(params.source.values.width, [&](auto word) {
+            using Value = decltype(word);
+            Value *const values = shared_at<Value>(params.shared.values) + striped_slot<FINISH_ITEMS>(0);
+            for_held_items(tile, [&](int i) {
+                copy_to_shared(&values[i * WARP_THREADS], tile.template source<Value>(params.source.values, i));
+            });
+        });
+    }
+    const Packing<Word> packing(params.survey, true);
+    const column source = packing.narrowed(params.source.keys);
+    Word keys[FINISH_ITEMS] = {};
+    with_key_word<Word>(source.width, [&](auto word) {
+        for_held_items(tile, [&](int i) { keys[i] = *tile.template source<decltype(word)>(source, i); });
+    });
+    packing.unpack(keys);
+    Word *const staged = shared_at<Word>(params.shared.keys) + striped_slot<FINISH_ITEMS>(0);
+    UNROLL for (int i = 0; i < FINISH_ITEMS; i++) staged[i * WARP_THREADS] = keys[i];
+    Ranker<Word>{params.order}(keys);
+    for_held_items(tile, [&](int i) { range.add(keys[i]); });
+    return range;
+}
+
+// Writes to each of this thread's striped slots the item that is staged at its origin.
+template <class Word, class Tile>
+DEVICE void store_tile(const finish_params &params, const item_columns &target, const Tile &tile, const Words &origins) {
+    if (target.keys.base) {
+        const Word *const keys = shared_at<Word>(params.shared.keys);
+        with_word<sizeof(Word) == 8 ? 8 : 1, sizeof(Word)>(target.keys.width, [&](auto word) {
+            using Key = decltype(word);
+            for_held_items(tile, [&](int i) { *tile.template target<Key>(target.keys, i) = static_cast<Key>(keys[origins[i]]); });
+        });
+    }
+    if (target.values.base) {
+        with_value_words(params.source.values.width, target.values.width, [&](auto word, auto target_word) {
+            const auto *const values = shared_at<decltype(word)>(params.shared.values);
+            for_held_items(tile, [&](int i) { *tile.template target<decltype(target_word)>(target.values, i) = values[origins[i]]; });
+        });
+    }
+    if (params.indices.base) {
+        const uint32_t position_mask = Tile::single ? ~0u : (1u << tile.position_bits) - 1;
+        with_word<4, 8>(params.indices.width, [&](auto word) {
+            using Index = decltype(word);
+            for_held_items(tile, [&](int i) {
+                *tile.template target<Index>(params.indices, i) = static_cast<Index>(tile.first_index(i) + (origins[i] & position_mask));
+            });
+        });
+    }
+}
+
+// Every item is on chip before any is written, so the target may be the source.
+template <class Word, class Tile>
+DEVICE void finish_tile(const finish_params &params, const item_columns &target, const Tile &tile, bool sorts = true) {
+    uint32_t *const exchange = shared_at<uint32_t>(params.shared.exchange);
+    const RankRange<Word> range = load_tile<Word>(params, tile).over_block(exchange);
+    const PositionSort<Word, Tile> sort{params.order, tile, shared_at<Word>(params.shared.keys),
+                                        WordTile{shared_at<uint32_t>(params.shared.words)}, exchange, range};
+    const bool moves = sorts && range.low != range.high;
+    if (moves) sort.run(params.networks_only);
+    wait_for_copies();
+    __syncthreads();
+
+    if (sort.warp_has_items()) {
+        Words origins;
+        UNROLL for (int i = 0; i < FINISH_ITEMS; i++) {
+            const uint32_t slot = striped_slot<FINISH_ITEMS>(i);
+            origins[i] = moves ? sort.origin(sort.tile[slot], slot) : slot;
+        }
+        store_tile<Word>(params, target, tile, origins);
+    }
+    __syncthreads();
+}

@@ -1,0 +1,76 @@
+// Finds where the items of a bucket's tile lie: they are scattered over the runs that a pass left.
+#pragma once
+
+#include "block/collectives.cuh"
+
+// A slot is a head if a run starts there. Each head records how far its source lies from its slot, and an item
+// takes that distance from the last head at or before it.
+template <int N>
+struct RunMap {
+    static_assert(N <= WARP_THREADS, "a lane prepares each of its warp's stripes");
+    static constexpr uint32_t warp_slots = N * WARP_THREADS;
+
+    uint32_t *heads;     // a bit a slot
+    uint32_t *distances; // a word a slot
+    uint32_t *exchange;
+
+    DEVICE void add_head(uint32_t slot, uint32_t distance) const {
+        atomicOr(&heads[slot / WARP_THREADS], 1u << slot % WARP_THREADS);
+        distances[slot] = distance;
+    }
+
+    DEVICE void mark_runs(const uint16_t *table, const run_source &runs, uint32_t length) const {
+        const uint16_t *const entries = table + runs.first_entry;
+        const uint32_t end = runs.skip + length;
+        if (lane_id() < N) heads[warp_id() * N + lane_id()] = 0;
+        for (uint32_t tile = threadIdx.x, seen = 0; seen < end; tile += blockDim.x) {
+            const uint32_t run_start = tile < runs.tiles ? entries[tile] : 0;
+            const uint32_t run_length = tile < runs.tiles ? entries[tile + runs.end_offset] - run_start : 0;
+            const BlockSum scanned = block_sum(run_length, exchange);
+            const uint32_t first = seen + scanned.before;
+            const uint32_t distance = tile * runs.tile_length + run_start - (first - runs.skip);
+            const uint32_t stop = greater(lesser(first + run_length, end), runs.skip) - runs.skip;
+            // A head at the start of each warp's slots keeps the search for the last head within the warp.
+            for (uint32_t slot = greater(first, runs.skip) - runs.skip; slot < stop; slot = (slot | (warp_slots - 1)) + 1) {
+                add_head(slot, distance);
+            }
+            seen += scanned.total;
+            __syncthreads();
+        }
+    }
+
+    // Makes the first slot of each of this warp's stripes a head, so that an item looks at one word of heads.
+    DEVICE void head_every_stripe() const {
+        const uint32_t stripe = warp_id() * N + lane_id();
+        const uint32_t own = lane_id() < N ? heads[stripe] : 0;
+        const uint32_t earlier = bit_length((__ballot_sync(~0u, own != 0) & lanes_below()) | 1) - 1;
+        const uint32_t last_head = __shfl_sync(~0u, stripe * WARP_THREADS + bit_length(own) - 1, earlier);
+        const bool lacks_head = lane_id() < N && !(own & 1);
+        const uint32_t distance = lacks_head ? distances[last_head] : 0;
+        __syncwarp();
+        if (lacks_head) {
+            distances[stripe * WARP_THREADS] = distance;
+            heads[stripe] = own | 1;
+        }
+        __syncwarp();
+    }
+
+    // The position of each striped item, from runs.start. Passes barriers unless the items lie in one piece.
+    DEVICE void locate(uint32_t (&sources)[N], const uint16_t *table, const run_source &runs, uint32_t length) const {
+        UNROLL for (int i = 0; i < N; i++) sources[i] = striped_slot<N>(i);
+        if (!runs.tiles) return;
+        mark_runs(table, runs, length);
+        if (warp_first_slot<N>() >= length) return;
+        head_every_stripe();
+        const uint32_t through_lane = lanes_below() * 2 + 1;
+        const auto *const own_heads = reinterpret_cast<const uint4 *>(heads + warp_id() * N);
+        const uint32_t *const own_distances = distances + warp_first_slot<N>();
+        UNROLL for (int i = 0; i < N; i += 4) {
+            const uint4 vector = own_heads[i / 4];
+            const uint32_t stripes[4] = {vector.x, vector.y, vector.z, vector.w};
+            UNROLL for (int k = 0; k < 4; k++) {
+                sources[i + k] += own_distances[(i + k) * WARP_THREADS + bit_length(stripes[k] & through_lane) - 1];
+            }
+        }
+    }
+};

@@ -1,0 +1,106 @@
+// Sorts a tile of 32-bit words in about linear time: one counting step puts each word near its place, and
+// 16-wide networks over overlapping windows do the rest.
+#pragma once
+
+#include "block/collectives.cuh"
+#include "block/network.cuh"
+#include "thread/spread.cuh"
+
+using WordTile = TileArray<uint32_t, ITEMS_PER_THREAD>;
+using WordNetwork = BlockNetwork<uint32_t, ITEMS_PER_THREAD>;
+using Words = uint32_t[ITEMS_PER_THREAD];
+
+constexpr uint32_t PADDING_WORD = ~0u;
+constexpr uint32_t HALF_WINDOW = ITEMS_PER_THREAD / 2;
+
+// Beyond this many words in a bin, the windows could take longer than a network over the whole tile.
+constexpr uint32_t CROWD = 12 * HALF_WINDOW;
+
+// A bin of this many words lies across at most this many half windows, and as many rounds sort it.
+DEVICE uint32_t rounds_for_bin(uint32_t words) { return (words + 2 * HALF_WINDOW - 2) / HALF_WINDOW; }
+
+struct CountingSort {
+    WordTile tile;
+    uint32_t *bins; // BINS_PER_THREAD for each thread
+    uint32_t *exchange;
+    uint32_t length;
+
+    static DEVICE uint32_t bin_count() { return BINS_PER_THREAD * blockDim.x; }
+
+    // A thread's bins are one vector in each half of the array, which avoids bank conflicts.
+    DEVICE uint4 &own_bins(int half) const { return reinterpret_cast<uint4 *>(bins)[half * blockDim.x + threadIdx.x]; }
+
+    // A barrier must come between this and count().
+    DEVICE void clear() const { own_bins(0) = own_bins(1) = make_uint4(0, 0, 0, 0); }
+
+    // Counts the striped words into bins and turns the counts into starts. Returns the fullest bin's count.
+    DEVICE uint32_t count(const Words &words, const BitSpread<uint32_t> &bin_of) const {
+        const StripedPrefix<ITEMS_PER_THREAD> holds(length);
+        UNROLL for (int i = 0; i < ITEMS_PER_THREAD; i++) {
+            if (holds(i)) atomicAdd(&bins[bin_of(words[i])], 1u);
+        }
+        __syncthreads();
+
+        const uint4 low = own_bins(0), high = own_bins(1);
+        const auto sum = [](uint4 v) { return v.x + v.y + v.z + v.w; };
+        const auto most = [](uint4 v) { return max(max(v.x, v.y), max(v.z, v.w)); };
+        const auto starts = [](uint4 v, uint32_t at) {
+            return make_uint4(at, at + v.x, at + v.x + v.y, at + v.x + v.y + v.z);
+        };
+        uint32_t *const fullest_of_warp = exchange + WARP_THREADS;
+        const uint32_t fullest = warp_max(max(most(low), most(high)));
+        if (lane_id() == 0) fullest_of_warp[warp_id()] = fullest;
+        // A tile has fewer than 2^16 words, so one scan serves both halves.
+        const BlockSum scanned = block_sum(sum(low) | sum(high) << 16, exchange);
+        own_bins(0) = starts(low, scanned.before & 0xffff);
+        own_bins(1) = starts(high, (scanned.before >> 16) + (scanned.total & 0xffff));
+        const uint32_t fullest_of_block = warp_max(lane_id() < block_warps() ? fullest_of_warp[lane_id()] : 0);
+        __syncthreads();
+        return fullest_of_block;
+    }
+
+    // Stores the counted words in the order of their bins. With SharedSpace, the bins lie inside the tile.
+    template <bool SharedSpace>
+    DEVICE void place(const Words &words, const BitSpread<uint32_t> &bin_of) const {
+        const StripedPrefix<ITEMS_PER_THREAD> holds(length);
+        Words slots;
+        UNROLL for (int i = 0; i < ITEMS_PER_THREAD; i++) {
+            slots[i] = holds(i) ? atomicAdd(&bins[bin_of(words[i])], 1u) : 0;
+            if (!SharedSpace && holds(i)) tile[slots[i]] = words[i];
+        }
+        if constexpr (SharedSpace) {
+            __syncthreads();
+            UNROLL for (int i = 0; i < ITEMS_PER_THREAD; i++) {
+                if (holds(i)) tile[slots[i]] = words[i];
+            }
+        }
+        if (threadIdx.x < (0 - length) % ITEMS_PER_THREAD) tile[length + threadIdx.x] = PADDING_WORD;
+        __syncthreads();
+    }
+
+    // Odd-even transposition of half windows, for at most `rounds` rounds. True if a round found the tile sorted.
+    DEVICE bool sort_windows(uint32_t rounds) const {
+        const uint32_t own = threadIdx.x * ITEMS_PER_THREAD;
+        Words window;
+        if (own < length) {
+            tile.load(window, own);
+            sort_in_thread(window);
+            tile.store(window, own);
+        }
+        __syncthreads();
+        KEEP_ROLLED for (uint32_t round = 1; round < rounds; round++) {
+            const uint32_t first = own + round % 2 * HALF_WINDOW;
+            bool changed = false;
+            if (first + HALF_WINDOW < length) {
+                tile.load(window, first);
+                changed = window[HALF_WINDOW - 1] > window[HALF_WINDOW];
+                if (changed) {
+                    merge_runs<HALF_WINDOW>(window);
+                    tile.store(window, first);
+                }
+            }
+            if (!__syncthreads_or(changed)) return true;
+        }
+        return false;
+    }
+};

@@ -1,0 +1,42 @@
+// Gathers each bucket of the last partition level from its runs, sorts it on chip and writes it to its place.
+#include "block/finish.cuh"
+#include "block/runs.cuh"
+
+struct GatheredTile : SingleShape {
+    const bucket_tile &tile;
+    uint32_t sources[FINISH_ITEMS];
+
+    DEVICE GatheredTile(const finish_params &params, const bucket_tile &listed) : SingleShape(listed.length), tile(listed) {
+        const RunMap<FINISH_ITEMS> map{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.words),
+                                       shared_at<uint32_t>(params.shared.exchange)};
+        map.locate(sources, params.runs, tile.runs, length);
+    }
+
+    // A bucket's indices were made by the first pass, and are its values.
+    DEVICE uint64_t first_index(int) const { return 0; }
+
+    template <class Word>
+    DEVICE const Word *source(const column &array, int item) const {
+        return segment_start<Word>(array, tile.row, tile.runs.start) + sources[item];
+    }
+
+    template <class Word>
+    DEVICE Word *target(const column &array, int item) const {
+        Word *const bucket = segment_start<Word>(array, tile.row, tile.bucket_start, tile.bucket_length);
+        return bucket + tile.offset + striped_slot<FINISH_ITEMS>(0) + item * WARP_THREADS;
+    }
+};
+
+template <class Word>
+DEVICE void finish_buckets(const finish_params &params) {
+    wait_for_previous_kernel();
+    const uint32_t count = params.list.counts[0];
+    for (uint32_t listed = blockIdx.x; listed < count; listed += gridDim.x) {
+        const bucket_tile tile = params.list.tiles[listed];
+        finish_tile<Word>(params, tile.kind == TILE_OVERSIZED ? params.oversized : params.target,
+                          GatheredTile(params, tile), tile.kind == TILE_SORT);
+    }
+}
+
+KERNEL(buckets_32, finish_params, 1024, 1) { finish_buckets<uint32_t>(params); }
+KERNEL(buckets_64, finish_params, 1024, 1) { finish_buckets<uint64_t>(params); }

@@ -1,0 +1,41 @@
+// Sorts rows on chip: many short ones to a block, or one to a block.
+#include "block/finish.cuh"
+
+struct RowsOfTile {
+    uint64_t first_row;
+    uint32_t row_length;
+
+    DEVICE uint32_t length(uint32_t) const { return row_length; }
+    DEVICE uint64_t start(uint32_t) const { return 0; }
+
+    template <class Word>
+    DEVICE Word *first(const column &array, uint32_t row) const {
+        return reinterpret_cast<Word *>(segment_start<char>(array, first_row, 0) + row * array.row_stride);
+    }
+};
+
+template <class Word>
+DEVICE void finish_short_rows(const finish_params &params) {
+    wait_for_previous_kernel();
+    const uint32_t bits = bit_length(params.segment_length - 1), tile_rows = blockDim.x * FINISH_ITEMS >> bits;
+    for (uint64_t row = uint64_t{blockIdx.x} * tile_rows; row < params.rows; row += uint64_t{gridDim.x} * tile_rows) {
+        const auto rows = static_cast<uint32_t>(lesser<uint64_t>(tile_rows, params.rows - row));
+        finish_tile<Word>(params, params.target, ShortSegments<RowsOfTile>({row, params.segment_length}, rows, bits));
+    }
+}
+
+template <class Word>
+DEVICE void finish_rows(const finish_params &params) {
+    wait_for_previous_kernel();
+    for (uint64_t tile = blockIdx.x; tile < params.rows * params.row_tiles; tile += gridDim.x) {
+        const uint64_t row = params.row_tiles == 1 ? tile : tile / params.row_tiles;
+        const uint64_t start = (tile - row * params.row_tiles) * params.segment_length;
+        const auto length = static_cast<uint32_t>(lesser<uint64_t>(params.segment_length, params.length - start));
+        finish_tile<Word>(params, params.target, WholeSegment(row, start, length));
+    }
+}
+
+KERNEL(short_rows_32, finish_params, 128, 6) { finish_short_rows<uint32_t>(params); }
+KERNEL(short_rows_64, finish_params, 128, 5) { finish_short_rows<uint64_t>(params); }
+KERNEL(rows_32, finish_params, 1024, 1) { finish_rows<uint32_t>(params); }
+KERNEL(rows_64, finish_params, 1024, 1) { finish_rows<uint64_t>(params); }

@@ -1,0 +1,63 @@
+// Names that every kernel uses.
+#pragma once
+
+#include <type_traits>
+
+#include <ptx/ptx.cuh>
+
+#include "gpu/params.h"
+
+DEVICE uint32_t lane_id() { return threadIdx.x % WARP_THREADS; }
+DEVICE uint32_t warp_id() { return threadIdx.x / WARP_THREADS; }
+DEVICE uint32_t block_warps() { return blockDim.x / WARP_THREADS; }
+
+// A slot is a place in a tile. Each warp owns 32 * N consecutive slots, so addresses do not depend on the
+// block's size and the host can choose it. Striped, a thread's slots lie 32 apart, which coalesces; blocked,
+// they are neighbours, which suits networks.
+template <int N>
+DEVICE uint32_t warp_first_slot() {
+    return warp_id() * WARP_THREADS * N;
+}
+
+template <int N>
+DEVICE uint32_t striped_slot(int item) {
+    return warp_first_slot<N>() + lane_id() + item * WARP_THREADS;
+}
+
+// Which of a thread's striped items lie within a tile of `length` slots.
+template <int N>
+struct StripedPrefix {
+    int room;
+
+    DEVICE explicit StripedPrefix(uint32_t length) : room(static_cast<int>(length - striped_slot<N>(0))) {}
+    DEVICE bool operator()(int item) const { return item * WARP_THREADS < room; }
+};
+
+template <class T>
+DEVICE T *shared_at(uint32_t offset) {
+    return reinterpret_cast<T *>(shared_memory() + offset);
+}
+
+// The number of bits needed to write `value`.
+DEVICE uint32_t bit_length(uint32_t value) { return 32 - __clz(static_cast<int>(value)); }
+DEVICE uint32_t bit_length(uint64_t value) { return 64 - __clzll(static_cast<long long>(value)); }
+
+template <class Word>
+DEVICE uint32_t trailing_zeros(Word value) {
+    return value ? bit_length(static_cast<Word>(value ^ (value - 1))) - 1 : 0;
+}
+
+template <class Word>
+DEVICE Word divide_up(Word value, Word divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+template <class Word>
+DEVICE Word lesser(Word a, Word b) {
+    return b < a ? b : a;
+}
+
+template <class Word>
+DEVICE Word greater(Word a, Word b) {
+    return a < b ? b : a;
+}

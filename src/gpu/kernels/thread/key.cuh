@@ -1,0 +1,112 @@
+// A key's bits, its rank (see key_order.h), and the half-width form in which it may travel.
+#pragma once
+
+#include "thread/column.cuh"
+
+// key_rank without a branch. A bool is a float whose only numbers are zero and NaN.
+template <class Word>
+struct Ranker {
+    Word flip, sign, magnitude_mask, infinity, nan_rank;
+    bool integer;
+
+    DEVICE explicit Ranker(const key_order &order)
+        : flip(order.flip),
+          sign(order.kind == KEY_FLOAT ? order.sign : 0),
+          magnitude_mask(order.kind == KEY_INTEGER ? 0 : sign - 1),
+          infinity(order.kind == KEY_FLOAT ? order.infinity : 0),
+          nan_rank(order.kind == KEY_FLOAT ? order.nan_rank : order.flip ^ 1),
+          integer(order.kind == KEY_INTEGER) {}
+
+    DEVICE bool is_nan(Word bits) const { return (bits & magnitude_mask) > infinity; }
+
+    DEVICE Word operator()(Word bits) const {
+        const Word directed = bits ^ flip;
+        const Word rank = directed & sign ? 2 * sign - directed : sign + directed;
+        return is_nan(bits) ? nan_rank : rank;
+    }
+
+    // Ranks many keys in place; integers take one instruction each.
+    template <int N>
+    DEVICE void operator()(Word (&keys)[N]) const {
+        if (integer) {
+            UNROLL for (Word &key : keys) key ^= flip;
+        } else {
+            UNROLL for (Word &key : keys) key = (*this)(key);
+        }
+    }
+};
+
+// A rank that can be turned back into the key, for sorts that keep nothing else. It refines the order of
+// ranks: zeros and NaNs with differing bits no longer tie.
+template <class Word>
+struct ReversibleRanker {
+    Word flip, sign, all, rotation;
+
+    DEVICE explicit ReversibleRanker(const key_order &order)
+        : flip(order.flip), sign(0), all(2 * order.sign - 1), rotation(0) {
+        if (order.kind == KEY_BOOL && order.flip) flip = all;
+        if (order.kind != KEY_FLOAT) return;
+        // In sign-magnitude order the NaNs lie at both ends. A rotation joins them at one.
+        const Word nans_of_one_sign = order.sign - 1 - order.infinity;
+        sign = order.sign;
+        rotation = order.nan_rank > order.sign ? 0 - nans_of_one_sign : nans_of_one_sign;
+    }
+
+    template <int N>
+    DEVICE void to_ranks(Word (&keys)[N]) const {
+        UNROLL for (Word &key : keys) key ^= flip;
+        if (!sign) return;
+        UNROLL for (Word &key : keys) key = ((key ^ (key & sign ? all : sign)) + rotation) & all;
+    }
+
+    template <int N>
+    DEVICE void to_keys(Word (&ranks)[N]) const {
+        if (sign) {
+            UNROLL for (Word &rank : ranks) {
+                rank = (rank - rotation) & all;
+                rank ^= rank & sign ? sign : all;
+            }
+        }
+        UNROLL for (Word &rank : ranks) rank ^= flip;
+    }
+};
+
+// Keys travel in half their width where the survey found that they all lie near the first one, or all share
+// its low half: bits = base + (stored << shift).
+template <class Word>
+struct Packing {
+    static constexpr uint32_t half_bits = 4 * sizeof(Word);
+    static constexpr Word low_half = (Word{1} << half_bits) - 1;
+
+    Word base = 0;
+    uint32_t shift = 0;
+    bool packed = false;
+
+    static DEVICE Word range_base(Word first_key) { return first_key - (low_half + 1) / 2; }
+
+    DEVICE Packing(const survey_result *survey, bool packable) {
+        if (!survey || !packable) return;
+        const auto first_key = static_cast<Word>(survey->first_key);
+        if (!(survey->flags & SURVEY_WIDE_RANGE)) {
+            base = range_base(first_key);
+            packed = true;
+        } else if (!(survey->flags & SURVEY_LOW_BITS)) {
+            base = first_key & low_half;
+            shift = half_bits;
+            packed = true;
+        }
+    }
+
+    DEVICE column narrowed(column keys) const {
+        if (packed) keys.width = keys.start_width = sizeof(Word) / 2;
+        return keys;
+    }
+
+    DEVICE Word pack(Word bits) const { return (bits - base) >> shift; }
+
+    template <int N>
+    DEVICE void unpack(Word (&keys)[N]) const {
+        if (!packed) return;
+        UNROLL for (Word &key : keys) key = base + (key << shift);
+    }
+};

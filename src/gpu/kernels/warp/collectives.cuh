@@ -1,0 +1,54 @@
+// Scans, reductions and network steps across the lanes of a warp.
+#pragma once
+
+#include "thread/network.cuh"
+
+DEVICE uint32_t lanes_below() { return (1u << lane_id()) - 1; }
+
+DEVICE uint32_t warp_inclusive_sum(uint32_t value) {
+    UNROLL for (uint32_t distance = 1; distance < WARP_THREADS; distance *= 2) {
+        const uint32_t earlier = __shfl_up_sync(~0u, value, distance);
+        if (lane_id() >= distance) value += earlier;
+    }
+    return value;
+}
+
+DEVICE uint64_t warp_min(uint64_t value) {
+    const uint32_t high = warp_min(static_cast<uint32_t>(value >> 32));
+    return uint64_t{high} << 32 | warp_min(value >> 32 == high ? static_cast<uint32_t>(value) : ~0u);
+}
+
+DEVICE uint64_t warp_max(uint64_t value) { return ~warp_min(~value); }
+
+DEVICE uint64_t warp_or(uint64_t value) {
+    return uint64_t{warp_or(static_cast<uint32_t>(value >> 32))} << 32 | warp_or(static_cast<uint32_t>(value));
+}
+
+DEVICE uint32_t shuffle_xor(uint32_t word, uint32_t mask) { return __shfl_xor_sync(~0u, word, mask); }
+
+DEVICE uint64_t shuffle_xor(uint64_t word, uint32_t mask) {
+    const uint32_t high = shuffle_xor(static_cast<uint32_t>(word >> 32), mask);
+    return uint64_t{high} << 32 | shuffle_xor(static_cast<uint32_t>(word), mask);
+}
+
+// One side of a comparator whose other item lies in another thread. Items that tie are identical.
+template <class Item>
+DEVICE Item keep_side(bool lower, Item mine, Item other) {
+    if constexpr (sizeof(Item) == 4) {
+        return lower ? lesser(mine, other) : greater(mine, other);
+    } else {
+        return (other < mine) == lower ? other : mine;
+    }
+}
+
+// Compares each item with its like in lane ^ mask, or if Mirrored with that lane's items in reverse.
+template <bool Mirrored, class Item, int N>
+DEVICE void exchange_in_warp(Item (&items)[N], uint32_t mask) {
+    const bool lower = (lane_id() ^ mask) > lane_id();
+    UNROLL for (int i = 0; i < N / 2; i++) {
+        Item &front = items[i], &back = items[N - 1 - i];
+        const Item other_front = shuffle_xor(front, mask), other_back = shuffle_xor(back, mask);
+        front = keep_side(lower, front, Mirrored ? other_back : other_front);
+        back = keep_side(lower, back, Mirrored ? other_front : other_back);
+    }
+}

@@ -1,0 +1,57 @@
+#include "gpu/on_chip.h"
+
+enum { WARP_SLOTS = WARP_THREADS * ITEMS_PER_THREAD };
+
+block_shape on_chip_shape(finish_params *params, uint32_t threads) {
+    const uint64_t slots = (uint64_t)threads * ITEMS_PER_THREAD;
+    block_shape shape = {threads, 0};
+    params->shared.words = shared_take(&shape, slots * sizeof(uint32_t));
+    params->shared.keys = shared_take(&shape, slots * max_of(params->order.width, sizeof(uint32_t)));
+    params->shared.values = shared_take(&shape, slots * params->source.values.width);
+    params->shared.heads = shared_take(&shape, slots / 8);
+    params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);
+    return shape;
+}
+
+uint32_t on_chip_threads(const sort_plan *plan, const sort_task *task, uint32_t value_width, uint64_t limit) {
+    const uint64_t per_warp =
+        WARP_SLOTS * (sizeof(uint32_t) + word_width(task) + value_width) + WARP_SLOTS / 8;
+    return (uint32_t)min_of(limit, (plan->tuning->block_shared - EXCHANGE_SIZE) / per_warp * WARP_THREADS);
+}
+
+uint64_t on_chip_capacity(const sort_plan *plan, const sort_task *task) {
+    return (uint64_t)ITEMS_PER_THREAD *
+           on_chip_threads(plan, task, task->source.values.width, plan->tuning->finish_max_threads);
+}
+
+uint32_t on_chip_short_threads(const sort_plan *plan, const sort_task *task) {
+    return 1u << bit_length(
+               on_chip_threads(plan, task, task->source.values.width, plan->tuning->short_threads)) >>
+           1;
+}
+
+finish_params on_chip_params(const sort_task *task) {
+    return (finish_params){
+        .order = task->order, .source = task->source, .target = task->target, .indices = task->indices};
+}
+
+void on_chip_sort_rows(sort_plan *plan, const sort_task *task, uint64_t segment_length, bool networks_only) {
+    finish_params params = on_chip_params(task);
+    params.networks_only = networks_only;
+    params.rows = task->rows;
+    params.length = task->length;
+    params.row_tiles = divide_up(task->length, segment_length);
+    params.segment_length = (uint32_t)segment_length;
+
+    if (task->length <= plan->tuning->network_limit) {
+        const block_shape shape = on_chip_shape(&params, on_chip_short_threads(plan, task));
+        const uint64_t tile_rows = (uint64_t)shape.threads * ITEMS_PER_THREAD >> bit_length(task->length - 1);
+        plan_launch(plan, by_word(task, KERNEL_short_rows_32, KERNEL_short_rows_64), shape,
+                    divide_up(task->rows, tile_rows), &params);
+    } else {
+        const block_shape shape =
+            on_chip_shape(&params, (uint32_t)divide_up(segment_length, WARP_SLOTS) * WARP_THREADS);
+        plan_launch(plan, by_word(task, KERNEL_rows_32, KERNEL_rows_64), shape, task->rows * params.row_tiles,
+                    &params);
+    }
+}

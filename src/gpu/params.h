@@ -1,0 +1,154 @@
+// The struct that each kernel takes by value. Host and device code both include this file. Members of a
+// `shared` struct are byte offsets into the block's shared memory, which the host lays out.
+#ifndef LANESORT_PARAMS_H
+#define LANESORT_PARAMS_H
+
+#include <stdbool.h>
+
+#include "gpu/tables.h"
+#include "key_order.h"
+
+// Sorts on chip. Which of the last three groups applies depends on the kernel.
+typedef struct finish_params {
+    key_order order;
+    item_columns source, target;
+    column indices;  // receives each item's position in its source
+    bool networks_only;
+    struct {
+        uint32_t words, keys, values, bins, heads, exchange;
+    } shared;
+
+    // Rows, each cut into `row_tiles` segments of at most `segment_length`.
+    uint64_t rows, length, row_tiles;
+    uint32_t segment_length;
+
+    // Ragged segments, by class: start << SEGMENT_LENGTH_BITS | length.
+    const segment_classes *classes;
+    const uint64_t *segments;
+
+    // Buckets.
+    finish_list list;
+    const uint16_t *runs;
+    const survey_result *survey;  // NULL unless the source's keys may be packed
+    item_columns oversized;
+} finish_params;
+
+// Steps of one bitonic merge stage, in place. They compare positions that differ in bit shift + steps - 1,
+// then in each lower bit down to `shift`.
+typedef struct merge_params {
+    key_order order;
+    column keys, indices, payload;
+    uint64_t rows, length, row_tiles;
+    uint32_t shift, steps;
+    bool mirrored;  // the first step opens its stage
+} merge_params;
+
+typedef struct radix_params {
+    key_order order;
+    uint32_t value_width;
+    // The last move writes `target`. Those before it write `scratch` and `spare` by turns.
+    item_columns source, target, scratch, spare;
+    bool in_place;      // the first move must write `scratch`
+    bool source_final;  // if no digit varies, the source is the answer already
+
+    span_list list;  // without spans: `rows` rows of `length`
+    uint64_t rows, length;
+    const survey_result *survey;
+
+    uint32_t batch_spans, portion_tiles;
+    radix_progress *progress;
+    uint32_t *varying;      // for each batch, a bit for each digit place
+    counter64 *histograms;  // for each span of a batch and each digit place, MAX_DIGITS counts
+    counter64 *bases;       // for each portion of a batch, MAX_DIGITS positions
+    uint32_t *look_back;    // for each tile of a batch, MAX_DIGITS counts
+    struct {
+        uint32_t keys, values, counters, shifts, exchange;
+    } shared;
+} radix_params;
+
+// Arrays and rows that are copied as they stand.
+typedef struct copy_columns {
+    item_columns source, target;
+    column indices;
+} copy_columns;
+
+typedef struct survey_params {
+    key_order order;
+    copy_columns copy;
+    uint64_t rows, length;
+    uint32_t refuted;  // flags that need no search
+    survey_result *result;
+} survey_params;
+
+typedef struct split_params {
+    key_order order;
+    column input, parent_keys;
+    const survey_result *survey;
+    bool parent_packable;
+
+    level_tables parent, level;  // the first level's parent is all NULL
+    // Segments that enter at this level: `rows` rows of `length`, or those of `roots` whose lengths lie in
+    // (min_length, max_length].
+    uint64_t rows, length;
+    span_list roots;
+    uint64_t min_length, max_length;
+
+    uint32_t bucket_length, max_digits, samples_per_digit, max_tile_length;
+    struct {
+        uint32_t samples, run_starts, splitters, cells, exchange;
+    } shared;
+} split_params;
+
+typedef struct partition_params {
+    key_order order;
+    uint32_t value_width;
+    item_columns input, source, target;
+    const survey_result *survey;
+    bool source_packable, target_packable;
+    bool ties_show;  // floats whose order among zeros and NaNs must be kept
+    uint32_t replica_bits;
+    const uint16_t *parent_runs;
+    level_tables level;
+    struct {
+        uint32_t keys, values, counters, cells, splitters, heads, exchange;
+    } shared;
+} partition_params;
+
+typedef struct group_params {
+    level_tables level;
+    uint64_t greatest_rank;
+    uint32_t capacity;      // of a block of the finish
+    uint32_t group_length;  // neighbouring buckets are joined up to this
+    bool lone_keys;         // a group whose ties cannot show goes to the back of the list
+    bool ties_show;
+    finish_list list;
+    span_list oversized;
+} group_params;
+
+typedef struct segments_params {
+    const void *offsets;
+    uint32_t offset_width;
+    uint64_t segments, length;
+    uint32_t network_limit, capacity;
+    segment_classes *classes;
+    uint64_t *listed;
+    span_list long_segments;
+    uint32_t *status_out;
+    copy_columns copy;
+} segments_params;
+
+// target[r, i, j] = source[r, indices[r, i, j], j], where an element is `words` words of the columns' width.
+// Without indices it is a copy.
+typedef struct permute_params {
+    column source, target, indices;
+    uint64_t rows, length, inner, words;
+} permute_params;
+
+// target[b, x, y] = source[b, y, x]. A tile spans 2^x_bits by 2^y_bits elements of as many b as fill it.
+typedef struct transpose_params {
+    column source, target;
+    uint64_t batches, height, width;
+    uint32_t x_bits, y_bits, batch_bits;
+} transpose_params;
+
+#endif

@@ -1,0 +1,13 @@
+// The sort of long segments: partition them by sampled splitters until the buckets fit a block, then finish
+// each on chip.
+#ifndef LANESORT_PARTITION_H
+#define LANESORT_PARTITION_H
+
+#include "gpu/passes.h"
+
+// Whether this moves the items less often than radix passes would.
+bool partition_suits(const sort_plan *plan, const pass_context *passes);
+
+void partition_sort(sort_plan *plan, pass_context *passes);
+
+#endif

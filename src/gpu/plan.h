@@ -1,0 +1,81 @@
+// What every method needs to enqueue its kernels. A plan depends on shapes and types alone: the host never
+// looks at device data.
+#ifndef LANESORT_PLAN_H
+#define LANESORT_PLAN_H
+
+#include "arena.h"
+#include "gpu/params.h"
+#include "gpu/tuning.h"
+
+typedef struct sort_plan {
+    gpu_queue *queue;
+    const gpu_tuning *tuning;
+    arena *workspace;
+    lanesort_status status;  // the first failure; nothing is enqueued after it
+    bool chained;            // the latest work was a kernel
+} sort_plan;
+
+// `rows` rows of `length` items, each with at most one native payload.
+typedef struct sort_task {
+    key_order order;
+    uint64_t rows, length;
+    item_columns source, target;  // their values are the payload
+    column indices;
+    item_columns lent;  // memory that may serve as scratch in place of the workspace
+} sort_task;
+
+typedef struct block_shape {
+    uint32_t threads, shared_size;
+} block_shape;
+
+// Launches a kernel whose grid strides over at most `tiles` tiles.
+void plan_launch(sort_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles, const void *params);
+
+// The same with no more blocks than run at once, for kernels that often have little or nothing to do.
+void plan_launch_resident(sort_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
+                          const void *params);
+
+void *plan_take_zeroed(sort_plan *plan, size_t size);
+
+#define PLAN_TAKE(plan, type, count) ((type *)arena_take((plan)->workspace, sizeof(type) * (count)))
+
+static inline uint64_t min_of(uint64_t a, uint64_t b) { return a < b ? a : b; }
+static inline uint64_t max_of(uint64_t a, uint64_t b) { return a < b ? b : a; }
+static inline uint64_t divide_up(uint64_t value, uint64_t divisor) { return (value + divisor - 1) / divisor; }
+static inline uint64_t round_up(uint64_t value, uint64_t unit) { return divide_up(value, unit) * unit; }
+static inline uint32_t bit_length(uint64_t value) {
+    return value ? 64 - (uint32_t)__builtin_clzll(value) : 0;
+}
+
+// Appends `size` bytes to a block's shared memory and returns their offset.
+static inline uint32_t shared_take(block_shape *shape, uint64_t size) {
+    const uint32_t offset = shape->shared_size;
+    shape->shared_size += (uint32_t)round_up(size, 16);
+    return offset;
+}
+
+static inline column column_of(const void *base, uint64_t row_stride, uint32_t width) {
+    if (!base) return (column){0};
+    // Kernels never write a source column.
+    return (column){(char *)(uintptr_t)base, row_stride * width, width, (uint16_t)width,
+                    0};  // NOLINT(performance-no-int-to-ptr)
+}
+
+// A dense array with a place for each of the task's items.
+static inline column take_column(sort_plan *plan, const sort_task *task, uint32_t width) {
+    if (!width) return (column){0};
+    return column_of(arena_take(plan->workspace, task->rows * task->length * width), task->length, width);
+}
+
+// Registers hold keys of up to 4 bytes as 32 bits.
+static inline uint32_t word_width(const sort_task *task) { return task->order.width == 8 ? 8 : 4; }
+
+static inline kernel_id by_word(const sort_task *task, kernel_id for_32, kernel_id for_64) {
+    return task->order.width == 8 ? for_64 : for_32;
+}
+
+static inline uint32_t carried_index_width(const sort_plan *plan, uint64_t length, uint32_t output_width) {
+    return length <= plan->tuning->narrow_limit ? 4 : output_width;
+}
+
+#endif

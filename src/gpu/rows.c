@@ -1,0 +1,29 @@
+#include "gpu/rows.h"
+
+#include "gpu/bitonic.h"
+#include "gpu/on_chip.h"
+#include "gpu/partition.h"
+#include "gpu/radix.h"
+
+bool rows_need_no_passes(const sort_plan *plan, const sort_task *task, lanesort_algorithm algorithm) {
+    return algorithm == LANESORT_ALGORITHM_BITONIC || task->length <= on_chip_capacity(plan, task);
+}
+
+void sort_long_segments(sort_plan *plan, pass_context *passes, lanesort_algorithm algorithm) {
+    if (algorithm == LANESORT_ALGORITHM_AUTO && partition_suits(plan, passes)) {
+        partition_sort(plan, passes);
+    } else {
+        radix_sort(plan, passes);
+    }
+}
+
+void sort_rows(sort_plan *plan, const sort_task *task, lanesort_algorithm algorithm) {
+    if (algorithm == LANESORT_ALGORITHM_BITONIC) {
+        bitonic_sort(plan, task);
+    } else if (rows_need_no_passes(plan, task, algorithm)) {
+        on_chip_sort_rows(plan, task, task->length, false);
+    } else {
+        pass_context passes = passes_begin(plan, task);
+        sort_long_segments(plan, &passes, algorithm);
+    }
+}

@@ -1,0 +1,156 @@
+// What kernels find in global memory: the arrays being sorted, and the tables that earlier kernels of the
+// same sort left in the workspace. Host and device code both include this file.
+#ifndef LANESORT_TABLES_H
+#define LANESORT_TABLES_H
+
+#include <stdint.h>
+
+typedef unsigned long long counter64;  // the type that CUDA's 64-bit atomics take
+
+enum {
+    WARP_THREADS = 32,
+    MAX_DIGITS = 256,
+    SPLITTER_ENTRIES = 2 * MAX_DIGITS,
+    MAX_LEVELS = 3,  // of partitioning
+    ITEMS_PER_THREAD = 16,
+    LONE_KEYS_PER_THREAD = 32,  // in passes over keys of up to 32 bits that carry no value
+    TAGGED_PER_THREAD = 8,      // in merges that carry values
+    BINS_PER_THREAD = 8,        // in the counting step of an on-chip sort
+    CELLS_PER_DIGIT = 16,       // in a classifier's look-up table
+    MIN_DIGITS = 4,             // enough to set a repeated key apart from the keys below and above it
+    RUNS_PER_THREAD = 4,        // in a scan over a whole bucket's runs
+    GROUP_SHARED_SIZE = 4096,   // bytes
+    EXCHANGE_SIZE = 32 * 32     // bytes of shared memory through which warps combine their results
+};
+
+// One array of a sort. The segment of `length` items at `start` in row `row` begins at
+//     base + row * row_stride + start * start_width + length * lead.
+// Usually start_width is width and lead is 0. Otherwise two 4-byte columns share the segment's own part of
+// an int64 output, one behind the other.
+typedef struct column {
+    char *base;  // NULL: there is no such array
+    uint64_t row_stride;
+    uint32_t width;
+    uint16_t start_width, lead;
+} column;
+
+// An item is a key and at most one value: its index, or its payload. A source without a values column
+// stands for indices that are still to be made.
+typedef struct item_columns {
+    column keys, values;
+} item_columns;
+
+typedef struct span {
+    uint64_t row, start, length;
+    uint64_t first_tile;  // the radix tiles of all earlier spans of the list
+} span;
+
+// A list of long segments. One atomic adds a span and its tiles, so first_tile rises along the list.
+typedef struct span_list {
+    span *spans;
+    counter64 *size;  // spans << SPAN_COUNT_SHIFT | tiles
+    uint32_t tile_length;
+} span_list;
+
+enum { SPAN_COUNT_SHIFT = 34 };
+
+// ---- The survey ----
+
+// Each flag refutes a shortcut.
+enum { SURVEY_UNSORTED = 1, SURVEY_WIDE_RANGE = 2, SURVEY_LOW_BITS = 4, SURVEY_NO_SHORTCUT = 7 };
+
+typedef struct survey_result {
+    uint32_t flags;
+    uint64_t first_key;
+} survey_result;
+
+// ---- Partition levels ----
+
+// A pass orders each tile by digit and leaves it where it was. The items of one digit in one tile are a
+// run, and a bucket is its digit's runs in tile order. For a segment of T tiles, entry d * T + t of the run
+// table is where digit d starts within tile t; one more row holds the tiles' lengths.
+typedef struct run_source {
+    uint64_t start;        // the position of the first tile to look at
+    uint64_t first_entry;  // of that tile and the bucket's first digit
+    uint32_t end_offset;   // from an entry to the one that ends its run
+    uint32_t tiles;        // from that tile to the segment's end; 0: the items lie in the input, in one piece
+    uint32_t tile_length;
+    uint32_t skip;  // items of these runs that belong to earlier tiles
+} run_source;
+
+typedef enum tile_kind {
+    TILE_SORT,
+    TILE_COPY,      // its keys all tie
+    TILE_OVERSIZED  // part of a bucket too large for a block, which radix passes will sort
+} tile_kind;
+
+// One block's share of a bucket.
+typedef struct bucket_tile {
+    run_source runs;
+    uint64_t row, bucket_start;
+    uint32_t offset, length;  // within the bucket
+    union {
+        uint32_t segment;        // in a pass
+        uint32_t bucket_length;  // in the finish
+    };
+    tile_kind kind;
+} bucket_tile;
+
+// A segment that a level partitions, and how its keys become digits.
+typedef struct level_segment {
+    uint64_t row, start, first_entry;
+    uint64_t low, high;  // the ranks that the cells span
+    uint32_t length, tiles, tile_length;
+    uint32_t first_slot, digits;  // it owns digits + 1 slots
+    uint32_t cells;
+    uint32_t by_value;  // cells are even in the floats' values, not in their bits
+    uint32_t depth;     // steps of binary search after the look-up; 0: a cell decides the digit
+    uint32_t zero_digit, nan_digit;
+} level_segment;
+
+typedef struct level_counts {
+    uint32_t segments, tiles, slots;
+    counter64 entries;
+} level_counts;
+
+typedef struct level_tables {
+    level_counts *counts;
+    level_segment *segments;
+    bucket_tile *tiles;
+    uint16_t *runs;
+    // One slot a digit:
+    uint32_t *owners;     // its segment; NO_OWNER where no bucket starts
+    uint32_t *starts;     // where its bucket starts within the segment; the pass sums these
+    uint64_t *splitters;  // its lowest rank
+    uint8_t *cells;       // CELLS_PER_DIGIT cells, each holding the first digit it can have
+} level_tables;
+
+#define NO_OWNER UINT32_MAX
+
+// The tiles of the last level's buckets. Those that need only their keys sorted fill the array from the back.
+typedef struct finish_list {
+    bucket_tile *tiles;
+    uint32_t *counts;  // from the front, from the back
+    uint32_t capacity;
+} finish_list;
+
+// ---- Ragged segments ----
+
+// Class c holds the segments that networks of 2^c slots sort, up to a limit. MEDIUM_CLASS holds the others
+// that fit a block.
+enum { MEDIUM_CLASS = 15, SEGMENT_CLASSES = 16, SEGMENT_LENGTH_BITS = 16 };
+
+typedef struct segment_classes {
+    counter64 sizes[SEGMENT_CLASSES];
+    counter64 filled[SEGMENT_CLASSES];
+    uint32_t bad_offsets;
+} segment_classes;
+
+// ---- Radix passes ----
+
+typedef struct radix_progress {
+    counter64 tickets;  // handed out
+    counter64 done;     // finished, with their writes visible
+} radix_progress;
+
+#endif
