@@ -1,0 +1,239 @@
+#include "options.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "report.h"
+
+/* ---- The options ---- */
+
+static bool parse_integer(const char *text, long long least, long long most, long long *value) {
+    char *end = NULL;
+    errno = 0;
+    *value = strtoll(text, &end, 10);
+    return end != text && *end == '\0' && errno == 0 && *value >= least && *value <= most;
+}
+
+static bool set_output(settings *asked, const char *value) {
+    asked->output = value;
+    return *value != '\0';
+}
+
+static bool set_second_output(settings *asked, const char *value) {
+    asked->second_output = value;
+    return *value != '\0';
+}
+
+static bool set_descending(settings *asked, const char *value) {
+    (void)value;
+    asked->descending = true;
+    return true;
+}
+
+static bool set_flatten(settings *asked, const char *value) {
+    (void)value;
+    asked->flatten = true;
+    return true;
+}
+
+static bool set_stats(settings *asked, const char *value) {
+    (void)value;
+    asked->stats = true;
+    return true;
+}
+
+static bool set_axis(settings *asked, const char *value) {
+    long long axis = 0;
+    if (!parse_integer(value, INT32_MIN, INT32_MAX, &axis)) return false;
+    asked->axis = (int)axis;
+    asked->axis_given = true;
+    return true;
+}
+
+static bool set_type(settings *asked, const char *value) {
+    for (lanesort_type type = LANESORT_BOOL; lanesort_type_name(type); type++) {
+        if (strcmp(value, lanesort_type_name(type)) == 0) {
+            asked->type = type;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool set_input_format(settings *asked, const char *value) {
+    asked->input_format = format_named(value);
+    return asked->input_format != FORMAT_UNKNOWN;
+}
+
+static bool set_output_format(settings *asked, const char *value) {
+    asked->output_format = format_named(value);
+    return asked->output_format != FORMAT_UNKNOWN;
+}
+
+static bool set_skip_lines(settings *asked, const char *value) {
+    long long lines = 0;
+    if (!parse_integer(value, 0, INT64_MAX, &lines)) return false;
+    asked->skip_lines = (uint64_t)lines;
+    return true;
+}
+
+static bool set_device(settings *asked, const char *value) {
+    static const char numbered[] = "cuda:";
+    long long gpu = 0;
+    if (strcmp(value, "auto") == 0) {
+        asked->backend = LANESORT_BACKEND_AUTO;
+    } else if (strcmp(value, "cpu") == 0) {
+        asked->backend = LANESORT_BACKEND_CPU;
+    } else if (strcmp(value, "cuda") == 0 || (strncmp(value, numbered, strlen(numbered)) == 0 &&
+                                              parse_integer(value + strlen(numbered), 0, INT32_MAX, &gpu))) {
+        asked->backend = LANESORT_BACKEND_CUDA;
+    } else {
+        return false;
+    }
+    asked->gpu = (int32_t)gpu;
+    return true;
+}
+
+static bool set_threads(settings *asked, const char *value) {
+    long long threads = 0;
+    if (!parse_integer(value, 1, INT32_MAX, &threads)) return false;
+    asked->threads = (uint32_t)threads;
+    return true;
+}
+
+const option OPTION_OUTPUT = {"--output", "-o",
+                              "OUT",      "write to OUT, which may be FILE (default: standard output)",
+                              set_output, "a file name"};
+const option OPTION_INDICES = {
+    "--indices",       NULL,         "OUT2", "also write each key's position in the input, from 0",
+    set_second_output, "a file name"};
+const option OPTION_DESCENDING = {"--descending", NULL, NULL, "put the largest key first",
+                                  set_descending, NULL};
+const option OPTION_AXIS = {"--axis", NULL,        "N", "the axis of a .npy array (default: -1, the last)",
+                            set_axis, "an integer"};
+const option OPTION_FLATTEN = {"--flatten", NULL, NULL, "take all numbers of an array or a table as one list",
+                               set_flatten, NULL};
+
+static const option *const FILE_OPTIONS[] = {
+    &(const option){"--type", NULL, "TYPE", "the key type of raw or text input, such as float32", set_type,
+                    "bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16, bfloat16, "
+                    "float32 or float64"},
+    &(const option){"--input-format", NULL, "FORMAT", "npy, raw or text (default: by content and extension)",
+                    set_input_format, "npy, raw or text"},
+    &(const option){"--output-format", NULL, "FORMAT",
+                    "the same for OUT (default: by extension, else as FILE)", set_output_format,
+                    "npy, raw or text"},
+    &(const option){"--skip-lines", NULL, "N", "ignore the first N lines of text", set_skip_lines, "a count"},
+    &(const option){"--device", NULL, "DEVICE", "auto, cpu, cuda or cuda:N (default: auto, by size)",
+                    set_device, "auto, cpu, cuda or cuda:N"},
+    &(const option){"--threads", NULL, "N", "use at most N CPU threads (default: all cores)", set_threads,
+                    "a count of 1 or more"},
+    &(const option){"--stats", NULL, NULL, "print the device and each phase's time on standard error",
+                    set_stats, NULL},
+    NULL,
+};
+
+/* The command's own options, then those of every command that reads a file. NULL past the last. */
+static const option *option_at(const command *chosen, size_t position) {
+    size_t own = 0;
+    while (chosen->options[own]) own++;
+    if (position < own) return chosen->options[position];
+    return chosen->reads_file ? FILE_OPTIONS[position - own] : NULL;
+}
+
+/* ---- Help ---- */
+
+static void print_option(const char *short_name, const char *name, const char *value_name, const char *help) {
+    char label[64];
+    snprintf(label, sizeof label, "%s%s%s %s", short_name ? short_name : "", short_name ? ", " : "", name,
+             value_name ? value_name : "");
+    printf("  %-24s%s\n", label, help);
+}
+
+static void print_help(const command *chosen) {
+    printf("Usage: lanesort %s%s\n\n%s\nOptions:\n", chosen->name,
+           chosen->reads_file ? " [FILE] [OPTIONS]" : "", chosen->description);
+    for (size_t i = 0; option_at(chosen, i); i++) {
+        const option *entry = option_at(chosen, i);
+        print_option(entry->short_name, entry->name, entry->value_name, entry->help);
+    }
+    print_option("-h", "--help", NULL, "show this help");
+    printf("\nExamples:\n%s", chosen->examples);
+}
+
+/* ---- Parsing ---- */
+
+/* Names must be given in full, unlike with getopt_long: an abbreviation in a script would break as soon as a
+ * new option shared it. `attached` receives the value in "--name=value" or "-ovalue". */
+static const option *find_option(const command *chosen, const char *argument, const char **attached) {
+    const size_t length = strcspn(argument, "=");
+    for (size_t i = 0; option_at(chosen, i); i++) {
+        const option *entry = option_at(chosen, i);
+        if (strlen(entry->name) == length && strncmp(argument, entry->name, length) == 0) {
+            *attached = argument[length] == '=' ? argument + length + 1 : NULL;
+            return entry;
+        }
+        if (entry->short_name && strncmp(argument, entry->short_name, 2) == 0) {
+            *attached = argument[2] != '\0' ? argument + 2 : NULL;
+            return entry;
+        }
+    }
+    return NULL;
+}
+
+/* Leaves `*position` at the last argument used. */
+static bool parse_option(const command *chosen, char **arguments, size_t *position, settings *asked) {
+    const char *value = NULL;
+    const option *entry = find_option(chosen, arguments[*position], &value);
+    if (!entry) return FAIL("unknown option '%s'", arguments[*position]);
+    if (!entry->value_name && value) return FAIL("%s takes no value", entry->name);
+    if (entry->value_name && !value) {
+        /* "-o --descending" is a forgotten name, not a wish for a file of that name. */
+        value = arguments[++*position];
+        if (!value || strncmp(value, "--", 2) == 0) return FAIL("%s needs %s", entry->name, entry->accepts);
+    }
+    return entry->set(asked, value) || FAIL("%s needs %s, not '%s'", entry->name, entry->accepts, value);
+}
+
+static bool parse_arguments(const command *chosen, char **arguments, settings *asked) {
+    bool options_ended = false;
+    for (size_t i = 0; arguments[i]; i++) {
+        const char *argument = arguments[i];
+        if (options_ended || argument[0] != '-' || argument[1] == '\0') {
+            if (!chosen->reads_file) return FAIL("unexpected argument '%s'", argument);
+            if (asked->input) return FAIL("unexpected second file '%s'; name the output with -o", argument);
+            asked->input = argument;
+        } else if (strcmp(argument, "--") == 0) {
+            options_ended = true;
+        } else if (!parse_option(chosen, arguments, &i, asked)) {
+            return false;
+        }
+    }
+    if (chosen->reads_file && !asked->input) {
+        if (isatty(STDIN_FILENO)) return FAIL("no input: name a file, or '-' to type the numbers");
+        asked->input = "-";
+    }
+    if (asked->axis_given && asked->flatten) return FAIL("--axis and --flatten exclude each other");
+    return true;
+}
+
+static bool asks_for_help(char **arguments) {
+    for (; *arguments && strcmp(*arguments, "--") != 0; arguments++) {
+        if (strcmp(*arguments, "--help") == 0 || strcmp(*arguments, "-h") == 0) return true;
+    }
+    return false;
+}
+
+int run_command(const command *chosen, char **arguments) {
+    if (asks_for_help(arguments)) {
+        print_help(chosen);
+        return EXIT_SUCCESS;
+    }
+    settings asked = {.output = "-", .axis = -1};
+    const int code = parse_arguments(chosen, arguments, &asked) ? chosen->run(&asked) : EXIT_USAGE;
+    if (code == EXIT_USAGE) fprintf(stderr, "See 'lanesort %s --help'.\n", chosen->name);
+    return code;
+}
