@@ -1,0 +1,148 @@
+// src/gpu/driver.h over the emulator. Work is done when it is enqueued, and device memory is the heap.
+#include <cstdio>
+#include <map>
+
+#include "emulator/dirty_memory.h"
+#include "emulator/emulator.h"
+#include "emulator/grid.h"
+
+extern "C" {
+#include "error.h"
+#include "gpu/params.h"
+
+#define DECLARE_KERNEL(name, params_type, file)      \
+    extern const uint32_t lanesort_registers_##name; \
+    void lanesort_kernel_##name(params_type params);
+LANESORT_KERNELS(DECLARE_KERNEL)
+}
+
+namespace emulator {
+namespace {
+
+struct Kernel {
+    const char *name;
+    const uint32_t *registers;
+    void (*run)(const void *params);
+};
+
+#define KERNEL_ROW(name, params_type, file) \
+    {#name, &lanesort_registers_##name,     \
+     [](const void *params) { lanesort_kernel_##name(*static_cast<const params_type *>(params)); }},
+constexpr Kernel KERNELS[] = {LANESORT_KERNELS(KERNEL_ROW)};
+
+std::map<void *, DirtyMemory> memory;
+const char *kernel_in_flight;
+bool last_work_was_kernel;
+
+const char *find_launch_problem(const gpu_launch &launch) {
+    if (launch.blocks == 0 || launch.blocks > INT32_MAX) return "the grid's size is out of range";
+    if (launch.threads == 0 || launch.threads > 1024 || launch.threads % 32 != 0)
+        return "a block must be 1 to 32 whole warps";
+    if (launch.threads * std::min(*KERNELS[launch.kernel].registers, 256u) > 65536)
+        return "the block's registers may not fit a multiprocessor";
+    if (launch.shared_size > device.limits.shared_per_block) return "too much shared memory";
+    if (launch.chained && !last_work_was_kernel) return "chained to work that is no kernel of this call";
+    return nullptr;
+}
+
+lanesort_status check_ordinal(int32_t gpu) {
+    return gpu == 0 ? LANESORT_OK : fail(LANESORT_NO_GPU, "gpu: there is no device %d", gpu);
+}
+
+lanesort_status copy_rows(const gpu_transfer &transfer) {
+    last_work_was_kernel = false;
+    for (size_t row = 0; row < transfer.rows; row++)
+        std::copy_n(static_cast<const char *>(transfer.source) + row * transfer.source_stride, transfer.size,
+                    static_cast<char *>(transfer.target) + row * transfer.target_stride);
+    return LANESORT_OK;
+}
+
+}  // namespace
+
+Device device;
+
+size_t live_allocations() { return memory.size(); }
+
+const char *running_kernel() { return kernel_in_flight; }
+
+}  // namespace emulator
+
+using namespace emulator;
+
+lanesort_status driver_count(int32_t *count_out) {
+    *count_out = 1;
+    return LANESORT_OK;
+}
+
+lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out) {
+    const auto multiprocessors = static_cast<int32_t>(device.limits.multiprocessors);
+    if (gpu == 0)
+        *info_out = {info_out->struct_size, "emulator", uint64_t{1} << 32, 9, 0, multiprocessors, 13000};
+    return check_ordinal(gpu);
+}
+
+lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream) {
+    *queue = {device.limits, stream, nullptr};
+    last_work_was_kernel = false;
+    return check_ordinal(gpu);
+}
+
+void driver_close(gpu_queue * /*queue*/) {}
+
+lanesort_status driver_launch(gpu_queue * /*queue*/, const gpu_launch *launch, const void *params) {
+    const Kernel &kernel = KERNELS[launch->kernel];
+    char title[128];
+    std::snprintf(title, sizeof title, "%s<<<%u, %u, %u>>>", kernel.name, launch->blocks, launch->threads,
+                  launch->shared_size);
+    if (device.trace) std::printf("  launch %s\n", title);
+    if (++device.launches == device.failing_launch)
+        return fail(LANESORT_GPU_FAILURE, "%s: told to fail", title);
+    if (const char *problem = find_launch_problem(*launch))
+        return fail(LANESORT_GPU_FAILURE, "%s: %s", title, problem);
+
+    kernel_in_flight = kernel.name;
+    const std::string problem =
+        run_grid({kernel.run, params, launch->blocks, launch->threads, launch->shared_size, launch->chained,
+                  scramble(device.seed) + device.launches});
+    kernel_in_flight = nullptr;
+    last_work_was_kernel = true;
+    return problem.empty() ? LANESORT_OK : fail(LANESORT_GPU_FAILURE, "%s: %s", title, problem.c_str());
+}
+
+lanesort_status driver_zero(gpu_queue * /*queue*/, void *start, size_t size) {
+    last_work_was_kernel = false;
+    std::fill_n(static_cast<char *>(start), size, 0);
+    return LANESORT_OK;
+}
+
+lanesort_status driver_allocate(gpu_queue * /*queue*/, size_t size, void **memory_out) {
+    last_work_was_kernel = false;
+    if (++device.allocations == device.failing_allocation)
+        return fail(LANESORT_OUT_OF_MEMORY, "cannot allocate %zu bytes of device memory", size);
+    if (size == 0) return fail(LANESORT_GPU_FAILURE, "an allocation of no bytes");
+    Random dirt(device.seed, device.allocations);
+    // The key is known only once the memory exists.
+    auto node = memory.extract(memory.try_emplace(nullptr, size, dirt).first);
+    *memory_out = node.key() = node.mapped().data();
+    memory.insert(std::move(node));
+    return LANESORT_OK;
+}
+
+lanesort_status driver_free(gpu_queue * /*queue*/, void *start) {
+    last_work_was_kernel = false;
+    const auto node = memory.extract(start);
+    if (node.empty()) return fail(LANESORT_GPU_FAILURE, "freeing memory that is not allocated");
+    if (!node.mapped().guards_intact())
+        return fail(LANESORT_GPU_FAILURE, "a write went outside an allocation");
+    return LANESORT_OK;
+}
+
+lanesort_status driver_upload(gpu_queue * /*queue*/, const gpu_transfer *transfer) {
+    return copy_rows(*transfer);
+}
+
+lanesort_status driver_download(gpu_queue * /*queue*/, const gpu_transfer *transfer) {
+    return copy_rows(*transfer);
+}
+
+lanesort_status driver_wait(gpu_queue * /*queue*/) { return LANESORT_OK; }

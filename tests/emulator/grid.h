@@ -1,0 +1,20 @@
+// Runs one launch on the host, a fiber a thread, in an order drawn from a seed.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace emulator {
+
+struct Grid {
+    void (*kernel)(const void *params);
+    const void *params;
+    uint32_t blocks, threads, shared_size;
+    bool chained;  // then every thread must call wait_for_previous_kernel()
+    uint64_t seed;
+};
+
+// Returns what went wrong, or an empty string. Only one grid may run at a time.
+std::string run_grid(const Grid &grid);
+
+}  // namespace emulator

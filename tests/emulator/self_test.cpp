@@ -1,0 +1,140 @@
+// The emulator on kernels small enough to see through: right ones must pass under every schedule, and each
+// kind of wrong one must be caught under some.
+#include <ptx/ptx.cuh>
+
+#include <cstdio>
+
+#include "emulator/grid.h"
+
+namespace {
+
+constexpr uint32_t BLOCKS = 8, THREADS = 96, SEEDS = 40;
+
+struct Globals {
+    uint32_t mistakes;
+    uint32_t ticket;
+    uint32_t totals[BLOCKS];
+    uint32_t squares[THREADS];
+} globals;
+
+void require(bool holds) { globals.mistakes += !holds; }
+
+uint32_t *shared_words() { return reinterpret_cast<uint32_t *>(shared_memory()); }
+
+void collectives() {
+    const uint32_t lane = threadIdx.x % 32;
+    if (threadIdx.x / 32 == 1) return;
+    require(__shfl_sync(~0u, uint64_t{lane} << 40, 37) == uint64_t{5} << 40);
+    require(__shfl_up_sync(~0u, lane, 3) == (lane < 3 ? lane : lane - 3));
+    require(__shfl_down_sync(~0u, lane, 3) == (lane > 28 ? lane : lane + 3));
+    require(__shfl_xor_sync(~0u, lane, 9) == (lane ^ 9));
+    require(__ballot_sync(~0u, lane % 2 == 1) == 0xaaaaaaaa);
+    require(__any_sync(~0u, lane == 7) && !__all_sync(~0u, lane != 7));
+    require(warp_sum(lane) == 496 && warp_or(lane) == 31);
+    require(warp_min(lane + 2) == 2 && warp_max(lane) == 31);
+    require(lanes_with_digit(lane * 64) == 0x11111111u << lane % 4);
+    require(__syncthreads_or(threadIdx.x == 70));
+    require(!__syncthreads_or(0));
+}
+
+template <bool with_barrier>
+void reverse_block() {
+    shared_words()[threadIdx.x] = threadIdx.x;
+    if (with_barrier) __syncthreads();
+    require(shared_words()[THREADS - 1 - threadIdx.x] == THREADS - 1 - threadIdx.x);
+}
+
+// Right in lane order even with no __syncwarp, so only a permuted order shows the fault.
+template <bool with_sync>
+void read_previous_lane() {
+    shared_words()[threadIdx.x] = threadIdx.x;
+    if (with_sync) __syncwarp();
+    if (threadIdx.x % 32 != 0) require(shared_words()[threadIdx.x - 1] == threadIdx.x - 1);
+}
+
+template <bool with_wait>
+void copy_square() {
+    copy_to_shared(&shared_words()[threadIdx.x], &globals.squares[threadIdx.x]);
+    if (with_wait) wait_for_copies();
+    require(shared_words()[threadIdx.x] == threadIdx.x * threadIdx.x);
+}
+
+template <bool with_ticket, bool with_wait>
+void look_back() {
+    if (threadIdx.x == 0) shared_words()[0] = with_ticket ? atomicAdd(&globals.ticket, 1) : blockIdx.x;
+    __syncthreads();
+    const uint32_t tile = shared_words()[0];
+    if (threadIdx.x != 40) return;
+    while (with_wait && tile > 0 && !load_relaxed(&globals.totals[tile - 1])) pause();
+    const uint32_t before = tile > 0 ? load_relaxed(&globals.totals[tile - 1]) : 0;
+    require(before == tile);
+    store_relaxed(&globals.totals[tile], before + 1);
+}
+
+void trust_shared_memory() { require(shared_words()[threadIdx.x] == 0); }
+
+void shuffle_in_branch() {
+    if (threadIdx.x % 2 == 0) __shfl_xor_sync(~0u, 1, 2);
+    __syncthreads();
+}
+
+void barrier_in_branch() {
+    if (threadIdx.x < 32) __syncthreads();
+    __syncthreads();
+}
+
+void copy_misaligned() {
+    copy_to_shared(reinterpret_cast<uint64_t *>(shared_words() + 1), reinterpret_cast<uint64_t *>(&globals));
+}
+
+struct Trial {
+    const char *name;
+    void (*kernel)();
+    const char *finding;  // part of the report; NULL for a right kernel
+};
+
+constexpr char WRONG[] = "wrong answer";
+
+constexpr Trial TRIALS[] = {
+    {"missing barrier", reverse_block<false>, WRONG},
+    {"missing __syncwarp", read_previous_lane<false>, WRONG},
+    {"missing wait for a copy", copy_square<false>, WRONG},
+    {"look-back that does not wait", look_back<true, false>, WRONG},
+    {"look-back by blockIdx", look_back<false, true>, "deadlock"},
+    {"shared memory taken to be zero", trust_shared_memory, WRONG},
+    {"shuffle in a branch", shuffle_in_branch, "lanes wait at self_test.cpp"},
+    {"barrier in a branch", barrier_in_branch, "threads diverge"},
+    {"misaligned copy", copy_misaligned, "misaligned"},
+    // These come last to show that abandoned launches leave nothing behind.
+    {"collectives", collectives, nullptr},
+    {"barrier", reverse_block<true>, nullptr},
+    {"__syncwarp", read_previous_lane<true>, nullptr},
+    {"copy", copy_square<true>, nullptr},
+    {"look-back", look_back<true, true>, nullptr},
+};
+
+std::string first_finding(const Trial &trial) {
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
+        globals = {};
+        for (uint32_t thread = 0; thread < THREADS; thread++) globals.squares[thread] = thread * thread;
+        const auto call = [](const void *params) { static_cast<const Trial *>(params)->kernel(); };
+        std::string problem = emulator::run_grid({call, &trial, BLOCKS, THREADS, THREADS * 4, false, seed});
+        if (!problem.empty()) return problem;
+        if (globals.mistakes) return WRONG;
+    }
+    return {};
+}
+
+}  // namespace
+
+int main() {
+    int passed = 0, failed = 0;
+    for (const Trial &trial : TRIALS) {
+        const std::string finding = first_finding(trial);
+        const bool right = trial.finding ? finding.find(trial.finding) != std::string::npos : finding.empty();
+        if (!right) std::printf("FAILED %s: found \"%s\"\n", trial.name, finding.c_str());
+        (right ? passed : failed)++;
+    }
+    std::printf("%d passed, %d failed\n", passed, failed);
+    return failed != 0;
+}

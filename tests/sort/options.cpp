@@ -1,0 +1,66 @@
+#include "sort/options.h"
+
+#include <charconv>
+#include <map>
+#include <stdexcept>
+
+const char USAGE[] = R"(Sorts seeded cases and compares them, bit for bit, with an oracle.
+  --target LIST     hopper, portable, tiny (tuning rows; the default is all three) or cpu
+  --suite LIST      array, rows, axis, segments, bitonic, radix, staged, contract
+  --type LIST       such as float32,int64
+  --pattern LIST    such as uniform,zipf
+  --seed N          draws other cases (default 1)
+  --case N          only this case of each suite
+  --cases N         at most this many cases of each suite, spread over its lengths
+  --min-length N    skips cases with fewer elements in all
+  --max-length N    skips cases with more
+  --max-failures N  stops after this many (default 10)
+  --threads N       cases in flight at once on a real GPU (default: one a core)
+  --hang-seconds N  gives up on a call that takes longer
+  --tight           ends each allocation where its array ends, for memory checkers
+  --verbose         prints each case first and, on the emulator, each launch
+)";
+
+Options parse_options(int count, char **words) {
+    Options options;
+    const std::map<std::string, bool *> flags = {{"--tight", &options.tight},
+                                                 {"--verbose", &options.verbose}};
+    const std::map<std::string, std::string *> names = {{"--target", &options.targets},
+                                                        {"--suite", &options.suites},
+                                                        {"--type", &options.types},
+                                                        {"--pattern", &options.patterns}};
+    const std::map<std::string, uint64_t *> numbers = {
+        {"--seed", &options.seed},
+        {"--case", &options.only_case},
+        {"--cases", &options.cases},
+        {"--min-length", &options.min_length},
+        {"--max-length", &options.max_length},
+        {"--max-failures", &options.max_failures},
+        {"--threads", &options.threads},
+        {"--hang-seconds", &options.hang_seconds},
+    };
+    for (int at = 1; at < count; at++) {
+        const std::string option = words[at];
+        if (flags.count(option)) {
+            *flags.at(option) = true;
+            continue;
+        }
+        if (!names.count(option) && !numbers.count(option))
+            throw std::invalid_argument("unknown option " + option);
+        if (++at == count) throw std::invalid_argument(option + " needs a value");
+        const std::string value = words[at];
+        if (names.count(option)) {
+            *names.at(option) = value;
+            continue;
+        }
+        const char *end = value.data() + value.size();
+        const std::from_chars_result result = std::from_chars(value.data(), end, *numbers.at(option));
+        if (result.ec != std::errc() || result.ptr != end)
+            throw std::invalid_argument(option + " needs a number");
+    }
+    return options;
+}
+
+bool lists(const std::string &list, const char *name) {
+    return ("," + list + ",").find("," + std::string(name) + ",") != std::string::npos;
+}

@@ -1,0 +1,27 @@
+// The command line. No option but the seed changes what a numbered case is: the others only select.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "support/sanitizer.h"
+
+struct Options {
+    std::string targets, suites, types, patterns;  // lists with commas; empty: the default
+    uint64_t seed = 1;
+    uint64_t only_case = UINT64_MAX;
+    uint64_t cases = UINT64_MAX;
+    uint64_t min_length = 0, max_length = UINT64_MAX;
+    uint64_t max_failures = 10;
+    uint64_t threads = 0;
+    uint64_t hang_seconds = 0;
+    bool tight = ADDRESS_SANITIZER;
+    bool verbose = false;
+};
+
+extern const char USAGE[];
+
+// Throws std::invalid_argument.
+Options parse_options(int count, char **words);
+
+bool lists(const std::string &list, const char *name);

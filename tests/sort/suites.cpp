@@ -1,0 +1,124 @@
+#include "sort/suites.h"
+
+#include <algorithm>
+#include <set>
+
+#include "sort/draw.h"
+
+namespace {
+
+// Each side of every power of two and every switch, and one length in every gap between powers.
+std::set<uint64_t> boundary_lengths(const Scale &scale, Random &random) {
+    std::vector<uint64_t> edges = scale.switches;
+    std::set<uint64_t> lengths = {scale.longest};
+    for (uint64_t power = 1; power <= scale.longest; power *= 2) {
+        edges.push_back(power);
+        lengths.insert(power + random.below(power));
+    }
+    for (const uint64_t edge : edges) lengths.insert({edge - 1, edge, edge + 1});
+    lengths.erase(lengths.upper_bound(scale.longest), lengths.end());
+    return lengths;
+}
+
+enum class Shape { array, rows, axis, segments };
+
+struct Mix {
+    std::vector<Shape> shapes;
+    std::vector<lanesort_algorithm> algorithms;
+    uint64_t cases_per_length;
+    uint64_t dense_up_to;
+};
+
+void draw_shape(Case &spec, Shape shape, uint64_t length, const Scale &scale, Random &random) {
+    const uint64_t most_elements = std::min(scale.longest, std::max(scale.dense_up_to / 2, 8 * length));
+    switch (shape) {
+    case Shape::array:
+        spec.length = length;
+        break;
+    case Shape::rows:
+        draw_rows(spec, length, most_elements, random);
+        break;
+    case Shape::axis:
+        draw_axis(spec, length, most_elements, random);
+        break;
+    case Shape::segments:
+        // Short arrays hold few segments, so some give way to long ones.
+        if (random.one_in(4)) length = std::max(length, random.below(scale.dense_up_to));
+        draw_segments(spec, length, scale.switches, random);
+        break;
+    }
+}
+
+// Patterns take turns, so with as many cases a length as patterns, each meets each length.
+std::vector<Case> mix_cases(const Mix &mix, const Scale &scale, Random &random) {
+    std::vector<Case> cases;
+    size_t turn = random.below(patterns().size());
+    for (const uint64_t length : boundary_lengths(scale, random)) {
+        const uint64_t thinned = mix.cases_per_length * mix.dense_up_to / std::max(length, mix.dense_up_to);
+        for (uint64_t count = std::max<uint64_t>(thinned, 1); count; count--) {
+            Case spec;
+            spec.path = scale.path;
+            spec.pattern = &patterns()[turn++ % patterns().size()];
+            spec.ordering.type = &draw_type(*spec.pattern, random);
+            spec.algorithm = mix.algorithms[random.below(mix.algorithms.size())];
+            draw_shape(spec, mix.shapes[random.below(mix.shapes.size())], length, scale, random);
+            draw_options(spec, random);
+            make_acceptable(spec, random);
+            cases.push_back(spec);
+        }
+    }
+    return cases;
+}
+
+constexpr lanesort_algorithm AUTO = LANESORT_ALGORITHM_AUTO, BITONIC = LANESORT_ALGORITHM_BITONIC,
+                             RADIX = LANESORT_ALGORITHM_RADIX;
+
+Mix sampled(std::vector<Shape> shapes, std::vector<lanesort_algorithm> algorithms, const Scale &scale) {
+    return {std::move(shapes), std::move(algorithms), scale.repeats, scale.dense_up_to / 2};
+}
+
+std::vector<Case> array_cases(const Scale &scale, Random &random) {
+    return mix_cases({{Shape::array}, {AUTO}, patterns().size(), scale.dense_up_to}, scale, random);
+}
+
+std::vector<Case> rows_cases(const Scale &scale, Random &random) {
+    return mix_cases(sampled({Shape::rows}, {AUTO}, scale), scale, random);
+}
+
+std::vector<Case> axis_cases(const Scale &scale, Random &random) {
+    return mix_cases(sampled({Shape::axis}, {AUTO}, scale), scale, random);
+}
+
+std::vector<Case> segments_cases(const Scale &scale, Random &random) {
+    return mix_cases(sampled({Shape::segments}, {AUTO}, scale), scale, random);
+}
+
+std::vector<Case> bitonic_cases(const Scale &scale, Random &random) {
+    const std::vector<Shape> shapes = {Shape::array, Shape::array, Shape::array, Shape::rows, Shape::axis};
+    return mix_cases(sampled(shapes, {BITONIC}, scale), scale, random);
+}
+
+std::vector<Case> radix_cases(const Scale &scale, Random &random) {
+    const std::vector<Shape> shapes = {Shape::array, Shape::array, Shape::array,
+                                       Shape::rows,  Shape::axis,  Shape::segments};
+    return mix_cases(sampled(shapes, {RADIX}, scale), scale, random);
+}
+
+// Only the copies are new here, so a few short cases do.
+std::vector<Case> staged_cases(const Scale &scale, Random &random) {
+    if (scale.path == Path::cpu) return {};
+    const Scale staged = {Path::staged, scale.switches, scale.dense_up_to / 2, scale.dense_up_to / 4, 2};
+    const std::vector<Shape> shapes = {Shape::array, Shape::rows, Shape::axis, Shape::segments};
+    return mix_cases(sampled(shapes, {AUTO, AUTO, BITONIC, RADIX}, staged), staged, random);
+}
+
+}  // namespace
+
+const std::vector<Suite> &suites() {
+    static const std::vector<Suite> all = {
+        {"array", array_cases},       {"rows", rows_cases},         {"axis", axis_cases},
+        {"segments", segments_cases}, {"bitonic", bitonic_cases},   {"radix", radix_cases},
+        {"staged", staged_cases},     {"contract", contract_cases},
+    };
+    return all;
+}
