@@ -7,7 +7,7 @@ file(GLOB core_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c ${PROJECT
 list(FILTER core_sources EXCLUDE REGEX "/driver[^/]*\\.c$")
 add_library(lanesort_objects OBJECT ${core_sources})
 
-if(LANESORT_HAS_CUDA AND EXISTS ${PROJECT_SOURCE_DIR}/src/gpu/device_sort.c)
+if(LANESORT_HAS_CUDA)
     add_library(lanesort_driver OBJECT src/gpu/driver.c src/gpu/driver_api.c src/gpu/driver_device.c
                 src/gpu/driver_memory.c ${LANESORT_KERNEL_IMAGES})
     target_include_directories(lanesort_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -1,0 +1,285 @@
+"""Compare the CPU back end with NumPy 2.
+
+    python bench/cpu.py build/liblanesort.so [large] [lengths] [patterns] [shapes]
+
+Every result is first checked, bit for bit, against NumPy's stable sort. A ratio is NumPy's median time over
+lanesort's. Both sides allocate their outputs and their scratch inside the timed call. The exit status is 1 if a
+result is wrong; a ratio below its bar is marked with "!".
+"""
+
+import argparse
+import ctypes
+import statistics
+import sys
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Call = Callable[[], Array]
+
+KEY_TYPES = {
+    "bool": 1,
+    "int8": 2,
+    "uint8": 3,
+    "int16": 4,
+    "uint16": 5,
+    "int32": 6,
+    "uint32": 7,
+    "int64": 8,
+    "uint64": 9,
+    "float16": 10,
+    "float32": 12,
+    "float64": 13,
+}
+LAYOUT_AXIS = 2
+OPERATIONS = ("sort", "argsort")
+ROUNDS = 7
+SAMPLE_SECONDS = 0.002  # calls shorter than this are timed in batches
+
+
+class SortArgs(ctypes.Structure):
+    """lanesort_sort_args."""
+
+    _fields_ = (
+        ("struct_size", ctypes.c_size_t),
+        ("key_type", ctypes.c_int),
+        ("index_type", ctypes.c_int),
+        ("length", ctypes.c_uint64),
+        ("keys", ctypes.c_void_p),
+        ("keys_out", ctypes.c_void_p),
+        ("indices_out", ctypes.c_void_p),
+        ("payloads", ctypes.c_void_p),
+        ("payload_count", ctypes.c_size_t),
+        ("descending", ctypes.c_bool),
+        ("nan_largest", ctypes.c_bool),
+        ("unstable", ctypes.c_bool),
+        ("algorithm", ctypes.c_int),
+        ("layout", ctypes.c_int),
+        ("offset_type", ctypes.c_int),
+        ("rows", ctypes.c_uint64),
+        ("inner", ctypes.c_uint64),
+        ("row_stride", ctypes.c_uint64),
+        ("out_row_stride", ctypes.c_uint64),
+        ("segments", ctypes.c_uint64),
+        ("offsets", ctypes.c_void_p),
+        ("status_out", ctypes.c_void_p),
+    )
+
+
+class Exec(ctypes.Structure):
+    """lanesort_exec."""
+
+    _fields_ = (
+        ("struct_size", ctypes.c_size_t),
+        ("backend", ctypes.c_int),
+        ("memory", ctypes.c_int),
+        ("gpu", ctypes.c_int32),
+        ("threads", ctypes.c_uint32),
+        ("stream", ctypes.c_void_p),
+        ("workspace", ctypes.c_void_p),
+        ("workspace_size", ctypes.c_size_t),
+    )
+
+
+def lanesort_call(library: ctypes.CDLL, operation: str, keys: Array, axis: int, threads: int) -> Call:
+    """Return a call that sorts or argsorts `keys`, with its structs filled in beforehand."""
+    args = SortArgs(
+        struct_size=ctypes.sizeof(SortArgs),
+        key_type=KEY_TYPES[keys.dtype.name],
+        keys=keys.ctypes.data,
+        layout=LAYOUT_AXIS,
+        rows=int(np.prod(keys.shape[:axis])),
+        length=keys.shape[axis],
+        inner=int(np.prod(keys.shape[axis + 1 :])),
+    )
+    execution = Exec(struct_size=ctypes.sizeof(Exec), threads=threads)
+    sort = partial(library.lanesort_sort, ctypes.byref(args), ctypes.byref(execution))
+    field, dtype = ("keys_out", keys.dtype) if operation == "sort" else ("indices_out", np.dtype(np.int64))
+    shape = keys.shape
+    view = ctypes.c_char.from_buffer  # a microsecond faster than ndarray.ctypes
+
+    def call() -> Array:
+        out = np.empty(shape, dtype)
+        setattr(args, field, ctypes.addressof(view(out.data)))
+        if sort():
+            sys.exit(library.lanesort_last_error().decode())
+        return out
+
+    return call
+
+
+def median_seconds(calls: Sequence[Call]) -> list[float]:
+    """Time the calls in turn, so that a change in the machine's load reaches all of them."""
+
+    def sample(call: Call, repeats: int) -> float:
+        start = time.perf_counter()
+        for _ in range(repeats):
+            call()
+        return (time.perf_counter() - start) / repeats
+
+    batches = [max(1, int(SAMPLE_SECONDS / sample(call, 1))) for call in calls]
+    rounds = [[sample(*pair) for pair in zip(calls, batches, strict=True)] for _ in range(ROUNDS)]
+    return [statistics.median(samples) for samples in zip(*rounds, strict=True)]
+
+
+def compare(
+    library: ctypes.CDLL,
+    operation: str,
+    keys: Array,
+    *,
+    stable: bool = True,
+    axis: int = 0,
+    threads: Sequence[int] = (1,),
+) -> list[float]:
+    """Return NumPy's time, then lanesort's at each thread count."""
+    peer = partial(getattr(np, operation), keys, axis=axis)
+    expected = peer(stable=True).tobytes()
+    ours = [lanesort_call(library, operation, keys, axis, count) for count in threads]
+    if any(call().tobytes() != expected for call in ours):
+        sys.exit(f"wrong {operation} of {keys.dtype} keys of shape {keys.shape}")
+    return median_seconds([partial(peer, stable=stable), *ours])
+
+
+def random_keys(dtype: str, length: int) -> Array:
+    """Floats are standard normal, and integers uniform over their type."""
+    rng = np.random.default_rng(length)
+    if dtype.startswith("float"):
+        return rng.standard_normal(length).astype(dtype)
+    if dtype == "bool":
+        return rng.random(length) < 1 / 2
+    limits = np.iinfo(np.dtype(dtype))
+    return rng.integers(limits.min, limits.max, length, dtype=np.dtype(dtype), endpoint=True)
+
+
+def patterns(dtype: str, length: int) -> dict[str, Array]:
+    rng = np.random.default_rng(length)
+    keys = random_keys(dtype, length)
+    ascending = np.sort(keys)
+    positions = np.arange(length)
+
+    def swapped(pairs: int) -> Array:
+        result = ascending.copy()
+        first, second = rng.choice(length, (2, pairs), replace=False)
+        result[first], result[second] = ascending[second], ascending[first]
+        return result
+
+    def runs(count: int) -> Array:
+        return np.concatenate([np.sort(part) for part in np.array_split(keys, count)])
+
+    clusters = rng.integers(0, 16, length) * (length // 16)
+    return {
+        "random": keys,
+        "all equal": np.full(length, keys[0]),
+        "sorted": ascending,
+        "reversed": ascending[::-1].copy(),
+        "10 swaps": swapped(10),
+        "1% swapped": swapped(length // 200),
+        "locally shuffled": ascending[np.argsort(positions + rng.integers(0, 16, length))],
+        "sorted, 1% appended": np.concatenate([np.sort(keys[length // 100 :]), keys[: length // 100]]),
+        "rotated": np.roll(ascending, length // 3),
+        "organ pipe": np.concatenate([ascending[::2], ascending[1::2][::-1]]),
+        "4 runs": runs(4),
+        "sawtooth, 16 teeth": np.resize(ascending[::16], length),
+        "sawtooth, period 1000": np.resize(ascending[:: length // 1000], length),
+        "2 values": rng.choice(keys[:2], length),
+        "100 values": rng.choice(keys[:100], length),
+        "95% zero": np.where(rng.random(length) < 1 / 20, keys, np.zeros_like(keys)),
+        "skewed": ascending[(length ** rng.random(length)).astype(np.int64) - 1],
+        "clustered": ascending[clusters + rng.integers(0, 1000, length)],
+    }
+
+
+def ratio(peer: float, ours: float, bar: float = 1) -> str:
+    return f"{peer / ours:.2f}{'!' if peer / ours < bar else ''}"
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    print(f"\n{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(row)} |", flush=True)
+
+
+def run_large(library: ctypes.CDLL) -> None:
+    bars = {"sort": (1, 1.7), "argsort": (3, 5)}
+
+    def row(operation: str, dtype: str) -> list[str]:
+        peer, *ours = compare(library, operation, random_keys(dtype, 1 << 24), stable=False, threads=(1, 2))
+        cells = [f"{operation}, {dtype}", f"{peer * 1e3:.0f}"]
+        for seconds, bar in zip(ours, bars[operation], strict=True):
+            cells += [f"{seconds * 1e3:.0f}", ratio(peer, seconds, bar), str(bar)]
+        return cells
+
+    print_table(
+        "2^24 keys against NumPy's default, unstable sort",
+        ["Workload", "NumPy, ms", "1 thread, ms", "Ratio", "Bar", "2 threads, ms", "Ratio", "Bar"],
+        (row(operation, dtype) for operation in OPERATIONS for dtype in ("uint32", "float32", "int64")),
+    )
+
+
+def both_ratios(library: ctypes.CDLL, keys: Array, axis: int = 0) -> str:
+    return " / ".join(ratio(*compare(library, operation, keys, axis=axis)) for operation in OPERATIONS)
+
+
+def run_lengths(library: ctypes.CDLL) -> None:
+    dtypes = ("bool", "uint8", "int16", "float16", "int32", "float32", "int64", "float64")
+    print_table(
+        "Random keys, 1 thread, against NumPy's stable sort / argsort (bar: 1)",
+        ["Length", *dtypes],
+        (
+            [str(length), *(both_ratios(library, random_keys(dtype, length)) for dtype in dtypes)]
+            for length in (1000, 4000, 16000, 40000, 70000, 250000, 1000000)
+        ),
+    )
+
+
+def run_patterns(library: ctypes.CDLL) -> None:
+    columns = {dtype: patterns(dtype, 1 << 20) for dtype in ("uint8", "int16", "int32", "float32", "int64", "float64")}
+    print_table(
+        "2^20 keys, 1 thread, against NumPy's stable sort / argsort (bar: 1)",
+        ["Pattern", *columns],
+        (
+            [name, *(both_ratios(library, column[name]) for column in columns.values())]
+            for name in columns["int32"]
+        ),
+    )
+
+
+def run_shapes(library: ctypes.CDLL) -> None:
+    keys = random_keys("float32", 1 << 20)
+    print_table(
+        "2^20 float32 keys in lanes, 1 thread, against NumPy's stable sort / argsort",
+        ["Lane length", "Last axis", "First axis"],
+        (
+            [
+                str(length),
+                both_ratios(library, keys.reshape(-1, length), axis=1),
+                both_ratios(library, keys.reshape(length, -1), axis=0),
+            ]
+            for length in (4, 32, 256, 4096, 65536)
+        ),
+    )
+
+
+def main() -> None:
+    suites = {"large": run_large, "lengths": run_lengths, "patterns": run_patterns, "shapes": run_shapes}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("library", help="the path of liblanesort.so")
+    parser.add_argument("suites", nargs="*", help=f"any of {', '.join(suites)}; all by default")
+    options = parser.parse_args()
+    if unknown := set(options.suites) - set(suites):
+        parser.error(f"no such suite: {', '.join(sorted(unknown))}")
+
+    library = ctypes.CDLL(options.library)
+    library.lanesort_last_error.restype = ctypes.c_char_p
+    print(f"NumPy {np.__version__}")
+    for name in options.suites or suites:
+        suites[name](library)
+
+
+if __name__ == "__main__":
+    main()
