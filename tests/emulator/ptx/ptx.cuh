@@ -17,8 +17,6 @@ DEVICE void wait_for_previous_kernel() { emulator::note_wait_for_previous_kernel
 DEVICE uint32_t entropy() { return emulator::seeded_entropy(); }
 DEVICE uint32_t opaque(uint32_t value) { return value; }
 DEVICE uint32_t top_bit(uint32_t value) { return 31 - static_cast<uint32_t>(__builtin_clz(value)); }
-DEVICE uint32_t opaque(uint32_t value) { return value; }
-DEVICE uint32_t top_bit(uint32_t value) { return static_cast<uint32_t>(31 - __clz(value)); }
 
 DEVICE uint32_t warp_sum(uint32_t value, CALL_SITE) {
     return static_cast<uint32_t>(emulator::meet_warp(emulator::Collective::sum, value, 0, site));
