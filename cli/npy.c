@@ -85,7 +85,7 @@ static bool parse_type(header_parser *parser, array *values) {
     if (take(parser, "[")) {
         return FAIL("%s: cannot sort a structured array; save one of its fields alone", parser->name);
     }
-    span descriptor;
+    span descriptor = {parser->next, parser->next};
     if (!parse_string(parser, &descriptor)) return false;
 
     span code = descriptor;
@@ -138,7 +138,7 @@ static bool parse_dictionary(header_parser *parser, array *values) {
 
     if (!take(parser, "{")) return expected(parser, "'{'");
     for (bool closed = take(parser, "}"); !closed;) {
-        span key;
+        span key = {parser->next, parser->next};
         if (!parse_string(parser, &key)) return false;
         size_t field = 0;
         while (field < FIELD_COUNT && !equals(key, fields[field].key)) field++;

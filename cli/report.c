@@ -72,7 +72,7 @@ void report(const char *format, ...) {
     pthread_mutex_lock(&lock);
     erase_line();
     fputs("lanesort: ", stderr);
-    vfprintf(stderr, format, arguments);
+    vfprintf(stderr, format, arguments); /* NOLINT(clang-analyzer-valist.Uninitialized): va_start is above */
     fputc('\n', stderr);
     pthread_mutex_unlock(&lock);
     va_end(arguments);

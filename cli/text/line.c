@@ -89,7 +89,13 @@ static bool is_spreadsheet_error(line span) {
            !contains(span, "abcdefghijklmnopqrstuvwxyz ");
 }
 
-bool line_is_comment(line content) { return *content.begin == '#' && !is_spreadsheet_error(content); }
+bool line_is_comment(line content) {
+    static const char excel_hint[] = "sep=";
+    if (length_of(content) <= sizeof excel_hint &&
+        strncmp(content.begin, excel_hint, strlen(excel_hint)) == 0)
+        return true;
+    return *content.begin == '#' && !is_spreadsheet_error(content);
+}
 
 static line unquote(line span) {
     if (length_of(span) >= 2 && is_quote(*span.begin) && span.end[-1] == *span.begin) {
@@ -144,6 +150,10 @@ const char *line_explain(line rest) {
                "number a line, as 1234.5";
     }
     if (contains(rest, ";|")) return "has a second column; keep one, as with cut";
+
+    if ((*rest.begin == '(' && rest.end[-1] == ')') || rest.end[-1] == '-') {
+        return "may be a negative amount; write it with a leading minus";
+    }
 
     line written;
     number scanned;

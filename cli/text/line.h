@@ -15,6 +15,7 @@ line line_at(const char *text, const char *text_end, const char **next);
 /* Takes a number, its quotes and the spaces after it off the front of `rest`. False if none stands there. */
 bool line_take_number(line *rest, number *scanned, line *written);
 
+/* A line that starts with '#', or the "sep=;" that some exports put first for Excel. */
 bool line_is_comment(line content);
 
 /* Whether a first line reads as the name of a column, and not as a damaged or a missing number. */

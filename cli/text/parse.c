@@ -39,7 +39,7 @@ static bool refuse(const parser *state, uint64_t line_number, line shown, const 
  * run past them. Untouched room costs no memory. */
 static bool reserve(parser *state, size_t size) {
     const size_t needed = state->count + size / 2 + 2;
-    if (needed <= state->capacity) return true;
+    if (state->keys && needed <= state->capacity) return true;
     const size_t capacity = needed + state->capacity / 2;
     char *keys = reallocate(state->keys, capacity * state->key_size + sizeof(uint64_t));
     if (!keys) return false;
@@ -173,7 +173,7 @@ static bool report_header(const parser *state) {
     if (!state->header.begin) return true;
     if (state->count == 0) {
         return refuse(state, state->header_number, state->header, "is not a number, and no numbers follow it",
-                      "");
+                      " (--skip-lines N passes over a header)");
     }
     report("%s: line %" PRIu64 ": skipped the header '%s'", state->options->name, state->header_number,
            excerpt_of(state->header.begin, state->header.end).text);
