@@ -1,0 +1,43 @@
+#!/usr/bin/env python3
+"""Sorts a .npy file on the GPU with the command and checks every bit. Fails without a GPU.
+
+Usage: sort_on_gpu.py PATH_TO_LANESORT
+"""
+
+import math
+import os
+import random
+import sys
+import unittest
+
+from harness import CommandTest, npy, pack, split_npy, stable_order
+
+
+class SortOnGpu(CommandTest):
+    def test_floats_with_indices(self):
+        generator = random.Random(1)
+        # Multiples of 1/64 are exact in float32, and few enough to tie often.
+        keys = [round(generator.gauss(0, 1000) * 64) / 64 for _ in range(1_000_003)]
+        for special in (math.nan, -math.nan, math.inf, -math.inf, 0.0, -0.0) * 100:
+            keys[generator.randrange(len(keys))] = special
+        self.write("keys.npy", npy("<f4", keys))
+
+        for flags in ([], ["--descending"]):
+            outputs = ("-o", "sorted.npy", "--indices", "order.npy")
+            result = self.run_command("sort", "keys.npy", *outputs, "--device", "cuda", "--stats", *flags)
+            print(result.stderr.decode())
+            self.assertEqual(result.returncode, 0)
+            self.assertRegex(result.stderr, rb"device +cuda:0")
+            order = stable_order(keys, bool(flags))
+            for name, expected in {
+                "sorted.npy": pack("<f4", [keys[i] for i in order]),
+                "order.npy": pack("<i8", order),
+            }.items():
+                self.assertTrue(split_npy(self.read(name))[1] == expected, f"{name} is wrong with {flags}")
+
+
+if __name__ == "__main__":
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
+    os.environ["LANESORT_BINARY"] = sys.argv.pop()
+    unittest.main()
