@@ -9,6 +9,7 @@ block_shape on_chip_shape(finish_params *params, uint32_t threads) {
     params->shared.keys = shared_take(&shape, slots * max_of(params->order.width, sizeof(uint32_t)));
     params->shared.values = shared_take(&shape, slots * params->source.values.width);
     params->shared.heads = shared_take(&shape, slots / 8);
+ params->shared.tiles = shared_take(&shape, 2 * sizeof(bucket_tile));
     params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);
     return shape;
 }
@@ -16,7 +17,7 @@ block_shape on_chip_shape(finish_params *params, uint32_t threads) {
 uint32_t on_chip_threads(const sort_plan *plan, const sort_task *task, uint32_t value_width, uint64_t limit) {
     const uint64_t per_warp =
         WARP_SLOTS * (sizeof(uint32_t) + word_width(task) + value_width) + WARP_SLOTS / 8;
-    return (uint32_t)min_of(limit, (plan->tuning->block_shared - EXCHANGE_SIZE) / per_warp * WARP_THREADS);
+    return (uint32_t)min_of(limit, (plan->tuning->block_shared - EXCHANGE_SIZE - 2 * sizeof(bucket_tile)) / per_warp * WARP_THREADS);
 }
 
 uint64_t on_chip_capacity(const sort_plan *plan, const sort_task *task) {

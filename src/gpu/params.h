@@ -15,7 +15,7 @@ typedef struct finish_params {
     column indices;  // receives each item's position in its source
     bool networks_only;
     struct {
-        uint32_t words, keys, values, bins, heads, exchange;
+        uint32_t words, keys, values, bins, heads, tiles, exchange;
     } shared;
 
     // Rows, each cut into `row_tiles` segments of at most `segment_length`.
@@ -52,8 +52,8 @@ typedef struct radix_params {
     bool source_final;  // if no digit varies, the source is the answer already
 
     span_list list;  // without spans: `rows` rows of `length`
-    uint64_t rows, length;
-    const survey_result *survey;
+    uint64_t rows, length, row_tiles;
+ const survey_result *survey;
 
     uint32_t batch_spans, portion_tiles;
     radix_progress *progress;
@@ -62,7 +62,7 @@ typedef struct radix_params {
     counter64 *bases;       // for each portion of a batch, MAX_DIGITS positions
     uint32_t *look_back;    // for each tile of a batch, MAX_DIGITS counts
     struct {
-        uint32_t keys, values, counters, shifts, exchange;
+        uint32_t keys, values, counters, shifts, state, exchange;
     } shared;
 } radix_params;
 
@@ -110,7 +110,7 @@ typedef struct partition_params {
     const uint16_t *parent_runs;
     level_tables level;
     struct {
-        uint32_t keys, values, counters, cells, splitters, heads, exchange;
+        uint32_t keys, values, counters, cells, splitters, heads, tiles, segment, exchange;
     } shared;
 } partition_params;
 

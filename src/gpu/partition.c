@@ -39,7 +39,9 @@ static block_shape lay_out_pass(partition_params *params, const sort_plan *plan,
         shared_take(&shape, max_of(replicas, threads / WARP_THREADS) * MAX_DIGITS * sizeof(uint32_t));
     params->shared.cells = shared_take(&shape, (uint64_t)MAX_DIGITS * CELLS_PER_DIGIT);
     params->shared.splitters = shared_take(&shape, (uint64_t)SPLITTER_ENTRIES * word_width(passes->task));
+ params->shared.segment = shared_take(&shape, sizeof(level_segment));
     params->shared.heads = shared_take(&shape, slots / 8);
+ params->shared.tiles = shared_take(&shape, 2 * sizeof(bucket_tile));
     params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);
     return shape;
 }
@@ -191,6 +193,7 @@ static block_shape lay_out_lone_keys(finish_params *params, uint32_t threads) {
     params->shared.words = shared_take(&shape, slots * sizeof(uint32_t));
     params->shared.bins = shared_take(&shape, sizeof(uint32_t) * threads * BINS_PER_THREAD);
     params->shared.heads = shared_take(&shape, slots / 8);
+ params->shared.tiles = shared_take(&shape, 2 * sizeof(bucket_tile));
     params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);
     return shape;
 }

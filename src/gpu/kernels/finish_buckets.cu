@@ -1,6 +1,7 @@
 // Gathers each bucket of the last partition level from its runs, sorts it on chip and writes it to its place.
 #include "block/finish.cuh"
 #include "block/runs.cuh"
+#include "block/tile_list.cuh"
 
 struct GatheredTile : SingleShape {
     const bucket_tile &tile;
@@ -13,29 +14,27 @@ struct GatheredTile : SingleShape {
     }
 
     // A bucket's indices were made by the first pass, and are its values.
-    DEVICE uint64_t first_index(int) const { return 0; }
+    DEVICE uint64_t first_index(StripedItem) const { return 0; }
 
     template <class Word>
-    DEVICE const Word *source(const column &array, int item) const {
-        return segment_start<Word>(array, tile.row, tile.runs.start) + sources[item];
+    DEVICE const Word *source(const column &array, StripedItem item) const {
+        return segment_start<Word>(array, tile.row, tile.runs.start) + sources[item.number];
     }
 
     template <class Word>
-    DEVICE Word *target(const column &array, int item) const {
+    DEVICE Word *target(const column &array, StripedItem item) const {
         Word *const bucket = segment_start<Word>(array, tile.row, tile.bucket_start, tile.bucket_length);
-        return bucket + tile.offset + striped_slot<FINISH_ITEMS>(0) + item * WARP_THREADS;
+        return item.in(bucket + tile.offset);
     }
 };
 
 template <class Word>
 DEVICE void finish_buckets(const finish_params &params) {
     wait_for_previous_kernel();
-    const uint32_t count = params.list.counts[0];
-    for (uint32_t listed = blockIdx.x; listed < count; listed += gridDim.x) {
-        const bucket_tile tile = params.list.tiles[listed];
+    for_listed_tiles(params.list.tiles, 1, params.list.counts[0], shared_at<bucket_tile>(params.shared.tiles), [&](const bucket_tile &tile) {
         finish_tile<Word>(params, tile.kind == TILE_OVERSIZED ? params.oversized : params.target,
                           GatheredTile(params, tile), tile.kind == TILE_SORT);
-    }
+    });
 }
 
 KERNEL(buckets_32, finish_params, 1024, 1) { finish_buckets<uint32_t>(params); }

@@ -21,6 +21,7 @@ DEVICE void finish_short_rows(const finish_params &params) {
     for (uint64_t row = uint64_t{blockIdx.x} * tile_rows; row < params.rows; row += uint64_t{gridDim.x} * tile_rows) {
         const auto rows = static_cast<uint32_t>(lesser<uint64_t>(tile_rows, params.rows - row));
         finish_tile<Word>(params, params.target, ShortSegments<RowsOfTile>({row, params.segment_length}, rows, bits));
+        __syncthreads();
     }
 }
 
@@ -32,6 +33,7 @@ DEVICE void finish_rows(const finish_params &params) {
         const uint64_t start = (tile - row * params.row_tiles) * params.segment_length;
         const auto length = static_cast<uint32_t>(lesser<uint64_t>(params.segment_length, params.length - start));
         finish_tile<Word>(params, params.target, WholeSegment(row, start, length));
+        __syncthreads();
     }
 }
 

@@ -28,6 +28,7 @@ DEVICE void finish_short_segments(const finish_params &params) {
         for (; tile < tiles; tile += gridDim.x) {
             const auto count = static_cast<uint32_t>(lesser<uint64_t>(per_tile, size - tile * per_tile));
             finish_tile<Word>(params, params.target, ShortSegments<ListedSegments>({entries + tile * per_tile}, count, bits));
+            __syncthreads();
         }
         tile -= tiles;
         entries += size;
@@ -43,6 +44,7 @@ DEVICE void finish_segments(const finish_params &params) {
     for (uint64_t segment = blockIdx.x; segment < params.classes->sizes[MEDIUM_CLASS]; segment += gridDim.x) {
         const ListedSegments listed{params.segments + first + segment};
         finish_tile<Word>(params, params.target, WholeSegment(0, listed.start(0), listed.length(0)));
+        __syncthreads();
     }
 }
 

@@ -31,8 +31,9 @@ struct MergeTile {
     // Calls body(item, position) for each of this thread's striped slots within the row.
     template <class Body>
     DEVICE void for_items(Body body) const {
+        const uint32_t first = striped_slot<N>(0);
         UNROLL for (int i = 0; i < N; i++) {
-            const uint64_t at = position(striped_slot<N>(i));
+            const uint64_t at = position(first + i * WARP_THREADS);
             if (at < params.length) body(i, at);
         }
     }
@@ -51,24 +52,23 @@ DEVICE void merge_keys(const merge_params &params) {
     constexpr int N = ITEMS_PER_THREAD;
     wait_for_previous_kernel();
     const ReversibleRanker<Word> ranker(params.order);
-    Word greatest[1] = {ranker.all};
-    ranker.to_keys(greatest);
+    
     for (uint64_t index = blockIdx.x; index < params.rows * params.row_tiles; index += gridDim.x) {
         const MergeTile<N> tile(params, index);
         if (tile.lower_start >= params.length) continue;
         Word keys[N];
-        UNROLL for (Word &key : keys) key = greatest[0];
+        UNROLL for (Word &key : keys) key = ranker.key_of(ranker.all);
         with_key_word<Word>(params.keys.width, [&](auto word) {
             const auto *const row = segment_start<decltype(word)>(params.keys, tile.row, 0);
             tile.for_items([&](int i, uint64_t at) { keys[i] = row[at]; });
         });
-        ranker.to_ranks(keys);
+        UNROLL for (Word &key : keys) key = ranker.rank_of(key);
         tile.merge(keys);
-        ranker.to_keys(keys);
+        
         with_key_word<Word>(params.keys.width, [&](auto word) {
             using Key = decltype(word);
             Key *const row = segment_start<Key>(params.keys, tile.row, 0);
-            tile.for_items([&](int i, uint64_t at) { row[at] = static_cast<Key>(keys[i]); });
+            tile.for_items([&](int i, uint64_t at) { row[at] = static_cast<Key>(ranker.key_of(keys[i])); });
         });
     }
 }
@@ -130,4 +130,4 @@ KERNEL(merge_items, merge_params, 512, 1) {
 }
 
 KERNEL(merge_keys_32, merge_params, 512, 2) { merge_keys<uint32_t>(params); }
-KERNEL(merge_keys_64, merge_params, 256, 3) { merge_keys<uint64_t>(params); }
+KERNEL(merge_keys_64, merge_params, 256, 2) { merge_keys<uint64_t>(params); }

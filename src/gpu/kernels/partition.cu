@@ -5,6 +5,7 @@
 // in tile order, so a pass is stable if each tile is.
 #include "block/digit_sort.cuh"
 #include "block/runs.cuh"
+#include "block/tile_list.cuh"
 #include "thread/classifier.cuh"
 #include "thread/key.cuh"
 
@@ -23,39 +24,45 @@ struct Partition {
 
     DEVICE void load_items(Word (&keys)[N]) const {
         uint32_t sources[N];
-        RunMap<N>{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.keys), exchange()}.locate(
-            sources, params.parent_runs, tile.runs, tile.length);
+        if (gathered()) {
+            RunMap<N>{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.keys), exchange()}.locate(
+                sources, params.parent_runs, tile.runs, tile.length);
+        } else {
+            const uint32_t first_slot = striped_slot<N>(0);
+            UNROLL for (int i = 0; i < N; i++) sources[i] = first_slot + i * WARP_THREADS;
+        }
         if (Carries && source().values.base) {
             values().start_loading(segment_start<char>(source().values, tile.row, tile.runs.start), [&](int item) { return sources[item]; });
         }
-        const Packing<Word> packing(params.survey, gathered() && params.source_packable);
-        const column from = packing.narrowed(source().keys);
-        const StripedPrefix<N> holds(tile.length);
-        with_word<sizeof(Word) / 2, sizeof(Word)>(from.width, [&](auto word) {
-            const auto *const first = segment_start<decltype(word)>(from, tile.row, tile.runs.start);
-            UNROLL for (int i = 0; i < N; i++) keys[i] = holds(i) ? first[sources[i]] : 0;
-        });
-        packing.unpack(keys);
+        load_gathered_keys(keys, sources, source().keys, Packing<Word>(params.survey, gathered() && params.source_packable), tile);
     }
 
-    DEVICE void load_classifier() const {
-        const auto *const cells = reinterpret_cast<const uint4 *>(params.level.cells) + segment.first_slot;
+    // Copies the segment's description and tables to shared memory, and clears the counters that it needs.
+    DEVICE void prepare_segment() const {
+        const level_segment &listed = params.level.segments[tile.segment];
+        const uint32_t first_slot = listed.first_slot, digits = listed.digits, depth = listed.depth;
         static_assert(CELLS_PER_DIGIT == sizeof(uint4), "a slot's cells are one vector");
-        if (threadIdx.x * CELLS_PER_DIGIT < segment.cells) shared_at<uint4>(params.shared.cells)[threadIdx.x] = cells[threadIdx.x];
-        if (!segment.depth) return;
-        for (uint32_t digit = threadIdx.x; digit < segment.digits + (1u << segment.depth); digit += blockDim.x) {
-            shared_at<Word>(params.shared.splitters)[digit] =
-                digit < segment.digits ? static_cast<Word>(params.level.splitters[segment.first_slot + digit]) : ~Word{0};
+        if (threadIdx.x * CELLS_PER_DIGIT < listed.cells) {
+            copy_to_shared(shared_at<uint4>(params.shared.cells) + threadIdx.x, reinterpret_cast<const uint4 *>(params.level.cells) + first_slot + threadIdx.x);
         }
+        fetch_struct(shared_at<level_segment>(params.shared.segment), &listed);
+        KEEP_ROLLED for (uint32_t digit = threadIdx.x; depth && digit < digits + (1u << depth); digit += blockDim.x) {
+            shared_at<Word>(params.shared.splitters)[digit] = digit < digits ? static_cast<Word>(params.level.splitters[first_slot + digit]) : ~Word{0};
+        }
+        const uint32_t for_stable = Carries || params.ties_show ? StableSlots<N>::counter_count() : 0;
+        clear_counters(counters(), greater(for_stable, Carries ? 0 : digits << params.replica_bits));
     }
 
     // Tied floats are told apart only if one of them is a NaN or a negative zero.
     DEVICE bool has_visible_ties(const Word (&keys)[N]) const {
         if (!params.ties_show) return false;
         const Ranker<Word> ranker(params.order);
-        bool visible = false;
-        UNROLL for (const Word key : keys) visible |= ranker.is_nan(key) || key == ranker.sign;
-        return visible;
+        Word largest = 0, nearest_negative_zero = ~Word{0};
+        UNROLL for (const Word key : keys) {
+            largest = greater<Word>(largest, key & ranker.magnitude_mask);
+            nearest_negative_zero = lesser<Word>(nearest_negative_zero, key - ranker.sign);
+        }
+        return ranker.is_nan(largest) || !nearest_negative_zero;
     }
 
     DEVICE Digits<N> classify(const Word (&keys)[N]) const {
@@ -63,8 +70,7 @@ struct Partition {
         const Classifier<Word> classifier{
             CellMap<Word>(static_cast<Word>(segment.low), static_cast<Word>(segment.high), segment.cells, segment.by_value),
             segment.depth, segment.digits - 1, shared_at<uint8_t>(params.shared.cells), shared_at<Word>(params.shared.splitters)};
-        Digits<N> digits{};
-        if (warp_first_slot<N>() >= tile.length) return digits;
+        Digits<N> digits;
         UNROLL for (int first = 0; first < N; first += GROUP) {
             Word ranks[GROUP];
             uint32_t found[GROUP];
@@ -90,10 +96,7 @@ struct Partition {
         publish(ranking.count(digits, segment.digits, exchange()));
         __syncthreads();
         uint32_t slots[N] = {};
-        ranking.hand_out(digits, [&](int item, uint32_t slot) {
-            staged_keys()[slot] = keys[item];
-            slots[item] = slot;
-        });
+        ranking.hand_out(slots, digits.afresh(), staged_keys(), keys);
         if constexpr (Carries) source().values.base ? values().move_to(slots) : values().make_indices(slots, tile.runs.start);
         __syncthreads();
     }
@@ -131,29 +134,33 @@ struct Partition {
     }
 
     DEVICE void run() const {
-        const StableSlots<N> stable{counters(), tile.length};
-        const UnorderedSlots<N> unordered{counters(), tile.length, params.replica_bits};
+        
         Word keys[N];
+        prepare_segment();
         load_items(keys);
-        load_classifier();
-        const uint32_t stable_counters = Carries || params.ties_show ? stable.counter_count() : 0;
-        clear_counters(counters(), greater(stable_counters, Carries ? 0 : segment.digits << params.replica_bits));
-        const bool keeps_order = __syncthreads_or(!Carries && has_visible_ties(keys)) || Carries;
-        const Digits<N> digits = classify(keys);
-        keeps_order ? stage(stable, keys, digits) : stage(unordered, keys, digits);
+        wait_for_copies();
+        if constexpr (Carries) {
+            __syncthreads();
+            stage(StableSlots<N>{counters(), tile.length}, keys, classify(keys));
+        } else {
+            const bool keeps_order = __syncthreads_or(has_visible_ties(keys));
+            const Digits<N> digits = classify(keys);
+            if (keeps_order) {
+                stage(StableSlots<N>{counters(), tile.length}, keys, digits);
+            } else {
+                stage(UnorderedSlots<N>{counters(), tile.length, params.replica_bits}, keys, digits);
+            }
+        }
         store_items();
-        __syncthreads();
     }
 };
 
 template <class Word, int N, bool Carries>
 DEVICE void partition(const partition_params &params) {
     wait_for_previous_kernel();
-    const uint32_t count = params.level.counts->tiles;
-    for (uint32_t listed = blockIdx.x; listed < count; listed += gridDim.x) {
-        const bucket_tile &tile = params.level.tiles[listed];
-        Partition<Word, N, Carries>{params, tile, params.level.segments[tile.segment]}.run();
-    }
+    for_listed_tiles(params.level.tiles, 1, params.level.counts->tiles, shared_at<bucket_tile>(params.shared.tiles), [&](const bucket_tile &tile) {
+        Partition<Word, N, Carries>{params, tile, *shared_at<level_segment>(params.shared.segment)}.run();
+    });
 }
 
 KERNEL(partition_keys_32, partition_params, 512, 2) { partition<uint32_t, LONE_KEYS_PER_THREAD, false>(params); }

@@ -14,35 +14,39 @@ struct RadixTile {
     uint32_t length;
 };
 
+DEVICE uint64_t tiles_of(const radix_params &params, uint64_t length) { return divide_up<uint64_t>(length, params.list.tile_length); }
+
+DEVICE span span_at(const radix_params &params, uint64_t index) {
+    return params.list.spans ? params.list.spans[index] : span{index, 0, params.length, index * params.row_tiles};
+}
+
 // Consecutive spans of the list, or consecutive rows.
 struct Batch {
-    const radix_params &params;
-    uint64_t first_span, first_tile, tiles;
-    uint32_t spans;
+    uint64_t first_span, spans, first_tile, tiles;
+    uint64_t tiles_per_unit, units; // of counting
 
-    DEVICE uint64_t row_tiles() const { return divide_up<uint64_t>(params.length, params.list.tile_length); }
-
-    DEVICE span span_at(uint64_t index) const {
-        return params.list.spans ? params.list.spans[index] : span{index, 0, params.length, index * row_tiles()};
+    DEVICE void select(const radix_params &params, uint64_t first) {
+        first_span = first;
+        spans = lesser<uint64_t>(params.batch_spans, (params.list.spans ? span_count(params.list) : params.rows) - first);
+        if (!spans) return;
+        const span last = span_at(params, first + spans - 1);
+        first_tile = span_at(params, first).first_tile;
+        tiles = last.first_tile + tiles_of(params, last.length) - first_tile;
+        // A block's counts must fit 32 bits, and should be added to the histograms seldom.
+        tiles_per_unit = lesser<uint64_t>(divide_up<uint64_t>(tiles, 4 * gridDim.x), 1u << 12);
+        units = divide_up(tiles, tiles_per_unit);
     }
 
-    DEVICE Batch(const radix_params &launch, uint64_t first, uint64_t all_spans)
-        : params(launch), first_span(first), spans(static_cast<uint32_t>(lesser<uint64_t>(launch.batch_spans, all_spans - first))) {
-        const span last = span_at(first + spans - 1);
-        first_tile = span_at(first).first_tile;
-        tiles = last.first_tile + divide_up<uint64_t>(last.length, params.list.tile_length) - first_tile;
-    }
-
-    DEVICE RadixTile tile_at(uint64_t batch_tile) const {
+    DEVICE RadixTile tile_at(const radix_params &params, uint64_t batch_tile) const {
         uint32_t index = 0;
         if (params.list.spans) {
             for (uint32_t step = 1u << bit_length(spans) >> 1; step; step /= 2) {
                 if (index + step < spans && params.list.spans[first_span + index + step].first_tile <= first_tile + batch_tile) index += step;
             }
         } else if (spans > 1) {
-            index = static_cast<uint32_t>(batch_tile / row_tiles());
+            index = static_cast<uint32_t>(batch_tile) / static_cast<uint32_t>(params.row_tiles);
         }
-        const span segment = span_at(first_span + index);
+        const span segment = span_at(params, first_span + index);
         const uint64_t segment_tile = first_tile + batch_tile - segment.first_tile;
         const uint64_t offset = segment_tile * params.list.tile_length;
         return {segment, index, batch_tile, segment_tile, offset,
@@ -57,11 +61,46 @@ DEVICE Word *start_in(const column &array, const span &segment) {
 
 // One trip of the items from one buffer to another.
 struct Move {
-    const item_columns &source, &target;
-    uint32_t index;
-    uint32_t place; // of the digit
-    bool ranks;     // otherwise it only copies
+    item_columns source, target;
+    uint32_t index, count;
+    uint32_t places; // a bit for each digit place still to be sorted; with none, the move only copies
+
+    DEVICE uint32_t place() const { return trailing_zeros(places); }
+
+    DEVICE const item_columns &buffer_before(const radix_params &params, uint32_t move) const {
+        if (move == 0) return params.source;
+        if (move == count) return params.target;
+        return (count - move) % 2 ? params.scratch : params.spare;
+    }
+
+    // In place the moves must be even in number, and a copy at the end makes them so.
+    DEVICE void begin(const radix_params &params, uint32_t varying) {
+        places = varying;
+        count = varying || !params.source_final ? greater(__popc(varying), 1) : 0;
+        if (params.in_place) count += count % 2;
+        select(params, 0);
+    }
+
+    DEVICE void advance(const radix_params &params) {
+        places &= places - 1;
+        select(params, index + 1);
+    }
+
+    DEVICE void select(const radix_params &params, uint32_t move) {
+        index = move;
+        source = buffer_before(params, move);
+        target = buffer_before(params, move + 1);
+    }
 };
+
+// Where the block stands. It lies in shared memory, to leave the registers to the items.
+struct RadixState {
+    Schedule schedule;
+    Batch batch;
+    Move move;
+    RadixTile tile;
+};
+static_assert(sizeof(RadixState) <= STATE_SIZE, "the host sizes this");
 
 template <class Key, int N, bool MayCarry>
 struct RadixSort {
@@ -89,17 +128,19 @@ struct RadixSort {
         clear_counters(counters(), COUNTS);
         __syncthreads();
         for (uint64_t index = first; index < end; index++) {
-            const RadixTile tile = batch.tile_at(index);
+            const RadixTile tile = batch.tile_at(params, index);
             if (threadIdx.x < MAX_DIGITS) LookBack{params, tile.batch_tile, tile.segment_tile, 0}.reset();
             Word keys[N];
             load_keys(keys, params.source.keys, tile);
-            Ranker<Word>{params.order}(keys);
+            Ranker<Word>{params.order}.with_rank_function([&](auto rank_of) {
             const StripedPrefix<N> holds(tile.length);
             UNROLL for (int i = 0; i < N; i++) {
+                const Word rank = rank_of(keys[i]);
                 UNROLL for (uint32_t place = 0; place < PLACES; place++) {
-                    if (holds(i)) atomicAdd(&counters()[place * MAX_DIGITS + (keys[i] >> 8 * place) % MAX_DIGITS], 1u);
+                    if (holds(i)) atomicAdd(&counters()[place * MAX_DIGITS + (rank >> 8 * place) % MAX_DIGITS], 1u);
                 }
             }
+            });
             if (index + 1 < end && tile.offset + tile.length < tile.segment.length) continue;
             __syncthreads();
             for (uint32_t i = threadIdx.x; i < COUNTS; i += blockDim.x) {
@@ -114,7 +155,7 @@ struct RadixSort {
     DEVICE void scan_histogram(const Batch &batch, uint32_t batch_span, uint32_t *varying) const {
         constexpr int PER_LANE = MAX_DIGITS / WARP_THREADS, LOW_BITS = 24;
         if (warp_id() >= PLACES) return;
-        const uint64_t length = batch.span_at(batch.first_span + batch_span).length;
+        const uint64_t length = span_at(params, batch.first_span + batch_span).length;
         counter64 *const own = histogram(batch_span) + threadIdx.x * PER_LANE;
         uint64_t counts[PER_LANE], total = 0;
         bool varies = false;
@@ -134,7 +175,7 @@ struct RadixSort {
     }
 
     DEVICE Digits<N> digits_of(const Word (&keys)[N], uint32_t place) const {
-        constexpr int GROUP = 8;
+        constexpr int GROUP = 4;
         Digits<N> digits;
         UNROLL for (int first = 0; first < N; first += GROUP) {
             Word ranks[GROUP];
@@ -166,11 +207,11 @@ struct RadixSort {
 
     DEVICE void write_tile(const Move &move, const RadixTile &tile) const {
         Key *const keys = move.target.keys.base ? start_in<Key>(move.target.keys, tile.segment) : nullptr;
-        if (!carries()) return write_runs(tile.length, move.place, [&](uint32_t, uint64_t at, Key key) { keys[at] = key; });
+        if (!carries()) return write_runs(tile.length, move.place(), [&](uint32_t, uint64_t at, Key key) { keys[at] = key; });
         with_value_words(params.value_width, move.target.values.width, [&](auto word, auto target_word) {
             const auto *const staged = shared_at<decltype(word)>(params.shared.values);
             auto *const values = start_in<decltype(target_word)>(move.target.values, tile.segment);
-            write_runs(tile.length, move.place, [&](uint32_t slot, uint64_t at, Key key) {
+            write_runs(tile.length, move.place(), [&](uint32_t slot, uint64_t at, Key key) {
                 if (keys) keys[at] = key;
                 values[at] = staged[slot];
             });
@@ -179,43 +220,42 @@ struct RadixSort {
 
     DEVICE void move_tile(const Move &move, const RadixTile &tile) const {
         const StagedValues<N> values{shared_at<char>(params.shared.values), params.value_width, tile.length};
-        const LookBack look_back{params, tile.batch_tile, tile.segment_tile, move.index};
+        const auto look_back = [&] { return LookBack{params, tile.batch_tile, tile.segment_tile, move.index}; };
         const StableSlots<N> ranking{counters(), tile.length};
         const bool serves_digit = threadIdx.x < MAX_DIGITS;
         Word keys[N];
         load_keys(keys, move.source.keys, tile);
         uint32_t slots[N] = {};
-        const auto stage = [&](int item, uint32_t slot) {
-            shared_at<Key>(params.shared.keys)[slot] = static_cast<Key>(keys[item]);
-            slots[item] = slot;
-        };
+        Key *const staged = shared_at<Key>(params.shared.keys);
 
         if (carries() && move.source.values.base) {
             const char *const first = start_in<char>(move.source.values, tile.segment) + tile.offset * params.value_width;
-            values.start_loading(first, [](int item) { return striped_slot<N>(item); });
+            values.start_loading(first + striped_slot<N>(0) * params.value_width, [](int item) { return item * WARP_THREADS; });
         }
         DigitRun run{};
-        if (move.ranks) {
+        if (move.places) {
             clear_counters(counters(), ranking.counter_count());
             __syncthreads();
-            const Digits<N> digits = digits_of(keys, move.place);
+            const Digits<N> digits = digits_of(keys, move.place());
             run = ranking.count(digits, MAX_DIGITS, shared_at<uint32_t>(params.shared.exchange));
-            if (serves_digit) look_back.publish(run.length); // early, so that later tiles wait less
+            if (serves_digit) look_back().publish(run.length); // early, so that later tiles wait less
             __syncthreads();
-            ranking.hand_out(digits, stage);
+            ranking.hand_out(slots, digits.afresh(), staged, keys);
         } else {
             const StripedPrefix<N> holds(tile.length);
-            UNROLL for (int i = 0; i < N; i++) {
-                if (holds(i)) stage(i, striped_slot<N>(i));
+            const uint32_t first_slot = striped_slot<N>(0);
+ UNROLL for (int i = 0; i < N; i++) {
+ slots[i] = first_slot + i * WARP_THREADS;
+ if (holds(i)) staged[slots[i]] = static_cast<Key>(keys[i]);
             }
         }
         if (carries()) move.source.values.base ? values.move_to(slots) : values.make_indices(slots, tile.segment.start + tile.offset);
 
         if (serves_digit) {
             uint64_t start = tile.offset;
-            if (move.ranks) {
-                const uint64_t digit_start = histogram(tile.batch_span)[move.place * MAX_DIGITS + threadIdx.x];
-                start = look_back.resolve(run.length, digit_start, tile.offset + tile.length < tile.segment.length);
+            if (move.places) {
+                const uint64_t digit_start = histogram(tile.batch_span)[move.place() * MAX_DIGITS + threadIdx.x];
+                start = look_back().resolve(run.length, digit_start, tile.offset + tile.length < tile.segment.length);
             }
             shared_at<uint64_t>(params.shared.shifts)[threadIdx.x] = start - run.start;
         }
@@ -223,45 +263,47 @@ struct RadixSort {
         write_tile(move, tile);
     }
 
-    // In place the moves must be even in number, and a copy at the end makes them so.
-    DEVICE uint32_t moves_for(uint32_t passes) const {
-        if (!passes && params.source_final) return 0;
-        const uint32_t moves = greater(passes, 1u);
-        return params.in_place ? moves + moves % 2 : moves;
+    // Thread 0 changes the block's state, between two barriers.
+    template <class Change>
+    static DEVICE void update(Change change) {
+        __syncthreads();
+        if (threadIdx.x == 0) change();
+        __syncthreads();
     }
 
-    DEVICE const item_columns &buffer_before(uint32_t move, uint32_t moves) const {
-        if (move == 0) return params.source;
-        if (move == moves) return params.target;
-        return (moves - move) % 2 ? params.scratch : params.spare;
-    }
-
-    DEVICE void sort_batch(Schedule &schedule, const Batch &batch, uint32_t *varying) const {
-        // A block's counts must fit 32 bits, and should be added to the histograms seldom.
-        const uint64_t tiles_per_unit = lesser<uint64_t>(divide_up<uint64_t>(batch.tiles, 4 * gridDim.x), 1u << 12);
+    DEVICE void sort_batch(RadixState &state) const {
+        Schedule &schedule = state.schedule;
+        const Batch &batch = state.batch;
+        const auto varying = [&] { return params.varying + static_cast<uint32_t>(batch.first_span) / params.batch_spans; };
         schedule.run_phase(batch.spans, [&](uint64_t unit) { clear_histogram(static_cast<uint32_t>(unit)); });
-        schedule.run_phase(divide_up(batch.tiles, tiles_per_unit), [&](uint64_t unit) {
-            count_tiles(batch, unit * tiles_per_unit, lesser((unit + 1) * tiles_per_unit, batch.tiles));
+        schedule.run_phase(batch.units, [&](uint64_t unit) {
+            count_tiles(batch, unit * batch.tiles_per_unit, lesser((unit + 1) * batch.tiles_per_unit, batch.tiles));
         });
-        schedule.run_phase(batch.spans, [&](uint64_t unit) { scan_histogram(batch, static_cast<uint32_t>(unit), varying); });
-        schedule.wait_for_earlier_phases();
-
-        uint32_t places = load_relaxed(varying);
-        const uint32_t moves = moves_for(__popc(places));
-        KEEP_ROLLED for (uint32_t index = 0; index < moves; index++, places &= places - 1) {
-            const Move move{buffer_before(index, moves), buffer_before(index + 1, moves), index, trailing_zeros(places), places != 0};
-            schedule.run_phase(batch.tiles, [&](uint64_t unit) { move_tile(move, batch.tile_at(unit)); });
+        schedule.run_phase(batch.spans, [&](uint64_t unit) { scan_histogram(batch, static_cast<uint32_t>(unit), varying()); });
+        update([&] {
+            schedule.wait_for_earlier_phases();
+            state.move.begin(params, load_relaxed(varying()));
+        });
+        while (state.move.index < state.move.count) {
+            schedule.run_phase(batch.tiles, [&](uint64_t unit) { state.tile = batch.tile_at(params, unit); },
+                               [&](uint64_t) { move_tile(state.move, state.tile); });
+            update([&] { state.move.advance(params); });
         }
     }
 
     DEVICE void run() const {
         wait_for_previous_kernel();
         if (params.survey && !(params.survey->flags & SURVEY_UNSORTED)) return;
-        const uint64_t spans = params.list.spans ? span_count(params.list) : params.rows;
-        if (!spans) return;
-        Schedule schedule(params.progress, shared_at<counter64>(params.shared.exchange + EXCHANGE_SIZE / 2));
-        uint32_t *varying = params.varying;
-        for (uint64_t first = 0; first < spans; first += params.batch_spans) sort_batch(schedule, Batch(params, first, spans), varying++);
+        if (params.list.spans && !span_count(params.list)) return;
+        RadixState &state = *shared_at<RadixState>(params.shared.state);
+        update([&] {
+            state.schedule.begin(params.progress);
+            state.batch.select(params, 0);
+        });
+        while (state.batch.spans) {
+            sort_batch(state);
+            update([&] { state.batch.select(params, state.batch.first_span + state.batch.spans); });
+        }
     }
 };
 

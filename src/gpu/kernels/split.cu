@@ -124,20 +124,19 @@ struct Split {
         const bool gathered = source.runs.tiles;
         const Packing<Word> packing(params.survey, gathered && params.parent_packable);
         const column keys = packing.narrowed(gathered ? params.parent_keys : params.input);
-        const bool has_samples = threadIdx.x * N < count;
+        const bool has_samples = blocked_slot<N>() < count;
         Word ranks[N];
         UNROLL for (Word &rank : ranks) rank = ~Word{0};
         if (has_samples) {
-            samples().load(ranks, threadIdx.x * N);
+            samples().load(ranks, blocked_slot<N>());
             with_key_word<Word>(keys.width, [&](auto word) {
                 const auto *const first = segment_start<decltype(word)>(keys, source.row, source.runs.start);
-                UNROLL for (Word &rank : ranks) rank = first[rank];
-            });
-            packing.unpack(ranks);
+                UNROLL for (Word &rank : ranks) rank = packing.unpack(first[rank]);
+});
             Ranker<Word>{params.order}(ranks);
         }
         BlockNetwork<Word, N>{samples(), count}.sort(ranks, count);
-        if (has_samples) samples().store(ranks, threadIdx.x * N);
+        if (has_samples) samples().store(ranks, blocked_slot<N>());
         __syncthreads();
     }
 

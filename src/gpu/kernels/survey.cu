@@ -10,13 +10,14 @@ constexpr int N = ITEMS_PER_THREAD;
 // The shortcuts that this thread's keys of the tile refute.
 template <class Word>
 DEVICE uint32_t refuted_by(const survey_params &params, uint64_t row, uint64_t start, uint32_t length, Word first_key) {
-    Word keys[N], previous[1];
+    Word keys[N], previous;
     with_key_word<Word>(params.order.width, [&](auto word) {
         const auto *const tile = segment_start<decltype(word)>(params.copy.source.keys, row, start);
         // Repeating the last key refutes nothing.
-        UNROLL for (int i = 0; i < N; i++) keys[i] = tile[lesser(striped_slot<N>(i), length - 1)];
+        const uint32_t first_slot = striped_slot<N>(0);
+ UNROLL for (int i = 0; i < N; i++) keys[i] = tile[lesser(first_slot + i * WARP_THREADS, length - 1)];
         const int64_t before_warp = int64_t{lesser(warp_first_slot<N>(), length)} - 1;
-        previous[0] = tile[start ? before_warp : greater<int64_t>(before_warp, 0)];
+        previous = tile[start ? before_warp : greater<int64_t>(before_warp, 0)];
     });
     Word distances = 0, differences = 0;
     UNROLL for (const Word key : keys) {
@@ -24,14 +25,14 @@ DEVICE uint32_t refuted_by(const survey_params &params, uint64_t row, uint64_t s
         differences |= key ^ first_key;
     }
     const Ranker<Word> ranker(params.order);
-    ranker(keys);
-    ranker(previous);
+    previous = ranker(previous);
     bool unsorted = false;
-    UNROLL for (const Word rank : keys) {
+    UNROLL for (const Word key : keys) {
+        const Word rank = ranker(key);
         // The last lane hands its previous rank to the first, and the others their current one to the next.
-        const Word handed = lane_id() == WARP_THREADS - 1 ? previous[0] : rank;
+        const Word handed = lane_id() == WARP_THREADS - 1 ? previous : rank;
         unsorted |= __shfl_sync(~0u, handed, (lane_id() - 1) % WARP_THREADS) > rank;
-        previous[0] = rank;
+        previous = rank;
     }
     return (unsorted ? SURVEY_UNSORTED : 0) | (distances > Packing<Word>::low_half ? SURVEY_WIDE_RANGE : 0) |
            (differences & Packing<Word>::low_half ? SURVEY_LOW_BITS : 0);
@@ -62,5 +63,5 @@ DEVICE void survey(const survey_params &params) {
     }
 }
 
-KERNEL(survey_32, survey_params, 256, 5) { survey<uint32_t>(params); }
+KERNEL(survey_32, survey_params, 256, 4) { survey<uint32_t>(params); }
 KERNEL(survey_64, survey_params, 256, 4) { survey<uint64_t>(params); }

@@ -18,33 +18,38 @@ DEVICE BlockSum block_sum(uint32_t value, uint32_t *exchange) {
 }
 
 template <class Word>
-struct RankRange {
+struct Bounds {
     Word low = ~Word{0}, high = 0;
-    Word ones = 0, zeros = 0; // the bits that are so in some rank
 
     DEVICE void add(Word rank) {
         low = lesser(low, rank);
         high = greater(high, rank);
+    }
+
+    DEVICE Bounds over_warp() const { return {warp_min(low), warp_max(high)}; }
+};
+
+template <class Word>
+struct RankRange : Bounds<Word> {
+    Word ones = 0, zeros = 0; // the bits that are so in some rank
+
+    DEVICE void add(Word rank) {
+        Bounds<Word>::add(rank);
         ones |= rank;
         zeros |= ~rank;
     }
 
     DEVICE uint32_t constant_low_bits() const { return trailing_zeros<Word>(ones & zeros); }
-    DEVICE RankRange over_warp() const { return {warp_min(low), warp_max(high), warp_or(ones), warp_or(zeros)}; }
-
-    DEVICE RankRange over_block(uint32_t *exchange) const {
-        Word *const words = reinterpret_cast<Word *>(exchange) + lane_id();
-        RankRange range = over_warp();
-        if (lane_id() == warp_id()) {
-            words[0] = range.low;
-            words[WARP_THREADS] = range.high;
-            words[2 * WARP_THREADS] = range.ones;
-            words[3 * WARP_THREADS] = range.zeros;
-        }
-        __syncthreads();
-        if (lane_id() < block_warps()) {
-            range = {words[0], words[WARP_THREADS], words[2 * WARP_THREADS], words[3 * WARP_THREADS]};
-        }
-        return range.over_warp();
-    }
+    DEVICE RankRange over_warp() const { return {Bounds<Word>::over_warp(), warp_or(ones), warp_or(zeros)}; }
 };
+
+// Summary::over_warp must be unharmed by meeting the same part twice.
+template <class Summary>
+DEVICE Summary over_block(const Summary &own, uint32_t *exchange) {
+    static_assert(sizeof(Summary) * WARP_THREADS <= EXCHANGE_SIZE, "one summary a warp");
+    auto *const of_warp = reinterpret_cast<Summary *>(exchange);
+    const Summary summary = own.over_warp();
+    if (lane_id() == 0) of_warp[warp_id()] = summary;
+    __syncthreads();
+    return of_warp[lesser(lane_id(), block_warps() - 1)].over_warp();
+}

@@ -12,6 +12,13 @@ struct Digits {
 
     DEVICE uint32_t operator[](int item) const { return __byte_perm(packed[item / 4], 0, 0x4440 + item % 4); }
 
+    // Keeps the compiler from holding the unpacked digits from one phase to the next.
+    DEVICE Digits afresh() const {
+        Digits copy;
+        UNROLL for (int i = 0; i < N / 4; i++) copy.packed[i] = opaque(packed[i]);
+        return copy;
+    }
+
     // Takes the low byte of each of `digits`, from item `first` on.
     template <class Word, int Count>
     DEVICE void set(int first, const Word (&digits)[Count]) {
@@ -47,8 +54,9 @@ struct StableSlots {
     // The block has at least `digit_count` threads. A barrier must come between this and hand_out().
     DEVICE DigitRun count(const Digits<N> &digits, uint32_t digit_count, uint32_t *exchange) const {
         const StripedPrefix<N> holds(length);
+        uint32_t *const own = own_counters();
         UNROLL for (int i = 0; i < N; i++) {
-            if (holds(i)) atomicAdd(&own_counters()[digits[i]], 1u);
+            if (holds(i)) atomicAdd(&own[digits[i]], 1u);
         }
         __syncthreads();
         const uint32_t warps = threadIdx.x < digit_count ? divide_up<uint32_t>(length, N * WARP_THREADS) : 0;
@@ -65,21 +73,23 @@ struct StableSlots {
         return {start, total};
     }
 
-    // Calls place(item, slot) for each item.
-    template <class Place>
-    DEVICE void hand_out(const Digits<N> &digits, Place place) const {
+    // Gives each item a slot, and stages its key there.
+    template <class Staged, class Word>
+    DEVICE void hand_out(uint32_t (&slots)[N], const Digits<N> &digits, Staged *staged, const Word (&keys)[N]) const {
         if (warp_first_slot<N>() >= length) return;
         const StripedPrefix<N> holds(length);
-        const uint32_t below = lanes_below();
+        const uint32_t below = lanes_below(), above = ~(2 * below + 1);
+ uint32_t *const own = own_counters();
         UNROLL for (int i = 0; i < N; i++) {
             // Lanes beyond the tile come after every item, so what they add to a counter harms none.
             const uint32_t peers = lanes_with_digit(digits[i]);
-            uint32_t &counter = own_counters()[digits[i]];
+            uint32_t &counter = own[digits[i]];
             const uint32_t slot = counter + __popc(peers & below);
             __syncwarp();
-            if (peers >> lane_id() == 1) counter = slot + 1;
+            if (!(peers & above)) counter = slot + 1;
             __syncwarp();
-            if (holds(i)) place(i, slot);
+            if (holds(i)) staged[slot] = static_cast<Staged>(keys[i]);
+ slots[i] = slot;
         }
     }
 };
@@ -91,12 +101,15 @@ struct UnorderedSlots {
     uint32_t *counters;
     uint32_t length, replica_bits;
 
-    DEVICE uint32_t *counter(uint32_t digit) const {
-        return counters + (lane_id() & ((1u << replica_bits) - 1)) + (digit << replica_bits);
+    // Returns a function from a digit to this thread's counter for it.
+    DEVICE auto own_counters() const {
+        char *const first = reinterpret_cast<char *>(counters + (lane_id() & ((1u << replica_bits) - 1)));
+        return [first, stride = 4u << replica_bits](uint32_t digit) { return reinterpret_cast<uint32_t *>(first + digit * stride); };
     }
 
     DEVICE DigitRun count(const Digits<N> &digits, uint32_t digit_count, uint32_t *exchange) const {
         const StripedPrefix<N> holds(length);
+        const auto counter = own_counters();
         UNROLL for (int i = 0; i < N; i++) {
             if (holds(i)) atomicAdd(counter(digits[i]), 1u);
         }
@@ -121,17 +134,15 @@ struct UnorderedSlots {
         return {start, total};
     }
 
-    template <class Place>
-    DEVICE void hand_out(const Digits<N> &digits, Place place) const {
-        constexpr int IN_FLIGHT = 8;
+    template <class Word>
+    DEVICE void hand_out(uint32_t (&slots)[N], const Digits<N> &digits, Word *staged, const Word (&keys)[N]) const {
+        constexpr int IN_FLIGHT = 4;
+ const auto counter = own_counters();
         const StripedPrefix<N> holds(length);
         UNROLL for (int first = 0; first < N; first += IN_FLIGHT) {
-            uint32_t slots[IN_FLIGHT];
-            UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
-                slots[i] = holds(first + i) ? atomicAdd(counter(digits[first + i]), 1u) : 0;
-            }
-            UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
-                if (holds(first + i)) place(first + i, slots[i]);
+            UNROLL for (int i = first; i < first + IN_FLIGHT; i++) slots[i] = holds(i) ? atomicAdd(counter(digits[i]), 1u) : 0;
+            UNROLL for (int i = first; i < first + IN_FLIGHT; i++) {
+                if (holds(i)) staged[slots[i]] = keys[i];
             }
         }
     }
@@ -146,8 +157,8 @@ struct StagedValues {
     // source_of(item) is the item's place from `first`.
     template <class SourceOf>
     DEVICE void start_loading(const char *first, SourceOf source_of) const {
-        const StripedPrefix<N> holds(length);
         with_word(width, [&](auto word) {
+ const StripedPrefix<N> holds(length);
             using Value = decltype(word);
             Value *const own = reinterpret_cast<Value *>(staged) + striped_slot<N>(0);
             UNROLL for (int i = 0; i < N; i++) {
@@ -158,7 +169,6 @@ struct StagedValues {
 
     // Moves the loaded values to their slots. 16-byte values go in two halves, to spare registers.
     DEVICE void move_to(const uint32_t (&slots)[N]) const {
-        const StripedPrefix<N> holds(length);
         const uint32_t parts = width == 16 ? 2 : 1;
         wait_for_copies();
         with_word<1, 8>(width / parts, [&](auto word) {
@@ -166,9 +176,12 @@ struct StagedValues {
             const uint32_t stride = sizeof(Part) == 8 ? parts : 1;
             KEEP_ROLLED for (uint32_t part = 0; part < stride; part++) {
                 Part *const values = reinterpret_cast<Part *>(staged) + part;
-                Part own[N];
-                UNROLL for (int i = 0; i < N; i++) own[i] = holds(i) ? values[striped_slot<N>(i) * stride] : 0;
-                __syncthreads();
+                const Part *const loaded = values + striped_slot<N>(0) * stride;
+ const StripedPrefix<N> had(length);
+ Part own[N];
+                UNROLL for (int i = 0; i < N; i++) own[i] = had(i) ? loaded[i * WARP_THREADS * stride] : 0;
+ __syncthreads();
+ const StripedPrefix<N> holds(length);
                 UNROLL for (int i = 0; i < N; i++) {
                     if (holds(i)) values[slots[i] * stride] = own[i];
                 }
@@ -178,11 +191,12 @@ struct StagedValues {
 
     // Instead of loading and moving: the values are the items' positions.
     DEVICE void make_indices(const uint32_t (&slots)[N], uint64_t first_index) const {
-        const StripedPrefix<N> holds(length);
         with_word<4, 8>(width, [&](auto word) {
-            using Index = decltype(word);
+ using Index = decltype(word);
+ const StripedPrefix<N> holds(length);
+ const auto own_first = static_cast<Index>(first_index + striped_slot<N>(0));
             UNROLL for (int i = 0; i < N; i++) {
-                if (holds(i)) reinterpret_cast<Index *>(staged)[slots[i]] = static_cast<Index>(first_index) + striped_slot<N>(i);
+                if (holds(i)) reinterpret_cast<Index *>(staged)[slots[i]] = own_first + i * WARP_THREADS;
             }
         });
     }

@@ -8,14 +8,27 @@
 
 constexpr int FINISH_ITEMS = ITEMS_PER_THREAD;
 
+// One of a thread's striped items. Its slot is kept in two parts, so that the constant one folds into addresses.
+struct StripedItem {
+    int number;
+    uint32_t first_slot;
+
+    DEVICE uint32_t slot() const { return first_slot + number * WARP_THREADS; }
+
+    template <class Word>
+    DEVICE Word *in(Word *tile) const {
+        return tile + first_slot + number * WARP_THREADS;
+    }
+};
+
 // One segment that fills the start of the tile.
 struct SingleShape {
     static constexpr bool single = true;
 
     uint32_t length, position_bits;
-    StripedPrefix<FINISH_ITEMS> holds_striped;
-
-    DEVICE explicit SingleShape(uint32_t items) : length(items), position_bits(bit_length(items - 1)), holds_striped(items) {}
+    
+    DEVICE explicit SingleShape(uint32_t items) : length(items), position_bits(bit_length(items - 1)) {}
+    DEVICE StripedPrefix<FINISH_ITEMS> striped_items() const { return StripedPrefix<FINISH_ITEMS>(length); }
     DEVICE bool holds(uint32_t slot) const { return slot < length; }
 };
 
@@ -24,15 +37,15 @@ struct WholeSegment : SingleShape {
     uint64_t row, start;
 
     DEVICE WholeSegment(uint64_t its_row, uint64_t its_start, uint32_t items) : SingleShape(items), row(its_row), start(its_start) {}
-    DEVICE uint64_t first_index(int) const { return start; }
+    DEVICE uint64_t first_index(StripedItem) const { return start; }
 
     template <class Word>
-    DEVICE Word *target(const column &array, int item) const {
-        return segment_start<Word>(array, row, start) + striped_slot<FINISH_ITEMS>(0) + item * WARP_THREADS;
+    DEVICE Word *target(const column &array, StripedItem item) const {
+        return item.in(segment_start<Word>(array, row, start));
     }
 
     template <class Word>
-    DEVICE const Word *source(const column &array, int item) const {
+    DEVICE const Word *source(const column &array, StripedItem item) const {
         return target<Word>(array, item);
     }
 };
@@ -53,17 +66,18 @@ struct ShortSegments {
 
     DEVICE uint32_t position(uint32_t slot) const { return slot & ((1u << position_bits) - 1); }
     DEVICE bool holds(uint32_t slot) const { return slot < length && position(slot) < segments.length(slot >> position_bits); }
-    DEVICE bool holds_striped(int item) const { return held >> item & 1; }
-    DEVICE uint64_t first_index(int item) const { return segments.start(striped_slot<FINISH_ITEMS>(item) >> position_bits); }
+    DEVICE auto striped_items() const {
+ return [items = opaque(held)](int item) -> bool { return items >> item & 1; };
+}
+    DEVICE uint64_t first_index(StripedItem item) const { return segments.start(item.slot() >> position_bits); }
 
     template <class Word>
-    DEVICE Word *target(const column &array, int item) const {
-        const uint32_t slot = striped_slot<FINISH_ITEMS>(item);
-        return segments.template first<Word>(array, slot >> position_bits) + position(slot);
+    DEVICE Word *target(const column &array, StripedItem item) const {
+        return segments.template first<Word>(array, item.slot() >> position_bits) + position(item.slot());
     }
 
     template <class Word>
-    DEVICE const Word *source(const column &array, int item) const {
+    DEVICE const Word *source(const column &array, StripedItem item) const {
         return target<Word>(array, item);
     }
 };
@@ -71,8 +85,10 @@ struct ShortSegments {
 // Calls body(item) for each of this thread's striped items that the tile holds.
 template <class Tile, class Body>
 DEVICE void for_held_items(const Tile &tile, Body body) {
+    const auto holds = tile.striped_items();
+    const uint32_t first_slot = striped_slot<FINISH_ITEMS>(0);
     UNROLL for (int i = 0; i < FINISH_ITEMS; i++) {
-        if (tile.holds_striped(i)) body(i);
+        if (holds(i)) body(StripedItem{i, first_slot});
     }
 }
 
@@ -84,23 +100,25 @@ DEVICE RankRange<Word> load_tile(const finish_params &params, const Tile &tile) 
     if (params.source.values.base) {
         with_word(params.source.values.width, [&](auto word) {
             using Value = decltype(word);
-            Value *const values = shared_at<Value>(params.shared.values) + striped_slot<FINISH_ITEMS>(0);
-            for_held_items(tile, [&](int i) {
-                copy_to_shared(&values[i * WARP_THREADS], tile.template source<Value>(params.source.values, i));
+            Value *const values = shared_at<Value>(params.shared.values);
+            for_held_items(tile, [&](StripedItem item) {
+                copy_to_shared(item.in(values), tile.template source<Value>(params.source.values, item));
             });
         });
     }
     const Packing<Word> packing(params.survey, true);
     const column source = packing.narrowed(params.source.keys);
-    Word keys[FINISH_ITEMS] = {};
+    Word keys[FINISH_ITEMS];
     with_key_word<Word>(source.width, [&](auto word) {
-        for_held_items(tile, [&](int i) { keys[i] = *tile.template source<decltype(word)>(source, i); });
+        UNROLL for (Word &key : keys) key = 0;
+        for_held_items(tile, [&](StripedItem item) { keys[item.number] = *tile.template source<decltype(word)>(source, item); });
+        UNROLL for (Word &key : keys) key = packing.unpack(static_cast<decltype(word)>(key));
     });
-    packing.unpack(keys);
     Word *const staged = shared_at<Word>(params.shared.keys) + striped_slot<FINISH_ITEMS>(0);
     UNROLL for (int i = 0; i < FINISH_ITEMS; i++) staged[i * WARP_THREADS] = keys[i];
-    Ranker<Word>{params.order}(keys);
-    for_held_items(tile, [&](int i) { range.add(keys[i]); });
+    Ranker<Word>{params.order}.with_rank_function([&](auto rank_of) {
+        for_held_items(tile, [&](StripedItem item) { range.add(rank_of(keys[item.number])); });
+    });
     return range;
 }
 
@@ -111,31 +129,32 @@ DEVICE void store_tile(const finish_params &params, const item_columns &target, 
         const Word *const keys = shared_at<Word>(params.shared.keys);
         with_word<sizeof(Word) == 8 ? 8 : 1, sizeof(Word)>(target.keys.width, [&](auto word) {
             using Key = decltype(word);
-            for_held_items(tile, [&](int i) { *tile.template target<Key>(target.keys, i) = static_cast<Key>(keys[origins[i]]); });
+            for_held_items(tile, [&](StripedItem item) { *tile.template target<Key>(target.keys, item) = static_cast<Key>(keys[origins[item.number]]); });
         });
     }
     if (target.values.base) {
         with_value_words(params.source.values.width, target.values.width, [&](auto word, auto target_word) {
             const auto *const values = shared_at<decltype(word)>(params.shared.values);
-            for_held_items(tile, [&](int i) { *tile.template target<decltype(target_word)>(target.values, i) = values[origins[i]]; });
+            for_held_items(tile, [&](StripedItem item) { *tile.template target<decltype(target_word)>(target.values, item) = values[origins[item.number]]; });
         });
     }
     if (params.indices.base) {
         const uint32_t position_mask = Tile::single ? ~0u : (1u << tile.position_bits) - 1;
         with_word<4, 8>(params.indices.width, [&](auto word) {
             using Index = decltype(word);
-            for_held_items(tile, [&](int i) {
-                *tile.template target<Index>(params.indices, i) = static_cast<Index>(tile.first_index(i) + (origins[i] & position_mask));
+            for_held_items(tile, [&](StripedItem item) {
+                *tile.template target<Index>(params.indices, item) = static_cast<Index>(tile.first_index(item) + (origins[item.number] & position_mask));
             });
         });
     }
 }
 
-// Every item is on chip before any is written, so the target may be the source.
+// Every item is on chip before any is written, so the target may be the source. A barrier must come
+// between two calls.
 template <class Word, class Tile>
 DEVICE void finish_tile(const finish_params &params, const item_columns &target, const Tile &tile, bool sorts = true) {
     uint32_t *const exchange = shared_at<uint32_t>(params.shared.exchange);
-    const RankRange<Word> range = load_tile<Word>(params, tile).over_block(exchange);
+    const RankRange<Word> range = over_block(load_tile<Word>(params, tile), exchange);
     const PositionSort<Word, Tile> sort{params.order, tile, shared_at<Word>(params.shared.keys),
                                         WordTile{shared_at<uint32_t>(params.shared.words)}, exchange, range};
     const bool moves = sorts && range.low != range.high;
@@ -145,11 +164,12 @@ DEVICE void finish_tile(const finish_params &params, const item_columns &target,
 
     if (sort.warp_has_items()) {
         Words origins;
+        const auto words = sort.tile.striped();
+        const uint32_t first_slot = striped_slot<FINISH_ITEMS>(0);
         UNROLL for (int i = 0; i < FINISH_ITEMS; i++) {
-            const uint32_t slot = striped_slot<FINISH_ITEMS>(i);
-            origins[i] = moves ? sort.origin(sort.tile[slot], slot) : slot;
+            const uint32_t slot = first_slot + i * WARP_THREADS;
+            origins[i] = moves ? sort.origin(words[i], slot) : slot;
         }
         store_tile<Word>(params, target, tile, origins);
     }
-    __syncthreads();
 }

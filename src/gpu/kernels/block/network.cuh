@@ -15,9 +15,21 @@ struct TileArray {
 
     Item *items;
 
-    DEVICE Item &operator[](uint32_t slot) const {
-        return items[slot ^ (slot / 8 & (vectors_per_thread - 1) * per_vector)];
-    }
+    static DEVICE uint32_t swizzle(uint32_t slot) { return slot / 8 & (vectors_per_thread - 1) * per_vector; }
+    DEVICE Item &operator[](uint32_t slot) const { return items[slot ^ swizzle(slot)]; }
+
+    // A thread's striped slots. Their swizzle depends on the item's number and the lane, but not on the warp.
+    struct Striped {
+        Item *of_warp;
+        uint32_t lane;
+
+        DEVICE Item &operator[](int item) const {
+            const uint32_t stripe = item * WARP_THREADS;
+            return of_warp[stripe + (lane ^ swizzle(stripe))];
+        }
+    };
+
+    DEVICE Striped striped() const { return {items + warp_first_slot<N>(), lane_id() ^ swizzle(lane_id())}; }
 
     // `first` is a multiple of per_vector.
     template <int Count>
@@ -38,16 +50,18 @@ struct TileArray {
 
     // A warp's striped and blocked slots are the same ones, so these two need no block barrier.
     DEVICE void striped_to_blocked(Item (&mine)[N]) const {
-        UNROLL for (int i = 0; i < N; i++) (*this)[striped_slot<N>(i)] = mine[i];
+        const Striped own = striped();
+ UNROLL for (int i = 0; i < N; i++) own[i] = mine[i];
         __syncwarp();
-        load(mine, threadIdx.x * N);
+        load(mine, blocked_slot<N>());
         __syncwarp();
     }
 
     DEVICE void blocked_to_striped(Item (&mine)[N]) const {
-        store(mine, threadIdx.x * N);
+        store(mine, blocked_slot<N>());
         __syncwarp();
-        UNROLL for (int i = 0; i < N; i++) mine[i] = (*this)[striped_slot<N>(i)];
+        const Striped own = striped();
+ UNROLL for (int i = 0; i < N; i++) mine[i] = own[i];
         __syncwarp();
     }
 };
@@ -70,7 +84,7 @@ struct BlockNetwork {
         }
         const uint32_t partner = threadIdx.x ^ mask;
         const bool compares = has_items(threadIdx.x) && has_items(partner);
-        if (compares) tile.store(items, threadIdx.x * N);
+        if (compares) tile.store(items, blocked_slot<N>());
         __syncthreads();
         if (compares) {
             UNROLL for (int first = 0; first < N; first += per_vector) {

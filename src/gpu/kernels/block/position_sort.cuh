@@ -34,15 +34,15 @@ struct PositionSort {
 
     template <class LevelOf>
     DEVICE void make_words(Words &words, LevelOf level_of) const {
-        if (!warp_has_items()) return;
         constexpr int GROUP = 4;
         const Ranker<Word> ranker(order);
+        const uint32_t first_slot = striped_slot<N>(0);
         UNROLL for (int first = 0; first < N; first += GROUP) {
             Word ranks[GROUP];
-            UNROLL for (int i = 0; i < GROUP; i++) ranks[i] = keys[striped_slot<N>(first + i)];
+            UNROLL for (int i = 0; i < GROUP; i++) ranks[i] = (keys + first_slot)[(first + i) * WARP_THREADS];
             ranker(ranks);
             UNROLL for (int i = 0; i < GROUP; i++) {
-                const uint32_t slot = striped_slot<N>(first + i);
+                const uint32_t slot = first_slot + (first + i) * WARP_THREADS;
                 words[first + i] = level_of(ranks[i]) << shape.position_bits | (slot & position_mask());
             }
         }
@@ -64,19 +64,20 @@ struct PositionSort {
 
     DEVICE void sort_by_network(Words &words) const {
         if (warp_has_items()) {
+const auto holds = shape.striped_items();
             UNROLL for (int i = 0; i < N; i++) {
-                if (!shape.holds_striped(i)) words[i] = PADDING_WORD;
+                if (!holds(i)) words[i] = PADDING_WORD;
             }
             tile.striped_to_blocked(words);
         }
         WordNetwork{tile, shape.length}.sort(words, 1u << shape.position_bits);
-        if (warp_has_items()) tile.store(words, threadIdx.x * N);
+        if (warp_has_items()) tile.store(words, blocked_slot<N>());
         __syncthreads();
     }
 
     // Bit i is set if this thread's blocked slot i and the next slot hold items on one level.
     DEVICE uint32_t pairs_on_one_level() const {
-        const uint32_t own = threadIdx.x * N;
+        const uint32_t own = blocked_slot<N>();
         if (own >= shape.length) return 0;
         Words words;
         tile.load(words, own);
@@ -95,7 +96,7 @@ struct PositionSort {
         const Ranker<Word> rank_of(order);
         uint32_t swapped = 0;
         for (; pairs; pairs &= pairs - 1) {
-            const uint32_t pair = trailing_zeros(pairs), slot = threadIdx.x * N + pair;
+            const uint32_t pair = trailing_zeros(pairs), slot = blocked_slot<N>() + pair;
             if (!((slot + 1) & position_mask()) || !shape.holds(slot + 1)) continue;
             const uint32_t left = tile[slot], right = tile[slot + 1];
             if (rank_of(keys[origin(left, slot)]) <= rank_of(keys[origin(right, slot)])) continue;
@@ -126,27 +127,33 @@ struct PositionSort {
     // The bound on the worst case: one stable network sort for each level_bits() of the keys, lowest first.
     DEVICE void refine() const {
         const Ranker<Word> rank_of(order);
-        const uint32_t own = threadIdx.x * N, top_bit = bit_length(static_cast<Word>(range.high - range.low));
+        const uint32_t end_bit = bit_length(static_cast<Word>(range.high - range.low));
         uint32_t held = 0;
-        KEEP_ROLLED for (int i = 0; i < N; i++) held |= uint32_t{shape.holds(own + i)} << i;
-        Words positions, words;
-        UNROLL for (int i = 0; i < N; i++) positions[i] = own + i;
-
-        KEEP_ROLLED for (uint32_t shift = range.constant_low_bits(); shift < top_bit; shift += level_bits()) {
+        KEEP_ROLLED for (int i = 0; i < N; i++) {
+            tile[blocked_slot<N>() + i] = blocked_slot<N>() + i;
+            held |= uint32_t{shape.holds(blocked_slot<N>() + i)} << i;
+        }
+        // Between rounds the tile holds the origin of each slot.
+        KEEP_ROLLED for (uint32_t shift = range.constant_low_bits(); shift < end_bit; shift += level_bits()) {
+            Words words;
+            uint32_t origin_pairs[N / 2];
+            tile.load(words, blocked_slot<N>());
+            UNROLL for (int i = 0; i < N / 2; i++) origin_pairs[i] = words[2 * i] | words[2 * i + 1] << 16;
+            const uint32_t own = blocked_slot<N>(), own_items = opaque(held);
             UNROLL for (int i = 0; i < N; i++) {
-                const Word distance = rank_of(keys[positions[i]]) - range.low;
+                const Word distance = rank_of(keys[words[i]]) - range.low;
                 const uint32_t word = static_cast<uint32_t>(distance >> shift) << shape.position_bits;
-                words[i] = held >> i & 1 ? word | ((own + i) & position_mask()) : PADDING_WORD;
+                words[i] = own_items >> i & 1 ? word | ((own + i) & position_mask()) : PADDING_WORD;
             }
             WordNetwork{tile, shape.length}.sort(words, 1u << shape.position_bits);
-            tile.store(positions, own);
             __syncthreads();
-            UNROLL for (int i = 0; i < N; i++) {
-                if (held >> i & 1) positions[i] = tile[origin(words[i], own + i)];
-            }
+            UNROLL for (int i = 0; i < N / 2; i++) tile.items[blocked_slot<N / 2>() + i] = origin_pairs[i];
             __syncthreads();
+            const auto *const origins = reinterpret_cast<const uint16_t *>(tile.items);
+            UNROLL for (int i = 0; i < N; i++) words[i] = opaque(held) >> i & 1 ? origins[origin(words[i], blocked_slot<N>() + i)] : 0;
+            __syncthreads();
+            tile.store(words, blocked_slot<N>());
         }
-        tile.store(positions, own);
         __syncthreads();
     }
 
@@ -159,8 +166,8 @@ struct PositionSort {
         bool by_value = counts && ValueSpread<Word>::suits(order, range.low, range.high);
         bool exact = false;
 
-        Words words = {};
         KEEP_ROLLED for (;; by_value = false) {
+ Words words;
             uint32_t top_level;
             if (by_value) {
                 top_level = (1u << lesser(level_bits(), 23u)) - 1;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "block/collectives.cuh"
+#include "thread/key.cuh"
 
 // A slot is a head if a run starts there. Each head records how far its source lies from its slot, and an item
 // takes that distance from the last head at or before it.
@@ -43,8 +44,8 @@ struct RunMap {
     DEVICE void head_every_stripe() const {
         const uint32_t stripe = warp_id() * N + lane_id();
         const uint32_t own = lane_id() < N ? heads[stripe] : 0;
-        const uint32_t earlier = bit_length((__ballot_sync(~0u, own != 0) & lanes_below()) | 1) - 1;
-        const uint32_t last_head = __shfl_sync(~0u, stripe * WARP_THREADS + bit_length(own) - 1, earlier);
+        const uint32_t earlier = top_bit((__ballot_sync(~0u, own != 0) & lanes_below()) | 1);
+        const uint32_t last_head = __shfl_sync(~0u, stripe * WARP_THREADS + top_bit(own | 1), earlier);
         const bool lacks_head = lane_id() < N && !(own & 1);
         const uint32_t distance = lacks_head ? distances[last_head] : 0;
         __syncwarp();
@@ -55,22 +56,32 @@ struct RunMap {
         __syncwarp();
     }
 
-    // The position of each striped item, from runs.start. Passes barriers unless the items lie in one piece.
+    // The position of each striped item, from runs.start. Passes barriers.
     DEVICE void locate(uint32_t (&sources)[N], const uint16_t *table, const run_source &runs, uint32_t length) const {
-        UNROLL for (int i = 0; i < N; i++) sources[i] = striped_slot<N>(i);
-        if (!runs.tiles) return;
         mark_runs(table, runs, length);
-        if (warp_first_slot<N>() >= length) return;
         head_every_stripe();
-        const uint32_t through_lane = lanes_below() * 2 + 1;
+        const uint32_t through_lane = lanes_below() * 2 + 1, first_slot = striped_slot<N>(0);
         const auto *const own_heads = reinterpret_cast<const uint4 *>(heads + warp_id() * N);
         const uint32_t *const own_distances = distances + warp_first_slot<N>();
         UNROLL for (int i = 0; i < N; i += 4) {
             const uint4 vector = own_heads[i / 4];
             const uint32_t stripes[4] = {vector.x, vector.y, vector.z, vector.w};
             UNROLL for (int k = 0; k < 4; k++) {
-                sources[i + k] += own_distances[(i + k) * WARP_THREADS + bit_length(stripes[k] & through_lane) - 1];
+                const uint32_t *const head = own_distances + top_bit(stripes[k] & through_lane);
+                sources[i + k] = first_slot + (i + k) * WARP_THREADS + head[(i + k) * WARP_THREADS];
             }
         }
     }
 };
+
+// Loads the keys at `sources`. Slots beyond the tile get an arbitrary key.
+template <class Word, int N>
+DEVICE void load_gathered_keys(Word (&keys)[N], const uint32_t (&sources)[N], const column &array, const Packing<Word> &packing, const bucket_tile &tile) {
+    const column stored = packing.narrowed(array);
+    with_word<sizeof(Word) / 2, sizeof(Word)>(stored.width, [&](auto word) {
+        using Stored = decltype(word);
+        const Stored *const first = segment_start<Stored>(stored, tile.row, tile.runs.start);
+        const StripedPrefix<N> holds(tile.length);
+        UNROLL for (int i = 0; i < N; i++) keys[i] = packing.unpack(holds(i) ? first[sources[i]] : Stored{0});
+    });
+}

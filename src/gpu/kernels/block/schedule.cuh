@@ -7,46 +7,59 @@
 
 #include "thread/basics.cuh"
 
-class Schedule {
-public:
-    // `broadcast` is a word of shared memory.
-    DEVICE Schedule(radix_progress *progress, counter64 *broadcast) : progress_(progress), broadcast_(broadcast) { draw(); }
+// Lives in shared memory, to leave the registers to the work. Only thread 0 writes it, between barriers.
+struct Schedule {
+    radix_progress *progress;
+    uint64_t phase_start;
+    uint64_t ticket; // from the phase's start
+    uint32_t finished;
 
-    // Calls work(unit) for this block's share of the next phase. Every block must go through the same phases.
-    template <class Work>
-    DEVICE void run_phase(uint64_t units, Work work) {
-        if (ticket_ < units) {
-            wait_for_earlier_phases();
-            uint32_t finished = 0;
-            for (; ticket_ < units; draw(), finished++) work(ticket_);
-            if (threadIdx.x == 0) {
-                __threadfence();
-                atomicAdd(&progress_->done, counter64{finished});
-            }
-        }
-        ticket_ -= units;
-        phase_start_ += units;
+    // Thread 0 calls this, before a barrier.
+    DEVICE void begin(radix_progress *shared_by_all) {
+        *this = {shared_by_all, 0, 0, 0};
+        draw();
     }
 
+    DEVICE void draw() { ticket = atomicAdd(&progress->tickets, counter64{1}) - phase_start; }
+
+    // Thread 0 calls this, before a barrier.
     DEVICE void wait_for_earlier_phases() const {
-        if (threadIdx.x == 0) {
-            while (load_relaxed(&progress_->done) < phase_start_) pause();
-            __threadfence();
+        while (load_relaxed(&progress->done) < phase_start) pause();
+        __threadfence();
+    }
+
+    // For each of this block's units of the next phase, thread 0 calls prepare(unit) and then all threads call
+    // work(unit). Every block must go through the same phases.
+    template <class Prepare, class Work>
+    DEVICE void run_phase(const uint64_t &units, Prepare prepare, Work work) {
+        if (threadIdx.x == 0 && ticket < units) {
+            wait_for_earlier_phases();
+            prepare(ticket);
         }
         __syncthreads();
+        while (ticket < units) {
+            work(ticket);
+            __syncthreads();
+            if (threadIdx.x == 0) {
+                finished++;
+                draw();
+                if (ticket < units) prepare(ticket);
+            }
+            __syncthreads();
+        }
+        __syncthreads();
+        if (threadIdx.x != 0) return;
+        if (finished) {
+            __threadfence();
+            atomicAdd(&progress->done, counter64{finished});
+        }
+        finished = 0;
+        ticket -= units;
+        phase_start += units;
     }
 
-private:
-    // Its barriers also part one unit's use of shared memory from the next one's.
-    DEVICE void draw() {
-        __syncthreads();
-        if (threadIdx.x == 0) *broadcast_ = atomicAdd(&progress_->tickets, counter64{1});
-        __syncthreads();
-        ticket_ = *broadcast_ - phase_start_;
+    template <class Work>
+    DEVICE void run_phase(const uint64_t &units, Work work) {
+        run_phase(units, [](uint64_t) {}, work);
     }
-
-    radix_progress *progress_;
-    counter64 *broadcast_;
-    uint64_t phase_start_ = 0;
-    uint64_t ticket_ = 0; // from the phase's start
 };

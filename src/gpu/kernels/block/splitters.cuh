@@ -56,9 +56,7 @@ struct SplitterChoice {
         }
         if (!__syncthreads_or(stays)) return 0;
         const uint32_t in_cell = has_splitter ? threadIdx.x - splitters_before(splitter_cells[threadIdx.x], digits) : 1;
-        RankRange<uint32_t> range;
-        range.add(in_cell);
-        const uint32_t depth = bit_length(range.over_block(exchange).high);
+        const uint32_t depth = bit_length(over_block(Bounds<uint32_t>{in_cell, in_cell}, exchange).high);
         __syncthreads();
         return depth;
     }

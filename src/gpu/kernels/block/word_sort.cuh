@@ -80,7 +80,7 @@ struct CountingSort {
 
     // Odd-even transposition of half windows, for at most `rounds` rounds. True if a round found the tile sorted.
     DEVICE bool sort_windows(uint32_t rounds) const {
-        const uint32_t own = threadIdx.x * ITEMS_PER_THREAD;
+        const uint32_t own = blocked_slot<ITEMS_PER_THREAD>();
         Words window;
         if (own < length) {
             tile.load(window, own);

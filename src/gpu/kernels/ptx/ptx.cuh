@@ -34,6 +34,20 @@ DEVICE uint32_t entropy() {
     return cycles;
 }
 
+// The same value, but the compiler cannot tell. What a phase derives from it is then computed in that phase,
+// instead of being kept in registers from an earlier phase or from before the loop over tiles.
+DEVICE uint32_t opaque(uint32_t value) {
+    asm volatile("" : "+r"(value));
+    return value;
+}
+
+// The number of the highest set bit; `value` is not 0.
+DEVICE uint32_t top_bit(uint32_t value) {
+    uint32_t bit;
+    asm("bfind.u32 %0, %1;" : "=r"(bit) : "r"(value));
+    return bit;
+}
+
 // ---- Warp collectives: all 32 lanes take part ----
 
 #if __CUDA_ARCH__ >= 800
@@ -64,6 +78,8 @@ DEVICE uint32_t warp_or(uint32_t value) {
 // The lanes whose low 8 bits of `digit` equal this lane's. Eight ballots beat match.any, whose time grows
 // with the number of distinct values.
 DEVICE uint32_t lanes_with_digit(uint32_t digit) {
+    // From one register ptxas would set seven predicates at once, and then fails if it needs an eighth.
+    const uint32_t nibbles[2] = {digit, opaque(digit >> 4)};
     uint32_t lanes = ~0u;
     UNROLL for (int bit = 0; bit < 8; bit++) {
         uint32_t agree;
@@ -72,7 +88,7 @@ DEVICE uint32_t lanes_with_digit(uint32_t digit) {
             "and.b32 masked, %1, %2; setp.ne.u32 set, masked, 0;\n"
             "vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0; }"
             : "=r"(agree)
-            : "r"(digit), "r"(1u << bit));
+            : "r"(nibbles[bit / 4]), "r"(1u << bit % 4));
         lanes &= agree;
     }
     return lanes;

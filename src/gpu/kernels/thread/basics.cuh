@@ -7,8 +7,8 @@
 
 #include "gpu/params.h"
 
-DEVICE uint32_t lane_id() { return threadIdx.x % WARP_THREADS; }
-DEVICE uint32_t warp_id() { return threadIdx.x / WARP_THREADS; }
+DEVICE uint32_t lane_id() { return opaque(threadIdx.x) % WARP_THREADS; }
+DEVICE uint32_t warp_id() { return opaque(threadIdx.x) / WARP_THREADS; }
 DEVICE uint32_t block_warps() { return blockDim.x / WARP_THREADS; }
 
 // A slot is a place in a tile. Each warp owns 32 * N consecutive slots, so addresses do not depend on the
@@ -21,7 +21,12 @@ DEVICE uint32_t warp_first_slot() {
 
 template <int N>
 DEVICE uint32_t striped_slot(int item) {
-    return warp_first_slot<N>() + lane_id() + item * WARP_THREADS;
+    return opaque(warp_first_slot<N>() + lane_id()) + item * WARP_THREADS;
+}
+
+template <int N>
+DEVICE uint32_t blocked_slot() {
+    return opaque(threadIdx.x) * N;
 }
 
 // Which of a thread's striped items lie within a tile of `length` slots.

@@ -25,14 +25,18 @@ struct Ranker {
         return is_nan(bits) ? nan_rank : rank;
     }
 
-    // Ranks many keys in place; integers take one instruction each.
+    // Calls body(rank_of), where rank_of takes a single instruction for integers.
+    template <class Body>
+    DEVICE void with_rank_function(Body body) const {
+        integer ? body([&](Word bits) { return bits ^ flip; }) : body(*this);
+    }
+
+    // In place. Both forms are live at once, so N should be small.
     template <int N>
     DEVICE void operator()(Word (&keys)[N]) const {
-        if (integer) {
-            UNROLL for (Word &key : keys) key ^= flip;
-        } else {
-            UNROLL for (Word &key : keys) key = (*this)(key);
-        }
+        with_rank_function([&](auto rank_of) {
+            UNROLL for (Word &key : keys) key = rank_of(key);
+        });
     }
 };
 
@@ -52,22 +56,14 @@ struct ReversibleRanker {
         rotation = order.nan_rank > order.sign ? 0 - nans_of_one_sign : nans_of_one_sign;
     }
 
-    template <int N>
-    DEVICE void to_ranks(Word (&keys)[N]) const {
-        UNROLL for (Word &key : keys) key ^= flip;
-        if (!sign) return;
-        UNROLL for (Word &key : keys) key = ((key ^ (key & sign ? all : sign)) + rotation) & all;
+    DEVICE Word rank_of(Word key) const {
+        const Word directed = key ^ flip;
+        return ((directed ^ (directed & sign ? all : sign)) + rotation) & all;
     }
 
-    template <int N>
-    DEVICE void to_keys(Word (&ranks)[N]) const {
-        if (sign) {
-            UNROLL for (Word &rank : ranks) {
-                rank = (rank - rotation) & all;
-                rank ^= rank & sign ? sign : all;
-            }
-        }
-        UNROLL for (Word &rank : ranks) rank ^= flip;
+    DEVICE Word key_of(Word rank) const {
+        const Word turned = (rank - rotation) & all;
+        return turned ^ (~turned & sign ? all : sign) ^ flip;
     }
 };
 
@@ -104,9 +100,8 @@ struct Packing {
 
     DEVICE Word pack(Word bits) const { return (bits - base) >> shift; }
 
-    template <int N>
-    DEVICE void unpack(Word (&keys)[N]) const {
-        if (!packed) return;
-        UNROLL for (Word &key : keys) key = base + (key << shift);
+    template <class Stored>
+    DEVICE Word unpack(Stored stored) const {
+        return sizeof(Stored) == sizeof(Word) / 2 ? base + Word{stored} * (Word{1} << shift) : stored;
     }
 };
