@@ -75,8 +75,9 @@ static void sort_group(const segment *worker, const lane_stage *stage, const lan
         const sort_payload array = moved_array(job, i);
         copy_lanes(group, FROM_STAGE, array.out, moved_array(staged, i).out, array.width);
     }
-    if (job->indices_out)
+    if (job->indices_out) {
         copy_lanes(group, FROM_STAGE, job->indices_out, staged->indices_out, job->index_width);
+    }
 }
 
 void cpu_sort_lanes(const segment *worker, const lane_stage *stage, size_t slot, size_t first, size_t end) {

@@ -31,6 +31,10 @@ typedef struct word_format {
     uint64_t base;
 } word_format;
 
+static inline uint64_t position_mask(const word_format *format) {
+    return ((uint64_t)1 << format->position_bits) - 1;
+}
+
 static inline uint64_t pack_word(const word_format *format, uint64_t rank, size_t position) {
     if (format->position_bits == 0) return rank;
     return (rank - format->base) >> format->dropped_bits << format->position_bits | position;

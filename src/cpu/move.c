@@ -97,8 +97,9 @@ static void write_indices_chunk(const segment *self, size_t chunk, size_t first,
     const size_t end = chunk_start(self, chunk + 1);
     const size_t width = self->job->index_width;
     char *indices = (char *)self->job->indices_out + self->out * width;
-    for (size_t i = chunk_start(self, chunk); i < end; i++)
+    for (size_t i = chunk_start(self, chunk); i < end; i++) {
         element_store(indices, i, width == 4 ? 4 : 8, first + i * step);
+    }
 }
 
 static void count_up(void *context, size_t chunk, size_t thread) {

@@ -6,7 +6,7 @@
 
 enum {
     FIRST_BLOCK_LENGTH = 16,  // enough to dismiss most segments
-    MAX_PIECE_LENGTH = 2048,
+    MAX_PIECE_LENGTH = 2048,  // a tile of two pieces stays near L1
 };
 
 // Works by whole blocks, so all keys of a block with a break in it are strays.
@@ -21,7 +21,9 @@ bool cpu_find_runs(const segment *self, size_t most_runs, size_t most_strays, ru
         length = min_size(start ? BLOCK_LENGTH : FIRST_BLOCK_LENGTH, self->length - start);
         const size_t seen = min_size(length + 1, self->length - start);
         kernels->encode(&format, segment_keys(self, start), seen, 0, ranks);
-        const word_trend trend = kernels->find_trend(ranks, seen, format.width);
+        word_trend trend = kernels->find_trend(ranks, seen, format.width);
+        // Among equal keys the positions rise, so a block of them must not be reversed.
+        if (carries_positions(self->job) && trend.rises_or_ties && !trend.falls) trend.rises = true;
 
         if (is_mixed(trend)) {
             open = NULL;

@@ -95,8 +95,9 @@ static void unpack_chunk(void *context, size_t chunk, size_t thread) {
     for (size_t start = chunk_start(part, chunk); start < end; start += BLOCK_LENGTH) {
         const size_t count = min_size(BLOCK_LENGTH, end - start);
         const char *words = self->words + start * self->format.width;
-        if (self->keys)
+        if (self->keys) {
             kernels->decode(&self->format, words, count, self->keys + start * part->job->order.width);
+        }
         if (self->format.position_bits) {
             kernels->extract_indices(&self->format, words, count, part->first_index,
                                      self->order.entries + start * self->order.width, self->order.width);
@@ -107,8 +108,8 @@ static void unpack_chunk(void *context, size_t chunk, size_t thread) {
 static void unpack(sorted_words self) {
     // Where the permutation narrows the words in place, a chunk would overwrite those of the chunks before.
     segment part = *self.segment;
-    if (self.format.position_bits && self.order.entries == self.words && self.order.width < self.format.width)
-        part.team.threads = 1;
+    const bool narrows = self.format.position_bits && self.order.width < self.format.width;
+    if (narrows && self.order.entries == self.words) part.team.threads = 1;
     self.segment = &part;
     for_each_chunk(&part, unpack_chunk, &self);
 }

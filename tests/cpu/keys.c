@@ -38,8 +38,9 @@ static void generate_scattered(char *keys, size_t count, const key_order *order,
         if (shape == KEYS_SPECIAL) bits = special_key(order, state);
         if (shape == KEYS_FEW) bits = centres[bits % 3];
         if (shape == KEYS_SKEWED) bits >>= 63 - random_below(state, 8 * order->width - 1);
-        if (shape == KEYS_CLUSTERED && random_below(state, 50))
+        if (shape == KEYS_CLUSTERED && random_below(state, 50)) {
             bits = centres[random_below(state, 8) == 0] + bits % radius;
+        }
         element_store(keys, i, order->width, bits);
     }
 }

@@ -90,8 +90,9 @@ static void test_concurrent_callers_with_small_stacks(void) {
     CHECK(pthread_attr_init(&attributes) == 0);
     CHECK(pthread_attr_setstacksize(&attributes, 128 << 10) == 0);  // musl's default
     pthread_t callers[2];
-    for (size_t i = 0; i < 2; i++)
+    for (size_t i = 0; i < 2; i++) {
         CHECK(pthread_create(&callers[i], &attributes, sort_every_shape, NULL) == 0);
+    }
     for (size_t i = 0; i < 2; i++) CHECK(pthread_join(callers[i], NULL) == 0);
     pthread_attr_destroy(&attributes);
 }

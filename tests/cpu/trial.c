@@ -78,8 +78,9 @@ static void expect_lane(const sort_job *job, array *arrays, size_t first, ranked
         for (size_t i = 0; arrays[a].out && i < job->length; i++) {
             char *to = arrays[a].expected + (first + i * job->inner) * width;
             if (a == INDICES) element_store(to, 0, width, order[i].position);
-            if (a != INDICES)
+            if (a != INDICES) {
                 memcpy(to, arrays[a].in + (first + order[i].position * job->inner) * width, width);
+            }
         }
     }
 }

@@ -130,15 +130,16 @@ SPECIALIZED void extract_indices_as(const void *words, size_t count, size_t widt
 
 static inline void extract_indices(const word_format *format, const void *words, size_t count,
                                    size_t first_index, void *indices, size_t index_width) {
-    const uint64_t mask = ((uint64_t)1 << format->position_bits) - 1;
-    if (format->width == 4 && index_width == 4)
+    const uint64_t mask = position_mask(format);
+    if (format->width == 4 && index_width == 4) {
         extract_indices_as(words, count, 4, mask, first_index, indices, 4);
-    if (format->width == 4 && index_width == 8)
+    } else if (format->width == 4) {
         extract_indices_as(words, count, 4, mask, first_index, indices, 8);
-    if (format->width == 8 && index_width == 4)
+    } else if (index_width == 4) {
         extract_indices_as(words, count, 8, mask, first_index, indices, 4);
-    if (format->width == 8 && index_width == 8)
+    } else {
         extract_indices_as(words, count, 8, mask, first_index, indices, 8);
+    }
 }
 
 #endif

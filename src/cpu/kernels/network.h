@@ -10,7 +10,12 @@
 enum { MAX_NETWORK_VECTORS = 16 };
 
 // Every loop of a network must unroll, for its vectors to become registers and its shuffles constants.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"  // sanitizers keep some loops rolled
+#define UNROLLED _Pragma("clang loop unroll(full)")
+#else
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 // Compares each word i with word i ^ `flipped`, and leaves the smaller at the lower place.
 SPECIALIZED void network_step(vector *words, size_t vectors, size_t flipped, size_t width) {
@@ -60,8 +65,8 @@ SPECIALIZED void network_sort(const void *from, void *to, size_t count, size_t v
     const unsigned merges = bit_length(vectors * lanes / 2);
     UNROLLED for (unsigned merge = 0; merge < merges; merge++) {
         network_step(words, vectors, ((size_t)2 << merge) - 1, width);
-        UNROLLED for (unsigned step = 1; step <= merge; step++) {
-            network_step(words, vectors, (size_t)1 << (merge - step), width);
+        UNROLLED for (unsigned step = 1; step < merges; step++) {
+            if (step <= merge) network_step(words, vectors, (size_t)1 << (merge - step), width);
         }
     }
     network_transpose(words, vectors, width);

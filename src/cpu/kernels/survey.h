@@ -32,17 +32,17 @@ static inline word_span find_span(const void *words, size_t count, size_t width)
 }
 
 SPECIALIZED word_trend find_trend_as(const void *words, size_t count, size_t width) {
-    enum { STRETCH = 64 };  // words between looks at whether the answer is known
+    enum { STRETCH = 128 };  // words between looks at whether the answer is known
     const size_t lanes = vector_lanes(width);
     word_trend trend = {0};
     size_t i = 1;
-    for (; i + STRETCH <= count && !is_mixed(trend); i += STRETCH) {
+    while (i + lanes <= count && !is_mixed(trend)) {
         vector rises = vector_of(0, width);
         vector falls = rises;
         vector always_falls = vector_of(UINT64_MAX, width);
-        for (size_t step = 0; step < STRETCH; step += lanes) {
-            const vector before = load_comparable(words, i + step - 1, width);
-            const vector word = load_comparable(words, i + step, width);
+        for (const size_t end = min_size(i + STRETCH, count); i + lanes <= end; i += lanes) {
+            const vector before = load_comparable(words, i - 1, width);
+            const vector word = load_comparable(words, i, width);
             rises |= vector_greater(word, before, width);
             falls |= vector_greater(before, word, width);
             always_falls &= vector_greater(before, word, width);
@@ -68,8 +68,9 @@ static inline size_t find_tie(const void *words, size_t count, unsigned position
     for (; i + lanes < count; i += lanes) {
         const vector differences =
             vector_load(words, i, lanes, 8, 8) ^ vector_load(words, i + 1, lanes, 8, 8);
-        if (vector_any(vector_equal(vector_shift_right(differences, position_bits, 8), vector_of(0, 8), 8)))
+        if (vector_any(vector_equal(vector_shift_right(differences, position_bits, 8), vector_of(0, 8), 8))) {
             break;
+        }
     }
     for (; i + 1 < count; i++) {
         if ((element_load(words, i, 8) ^ element_load(words, i + 1, 8)) >> position_bits == 0) return i;
