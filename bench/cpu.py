@@ -3,8 +3,8 @@
     python bench/cpu.py build/liblanesort.so [large] [lengths] [patterns] [shapes]
 
 Every result is first checked, bit for bit, against NumPy's stable sort. A ratio is NumPy's median time over
-lanesort's. Both sides allocate their outputs and their scratch inside the timed call. The exit status is 1 if a
-result is wrong; a ratio below its bar is marked with "!".
+lanesort's. Both sides allocate their outputs and their scratch inside the timed call. The exit status is 1
+if a result is wrong; a ratio below its bar is marked with "!".
 """
 
 import argparse
@@ -171,6 +171,7 @@ def patterns(dtype: str, length: int) -> dict[str, Array]:
     def runs(count: int) -> Array:
         return np.concatenate([np.sort(part) for part in np.array_split(keys, count)])
 
+    skewed = keys[(length ** rng.random(length)).astype(np.int64) - 1]
     clusters = rng.integers(0, 16, length) * (length // 16)
     return {
         "random": keys,
@@ -182,6 +183,7 @@ def patterns(dtype: str, length: int) -> dict[str, Array]:
         "locally shuffled": ascending[np.argsort(positions + rng.integers(0, 16, length))],
         "sorted, 1% appended": np.concatenate([np.sort(keys[length // 100 :]), keys[: length // 100]]),
         "rotated": np.roll(ascending, length // 3),
+        "rotated, with ties": np.roll(np.sort(skewed), length // 3),
         "organ pipe": np.concatenate([ascending[::2], ascending[1::2][::-1]]),
         "4 runs": runs(4),
         "sawtooth, 16 teeth": np.resize(ascending[::16], length),
@@ -189,7 +191,8 @@ def patterns(dtype: str, length: int) -> dict[str, Array]:
         "2 values": rng.choice(keys[:2], length),
         "100 values": rng.choice(keys[:100], length),
         "95% zero": np.where(rng.random(length) < 1 / 20, keys, np.zeros_like(keys)),
-        "skewed": ascending[(length ** rng.random(length)).astype(np.int64) - 1],
+        "masked": np.where(rng.random(length) < 50 / length, keys, ascending[0]),
+        "skewed": skewed,
         "clustered": ascending[clusters + rng.integers(0, 1000, length)],
     }
 
@@ -238,7 +241,10 @@ def run_lengths(library: ctypes.CDLL) -> None:
 
 
 def run_patterns(library: ctypes.CDLL) -> None:
-    columns = {dtype: patterns(dtype, 1 << 20) for dtype in ("uint8", "int16", "int32", "float32", "int64", "float64")}
+    columns = {
+        dtype: patterns(dtype, 1 << 20)
+        for dtype in ("uint8", "int16", "int32", "float32", "int64", "float64")
+    }
     print_table(
         "2^20 keys, 1 thread, against NumPy's stable sort / argsort (bar: 1)",
         ["Pattern", *columns],
@@ -267,7 +273,9 @@ def run_shapes(library: ctypes.CDLL) -> None:
 
 def main() -> None:
     suites = {"large": run_large, "lengths": run_lengths, "patterns": run_patterns, "shapes": run_shapes}
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("library", help="the path of liblanesort.so")
     parser.add_argument("suites", nargs="*", help=f"any of {', '.join(suites)}; all by default")
     options = parser.parse_args()
