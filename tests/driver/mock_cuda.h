@@ -1,0 +1,27 @@
+// A libcuda with two devices whose memory is the host's and whose kernels do nothing. It returns an error
+// for a call that the real one would refuse: without a context, or unsafe while a stream is captured.
+#ifndef LANESORT_MOCK_CUDA_H
+#define LANESORT_MOCK_CUDA_H
+
+#include <cuda.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+enum { MOCK_DEVICES = 2, MOCK_SHARED_SIZE = 232448, MOCK_LARGEST_PITCH = 1000 };
+
+// The library exports one, named `mock`.
+typedef struct mock_cuda {
+    // Set by the test.
+    int driver_version, ptx_version;
+    const char *lacking_function;
+    bool has_pools, is_capturing;
+    CUresult version_result, init_result, load_result, launch_result, allocate_result;
+
+    // Set by the mock.
+    atomic_int inits, retained_contexts, pushed_contexts, relaxed_threads, libraries, shared_opt_ins;
+    atomic_int launches, chained_launches, allocations, waits, copies;
+    _Atomic(CUstream) last_stream;
+    atomic_int last_device;
+} mock_cuda;
+
+#endif
