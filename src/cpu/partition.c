@@ -187,7 +187,7 @@ static void finish_bucket(void *context, size_t bucket, size_t thread) {
 }
 
 bool cpu_sort_long(const segment *self, word_format *format, char *words) {
-    partition plan = {.segment = self, .format = *format, .words = words};
+    partition plan = {.segment = self, .format = *format};
     // Any two neighbouring buckets exceed the aim, so this keeps their number within bounds.
     plan.bucket_length =
         max_size(self->team.tuning->bucket_bytes / format->width, divide_up(self->length, MAX_BUCKETS / 2));
@@ -203,6 +203,7 @@ bool cpu_sort_long(const segment *self, word_format *format, char *words) {
     }
     if (may_drop_bits(format)) fit_format(format, ranks);
     plan.format = *format;
+    plan.words = words;
     plan_buckets(&plan);
 
     for_each_chunk(self, scatter_chunk, &plan);

@@ -217,7 +217,7 @@ bool cpu_merge_runs(const segment *self, const run_list *found, word_format *for
     state.scratch.spare_size /= 2;
     state.tile = scratch->spare + state.scratch.spare_size;
     state.piece_length =
-        min_size(state.scratch.spare_size / width / state.source_count - MERGE_PADDING, MAX_PIECE_LENGTH);
+        min_size(state.scratch.spare_size / width / (found->count + 1) - MERGE_PADDING, MAX_PIECE_LENGTH);
 
     for (size_t done = 0; state.source_count;) done += merge_tile(&state, words + done * width);
 

@@ -32,7 +32,7 @@ static void generate_run(char *keys, size_t count, const key_order *order, uint6
 static void generate_scattered(char *keys, size_t count, const key_order *order, key_shape shape,
                                uint64_t *state) {
     const uint64_t centres[] = {random_bits(state), special_key(order, state), special_key(order, state)};
-    const uint64_t radius = (uint64_t)1 << random_below(state, 6 * order->width);
+    const uint64_t radius = (uint64_t)1 << random_below(state, (size_t)6 * order->width);
     for (size_t i = 0; i < count; i++) {
         uint64_t bits = random_bits(state);
         if (shape == KEYS_SPECIAL) bits = special_key(order, state);

@@ -68,7 +68,7 @@ static void expect_lane(const sort_job *job, array *arrays, size_t first, ranked
             key_rank(&job->order, element_load(job->keys, first + i * job->inner, job->order.width)), i};
     }
     if (!job->offsets) qsort(order, job->length, sizeof *order, compare_ranked);
-    for (size_t i = 0; i < job->segments; i++) {
+    for (size_t i = 0; job->offsets && i < job->segments; i++) {
         const size_t start = element_load(job->offsets, i, job->offset_width);
         qsort(order + start, element_load(job->offsets, i + 1, job->offset_width) - start, sizeof *order,
               compare_ranked);
@@ -112,8 +112,9 @@ bool trial_passes(const trial *self) {
     const size_t elements = self->rows * stride - self->gap;
     const key_order order = key_order_for(self->type, self->descending, self->nan_largest);
 
-    array arrays[MAX_ARRAYS] = {make_array(elements, order.width, &state),
-                                make_array(elements, self->index_width, &state)};
+    array arrays[MAX_ARRAYS];
+    arrays[KEYS] = make_array(elements, order.width, &state);
+    arrays[INDICES] = make_array(elements, self->index_width, &state);
     generate_keys(arrays[KEYS].in, elements, &order, self->shape, &state);
     add_output(&arrays[KEYS], self->keys);
     add_output(&arrays[INDICES], self->index_width ? ELSEWHERE : NOWHERE);
@@ -152,7 +153,7 @@ bool trial_passes(const trial *self) {
     free(offsets);
 
     bool right = true;
-    for (size_t a = 0; a < FIRST_PAYLOAD + job.payload_count; a++) right &= check_and_free(&arrays[a]);
+    for (size_t a = 0; a < FIRST_PAYLOAD + self->payload_count; a++) right &= check_and_free(&arrays[a]);
     if (!right) {
         fprintf(stderr, "wrong: seed %" PRIu64 ", %s, shape %d, %zu x %zu x %zu, %zu segments, %u threads\n",
                 self->seed, lanesort_type_name(self->type), (int)self->shape, self->rows, self->length,

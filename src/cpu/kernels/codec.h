@@ -115,16 +115,15 @@ static inline void decode(const word_format *format, const void *words, size_t c
     convert(format, (codec_call){DECODE, words, keys, 0}, count);
 }
 
-SPECIALIZED void extract_indices_as(const void *words, size_t count, size_t width, uint64_t mask,
+SPECIALIZED void extract_indices_as(const void *words, size_t count, size_t word_width, uint64_t mask,
                                     size_t first_index, void *indices, size_t index_width) {
-    const size_t lane_width = max_size(width, index_width);
-    const size_t lanes = vector_lanes(lane_width);
+    const size_t width = max_size(word_width, index_width);
+    const size_t lanes = vector_lanes(width);
     for (size_t i = 0; i < count; i += lanes) {
         const size_t present = min_size(lanes, count - i);
-        const vector position =
-            vector_load(words, i, present, width, lane_width) & vector_of(mask, lane_width);
-        vector_store(indices, i, present, index_width, lane_width,
-                     vector_add(position, vector_of(first_index, lane_width), lane_width));
+        const vector position = vector_load(words, i, present, word_width, width) & vector_of(mask, width);
+        vector_store(indices, i, present, index_width, width,
+                     vector_add(position, vector_of(first_index, width), width));
     }
 }
 
