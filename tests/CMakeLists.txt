@@ -20,7 +20,13 @@ add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support INTERFACE lanesort_objects lanesort_warnings)
 
+add_library(checks STATIC support/checks.cpp support/last_words.cpp)
+target_link_libraries(checks PUBLIC test_support)
+
 add_subdirectory(emulator)
 add_subdirectory(sort)
+add_subdirectory(gpu)
 add_subdirectory(cpu)
 add_subdirectory(cli)
+add_subdirectory(driver)
+add_subdirectory(install)

@@ -3,8 +3,8 @@ add_library(sort_cases STATIC case.cpp draw.cpp memory.cpp oracle.cpp patterns.c
 target_link_libraries(sort_cases PUBLIC test_support)
 set_source_files_properties(oracle.cpp PROPERTIES COMPILE_OPTIONS -O2)
 
-add_library(sort_runner OBJECT contract_cases.cpp main.cpp options.cpp suites.cpp ../support/last_words.cpp)
-target_link_libraries(sort_runner PUBLIC sort_cases)
+add_library(sort_runner OBJECT contract_cases.cpp main.cpp options.cpp suites.cpp)
+target_link_libraries(sort_runner PUBLIC sort_cases checks)
 
 add_executable(sort_test platform_driver.cpp)
 target_link_libraries(sort_test PRIVATE sort_runner lanesort_objects lanesort_driver)
@@ -23,6 +23,6 @@ function(add_emulated_test name)
 endfunction()
 add_emulated_test(array --target tiny --suite array)
 add_emulated_test(layouts --target tiny --suite rows,axis,segments)
-add_emulated_test(others --target tiny --suite bitonic,radix,staged,contract)
+add_emulated_test(others --target tiny --suite deep,bitonic,radix,staged,contract)
 add_emulated_test(portable --target portable --cases 30)
 add_emulated_test(hopper --target hopper --cases 30)

@@ -126,11 +126,24 @@ private:
     std::atomic<bool> device_lost_ = false;
 };
 
+bool is_selected(const Target &target, const Options &options) {
+    return options.targets.empty() ? target.by_default : lists(options.targets, target.name);
+}
+
+int list(const Options &options) {
+    for (const Target &target : PLATFORM.targets)
+        if (is_selected(target, options))
+            for (const Job &job : select_jobs(target, options))
+                std::printf("%s %s %zu, %zu elements: %s\n", target.name, job.suite, job.number,
+                            size_t{job.spec.elements()}, describe(job.spec).c_str());
+    return 0;
+}
+
 int run(const Options &options, const char *program) {
     Runner runner(options, program);
     for (const Target &target : PLATFORM.targets) {
         if (runner.stopped()) break;
-        if (options.targets.empty() ? !target.by_default : !lists(options.targets, target.name)) continue;
+        if (!is_selected(target, options)) continue;
         if (target.tuning) const Queue probe;  // fails once, and plainly, where there is no GPU
         const bool parallel = target.tuning && !PLATFORM.emulated;
         const uint64_t threads =
@@ -152,7 +165,8 @@ int main(int count, char **words) {
     (void)std::setvbuf(stdout, nullptr, _IOLBF, 0);
     install_last_words(kernel_at_fault);
     try {
-        return run(parse_options(count, words), words[0]);
+        const Options options = parse_options(count, words);
+        return options.list ? list(options) : run(options, words[0]);
     } catch (const std::invalid_argument &error) {
         std::printf("%s\n\n%s", error.what(), USAGE);
         return 2;

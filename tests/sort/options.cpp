@@ -6,7 +6,7 @@
 
 const char USAGE[] = R"(Sorts seeded cases and compares them, bit for bit, with an oracle.
   --target LIST     hopper, portable, tiny (tuning rows; the default is all three) or cpu
-  --suite LIST      array, rows, axis, segments, bitonic, radix, staged, contract
+  --suite LIST      array, deep, rows, axis, segments, bitonic, radix, staged, contract
   --type LIST       such as float32,int64
   --pattern LIST    such as uniform,zipf
   --seed N          draws other cases (default 1)
@@ -18,13 +18,14 @@ const char USAGE[] = R"(Sorts seeded cases and compares them, bit for bit, with 
   --threads N       cases in flight at once on a real GPU (default: one a core)
   --hang-seconds N  gives up on a call that takes longer
   --tight           ends each allocation where its array ends, for memory checkers
+  --list            prints the selected cases and runs none
   --verbose         prints each case first and, on the emulator, each launch
 )";
 
 Options parse_options(int count, char **words) {
     Options options;
-    const std::map<std::string, bool *> flags = {{"--tight", &options.tight},
-                                                 {"--verbose", &options.verbose}};
+    const std::map<std::string, bool *> flags = {
+        {"--tight", &options.tight}, {"--list", &options.list}, {"--verbose", &options.verbose}};
     const std::map<std::string, std::string *> names = {{"--target", &options.targets},
                                                         {"--suite", &options.suites},
                                                         {"--type", &options.types},

@@ -16,6 +16,7 @@ struct Options {
     uint64_t threads = 0;
     uint64_t hang_seconds = 0;
     bool tight = ADDRESS_SANITIZER;
+    bool list = false;
     bool verbose = false;
 };
 

@@ -2,10 +2,10 @@
 
 const Platform PLATFORM = {
     {
-        {"hopper", &TUNING_HOPPER, 6'000'000, 1 << 19, 12},
-        {"portable", &TUNING_PORTABLE, 4'500'000, 1 << 16, 4},
+        {"hopper", &TUNING_HOPPER, 5'600'000, 1 << 17, 12},
+        {"portable", &TUNING_PORTABLE, 5'600'000, 1 << 15, 2},
         {"tiny", &TUNING_TINY, 100'000, 100'000, 12},
-        {"cpu", nullptr, 600'000, 1 << 15, 8, false},
+        {"cpu", nullptr, 600'000, 1 << 14, 6, false},
     },
     false,
     20,

@@ -49,23 +49,27 @@ void draw_shape(Case &spec, Shape shape, uint64_t length, const Scale &scale, Ra
     }
 }
 
-// Patterns take turns, so with as many cases a length as patterns, each meets each length.
+// Patterns take turns, so a run of as many cases as there are patterns meets each once.
+void add_case(std::vector<Case> &cases, const Mix &mix, uint64_t length, const Scale &scale, Random &random) {
+    Case spec;
+    spec.path = scale.path;
+    spec.pattern = &patterns()[cases.size() % patterns().size()];
+    spec.ordering.type = &draw_type(*spec.pattern, random);
+    spec.algorithm = mix.algorithms[random.below(mix.algorithms.size())];
+    draw_shape(spec, mix.shapes[random.below(mix.shapes.size())], length, scale, random);
+    draw_options(spec, random);
+    make_acceptable(spec, random);
+    cases.push_back(spec);
+}
+
 std::vector<Case> mix_cases(const Mix &mix, const Scale &scale, Random &random) {
     std::vector<Case> cases;
-    size_t turn = random.below(patterns().size());
     for (const uint64_t length : boundary_lengths(scale, random)) {
-        const uint64_t thinned = mix.cases_per_length * mix.dense_up_to / std::max(length, mix.dense_up_to);
-        for (uint64_t count = std::max<uint64_t>(thinned, 1); count; count--) {
-            Case spec;
-            spec.path = scale.path;
-            spec.pattern = &patterns()[turn++ % patterns().size()];
-            spec.ordering.type = &draw_type(*spec.pattern, random);
-            spec.algorithm = mix.algorithms[random.below(mix.algorithms.size())];
-            draw_shape(spec, mix.shapes[random.below(mix.shapes.size())], length, scale, random);
-            draw_options(spec, random);
-            make_acceptable(spec, random);
-            cases.push_back(spec);
-        }
+        // A fraction of a case is the chance of one more.
+        const uint64_t divisor = std::max(length, mix.dense_up_to);
+        for (uint64_t count = (mix.cases_per_length * mix.dense_up_to + random.below(divisor)) / divisor;
+             count; count--)
+            add_case(cases, mix, length, scale, random);
     }
     return cases;
 }
@@ -79,6 +83,16 @@ Mix sampled(std::vector<Shape> shapes, std::vector<lanesort_algorithm> algorithm
 
 std::vector<Case> array_cases(const Scale &scale, Random &random) {
     return mix_cases({{Shape::array}, {AUTO}, patterns().size(), scale.dense_up_to}, scale, random);
+}
+
+// The deepest plans, which adapt most to the data, would otherwise meet the fewest patterns.
+std::vector<Case> deep_cases(const Scale &scale, Random &random) {
+    std::vector<Case> cases;
+    while (cases.size() < 5 * scale.repeats) {
+        const uint64_t length = random.between(scale.longest / 4 * 3, scale.longest);
+        add_case(cases, sampled({Shape::array}, {AUTO}, scale), length, scale, random);
+    }
+    return cases;
 }
 
 std::vector<Case> rows_cases(const Scale &scale, Random &random) {
@@ -116,9 +130,9 @@ std::vector<Case> staged_cases(const Scale &scale, Random &random) {
 
 const std::vector<Suite> &suites() {
     static const std::vector<Suite> all = {
-        {"array", array_cases},       {"rows", rows_cases},         {"axis", axis_cases},
-        {"segments", segments_cases}, {"bitonic", bitonic_cases},   {"radix", radix_cases},
-        {"staged", staged_cases},     {"contract", contract_cases},
+        {"array", array_cases}, {"deep", deep_cases},         {"rows", rows_cases},
+        {"axis", axis_cases},   {"segments", segments_cases}, {"bitonic", bitonic_cases},
+        {"radix", radix_cases}, {"staged", staged_cases},     {"contract", contract_cases},
     };
     return all;
 }

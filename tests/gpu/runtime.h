@@ -1,0 +1,58 @@
+// These tests reach the GPU as a user's program does, through the CUDA runtime.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <algorithm>
+#include <future>
+#include <memory>
+#include <thread>
+
+#include "support/checks.h"
+
+inline void check_cuda(cudaError_t error, const char *call) {
+    if (error != cudaSuccess) throw std::runtime_error(std::string(call) + ": " + cudaGetErrorString(error));
+}
+
+#define CUDA(call) check_cuda(call, #call)
+
+using CudaMemory = std::unique_ptr<unsigned char, cudaError_t (*)(void *)>;
+
+inline CudaMemory device_memory(size_t size) {
+    void *start = nullptr;
+    CUDA(cudaMalloc(&start, std::max<size_t>(size, 1)));
+    return {static_cast<unsigned char *>(start), cudaFree};
+}
+
+inline CudaMemory pinned_memory(size_t size) {
+    void *start = nullptr;
+    CUDA(cudaMallocHost(&start, size));
+    return {static_cast<unsigned char *>(start), cudaFreeHost};
+}
+
+using Stream = std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)>;
+
+// It does not wait for the default stream, so work that strays there is not put in order by luck.
+inline Stream side_stream() {
+    cudaStream_t stream = nullptr;
+    CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+    return {stream, cudaStreamDestroy};
+}
+
+inline void copy_and_wait(void *target, const void *source, size_t size, cudaStream_t stream) {
+    CUDA(cudaMemcpyAsync(target, source, size, cudaMemcpyDefault, stream));
+    CUDA(cudaStreamSynchronize(stream));
+}
+
+// Calls body(begin, end) on pieces of [0, count) from many threads, and passes on what they throw.
+template <class Body>
+void in_parallel(uint64_t count, uint64_t piece, Body body) {
+    const uint64_t threads = std::min<uint64_t>(std::thread::hardware_concurrency(), count / piece + 1);
+    std::vector<std::future<void>> workers;
+    for (uint64_t thread = 0; thread < threads; thread++)
+        workers.push_back(std::async(std::launch::async, [=] {
+            for (uint64_t begin = thread * piece; begin < count; begin += threads * piece)
+                body(begin, std::min(count, begin + piece));
+        }));
+    for (std::future<void> &worker : workers) worker.get();
+}

@@ -1,0 +1,223 @@
+// Graphs, streams, threads and processes.
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "gpu/device_case.h"
+
+namespace {
+
+constexpr Ordering FLOATS = {&key_type(LANESORT_FLOAT32)};
+
+// One launch, one partition level, and a survey with two levels.
+constexpr uint64_t LENGTHS[] = {1001, 300'001, 5'000'001};
+
+// Runs `body` in new processes, all at once. CUDA does not survive fork, so this process must not have used
+// it.
+void in_new_processes(int count, void (*body)()) {
+    for (int child = 0; child < count; child++) {
+        const pid_t id = fork();
+        expect(id >= 0, "cannot fork");
+        if (id > 0) continue;
+        alarm(50);
+        try {
+            body();
+        } catch (const std::exception &error) {
+            std::printf("%s\n", error.what());
+            _exit(1);
+        }
+        _exit(0);
+    }
+    int failures = 0;
+    for (int child = 0, status = 0; child < count; child++) failures += wait(&status) < 0 || status != 0;
+    expect(failures == 0, std::to_string(failures) + " of its processes failed");
+}
+
+// The global mode is the strictest: a wait, or an allocation outside the stream, spoils the capture.
+void capture_and_replay(DeviceCase &sort) {
+    cudaGraph_t graph = nullptr;
+    CUDA(cudaStreamBeginCapture(sort.stream(), cudaStreamCaptureModeGlobal));
+    const lanesort_status status = lanesort_sort(&sort.args, &sort.exec);
+    CUDA(cudaStreamEndCapture(sort.stream(), &graph));
+    expect(status == LANESORT_OK, lanesort_last_error());
+    cudaGraphExec_t replay = nullptr;
+    CUDA(cudaGraphInstantiate(&replay, graph, 0));
+
+    // These lead the device to different plans.
+    uint64_t seed = 0;
+    for (const char *pattern : {"normal", "constant", "dense_specials", "low_half_zero", "normal"}) {
+        sort.load(pattern_named(pattern), seed++);
+        CUDA(cudaGraphLaunch(replay, sort.stream()));
+        sort.verify();
+    }
+    CUDA(cudaGraphExecDestroy(replay));
+    CUDA(cudaGraphDestroy(graph));
+}
+
+// The captured call is the library's first, so it loads the kernels and makes its pool during the capture.
+void cold_graph() {
+    in_new_processes(1, [] {
+        DeviceCase sort(FLOATS, 300'001);
+        capture_and_replay(sort);
+    });
+}
+
+void cold_graph_with_workspace() {
+    in_new_processes(1, [] {
+        DeviceCase sort(FLOATS, 300'001, 501);
+        sort.give_workspace(size_t{256} << 20);  // ample, since a query would warm the library
+        capture_and_replay(sort);
+    });
+}
+
+void sort_repeatedly(uint64_t length, uint64_t segments, uint64_t rounds) {
+    DeviceCase sort(FLOATS, length, segments);
+    for (uint64_t round = 0; round < rounds; round++) {
+        // The radix sort is the one whose blocks wait for each other.
+        sort.args.algorithm = round % 2 ? LANESORT_ALGORITHM_RADIX : LANESORT_ALGORITHM_AUTO;
+        sort.load(pattern_named("uniform"), length + round);
+        for (int repeat = 0; repeat < 20; repeat++) sort.sort();
+        sort.verify();
+    }
+}
+
+void several_processes() {
+    in_new_processes(3, [] { sort_repeatedly(5'000'001, 0, 4); });
+}
+
+void graphs() {
+    for (const bool with_workspace : {false, true})
+        for (const uint64_t length : LENGTHS)
+            for (const uint64_t segments : {0u, 501u}) {
+                DeviceCase sort(FLOATS, length, segments);
+                if (with_workspace) sort.give_workspace();
+                capture_and_replay(sort);
+            }
+}
+
+// Holds up a stream until it is opened. It gives up in the end, so that a call that waits fails and not
+// hangs.
+struct Gate {
+    std::promise<void> opened;
+    bool gave_up = false;
+
+    static void hold(void *gate) {
+        auto *self = static_cast<Gate *>(gate);
+        self->gave_up =
+            self->opened.get_future().wait_for(std::chrono::seconds(10)) != std::future_status::ready;
+    }
+};
+
+// The input arrives only after the call has returned: work on another stream would see the old keys.
+void slow_producer() {
+    for (const bool with_workspace : {false, true})
+        for (const uint64_t length : LENGTHS) {
+            DeviceCase sort(FLOATS, length);
+            if (with_workspace) sort.give_workspace();
+            sort.load(pattern_named("uniform"), 1);
+            sort.sort();  // the driver may wait for the device when it first loads a kernel
+            sort.load(pattern_named("normal"), 2);
+            const CudaMemory product = device_memory(sort.keys_size());
+            copy_and_wait(product.get(), sort.input(), sort.keys_size(), sort.stream());
+            CUDA(cudaMemsetAsync(sort.input(), 0, sort.keys_size(), sort.stream()));
+
+            Gate gate;
+            CUDA(cudaLaunchHostFunc(sort.stream(), Gate::hold, &gate));
+            const cudaError_t copied = cudaMemcpyAsync(sort.input(), product.get(), sort.keys_size(),
+                                                       cudaMemcpyDeviceToDevice, sort.stream());
+            const lanesort_status status = lanesort_sort(&sort.args, &sort.exec);
+            gate.opened.set_value();
+            CUDA(cudaStreamSynchronize(sort.stream()));
+            CUDA(copied);
+            expect(status == LANESORT_OK, lanesort_last_error());
+            expect(!gate.gave_up, "the call waited for its stream");
+            sort.verify();
+        }
+}
+
+void thread_without_context() {
+    void *entry = nullptr;
+    CUDA(cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &entry, 12000, cudaEnableDefault, nullptr));
+    expect(entry != nullptr, "the driver has no cuCtxGetCurrent");
+    const auto get_context = reinterpret_cast<int (*)(void **)>(entry);
+
+    DeviceCase sort(FLOATS, 300'001);
+    sort.load(pattern_named("normal"), 1);
+    sort.exec.stream = nullptr;
+    std::async(std::launch::async, [&] {
+        sort.sort();
+        void *context = nullptr;
+        expect(get_context(&context) == 0 && !context, "the call left a context current on its thread");
+    }).get();
+    CUDA(cudaDeviceSynchronize());
+    sort.verify();
+}
+
+void several_threads() {
+    std::vector<std::future<void>> threads;
+    for (const uint64_t length : LENGTHS)
+        for (const uint64_t segments : {0u, 501u})
+            threads.push_back(std::async(std::launch::async, sort_repeatedly, length, segments, 4));
+    for (std::future<void> &thread : threads) thread.get();
+}
+
+std::vector<CudaMemory> fill_device(size_t spare_size) {
+    const CudaMemory spare = device_memory(spare_size);
+    std::vector<CudaMemory> ballast;
+    for (size_t size = size_t{1} << 36; size >= spare_size / 4;) {
+        void *start = nullptr;
+        if (cudaMalloc(&start, size) == cudaSuccess) {
+            ballast.emplace_back(static_cast<unsigned char *>(start), cudaFree);
+        } else {
+            size /= 2;
+        }
+    }
+    (void)cudaGetLastError();
+    return ballast;
+}
+
+// In a new process, whose pool holds no memory yet.
+void nearly_full_device() {
+    in_new_processes(1, [] {
+        DeviceCase sort({&key_type(LANESORT_UINT64)}, uint64_t{1} << 25);
+        sort.load(pattern_named("uniform"), 1);
+        lanesort_sort_args in_place = sort.args;
+        in_place.keys_out = sort.input();
+        in_place.indices_out = nullptr;
+        size_t needed = 0;
+        expect(lanesort_sort_workspace_size(&in_place, &sort.exec, &needed) == LANESORT_OK,
+               lanesort_last_error());
+
+        std::vector<CudaMemory> ballast = fill_device(needed / 4);
+        const lanesort_status status = lanesort_sort(&in_place, &sort.exec);
+        expect(status == LANESORT_OUT_OF_MEMORY,
+               std::string("the status is ") + lanesort_status_name(status));
+        sort.expect_input(sort.input(), "the failed call changed its input");
+
+        sort.args.algorithm = LANESORT_ALGORITHM_BITONIC;  // which needs no workspace
+        sort.sort();
+        sort.verify();
+
+        ballast.clear();
+        expect(lanesort_sort(&in_place, &sort.exec) == LANESORT_OK, lanesort_last_error());
+        sort.expect_sorted_keys(sort.input(), "the same call is wrong once there is room");
+    });
+}
+
+}  // namespace
+
+int main(int count, char **words) {
+    const std::vector<Test> tests = {
+        // Those that fork come first.
+        {"cold_graph", cold_graph},
+        {"cold_graph_with_workspace", cold_graph_with_workspace},
+        {"several_processes", several_processes},
+        {"nearly_full_device", nearly_full_device},
+        {"graphs", graphs},
+        {"slow_producer", slow_producer},
+        {"thread_without_context", thread_without_context},
+        {"several_threads", several_threads},
+    };
+    return run_tests(tests, count, words, 60);
+}
