@@ -25,6 +25,8 @@ target_link_libraries(checks PUBLIC test_support)
 
 add_subdirectory(emulator)
 add_subdirectory(sort)
+add_subdirectory(calls)
+add_subdirectory(kernels)
 add_subdirectory(gpu)
 add_subdirectory(cpu)
 add_subdirectory(cli)

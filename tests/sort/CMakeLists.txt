@@ -8,8 +8,10 @@ target_link_libraries(sort_runner PUBLIC sort_cases checks)
 
 add_executable(sort_test platform_driver.cpp)
 target_link_libraries(sort_test PRIVATE sort_runner lanesort_objects lanesort_driver)
-add_executable(emulated_sort_test platform_emulator.cpp)
-target_link_libraries(emulated_sort_test PRIVATE sort_runner lanesort_objects emulator)
+add_library(emulator_platform OBJECT platform_emulator.cpp)
+target_link_libraries(emulator_platform PRIVATE test_support)
+add_executable(emulated_sort_test)
+target_link_libraries(emulated_sort_test PRIVATE sort_runner emulator_platform lanesort_objects emulator)
 set_target_properties(sort_test emulated_sort_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 add_test(NAME sort_cpu COMMAND sort_test --target cpu)

@@ -1,5 +1,7 @@
 // Runs the selected cases. On a real GPU many threads prepare and check cases while one at a time sorts, so
 // that a fault is blamed on the right case.
+#include <malloc.h>
+
 #include <algorithm>
 #include <atomic>
 #include <chrono>
@@ -164,6 +166,11 @@ int run(const Options &options, const char *program) {
 int main(int count, char **words) {
     (void)std::setvbuf(stdout, nullptr, _IOLBF, 0);
     install_last_words(kernel_at_fault);
+#ifdef __GLIBC__
+    // Giving each case's arrays back to the system would cost more in page faults than sorting them does.
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
     try {
         const Options options = parse_options(count, words);
         return options.list ? list(options) : run(options, words[0]);

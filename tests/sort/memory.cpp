@@ -19,7 +19,7 @@ void copy(const Buffer &buffer, decltype(driver_upload) *transfer, const void *s
     Queue queue;
     const gpu_transfer bytes = {source, target, size, 1, size, size};
     require_ok(transfer(&queue, &bytes));
-    require_ok(driver_wait(&queue));
+    if (transfer == driver_download) require_ok(driver_wait(&queue));
 }
 
 // The last byte comes first, so that a key reads as a number.
@@ -81,13 +81,14 @@ Buffer &Memory::add(std::string name, size_t count, size_t width, size_t shift, 
     Allocation &allocation = allocations_[buffers_.size()];
     if (tight_ || allocation.size < total || allocation.on_device != on_device) {
         release(allocation);
+        const size_t size = tight_ ? total : 2 * total;  // cases come in order of length
         if (on_device) {
             Queue queue;
-            require_ok(driver_allocate(&queue, total, &allocation.start));
-        } else if (posix_memalign(&allocation.start, ALIGNMENT, total) != 0) {
+            require_ok(driver_allocate(&queue, size, &allocation.start));
+        } else if (posix_memalign(&allocation.start, ALIGNMENT, size) != 0) {
             throw std::bad_alloc();
         }
-        allocation.size = total;
+        allocation.size = size;
         allocation.on_device = on_device;
     }
     buffers_.push_back({std::move(name), width, count * width, guard + shift, on_device, false, Bytes(total),

@@ -4,7 +4,7 @@ const Platform PLATFORM = {
     {
         {"hopper", &TUNING_HOPPER, 5'600'000, 1 << 17, 12},
         {"portable", &TUNING_PORTABLE, 5'600'000, 1 << 15, 2},
-        {"tiny", &TUNING_TINY, 100'000, 100'000, 12},
+        {"tiny", &TUNING_TINY, 100'000, 100'000, 6},
         {"cpu", nullptr, 600'000, 1 << 14, 6, false},
     },
     false,

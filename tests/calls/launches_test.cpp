@@ -1,0 +1,108 @@
+// How many launches a call takes, and what it leaves behind when the driver fails it.
+#include "calls/fixture.h"
+#include "emulator/emulator.h"
+
+extern "C" {
+#include "gpu/tuning.h"
+}
+
+namespace {
+
+void short_arrays_take_one_launch() {
+    tuning_force(nullptr);
+    Memory memory(false);
+    for (const KeyType &type : KEY_TYPES)
+        for (const uint64_t length : {2u, 300u, 8192u})
+            for (const int outputs : {0, 1, 2}) {
+                Case spec = plain_case(Path::device, length);
+                spec.ordering.type = &type;
+                spec.own_workspace = false;
+                spec.indices = outputs == 1;
+                spec.payloads.assign(outputs == 2, {8, Output::separate});
+                Trial trial(spec, memory);
+                emulator::device = {};
+                expect_status(sort_and_download(trial), LANESORT_OK, describe(spec));
+                expect_no_problem(trial.check_sorted(), describe(spec));
+                expect(emulator::device.launches == 1 && emulator::device.allocations == 0,
+                       describe(spec) + ": " + std::to_string(emulator::device.launches) + " launches and " +
+                           std::to_string(emulator::device.allocations) + " allocations");
+            }
+}
+
+// Calls that sort in place, in many launches, and allocate their own workspace.
+std::vector<Case> long_cases() {
+    std::vector<Case> cases;
+    for (const Path path : {Path::device, Path::staged})
+        for (const lanesort_layout layout :
+             {LANESORT_LAYOUT_ARRAY, LANESORT_LAYOUT_AXIS, LANESORT_LAYOUT_SEGMENTS}) {
+            Case spec = plain_case(path, 3000);
+            spec.own_workspace = false;
+            spec.keys_out = spec.payloads[0].output = Output::in_place;
+            spec.layout = layout;
+            if (layout == LANESORT_LAYOUT_AXIS) spec.inner = 2;
+            spec.segments.lengths = Lengths::one;
+            spec.segments.count = 1;
+            spec.segments.with_status = true;
+            cases.push_back(spec);
+        }
+    return cases;
+}
+
+// Fails the first call that `counter` counts, then the second, and so on until the sort makes no more.
+void fail_each(uint64_t emulator::Device::*failing, uint64_t emulator::Device::*counter,
+               lanesort_status status) {
+    tuning_force(&TUNING_TINY);
+    Memory memory(false);
+    for (const Case &spec : long_cases())
+        for (uint64_t nth = 1;; nth++) {
+            emulator::device = {};
+            Trial trial(spec, memory);
+            const size_t allocations_before = emulator::live_allocations();
+            emulator::device = {};
+            emulator::device.*failing = nth;
+            const lanesort_status found = sort_and_download(trial);
+            const std::string name = describe(spec) + ", failure " + std::to_string(nth);
+            expect(emulator::live_allocations() == allocations_before, name + ": device memory leaked");
+            if (emulator::device.*counter < nth) {
+                expect(nth > 1, name + ": there was nothing to fail");
+                expect_status(found, LANESORT_OK, name);
+                expect_no_problem(trial.check_sorted(), name);
+                break;
+            }
+            expect_status(found, status, name);
+            expect(emulator::device.*counter == nth, name + ": the call went on");
+            if (status == LANESORT_OUT_OF_MEMORY) expect_no_problem(trial.check_unchanged(), name);
+        }
+}
+
+void failed_allocation_changes_nothing() {
+    fail_each(&emulator::Device::failing_allocation, &emulator::Device::allocations, LANESORT_OUT_OF_MEMORY);
+}
+
+void failed_launch_ends_the_call() {
+    fail_each(&emulator::Device::failing_launch, &emulator::Device::launches, LANESORT_GPU_FAILURE);
+}
+
+void given_workspace_spares_allocation() {
+    tuning_force(&TUNING_TINY);
+    Memory memory(false);
+    for (Case spec : long_cases()) {
+        spec.own_workspace = true;
+        Trial trial(spec, memory);
+        emulator::device = {};
+        expect_status(sort_and_download(trial), LANESORT_OK, describe(spec));
+        expect(emulator::device.allocations == 0, describe(spec) + ": the call allocated");
+    }
+}
+
+}  // namespace
+
+int main(int count, char **words) {
+    const std::vector<Test> tests = {
+        {"short_arrays_take_one_launch", short_arrays_take_one_launch},
+        {"failed_allocation_changes_nothing", failed_allocation_changes_nothing},
+        {"failed_launch_ends_the_call", failed_launch_ends_the_call},
+        {"given_workspace_spares_allocation", given_workspace_spares_allocation},
+    };
+    return run_tests(tests, count, words, 300);
+}

@@ -1,0 +1,176 @@
+// The bound on the workspace, by query alone, so that the sizes can be real.
+#include <cstdio>
+
+#include "calls/fixture.h"
+#include "emulator/emulator.h"
+#include "support/queue.h"
+
+namespace {
+
+constexpr gpu_limits H100 = {132, 227 * 1024, 228 * 1024}, T4 = {40, 64 * 1024, 64 * 1024};
+constexpr uint64_t MARGIN = 4 << 20, BYTES_PER_SEGMENT = 64;
+
+// No array is read, so any distinct addresses do.
+void *address(uint64_t number) {
+    return reinterpret_cast<void *>(number << 48);  // NOLINT(performance-no-int-to-ptr)
+}
+
+void *output_address(Output output, uint64_t input) {
+    return output == Output::none ? nullptr : address(input + (output == Output::separate));
+}
+
+uint64_t workspace_of(const Case &spec) {
+    lanesort_sort_args args{};
+    args.struct_size = sizeof args;
+    args.key_type = spec.ordering.type->id;
+    args.algorithm = spec.algorithm;
+    args.unstable = spec.unstable;
+    args.layout = spec.layout;
+    args.length = spec.length;
+    args.keys = address(1);
+    args.keys_out = output_address(spec.keys_out, 1);
+    args.indices_out = spec.indices ? address(3) : nullptr;
+    lanesort_payload payload = {sizeof payload, address(4), nullptr, 0};
+    for (const PayloadCase &given : spec.payloads) {
+        payload.out = output_address(given.output, 4);
+        payload.element_size = given.width;
+    }
+    args.payloads = &payload;
+    args.payload_count = spec.payloads.size();
+    if (spec.layout == LANESORT_LAYOUT_ROWS || spec.layout == LANESORT_LAYOUT_AXIS) args.rows = spec.rows;
+    if (spec.layout == LANESORT_LAYOUT_AXIS) args.inner = spec.inner;
+    if (spec.layout == LANESORT_LAYOUT_SEGMENTS) {
+        args.segments = spec.segments.count;
+        args.offsets = address(6);
+    }
+    lanesort_exec exec{};
+    exec.struct_size = sizeof exec;
+    exec.memory = LANESORT_MEMORY_DEVICE;
+    size_t size = 0;
+    require_ok(lanesort_sort_workspace_size(&args, &exec, &size));
+    return size;
+}
+
+// One copy of the items as carried, or two where the outputs cannot hold one, and a tenth more.
+uint64_t bound_of(const Case &spec) {
+    uint64_t item = spec.ordering.type->width;
+    if (spec.indices) item += spec.length >> 32 ? 8 : 4;
+    for (const PayloadCase &payload : spec.payloads) item += payload.width;
+    const uint64_t copies = (spec.keys_out == Output::none ? 2 : 1) * item * spec.elements();
+    const uint64_t segments = spec.rows * spec.inner + spec.segments.count;
+    return copies + copies / 10 + MARGIN + segments * BYTES_PER_SEGMENT;
+}
+
+// The shape with every width of key and every set of outputs that has at most one native payload.
+std::vector<Case> with_every_item(const Case &shape) {
+    std::vector<Case> cases;
+    for (const lanesort_type type : {LANESORT_BOOL, LANESORT_UINT8, LANESORT_BFLOAT16, LANESORT_INT32,
+                                     LANESORT_FLOAT32, LANESORT_INT64, LANESORT_FLOAT64})
+        for (const Output output : {Output::separate, Output::in_place, Output::none})
+            for (const bool indices : {false, true})
+                for (const size_t width : {0u, 1u, 4u, 8u, 16u}) {
+                    Case spec = shape;
+                    spec.ordering.type = &key_type(type);
+                    spec.keys_out = output;
+                    spec.indices = indices;
+                    spec.payloads.assign(width > 0,
+                                         {width, output == Output::in_place ? output : Output::separate});
+                    cases.push_back(spec);
+                }
+    return cases;
+}
+
+Case shape_of(lanesort_layout layout, uint64_t rows, uint64_t length, uint64_t inner = 1) {
+    Case spec = plain_case(Path::device, length);
+    spec.layout = layout;
+    spec.rows = rows;
+    spec.inner = inner;
+    return spec;
+}
+
+void expect_within(const std::vector<Case> &shapes, uint64_t (*limit_of)(const Case &spec)) {
+    uint64_t excesses = 0;
+    for (const gpu_limits &limits : {H100, T4}) {
+        emulator::device.limits = limits;
+        for (const Case &shape : shapes)
+            for (const Case &spec : with_every_item(shape)) {
+                const uint64_t size = workspace_of(spec), limit = limit_of(spec);
+                if (size <= limit || ++excesses > 5) continue;
+                std::printf("%zu bytes, over %zu, with %u KB a block: %s\n", size_t{size}, size_t{limit},
+                            limits.shared_per_block >> 10, describe(spec).c_str());
+            }
+    }
+    expect(excesses == 0, std::to_string(excesses) + " calls need too much");
+}
+
+void expect_bounded(const std::vector<Case> &shapes) {
+    std::vector<Case> both = shapes;
+    for (Case spec : shapes) {
+        spec.algorithm = LANESORT_ALGORITHM_RADIX;
+        both.push_back(spec);
+    }
+    expect_within(both, bound_of);
+}
+
+void arrays() {
+    std::vector<Case> shapes;
+    for (uint64_t power = 1 << 14; power <= uint64_t{1} << 32; power *= 2)
+        for (const uint64_t length : {power - 1, power + 1, power / 2 * 3})
+            shapes.push_back(shape_of(LANESORT_LAYOUT_ARRAY, 1, length));
+    expect_bounded(shapes);
+}
+
+void rows() {
+    std::vector<Case> shapes;
+    for (uint64_t length = 2; length <= 1 << 26; length *= 2)
+        shapes.push_back(shape_of(LANESORT_LAYOUT_ROWS, (1 << 28) / length, length + 1));
+    expect_bounded(shapes);
+}
+
+void axes() {
+    std::vector<Case> shapes;
+    for (uint64_t length = 2; length <= 1 << 22; length *= 4)
+        shapes.push_back(shape_of(LANESORT_LAYOUT_AXIS, 4, length + 1, (1 << 25) / length));
+    expect_bounded(shapes);
+}
+
+void segments() {
+    std::vector<Case> shapes;
+    for (const uint64_t length : {1u << 20, 1u << 24, 1u << 28})
+        for (const uint64_t count : {1u, 501u, 1u << 16}) {
+            shapes.push_back(shape_of(LANESORT_LAYOUT_SEGMENTS, 1, length));
+            shapes.back().segments.lengths = Lengths::equal;
+            shapes.back().segments.count = count;
+        }
+    expect_bounded(shapes);
+}
+
+void bitonic_needs_none() {
+    std::vector<Case> shapes = {shape_of(LANESORT_LAYOUT_ROWS, 7, 1'000'001)};
+    for (const uint64_t length : {uint64_t{100'001}, uint64_t{1} << 27, (uint64_t{1} << 32) + 1})
+        shapes.push_back(shape_of(LANESORT_LAYOUT_ARRAY, 1, length));
+    for (Case &spec : shapes) {
+        spec.algorithm = LANESORT_ALGORITHM_BITONIC;
+        spec.unstable = true;
+    }
+    expect_within(shapes, [](const Case &spec) { return spec.keys_out == Output::none ? UINT64_MAX : 0; });
+}
+
+void short_rows_need_none() {
+    std::vector<Case> shapes;
+    for (const uint64_t length : {2u, 33u, 1000u, 2048u})
+        shapes.push_back(shape_of(LANESORT_LAYOUT_ROWS, (1 << 26) / length, length));
+    expect_within(shapes, [](const Case & /*spec*/) { return uint64_t{0}; });
+}
+
+}  // namespace
+
+int main(int count, char **words) {
+    const std::vector<Test> tests = {{"arrays", arrays},
+                                     {"rows", rows},
+                                     {"axes", axes},
+                                     {"segments", segments},
+                                     {"bitonic_needs_none", bitonic_needs_none},
+                                     {"short_rows_need_none", short_rows_need_none}};
+    return run_tests(tests, count, words, 300);
+}

@@ -1,0 +1,38 @@
+# cmake -DLOGS=FOLDER -DKERNEL_LIST=FILE -P check_spills.cmake
+# Fails if ptxas reports a spill for sm_90, or if it has no report on some kernel of the list.
+cmake_minimum_required(VERSION 3.25)
+
+file(READ ${KERNEL_LIST} text)
+string(REGEX MATCHALL "\n +X\\([a-z0-9_]+" unreported "${text}")
+list(TRANSFORM unreported REPLACE ".*\\(" "lanesort_kernel_")
+list(LENGTH unreported kernel_count)
+if(kernel_count EQUAL 0)
+    message(FATAL_ERROR "${KERNEL_LIST} lists no kernel")
+endif()
+
+set(spills)
+file(GLOB logs ${LOGS}/*.log)
+foreach(log IN LISTS logs)
+    file(STRINGS ${log} lines)
+    set(architecture)
+    # A function that a kernel calls has its own report, after the kernel's.
+    foreach(line IN LISTS lines)
+        if(line MATCHES "Compiling entry function '.*' for '(.*)'")
+            set(architecture ${CMAKE_MATCH_1})
+        elseif(line MATCHES "Function properties for (.*)")
+            set(function ${CMAKE_MATCH_1})
+        elseif(architecture STREQUAL "sm_90" AND line MATCHES "([0-9]+) bytes spill stores, ([0-9]+) bytes spill loads")
+            list(REMOVE_ITEM unreported ${function})
+            if(CMAKE_MATCH_1 GREATER 0 OR CMAKE_MATCH_2 GREATER 0)
+                string(APPEND spills "\n  ${function}: ${CMAKE_MATCH_0}")
+            endif()
+        endif()
+    endforeach()
+endforeach()
+
+if(unreported)
+    message(FATAL_ERROR "${LOGS} has no sm_90 report on: ${unreported}")
+elseif(spills)
+    message(FATAL_ERROR "These spill registers on sm_90:${spills}")
+endif()
+message(STATUS "None of the ${kernel_count} kernels spills on sm_90")
