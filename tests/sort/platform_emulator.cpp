@@ -3,7 +3,7 @@
 
 const Platform PLATFORM = {
     {
-        {"tiny", &TUNING_TINY, 60'000, 1 << 14, 6},
+        {"tiny", &TUNING_TINY, 60'000, 60'000, 4},
         {"portable", &TUNING_PORTABLE, 40'000, 1 << 11, 1},
         {"hopper", &TUNING_HOPPER, 70'000, 1 << 11, 1},
     },

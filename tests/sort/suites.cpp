@@ -30,7 +30,8 @@ struct Mix {
 };
 
 void draw_shape(Case &spec, Shape shape, uint64_t length, const Scale &scale, Random &random) {
-    const uint64_t most_elements = std::min(scale.longest, std::max(scale.dense_up_to / 2, 8 * length));
+    const uint64_t many_rows = std::min(scale.dense_up_to / 2, scale.longest / 8);
+    const uint64_t most_elements = std::clamp(8 * length, many_rows, scale.longest);
     switch (shape) {
     case Shape::array:
         spec.length = length;
