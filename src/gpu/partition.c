@@ -36,7 +36,7 @@ static block_shape lay_out_pass(partition_params *params, const sort_plan *plan,
     params->shared.keys = shared_take(&shape, slots * word_width(passes->task));
     params->shared.values = shared_take(&shape, slots * passes->value_width);
     params->shared.counters =
-        shared_take(&shape, max_of(replicas, threads / WARP_THREADS) * MAX_DIGITS * sizeof(uint32_t));
+        shared_take(&shape, max_of(replicas, round_up(threads / WARP_THREADS, WARPS_AT_ONCE)) * MAX_DIGITS * sizeof(uint32_t));
     params->shared.cells = shared_take(&shape, (uint64_t)MAX_DIGITS * CELLS_PER_DIGIT);
     params->shared.splitters = shared_take(&shape, (uint64_t)SPLITTER_ENTRIES * word_width(passes->task));
  params->shared.segment = shared_take(&shape, sizeof(level_segment));
@@ -66,7 +66,8 @@ static uint64_t reach(const sort_plan *plan, const partition_shape *shape, uint3
 // The fewest levels, and for those the smaller block: two of them overlap their loads and their sorting.
 static partition_shape choose_shape(const sort_plan *plan, const pass_context *passes) {
     partition_shape shape = {.pass_threads = choose_pass_threads(plan, passes)};
-    shape.max_digits = (uint32_t)min_of(plan->tuning->max_digits, shape.pass_threads);
+    // A thread serves each digit, and padding takes one.
+ shape.max_digits = (uint32_t)min_of(plan->tuning->max_digits, shape.pass_threads - 1);
     // Ragged segments are mostly far shorter than the array, so a larger block would seldom save them a
     // level.
     const uint64_t limits[] = {plan->tuning->finish_threads, plan->tuning->finish_max_threads};
@@ -191,7 +192,7 @@ static block_shape lay_out_lone_keys(finish_params *params, uint32_t threads) {
     const uint64_t slots = (uint64_t)threads * ITEMS_PER_THREAD;
     block_shape shape = {threads, 0};
     params->shared.words = shared_take(&shape, slots * sizeof(uint32_t));
-    params->shared.bins = shared_take(&shape, sizeof(uint32_t) * threads * BINS_PER_THREAD);
+    params->shared.bins = shared_take(&shape, sizeof(uint32_t) * (threads * BINS_PER_THREAD + WARP_THREADS));
     params->shared.heads = shared_take(&shape, slots / 8);
  params->shared.tiles = shared_take(&shape, 2 * sizeof(bucket_tile));
     params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);

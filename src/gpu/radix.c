@@ -21,7 +21,7 @@ static block_shape lay_out(radix_params *params, const pass_context *passes, uin
     block_shape shape = {(uint32_t)warps * WARP_THREADS, 0};
     params->shared.keys = shared_take(&shape, tile_length * passes->task->order.width);
     params->shared.values = shared_take(&shape, tile_length * passes->value_width);
-    params->shared.counters = shared_take(&shape, warps * MAX_DIGITS * sizeof(uint32_t));
+    params->shared.counters = shared_take(&shape, round_up(warps, WARPS_AT_ONCE) * MAX_DIGITS * sizeof(uint32_t));
     params->shared.shifts = shared_take(&shape, MAX_DIGITS * sizeof(uint64_t));
     params->shared.state = shared_take(&shape, STATE_SIZE);
  params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);

@@ -18,7 +18,8 @@ enum {
     BINS_PER_THREAD = 8,        // in the counting step of an on-chip sort
     CELLS_PER_DIGIT = 16,       // in a classifier's look-up table
     MIN_DIGITS = 4,             // enough to set a repeated key apart from the keys below and above it
-    RUNS_PER_THREAD = 4,        // in a scan over a whole bucket's runs
+    WARPS_AT_ONCE = 4, // whose digit counters a thread sums in one go
+ RUNS_PER_THREAD = 4,        // in a scan over a whole bucket's runs
     STATE_SIZE = 512, // bytes of shared memory for where a block of the radix sort stands
  GROUP_SHARED_SIZE = 4096,   // bytes
     EXCHANGE_SIZE = 32 * 32     // bytes of shared memory through which warps combine their results

@@ -18,7 +18,7 @@
     X(merge_threads)       /* a power of two */ \
     X(survey_min)          /* the fewest keys that repay a survey */ \
     X(partition_threads) \
-    X(max_digits)          /* of a partition pass */ \
+    X(max_digits)          /* of a partition pass; below MAX_DIGITS */ \
     X(samples_per_digit)   /* at the last level; the others take twice as many */ \
     X(buckets_per_block)   /* a bucket's expected length is a block's capacity over this */ \
     X(slack_percent)       /* a level is added where capacity over expected length would fall below this */ \

@@ -5,6 +5,7 @@
 // in tile order, so a pass is stable if each tile is.
 #include "block/digit_sort.cuh"
 #include "block/runs.cuh"
+#include "block/staged_values.cuh"
 #include "block/tile_list.cuh"
 #include "thread/classifier.cuh"
 #include "thread/key.cuh"
@@ -50,7 +51,7 @@ struct Partition {
             shared_at<Word>(params.shared.splitters)[digit] = digit < digits ? static_cast<Word>(params.level.splitters[first_slot + digit]) : ~Word{0};
         }
         const uint32_t for_stable = Carries || params.ties_show ? StableSlots<N>::counter_count() : 0;
-        clear_counters(counters(), greater(for_stable, Carries ? 0 : digits << params.replica_bits));
+        clear_counters(counters(), greater(for_stable, Carries ? 0 : (digits + 1) << params.replica_bits));
     }
 
     // Tied floats are told apart only if one of them is a NaN or a negative zero.
@@ -78,7 +79,8 @@ struct Partition {
             Ranker<Word>{params.order}(ranks);
             classifier(found, ranks);
             digits.set(first, found);
-        }
+ }
+ digits.pad(tile.length, segment.digits);
         return digits;
     }
 
@@ -93,10 +95,10 @@ struct Partition {
 
     template <class Slots>
     DEVICE void stage(const Slots &ranking, const Word (&keys)[N], const Digits<N> &digits) const {
-        publish(ranking.count(digits, segment.digits, exchange()));
+        publish(ranking.count(digits, segment.digits + 1, exchange()));
         __syncthreads();
         uint32_t slots[N] = {};
-        ranking.hand_out(slots, digits.afresh(), staged_keys(), keys);
+        if (warp_has_slots<N>(tile.length)) ranking.hand_out(slots, digits.afresh(), staged_keys(), keys);
         if constexpr (Carries) source().values.base ? values().move_to(slots) : values().make_indices(slots, tile.runs.start);
         __syncthreads();
     }

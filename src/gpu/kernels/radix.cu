@@ -3,6 +3,7 @@
 #include "block/digit_sort.cuh"
 #include "block/look_back.cuh"
 #include "block/schedule.cuh"
+#include "block/staged_values.cuh"
 #include "thread/key.cuh"
 #include "thread/spans.cuh"
 
@@ -136,8 +137,9 @@ struct RadixSort {
             const StripedPrefix<N> holds(tile.length);
             UNROLL for (int i = 0; i < N; i++) {
                 const Word rank = rank_of(keys[i]);
-                UNROLL for (uint32_t place = 0; place < PLACES; place++) {
-                    if (holds(i)) atomicAdd(&counters()[place * MAX_DIGITS + (rank >> 8 * place) % MAX_DIGITS], 1u);
+                if (!holds(i)) break;
+UNROLL for (uint32_t place = 0; place < PLACES; place++) {
+                    atomicAdd(&counters()[place * MAX_DIGITS + (rank >> 8 * place) % MAX_DIGITS], 1u);
                 }
             }
             });
@@ -236,11 +238,13 @@ struct RadixSort {
         if (move.places) {
             clear_counters(counters(), ranking.counter_count());
             __syncthreads();
-            const Digits<N> digits = digits_of(keys, move.place());
+            Digits<N> digits = digits_of(keys, move.place());
+ // Only a segment's last tile has padding, so no tile sees it in a count.
+ digits.pad(tile.length, MAX_DIGITS - 1);
             run = ranking.count(digits, MAX_DIGITS, shared_at<uint32_t>(params.shared.exchange));
             if (serves_digit) look_back().publish(run.length); // early, so that later tiles wait less
             __syncthreads();
-            ranking.hand_out(slots, digits.afresh(), staged, keys);
+            if (warp_has_slots<N>(tile.length)) ranking.hand_out(slots, digits.afresh(), staged, keys);
         } else {
             const StripedPrefix<N> holds(tile.length);
             const uint32_t first_slot = striped_slot<N>(0);

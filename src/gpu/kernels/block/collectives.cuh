@@ -4,6 +4,12 @@
 
 #include "warp/collectives.cuh"
 
+DEVICE uint32_t sum_of(uint4 counts) { return counts.x + counts.y + counts.z + counts.w; }
+
+DEVICE uint4 starts_of(uint4 counts, uint32_t first) {
+    return make_uint4(first, first + counts.x, first + counts.x + counts.y, first + counts.x + counts.y + counts.z);
+}
+
 struct BlockSum {
     uint32_t before; // in lower threads
     uint32_t total;

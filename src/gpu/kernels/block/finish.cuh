@@ -96,7 +96,7 @@ DEVICE void for_held_items(const Tile &tile, Body body) {
 template <class Word, class Tile>
 DEVICE RankRange<Word> load_tile(const finish_params &params, const Tile &tile) {
     RankRange<Word> range;
-    if (warp_first_slot<FINISH_ITEMS>() >= tile.length) return range;
+    if (!warp_has_slots<FINISH_ITEMS>(tile.length)) return range;
     if (params.source.values.base) {
         with_word(params.source.values.width, [&](auto word) {
             using Value = decltype(word);

@@ -25,7 +25,7 @@ struct PositionSort {
 
     DEVICE uint32_t position_mask() const { return (1u << shape.position_bits) - 1; }
     DEVICE uint32_t level_bits() const { return 32 - greater(shape.position_bits, 1u); }
-    DEVICE bool warp_has_items() const { return warp_first_slot<N>() < shape.length; }
+    DEVICE bool warp_has_items() const { return warp_has_slots<N>(shape.length); }
 
     // The slot that the item of `word` came from, given any slot of its segment.
     DEVICE uint32_t origin(uint32_t word, uint32_t slot) const {

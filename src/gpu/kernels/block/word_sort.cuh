@@ -21,7 +21,7 @@ DEVICE uint32_t rounds_for_bin(uint32_t words) { return (words + 2 * HALF_WINDOW
 
 struct CountingSort {
     WordTile tile;
-    uint32_t *bins; // BINS_PER_THREAD for each thread
+    uint32_t *bins; // BINS_PER_THREAD for each thread, then one for each lane
     uint32_t *exchange;
     uint32_t length;
 
@@ -33,27 +33,40 @@ struct CountingSort {
     // A barrier must come between this and count().
     DEVICE void clear() const { own_bins(0) = own_bins(1) = make_uint4(0, 0, 0, 0); }
 
+    // Calls drawn(item, count) with each striped word's bin's count, which it then raises. Slots beyond the tile
+    // draw from a spare bin, since a test around an atomic would be a branch.
+    template <class Drawn>
+    DEVICE void draw_from_bins(const Words &words, const BitSpread<uint32_t> &bin_of, Drawn drawn) const {
+        constexpr int IN_FLIGHT = 4;
+        if (!warp_has_slots<ITEMS_PER_THREAD>(length)) return;
+        const StripedPrefix<ITEMS_PER_THREAD> holds(length);
+        const uint32_t spare = bin_count() + lane_id();
+        UNROLL for (int first = 0; first < ITEMS_PER_THREAD; first += IN_FLIGHT) {
+            uint32_t counts[IN_FLIGHT];
+            UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
+                const uint32_t bin = bin_of(opaque(words[first + i]));
+                counts[i] = atomicAdd(&bins[holds(first + i) ? bin : spare], 1u);
+            }
+            UNROLL for (int i = 0; i < IN_FLIGHT; i++) drawn(first + i, counts[i]);
+        }
+    }
+
     // Counts the striped words into bins and turns the counts into starts. Returns the fullest bin's count.
     DEVICE uint32_t count(const Words &words, const BitSpread<uint32_t> &bin_of) const {
-        const StripedPrefix<ITEMS_PER_THREAD> holds(length);
-        UNROLL for (int i = 0; i < ITEMS_PER_THREAD; i++) {
-            if (holds(i)) atomicAdd(&bins[bin_of(words[i])], 1u);
-        }
+        draw_from_bins(words, bin_of, [](int, uint32_t) {});
         __syncthreads();
 
         const uint4 low = own_bins(0), high = own_bins(1);
-        const auto sum = [](uint4 v) { return v.x + v.y + v.z + v.w; };
+        
         const auto most = [](uint4 v) { return max(max(v.x, v.y), max(v.z, v.w)); };
-        const auto starts = [](uint4 v, uint32_t at) {
-            return make_uint4(at, at + v.x, at + v.x + v.y, at + v.x + v.y + v.z);
-        };
+        
         uint32_t *const fullest_of_warp = exchange + WARP_THREADS;
         const uint32_t fullest = warp_max(max(most(low), most(high)));
         if (lane_id() == 0) fullest_of_warp[warp_id()] = fullest;
         // A tile has fewer than 2^16 words, so one scan serves both halves.
-        const BlockSum scanned = block_sum(sum(low) | sum(high) << 16, exchange);
-        own_bins(0) = starts(low, scanned.before & 0xffff);
-        own_bins(1) = starts(high, (scanned.before >> 16) + (scanned.total & 0xffff));
+        const BlockSum scanned = block_sum(sum_of(low) | sum_of(high) << 16, exchange);
+        own_bins(0) = starts_of(low, scanned.before & 0xffff);
+        own_bins(1) = starts_of(high, (scanned.before >> 16) + (scanned.total & 0xffff));
         const uint32_t fullest_of_block = warp_max(lane_id() < block_warps() ? fullest_of_warp[lane_id()] : 0);
         __syncthreads();
         return fullest_of_block;
@@ -63,16 +76,16 @@ struct CountingSort {
     template <bool SharedSpace>
     DEVICE void place(const Words &words, const BitSpread<uint32_t> &bin_of) const {
         const StripedPrefix<ITEMS_PER_THREAD> holds(length);
-        Words slots;
-        UNROLL for (int i = 0; i < ITEMS_PER_THREAD; i++) {
-            slots[i] = holds(i) ? atomicAdd(&bins[bin_of(words[i])], 1u) : 0;
-            if (!SharedSpace && holds(i)) tile[slots[i]] = words[i];
-        }
+        const auto store = [&](int item, uint32_t slot) {
+            if (holds(item)) tile[slot] = words[item];
+        };
         if constexpr (SharedSpace) {
+            Words slots = {};
+            draw_from_bins(words, bin_of, [&](int item, uint32_t slot) { slots[item] = slot; });
             __syncthreads();
-            UNROLL for (int i = 0; i < ITEMS_PER_THREAD; i++) {
-                if (holds(i)) tile[slots[i]] = words[i];
-            }
+            UNROLL for (int i = 0; i < ITEMS_PER_THREAD; i++) store(i, slots[i]);
+        } else {
+            draw_from_bins(words, bin_of, store);
         }
         if (threadIdx.x < (0 - length) % ITEMS_PER_THREAD) tile[length + threadIdx.x] = PADDING_WORD;
         __syncthreads();

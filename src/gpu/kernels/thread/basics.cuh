@@ -20,6 +20,11 @@ DEVICE uint32_t warp_first_slot() {
 }
 
 template <int N>
+DEVICE bool warp_has_slots(uint32_t length) {
+ return warp_first_slot<N>() < length;
+}
+
+template <int N>
 DEVICE uint32_t striped_slot(int item) {
     return opaque(warp_first_slot<N>() + lane_id()) + item * WARP_THREADS;
 }
@@ -36,6 +41,7 @@ struct StripedPrefix {
 
     DEVICE explicit StripedPrefix(uint32_t length) : room(static_cast<int>(length - striped_slot<N>(0))) {}
     DEVICE bool operator()(int item) const { return item * WARP_THREADS < room; }
+ DEVICE int count() const { return (room + WARP_THREADS - 1) / WARP_THREADS; } // may lie outside [0, N]
 };
 
 template <class T>
