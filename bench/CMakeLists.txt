@@ -49,10 +49,13 @@ add_executable(lanesort-bench
     kernels.cpp launches.cpp main.cpp measure.cpp options.cpp report.cpp settings.cpp suites.cpp workload.cpp
     peers/cub_sorts.cpp ${cuda_objects})
 set_target_properties(lanesort-bench PROPERTIES CXX_STANDARD 20 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-# Workloads name only the fields that differ from the defaults.
-target_compile_options(lanesort-bench PRIVATE -Wno-missing-field-initializers)
+# Workloads name only the fields that differ from the defaults. GCC 12 sees overlaps in `"text" + string`.
+# A library, so that these come after the flags that they undo.
+add_library(bench_warnings INTERFACE)
+target_compile_options(bench_warnings INTERFACE
+    -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 target_link_libraries(lanesort-bench PRIVATE
-    lanesort_objects lanesort_driver lanesort_warnings CUDA::cudart_static)
+    lanesort_objects lanesort_driver lanesort_warnings bench_warnings CUDA::cudart_static)
 # launches.cpp watches the library's launches through the wrapped symbols.
 target_link_options(lanesort-bench PRIVATE
     LINKER:--wrap=driver_launch LINKER:--wrap=driver_zero -static-libstdc++ $<$<CONFIG:Release>:-s>)
