@@ -135,11 +135,12 @@ typedef enum lanesort_layout {
 typedef enum lanesort_algorithm {
     /* The fastest for the shape and the data. */
     LANESORT_ALGORITHM_AUTO = 0,
-    /* Sorting networks, which need no workspace on device arrays when `keys_out` is given and there is at
-     * most one payload, of a native size. Ties can show among float and bool keys and through payloads:
-     * such a call must ask for indices or set `unstable`. Not for LANESORT_LAYOUT_SEGMENTS. */
+    /* Sorting networks, which need no workspace for an array or rows in device memory when `keys_out` is
+     * given and there is at most one payload, of a native size. Ties can show among float and bool keys and
+     * through payloads: such a call must ask for indices or set `unstable`. Not for segments. */
     LANESORT_ALGORITHM_BITONIC = 1,
-    /* One stable pass for each key byte that varies: a time that hardly depends on the keys' order. */
+    /* One stable pass for each key byte that varies: a time that hardly depends on the keys' order. Rows and
+     * segments short enough for one block are still sorted on chip. */
     LANESORT_ALGORITHM_RADIX = 2
 } lanesort_algorithm;
 

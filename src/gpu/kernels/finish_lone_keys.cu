@@ -27,7 +27,7 @@ DEVICE uint32_t flip_for(const key_order &order, uint32_t any_key) {
     return (any_key ^ flip) & order.sign ? ~0u : 0;
 }
 
-DEVICE void sort_whole_tile(const WordTile &tile, uint32_t length) {
+DEVICE void sort_whole_tile(const WordTile &tile, const uint32_t &length) {
     Words words;
     UNROLL for (uint32_t &word : words) word = PADDING_WORD;
     if (blocked_slot<N>() < length) tile.load(words, blocked_slot<N>());
@@ -37,11 +37,12 @@ DEVICE void sort_whole_tile(const WordTile &tile, uint32_t length) {
 }
 
 DEVICE void sort_words(const Words &words, const CountingSort &counting) {
-    const StripedPrefix<N> holds(counting.length);
     Bounds<uint32_t> bounds;
+with_held_slots<N>(counting.length, [&](auto holds) {
     UNROLL for (int i = 0; i < N; i++) {
         if (holds(i)) bounds.add(words[i]);
     }
+});
     counting.clear();
     bounds = over_block(bounds, counting.exchange);
 
@@ -60,10 +61,11 @@ DEVICE void sort_words(const Words &words, const CountingSort &counting) {
 template <class KeyAt>
 DEVICE void store_bucket(const finish_params &params, const bucket_tile &tile, KeyAt key_at) {
     uint32_t *const own = segment_start<uint32_t>(params.target.keys, tile.row, tile.bucket_start + tile.offset) + striped_slot<N>(0);
-    const StripedPrefix<N> holds(tile.length);
+    with_held_slots<N>(tile.length, [&](auto holds) {
     UNROLL for (int i = 0; i < N; i++) {
         if (holds(i)) own[i * WARP_THREADS] = key_at(i);
     }
+});
 }
 
 DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile) {

@@ -42,7 +42,8 @@ struct MergeTile {
     DEVICE void merge(Item (&items)[N]) const {
         const TileArray<Item, N> tile{shared_at<Item>(0)};
         tile.striped_to_blocked(items);
-        BlockNetwork<Item, N>{tile, 2 * half}.merge(items, half, params.mirrored, 1u << low_bits);
+        const uint32_t slots = blockDim.x * N;
+ BlockNetwork<Item, N>{tile, slots}.merge(items, half, params.mirrored, 1u << low_bits);
         tile.blocked_to_striped(items);
     }
 };

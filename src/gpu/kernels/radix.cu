@@ -94,6 +94,12 @@ struct Move {
     }
 };
 
+// A digit's run in the tile, until the look-back turns it into the shift from slot to position.
+union DigitShift {
+ DigitRun run;
+ uint64_t shift;
+};
+
 // Where the block stands. It lies in shared memory, to leave the registers to the items.
 struct RadixState {
     Schedule schedule;
@@ -112,7 +118,8 @@ struct RadixSort {
 
     DEVICE uint32_t *counters() const { return shared_at<uint32_t>(params.shared.counters); }
     DEVICE counter64 *histogram(uint32_t batch_span) const { return params.histograms + size_t{batch_span} * COUNTS; }
-    DEVICE bool carries() const { return MayCarry && params.value_width; }
+    DEVICE DigitShift &digit_shift() const { return shared_at<DigitShift>(params.shared.shifts)[opaque(threadIdx.x)]; }
+ DEVICE bool carries() const { return MayCarry && params.value_width; }
 
     DEVICE void load_keys(Word (&keys)[N], const column &source, const RadixTile &tile) const {
         const Key *const own = start_in<Key>(source, tile.segment) + tile.offset + striped_slot<N>(0);
@@ -189,7 +196,7 @@ UNROLL for (uint32_t place = 0; place < PLACES; place++) {
         return digits;
     }
 
-    // Calls write(slot, position, key) for each staged item. A digit's shift leads from slot to position.
+    // Calls write(slot, position, key) for each staged item.
     template <class Write>
     DEVICE void write_runs(uint32_t length, uint32_t place, Write write) const {
         constexpr int GROUP = 4;
@@ -234,15 +241,18 @@ UNROLL for (uint32_t place = 0; place < PLACES; place++) {
             const char *const first = start_in<char>(move.source.values, tile.segment) + tile.offset * params.value_width;
             values.start_loading(first + striped_slot<N>(0) * params.value_width, [](int item) { return item * WARP_THREADS; });
         }
-        DigitRun run{};
+        
         if (move.places) {
             clear_counters(counters(), ranking.counter_count());
             __syncthreads();
             Digits<N> digits = digits_of(keys, move.place());
  // Only a segment's last tile has padding, so no tile sees it in a count.
  digits.pad(tile.length, MAX_DIGITS - 1);
-            run = ranking.count(digits, MAX_DIGITS, shared_at<uint32_t>(params.shared.exchange));
-            if (serves_digit) look_back().publish(run.length); // early, so that later tiles wait less
+            const DigitRun run = ranking.count(digits, MAX_DIGITS, shared_at<uint32_t>(params.shared.exchange));
+ if (serves_digit) {
+ look_back().publish(run.length); // early, so that later tiles wait less
+ digit_shift().run = run;
+ }
             __syncthreads();
             if (warp_has_slots<N>(tile.length)) ranking.hand_out(slots, digits.afresh(), staged, keys);
         } else {
@@ -256,12 +266,13 @@ UNROLL for (uint32_t place = 0; place < PLACES; place++) {
         if (carries()) move.source.values.base ? values.move_to(slots) : values.make_indices(slots, tile.segment.start + tile.offset);
 
         if (serves_digit) {
-            uint64_t start = tile.offset;
-            if (move.places) {
+            uint64_t shift = tile.offset;
+ if (move.places) {
+ const DigitRun run = digit_shift().run;
                 const uint64_t digit_start = histogram(tile.batch_span)[move.place() * MAX_DIGITS + threadIdx.x];
-                start = look_back().resolve(run.length, digit_start, tile.offset + tile.length < tile.segment.length);
+                shift = look_back().resolve(run.length, digit_start, tile.offset + tile.length < tile.segment.length) - run.start;
             }
-            shared_at<uint64_t>(params.shared.shifts)[threadIdx.x] = start - run.start;
+            digit_shift().shift = shift;
         }
         __syncthreads();
         write_tile(move, tile);

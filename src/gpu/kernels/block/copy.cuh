@@ -6,7 +6,7 @@
 // Calls body(i) for this thread's share of [0, length).
 template <class Body>
 DEVICE void for_block_range(uint32_t length, Body body) {
-    _Pragma("unroll 4") for (uint32_t i = threadIdx.x; i < length; i += blockDim.x) body(i);
+    KEEP_ROLLED for (uint32_t i = opaque(threadIdx.x); i < length; i += blockDim.x) body(i);
 }
 
 DEVICE void copy_column(const column &source, const column &target, uint64_t row, uint64_t start, uint32_t length) {

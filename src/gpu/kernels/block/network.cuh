@@ -70,7 +70,7 @@ struct TileArray {
 template <class Item, int N>
 struct BlockNetwork {
     TileArray<Item, N> tile;
-    uint32_t length;
+    const uint32_t &length;
 
     DEVICE bool has_items(uint32_t thread) const { return thread / WARP_THREADS * WARP_THREADS * N < length; }
 
@@ -79,11 +79,11 @@ struct BlockNetwork {
     DEVICE void exchange(Item (&items)[N], uint32_t mask) const {
         constexpr int per_vector = TileArray<Item, N>::per_vector;
         if (mask < WARP_THREADS) {
-            if (has_items(threadIdx.x)) exchange_in_warp<Mirrored>(items, mask);
+            if (has_items(opaque(threadIdx.x))) exchange_in_warp<Mirrored>(items, mask);
             return;
         }
-        const uint32_t partner = threadIdx.x ^ mask;
-        const bool compares = has_items(threadIdx.x) && has_items(partner);
+        const uint32_t partner = opaque(threadIdx.x) ^ mask;
+        const bool compares = has_items(opaque(threadIdx.x)) && has_items(partner);
         if (compares) tile.store(items, blocked_slot<N>());
         __syncthreads();
         if (compares) {
@@ -107,12 +107,12 @@ struct BlockNetwork {
             gap /= 2;
         }
         KEEP_ROLLED for (; gap >= greater<uint32_t>(N, last_gap); gap /= 2) exchange<false>(items, gap / N);
-        if (has_items(threadIdx.x)) merge_in_thread(items, last_gap);
+        if (has_items(opaque(threadIdx.x))) merge_in_thread(items, last_gap);
     }
 
     // Sorts each aligned group of `width` slots, a power of two.
     DEVICE void sort(Item (&items)[N], uint32_t width) const {
-        if (has_items(threadIdx.x)) sort_in_thread(items, width);
+        if (has_items(opaque(threadIdx.x))) sort_in_thread(items, width);
         KEEP_ROLLED for (uint32_t gap = N; gap < width; gap *= 2) merge(items, gap, true);
     }
 };

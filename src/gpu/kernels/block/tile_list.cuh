@@ -17,10 +17,11 @@ template <class Body>
 DEVICE void for_listed_tiles(const bucket_tile *first, int step, uint32_t count, bucket_tile *staged, Body body) {
     if (blockIdx.x >= count) return;
     fetch_struct(staged, first + int64_t{step} * blockIdx.x);
-    for (uint32_t listed = blockIdx.x, turn = 0; listed < count; listed += gridDim.x, turn ^= 1) {
+    for (uint32_t turn = 0; blockIdx.x + turn * gridDim.x < count; turn++) {
         wait_for_copies();
         __syncthreads();
-        if (listed + gridDim.x < count) fetch_struct(&staged[turn ^ 1], first + int64_t{step} * (listed + gridDim.x));
-        body(staged[turn]);
+        const uint32_t next = blockIdx.x + (turn + 1) * gridDim.x;
+        if (next < count) fetch_struct(&staged[(turn + 1) % 2], first + int64_t{step} * next);
+        body(staged[turn % 2]);
     }
 }

@@ -23,7 +23,7 @@ struct CountingSort {
     WordTile tile;
     uint32_t *bins; // BINS_PER_THREAD for each thread, then one for each lane
     uint32_t *exchange;
-    uint32_t length;
+    const uint32_t &length;
 
     static DEVICE uint32_t bin_count() { return BINS_PER_THREAD * blockDim.x; }
 
@@ -33,27 +33,27 @@ struct CountingSort {
     // A barrier must come between this and count().
     DEVICE void clear() const { own_bins(0) = own_bins(1) = make_uint4(0, 0, 0, 0); }
 
-    // Calls drawn(item, count) with each striped word's bin's count, which it then raises. Slots beyond the tile
+    // Calls drawn(item, count, held) with each striped word's bin's count, which it then raises. Slots beyond the tile
     // draw from a spare bin, since a test around an atomic would be a branch.
     template <class Drawn>
     DEVICE void draw_from_bins(const Words &words, const BitSpread<uint32_t> &bin_of, Drawn drawn) const {
         constexpr int IN_FLIGHT = 4;
-        if (!warp_has_slots<ITEMS_PER_THREAD>(length)) return;
-        const StripedPrefix<ITEMS_PER_THREAD> holds(length);
-        const uint32_t spare = bin_count() + lane_id();
-        UNROLL for (int first = 0; first < ITEMS_PER_THREAD; first += IN_FLIGHT) {
-            uint32_t counts[IN_FLIGHT];
-            UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
-                const uint32_t bin = bin_of(opaque(words[first + i]));
-                counts[i] = atomicAdd(&bins[holds(first + i) ? bin : spare], 1u);
+        with_held_slots<ITEMS_PER_THREAD>(length, [&](auto holds) {
+            const uint32_t spare = bin_count() + lane_id();
+            UNROLL for (int first = 0; first < ITEMS_PER_THREAD; first += IN_FLIGHT) {
+                uint32_t counts[IN_FLIGHT];
+                UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
+                    const uint32_t bin = bin_of(opaque(words[first + i]));
+                    counts[i] = atomicAdd(&bins[holds(first + i) ? bin : spare], 1u);
+                }
+                UNROLL for (int i = 0; i < IN_FLIGHT; i++) drawn(first + i, counts[i], holds(first + i));
             }
-            UNROLL for (int i = 0; i < IN_FLIGHT; i++) drawn(first + i, counts[i]);
-        }
+        });
     }
 
     // Counts the striped words into bins and turns the counts into starts. Returns the fullest bin's count.
     DEVICE uint32_t count(const Words &words, const BitSpread<uint32_t> &bin_of) const {
-        draw_from_bins(words, bin_of, [](int, uint32_t) {});
+        draw_from_bins(words, bin_of, [](int, uint32_t, bool) {});
         __syncthreads();
 
         const uint4 low = own_bins(0), high = own_bins(1);
@@ -75,17 +75,19 @@ struct CountingSort {
     // Stores the counted words in the order of their bins. With SharedSpace, the bins lie inside the tile.
     template <bool SharedSpace>
     DEVICE void place(const Words &words, const BitSpread<uint32_t> &bin_of) const {
-        const StripedPrefix<ITEMS_PER_THREAD> holds(length);
-        const auto store = [&](int item, uint32_t slot) {
-            if (holds(item)) tile[slot] = words[item];
-        };
         if constexpr (SharedSpace) {
             Words slots = {};
-            draw_from_bins(words, bin_of, [&](int item, uint32_t slot) { slots[item] = slot; });
+            draw_from_bins(words, bin_of, [&](int item, uint32_t slot, bool) { slots[item] = slot; });
             __syncthreads();
-            UNROLL for (int i = 0; i < ITEMS_PER_THREAD; i++) store(i, slots[i]);
+            with_held_slots<ITEMS_PER_THREAD>(length, [&](auto holds) {
+                UNROLL for (int i = 0; i < ITEMS_PER_THREAD; i++) {
+                    if (holds(i)) tile[slots[i]] = words[i];
+                }
+            });
         } else {
-            draw_from_bins(words, bin_of, store);
+            draw_from_bins(words, bin_of, [&](int item, uint32_t slot, bool held) {
+                if (held) tile[slot] = words[item];
+            });
         }
         if (threadIdx.x < (0 - length) % ITEMS_PER_THREAD) tile[length + threadIdx.x] = PADDING_WORD;
         __syncthreads();

@@ -44,6 +44,16 @@ struct StripedPrefix {
  DEVICE int count() const { return (room + WARP_THREADS - 1) / WARP_THREADS; } // may lie outside [0, N]
 };
 
+// Calls body(holds) in warps that have slots. In full warps, holds(item) is true at no cost.
+template <int N, class Body>
+DEVICE void with_held_slots(uint32_t length, Body body) {
+    if (warp_first_slot<N>() + N * WARP_THREADS <= length) {
+        body([](int) { return true; });
+    } else if (warp_has_slots<N>(length)) {
+        body(StripedPrefix<N>(length));
+    }
+}
+
 template <class T>
 DEVICE T *shared_at(uint32_t offset) {
     return reinterpret_cast<T *>(shared_memory() + offset);
@@ -72,3 +82,10 @@ template <class Word>
 DEVICE Word greater(Word a, Word b) {
     return a < b ? b : a;
 }
+
+// One instruction each, which the compiler does not always find in the general form.
+template <>
+DEVICE uint32_t lesser(uint32_t a, uint32_t b) { return min(a, b); }
+
+template <>
+DEVICE uint32_t greater(uint32_t a, uint32_t b) { return max(a, b); }

@@ -12,15 +12,20 @@ template <class Word>
 struct BitSpread {
     Word low;
     uint32_t up, scale;
+ uint32_t factor; // 2^up: one multiply-add then stands for the subtraction and the shift
 
     DEVICE BitSpread(Word low_rank, Word high_rank, uint32_t levels)
         : low(low_rank), up(8 * sizeof(Word) - bit_length(static_cast<Word>((high_rank - low_rank) | 1))) {
-        const auto top = static_cast<float>(leading_bits((high_rank - low_rank) | 1));
+        factor = opaque(1u << up % 32);
+ const auto top = static_cast<float>(leading_bits((high_rank - low_rank) | 1));
         scale = __float2uint_rz(__fdividef(static_cast<float>(levels) * (0x1p32f * SPREAD_MARGIN), top));
     }
 
     DEVICE uint32_t leading_bits(Word distance) const { return distance << up >> (8 * sizeof(Word) - 32); }
-    DEVICE uint32_t operator()(Word rank) const { return __umulhi(leading_bits(rank - low), scale); }
+    DEVICE uint32_t operator()(Word rank) const {
+        if constexpr (sizeof(Word) == 4) return __umulhi(rank * factor - low * factor, scale);
+        return __umulhi(leading_bits(rank - low), scale);
+    }
 };
 
 // Even in the values of floats as wide as Word. Bell-shaped data needs it: most of its ranks' range is
