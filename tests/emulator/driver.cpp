@@ -30,7 +30,7 @@ struct Kernel {
      [](const void *params) { lanesort_kernel_##name(*static_cast<const params_type *>(params)); }},
 constexpr Kernel KERNELS[] = {LANESORT_KERNELS(KERNEL_ROW)};
 
-std::map<void *, DirtyMemory> memory;
+std::map<void *, DirtyMemory> heap;
 const char *kernel_in_flight;
 bool last_work_was_kernel;
 
@@ -61,7 +61,7 @@ lanesort_status copy_rows(const gpu_transfer &transfer) {
 
 Device device;
 
-size_t live_allocations() { return memory.size(); }
+size_t live_allocations() { return heap.size(); }
 
 const char *running_kernel() { return kernel_in_flight; }
 
@@ -109,9 +109,9 @@ lanesort_status driver_launch(gpu_queue * /*queue*/, const gpu_launch *launch, c
     return problem.empty() ? LANESORT_OK : fail(LANESORT_GPU_FAILURE, "%s: %s", title, problem.c_str());
 }
 
-lanesort_status driver_zero(gpu_queue * /*queue*/, void *start, size_t size) {
+lanesort_status driver_zero(gpu_queue * /*queue*/, void *memory, size_t size) {
     last_work_was_kernel = false;
-    std::fill_n(static_cast<char *>(start), size, 0);
+    std::fill_n(static_cast<char *>(memory), size, 0);
     return LANESORT_OK;
 }
 
@@ -122,15 +122,15 @@ lanesort_status driver_allocate(gpu_queue * /*queue*/, size_t size, void **memor
     if (size == 0) return fail(LANESORT_GPU_FAILURE, "an allocation of no bytes");
     Random dirt(device.seed, device.allocations);
     // The key is known only once the memory exists.
-    auto node = memory.extract(memory.try_emplace(nullptr, size, dirt).first);
+    auto node = heap.extract(heap.try_emplace(nullptr, size, dirt).first);
     *memory_out = node.key() = node.mapped().data();
-    memory.insert(std::move(node));
+    heap.insert(std::move(node));
     return LANESORT_OK;
 }
 
-lanesort_status driver_free(gpu_queue * /*queue*/, void *start) {
+lanesort_status driver_free(gpu_queue * /*queue*/, void *memory) {
     last_work_was_kernel = false;
-    const auto node = memory.extract(start);
+    const auto node = heap.extract(memory);
     if (node.empty()) return fail(LANESORT_GPU_FAILURE, "freeing memory that is not allocated");
     if (!node.mapped().guards_intact())
         return fail(LANESORT_GPU_FAILURE, "a write went outside an allocation");

@@ -5,8 +5,8 @@
 #include "emulator/grid.h"
 
 #include <algorithm>
+#include <memory>
 #include <numeric>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -59,7 +59,7 @@ struct Warp {
 
 struct Block {
     uint32_t index = 0;
-    std::optional<DirtyMemory> shared;
+    std::unique_ptr<DirtyMemory> shared;
     Warp warps[MAX_WARPS];
     uint8_t warp_order[MAX_WARPS] = {};
     uint32_t turn = 0;  // a position in warp_order
@@ -192,7 +192,7 @@ void draw_warp_order(Block &self) {
 
 void start_block(Block &self, uint32_t index) {
     self.index = index;
-    self.shared.emplace(grid.shared_size, chance);
+    self.shared = std::make_unique<DirtyMemory>(grid.shared_size, chance);
     self.barrier_arrivals = 0;
     self.barrier_votes = false;
     std::iota(self.warp_order, self.warp_order + warp_count(), uint8_t{0});

@@ -15,6 +15,6 @@ struct Grid {
 };
 
 // Returns what went wrong, or an empty string. Only one grid may run at a time.
-std::string run_grid(const Grid &grid);
+std::string run_grid(const Grid &launched);
 
 }  // namespace emulator
