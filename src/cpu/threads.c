@@ -1,4 +1,4 @@
-#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier): for sched_getaffinity
+#define _GNU_SOURCE  // for sched_getaffinity
 
 #include "threads.h"
 

@@ -42,8 +42,7 @@ static void encode_anew(const segment *self, word_format format, char *words, si
     }
 }
 
-// NOLINTBEGIN(misc-no-recursion): each level takes as many bits of the ranks as a word has room for
-
+// Recurses through the ties, taking at each level as many bits of the ranks as a word has room for.
 void cpu_sort_words(const segment *self, word_format format, char *words, size_t count,
                     const word_scratch *scratch) {
     self->team.tuning->kernels->sort(words, count, format.width, scratch);
@@ -68,8 +67,6 @@ void cpu_settle_ties(const segment *self, word_format format, char *words, size_
         }
     }
 }
-
-// NOLINTEND(misc-no-recursion)
 
 bool cpu_sort_short(const segment *self, word_format *format, char *words) {
     const cpu_kernels *kernels = self->team.tuning->kernels;

@@ -1,5 +1,5 @@
 // How many threads a sort starts, and that it sorts whatever becomes of them.
-#define _GNU_SOURCE  // NOLINT(bugprone-reserved-identifier): for sched_setaffinity
+#define _GNU_SOURCE  // for sched_setaffinity
 
 #include <errno.h>
 #include <pthread.h>

@@ -142,8 +142,6 @@ SPECIALIZED uint64_t sample_median(const char *words, size_t count, size_t width
     return sample[MIN_WINDOW / 2];
 }
 
-// NOLINTBEGIN(misc-no-recursion): only into the smaller part of a split
-
 static inline void sort_words(void *words, size_t count, size_t width, const word_scratch *scratch);
 
 // Words that outnumber the spare array are split until they fit. After a lopsided split the next pivot halves
@@ -172,7 +170,5 @@ SPECIALIZED void sort_words_as(char *words, size_t count, size_t width, const wo
 static inline void sort_words(void *words, size_t count, size_t width, const word_scratch *scratch) {
     width == 4 ? sort_words_as(words, count, 4, scratch) : sort_words_as(words, count, 8, scratch);
 }
-
-// NOLINTEND(misc-no-recursion)
 
 #endif
