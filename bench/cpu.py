@@ -113,14 +113,14 @@ def lanesort_call(library: ctypes.CDLL, operation: str, keys: Array, axis: int, 
     return call
 
 
-def median_seconds(calls: Sequence[Call]) -> list[float]:
+def median_seconds(calls: Sequence[Call], clock: Callable[[], float]) -> list[float]:
     """Time the calls in turn, so that a change in the machine's load reaches all of them."""
 
     def sample(call: Call, repeats: int) -> float:
-        start = time.perf_counter()
+        start = clock()
         for _ in range(repeats):
             call()
-        return (time.perf_counter() - start) / repeats
+        return (clock() - start) / repeats
 
     batches = [max(1, int(SAMPLE_SECONDS / sample(call, 1))) for call in calls]
     rounds = [[sample(*pair) for pair in zip(calls, batches, strict=True)] for _ in range(ROUNDS)]
@@ -142,7 +142,9 @@ def compare(
     ours = [lanesort_call(library, operation, keys, axis, count) for count in threads]
     if any(call().tobytes() != expected for call in ours):
         sys.exit(f"wrong {operation} of {keys.dtype} keys of shape {keys.shape}")
-    return median_seconds([partial(peer, stable=stable), *ours])
+    # Where nothing is threaded, CPU time is the same quantity, and other processes disturb it less.
+    clock = time.thread_time if max(threads) == 1 else time.perf_counter
+    return median_seconds([partial(peer, stable=stable), *ours], clock)
 
 
 def random_keys(dtype: str, length: int) -> Array:
