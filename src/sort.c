@@ -24,7 +24,7 @@ static lanesort_status sort_on_cpu(const sort_call *call) {
     RETURN_IF_FAILED(check_workspace_size(&call->exec, size));
     void *allocated = NULL;
     if (size && !call->exec.workspace) {
-        allocated = malloc(size);
+        allocated = cpu_allocate_workspace(size);
         if (!allocated) return fail(LANESORT_OUT_OF_MEMORY, "no memory for a workspace of %zu bytes", size);
     }
     arena workspace = arena_over(allocated ? allocated : call->exec.workspace);

@@ -9,4 +9,7 @@
 // only takes what it would need. It allocates nothing else that it cannot do without, so it cannot fail.
 void cpu_sort(const sort_job *job, uint32_t threads, arena *workspace);
 
+// Memory for a workspace, to be given back with free(); NULL if there is none.
+void *cpu_allocate_workspace(size_t size);
+
 #endif

@@ -37,7 +37,7 @@ static void merge_steps(sort_plan *plan, const sort_task *task, const merge_shap
         .payload = task->target.values,
         .rows = task->rows,
         .length = task->length,
-        .row_tiles = spanned >> shape->tile_bits,
+        .row_tiles = (uint32_t)(spanned >> shape->tile_bits),
         .shift = shift,
         .steps = steps,
         .mirrored = mirrored,

@@ -1,5 +1,6 @@
 // Every kernel, once: X(name, parameter struct, file). The host's table and the emulator's both come from
-// this list. Kernel `name` has the C symbol lanesort_kernel_name. A number is the width of a key in registers.
+// this list. Kernel `name` has the C symbol lanesort_kernel_name. A number is the width of a key in
+// registers.
 #ifndef LANESORT_KERNEL_LIST_H
 #define LANESORT_KERNEL_LIST_H
 

@@ -15,7 +15,7 @@ typedef struct finish_params {
     column indices;  // receives each item's position in its source
     bool networks_only;
     struct {
-        uint32_t words, keys, values, bins, heads, tiles, exchange;
+        uint32_t words, keys, values, bins, heads, cursor, range, exchange;
     } shared;
 
     // Rows, each cut into `row_tiles` segments of at most `segment_length`.
@@ -38,8 +38,8 @@ typedef struct finish_params {
 typedef struct merge_params {
     key_order order;
     column keys, indices, payload;
-    uint64_t rows, length, row_tiles;
-    uint32_t shift, steps;
+    uint64_t rows, length;
+    uint32_t row_tiles, shift, steps;
     bool mirrored;  // the first step opens its stage
 } merge_params;
 
@@ -53,7 +53,7 @@ typedef struct radix_params {
 
     span_list list;  // without spans: `rows` rows of `length`
     uint64_t rows, length, row_tiles;
- const survey_result *survey;
+    const survey_result *survey;
 
     uint32_t batch_spans, portion_tiles;
     radix_progress *progress;
@@ -105,22 +105,21 @@ typedef struct partition_params {
     item_columns input, source, target;
     const survey_result *survey;
     bool source_packable, target_packable;
-    bool ties_show;  // floats whose order among zeros and NaNs must be kept
+
     uint32_t replica_bits;
     const uint16_t *parent_runs;
     level_tables level;
     struct {
-        uint32_t keys, values, counters, cells, splitters, heads, tiles, segment, exchange;
+        uint32_t keys, values, counters, cells, splitters, heads, cursor, segment, exchange;
     } shared;
 } partition_params;
 
 typedef struct group_params {
+    key_order order;
     level_tables level;
-    uint64_t greatest_rank;
     uint32_t capacity;      // of a block of the finish
     uint32_t group_length;  // neighbouring buckets are joined up to this
     bool lone_keys;         // a group whose ties cannot show goes to the back of the list
-    bool ties_show;
     finish_list list;
     span_list oversized;
 } group_params;

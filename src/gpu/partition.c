@@ -21,7 +21,6 @@ static uint64_t items_in(const pass_context *passes) { return passes->task->rows
 static uint64_t finish_capacity(const partition_shape *shape) {
     return (uint64_t)shape->finish_threads * ITEMS_PER_THREAD;
 }
-static bool ties_show(const pass_context *passes) { return passes->task->order.kind == KEY_FLOAT; }
 
 static uint64_t pass_tile_length(const pass_context *passes, uint32_t threads) {
     const bool lone_keys = !passes->value_width && word_width(passes->task) == 4;
@@ -36,12 +35,13 @@ static block_shape lay_out_pass(partition_params *params, const sort_plan *plan,
     params->shared.keys = shared_take(&shape, slots * word_width(passes->task));
     params->shared.values = shared_take(&shape, slots * passes->value_width);
     params->shared.counters =
-        shared_take(&shape, max_of(replicas, round_up(threads / WARP_THREADS, WARPS_AT_ONCE)) * MAX_DIGITS * sizeof(uint32_t));
+        shared_take(&shape, max_of(replicas, round_up(threads / WARP_THREADS, WARPS_AT_ONCE)) * MAX_DIGITS *
+                                sizeof(uint32_t));
     params->shared.cells = shared_take(&shape, (uint64_t)MAX_DIGITS * CELLS_PER_DIGIT);
     params->shared.splitters = shared_take(&shape, (uint64_t)SPLITTER_ENTRIES * word_width(passes->task));
- params->shared.segment = shared_take(&shape, sizeof(level_segment));
+    params->shared.segment = shared_take(&shape, sizeof(level_segment));
     params->shared.heads = shared_take(&shape, slots / 8);
- params->shared.tiles = shared_take(&shape, 2 * sizeof(bucket_tile));
+    params->shared.cursor = shared_take(&shape, sizeof(tile_cursor));
     params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);
     return shape;
 }
@@ -67,7 +67,7 @@ static uint64_t reach(const sort_plan *plan, const partition_shape *shape, uint3
 static partition_shape choose_shape(const sort_plan *plan, const pass_context *passes) {
     partition_shape shape = {.pass_threads = choose_pass_threads(plan, passes)};
     // A thread serves each digit, and padding takes one.
- shape.max_digits = (uint32_t)min_of(plan->tuning->max_digits, shape.pass_threads - 1);
+    shape.max_digits = (uint32_t)min_of(plan->tuning->max_digits, shape.pass_threads - 1);
     // Ragged segments are mostly far shorter than the array, so a larger block would seldom save them a
     // level.
     const uint64_t limits[] = {plan->tuning->finish_threads, plan->tuning->finish_max_threads};
@@ -176,7 +176,7 @@ static void pass_level(sort_plan *plan, const pass_context *passes, const partit
         .survey = passes->survey,
         .source_packable = parent->packable,
         .target_packable = self->packable,
-        .ties_show = ties_show(passes),
+
         .replica_bits = (uint32_t)plan->tuning->replica_bits,
         .parent_runs = parent->tables.runs,
         .level = self->tables,
@@ -194,7 +194,7 @@ static block_shape lay_out_lone_keys(finish_params *params, uint32_t threads) {
     params->shared.words = shared_take(&shape, slots * sizeof(uint32_t));
     params->shared.bins = shared_take(&shape, sizeof(uint32_t) * (threads * BINS_PER_THREAD + WARP_THREADS));
     params->shared.heads = shared_take(&shape, slots / 8);
- params->shared.tiles = shared_take(&shape, 2 * sizeof(bucket_tile));
+    params->shared.cursor = shared_take(&shape, sizeof(tile_cursor));
     params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);
     return shape;
 }
@@ -206,12 +206,12 @@ static void finish_level(sort_plan *plan, const pass_context *passes, const part
     const uint64_t max_tiles = last->max_buckets + items / capacity;
     const group_params group = {
         .level = last->tables,
-        .greatest_rank = word_width(task) == 8 ? UINT64_MAX : UINT32_MAX,
+        .order = task->order,
         .capacity = (uint32_t)capacity,
         .group_length =
             (uint32_t)min_of(capacity, max_of(capacity / 4, items / plan->queue->limits.multiprocessors)),
         .lone_keys = !passes->value_width && task->order.width == 4 && items >= plan->tuning->lone_keys_min,
-        .ties_show = ties_show(passes),
+
         .list = {PLAN_TAKE(plan, bucket_tile, max_tiles), passes->state->finish_counts, (uint32_t)max_tiles},
         .oversized = oversized,
     };

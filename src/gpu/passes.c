@@ -41,10 +41,10 @@ void passes_survey(sort_plan *plan, pass_context *passes, bool packs) {
         .result = &passes->state->survey,
     };
     const uint64_t tiles = task->rows * divide_up(task->length, (uint64_t)SURVEY_THREADS * ITEMS_PER_THREAD);
-    // Four blocks a multiprocessor, which all run at once: a later wave would only find the survey refuted.
+    // Three blocks a multiprocessor, which all run at once: a later wave would only find the survey refuted.
     plan_launch(plan, by_word(task, KERNEL_survey_32, KERNEL_survey_64),
                 (block_shape){SURVEY_THREADS, EXCHANGE_SIZE},
-                min_of(tiles, (uint64_t)4 * plan->queue->limits.multiprocessors), &params);
+                min_of(tiles, (uint64_t)3 * plan->queue->limits.multiprocessors), &params);
     passes->survey = params.result;
 }
 

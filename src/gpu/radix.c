@@ -21,10 +21,11 @@ static block_shape lay_out(radix_params *params, const pass_context *passes, uin
     block_shape shape = {(uint32_t)warps * WARP_THREADS, 0};
     params->shared.keys = shared_take(&shape, tile_length * passes->task->order.width);
     params->shared.values = shared_take(&shape, tile_length * passes->value_width);
-    params->shared.counters = shared_take(&shape, round_up(warps, WARPS_AT_ONCE) * MAX_DIGITS * sizeof(uint32_t));
+    params->shared.counters =
+        shared_take(&shape, round_up(warps, WARPS_AT_ONCE) * MAX_DIGITS * sizeof(uint32_t));
     params->shared.shifts = shared_take(&shape, MAX_DIGITS * sizeof(uint64_t));
     params->shared.state = shared_take(&shape, STATE_SIZE);
- params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);
+    params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);
     return shape;
 }
 
@@ -48,7 +49,7 @@ static void launch_radix(sort_plan *plan, const pass_context *passes, radix_para
     params->rows = task->rows;
     params->length = task->length;
     params->row_tiles = divide_up(task->length, params->list.tile_length);
- params->batch_spans = passes->batch_spans;
+    params->batch_spans = passes->batch_spans;
     params->portion_tiles = (uint32_t)plan->tuning->portion_tiles;
     params->progress = &passes->state->progress;
     params->varying = passes->state->varying;

@@ -18,10 +18,10 @@ enum {
     BINS_PER_THREAD = 8,        // in the counting step of an on-chip sort
     CELLS_PER_DIGIT = 16,       // in a classifier's look-up table
     MIN_DIGITS = 4,             // enough to set a repeated key apart from the keys below and above it
-    WARPS_AT_ONCE = 4, // whose digit counters a thread sums in one go
- RUNS_PER_THREAD = 4,        // in a scan over a whole bucket's runs
-    STATE_SIZE = 512, // bytes of shared memory for where a block of the radix sort stands
- GROUP_SHARED_SIZE = 4096,   // bytes
+    WARPS_AT_ONCE = 4,          // whose digit counters a thread sums in one go
+    RUNS_PER_THREAD = 4,        // in a scan over a whole bucket's runs
+    STATE_SIZE = 512,           // bytes of shared memory for where a block of the radix sort stands
+    GROUP_SHARED_SIZE = 4096,   // bytes
     EXCHANGE_SIZE = 32 * 32     // bytes of shared memory through which warps combine their results
 };
 
@@ -94,9 +94,16 @@ typedef struct bucket_tile {
     union {
         uint32_t segment;        // in a pass
         uint32_t bucket_length;  // in the finish
+        uint32_t flip;           // in the finish of lone keys: XORed into them, it gives words that ascend
     };
     tile_kind kind;
 } bucket_tile;
+
+// Where a block stands in a list of tiles. It lies in shared memory, to leave the registers to the items.
+typedef struct tile_cursor {
+    bucket_tile tile, upcoming;
+    uint32_t next, count;
+} tile_cursor;
 
 // A segment that a level partitions, and how its keys become digits.
 typedef struct level_segment {

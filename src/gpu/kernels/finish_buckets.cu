@@ -7,11 +7,15 @@ struct GatheredTile : SingleShape {
     const bucket_tile &tile;
     uint32_t sources[FINISH_ITEMS];
 
-    DEVICE GatheredTile(const finish_params &params, const bucket_tile &listed) : SingleShape(listed.length), tile(listed) {
-        const RunMap<FINISH_ITEMS> map{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.words),
+    DEVICE GatheredTile(const finish_params &params, const bucket_tile &listed)
+        : SingleShape(uniform(listed.length)), tile(listed) {
+        const RunMap<FINISH_ITEMS> map{shared_at<uint32_t>(params.shared.heads),
+                                       shared_at<uint32_t>(params.shared.words),
                                        shared_at<uint32_t>(params.shared.exchange)};
         map.locate(sources, params.runs, tile.runs, length);
     }
+
+    DEVICE tile_kind kind() const { return static_cast<tile_kind>(uniform(tile.kind)); }
 
     // A bucket's indices were made by the first pass, and are its values.
     DEVICE uint64_t first_index(StripedItem) const { return 0; }
@@ -31,10 +35,9 @@ struct GatheredTile : SingleShape {
 template <class Word>
 DEVICE void finish_buckets(const finish_params &params) {
     wait_for_previous_kernel();
-    for_listed_tiles(params.list.tiles, 1, params.list.counts[0], shared_at<bucket_tile>(params.shared.tiles), [&](const bucket_tile &tile) {
-        finish_tile<Word>(params, tile.kind == TILE_OVERSIZED ? params.oversized : params.target,
-                          GatheredTile(params, tile), tile.kind == TILE_SORT);
-    });
+    for_listed_tiles(params.list.tiles, 1, params.list.counts[0],
+                     *shared_at<tile_cursor>(params.shared.cursor),
+                     [&](const bucket_tile &tile) { finish_tile<Word>(params, GatheredTile(params, tile)); });
 }
 
 KERNEL(buckets_32, finish_params, 1024, 1) { finish_buckets<uint32_t>(params); }

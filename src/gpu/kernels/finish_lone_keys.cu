@@ -1,6 +1,6 @@
-// Finishes buckets of 32-bit keys that carry nothing. Such a key is its own word, so this needs half the shared
-// memory traffic of finish_buckets.cu. A bucket of floats that is sorted here holds no zero and no NaN: its ties
-// cannot show, and all its keys have one sign.
+// Finishes buckets of 32-bit keys that carry nothing. Such a key is its own word, so this needs half the
+// shared memory traffic of finish_buckets.cu. A bucket of floats that is sorted here holds no zero and no
+// NaN: its ties cannot show, and all its keys have one sign.
 #include "block/runs.cuh"
 #include "block/tile_list.cuh"
 #include "block/word_sort.cuh"
@@ -20,29 +20,22 @@ DEVICE void load_bucket(Words &keys, const finish_params &params, const bucket_t
     load_gathered_keys(keys, sources, params.source.keys, packing, tile);
 }
 
-// What turns the bucket's keys into words that ascend, and back.
-DEVICE uint32_t flip_for(const key_order &order, uint32_t any_key) {
-    const auto flip = static_cast<uint32_t>(order.flip);
-    if (order.kind != KEY_FLOAT) return flip;
-    return (any_key ^ flip) & order.sign ? ~0u : 0;
-}
-
 DEVICE void sort_whole_tile(const WordTile &tile, const uint32_t &length) {
     Words words;
     UNROLL for (uint32_t &word : words) word = PADDING_WORD;
     if (blocked_slot<N>() < length) tile.load(words, blocked_slot<N>());
-    WordNetwork{tile, length}.sort(words, 1u << bit_length(length - 1));
+    WordNetwork{tile, length}.sort(words, length);
     if (blocked_slot<N>() < length) tile.store(words, blocked_slot<N>());
     __syncthreads();
 }
 
 DEVICE void sort_words(const Words &words, const CountingSort &counting) {
     Bounds<uint32_t> bounds;
-with_held_slots<N>(counting.length, [&](auto holds) {
-    UNROLL for (int i = 0; i < N; i++) {
-        if (holds(i)) bounds.add(words[i]);
-    }
-});
+    with_held_slots<N>(counting.length, [&](auto holds) {
+        UNROLL for (int i = 0; i < N; i++) {
+            if (holds(i)) bounds.add(words[i]);
+        }
+    });
     counting.clear();
     bounds = over_block(bounds, counting.exchange);
 
@@ -60,29 +53,35 @@ with_held_slots<N>(counting.length, [&](auto holds) {
 
 template <class KeyAt>
 DEVICE void store_bucket(const finish_params &params, const bucket_tile &tile, KeyAt key_at) {
-    uint32_t *const own = segment_start<uint32_t>(params.target.keys, tile.row, tile.bucket_start + tile.offset) + striped_slot<N>(0);
+    uint32_t *const own =
+        segment_start<uint32_t>(params.target.keys, tile.row, tile.bucket_start + tile.offset) +
+        striped_slot<N>(0);
     with_held_slots<N>(tile.length, [&](auto holds) {
-    UNROLL for (int i = 0; i < N; i++) {
-        if (holds(i)) own[i * WARP_THREADS] = key_at(i);
-    }
-});
+        UNROLL for (int i = 0; i < N; i++) {
+            if (holds(i)) own[i * WARP_THREADS] = key_at(i);
+        }
+    });
 }
 
 DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile) {
     Words keys;
     load_bucket(keys, params, tile);
-    if (tile.kind == TILE_COPY) return store_bucket(params, tile, [&](int item) { return keys[item]; });
+    if (uniform(tile.kind) == TILE_COPY)
+        return store_bucket(params, tile, [&](int item) { return keys[item]; });
 
     const WordTile sorted{shared_at<uint32_t>(params.shared.words)};
-    const uint32_t flip = flip_for(params.order, keys[0]);
-    UNROLL for (uint32_t &key : keys) key ^= flip;
-    sort_words(keys, {sorted, shared_at<uint32_t>(params.shared.bins), shared_at<uint32_t>(params.shared.exchange), tile.length});
+
+    UNROLL for (uint32_t &key : keys) key ^= tile.flip;
+    sort_words(keys, {sorted, shared_at<uint32_t>(params.shared.bins),
+                      shared_at<uint32_t>(params.shared.exchange), tile.length});
     const auto own = sorted.striped();
+    const uint32_t flip = tile.flip;
     store_bucket(params, tile, [&](int item) { return own[item] ^ flip; });
 }
 
 KERNEL(lone_key_buckets, finish_params, 512, 3) {
     wait_for_previous_kernel();
-    for_listed_tiles(params.list.tiles + params.list.capacity - 1, -1, params.list.counts[1], shared_at<bucket_tile>(params.shared.tiles),
+    for_listed_tiles(params.list.tiles + params.list.capacity - 1, -1, params.list.counts[1],
+                     *shared_at<tile_cursor>(params.shared.cursor),
                      [&](const bucket_tile &tile) { finish_bucket(params, tile); });
 }

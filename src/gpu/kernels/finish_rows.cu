@@ -17,10 +17,12 @@ struct RowsOfTile {
 template <class Word>
 DEVICE void finish_short_rows(const finish_params &params) {
     wait_for_previous_kernel();
-    const uint32_t bits = bit_length(params.segment_length - 1), tile_rows = blockDim.x * FINISH_ITEMS >> bits;
-    for (uint64_t row = uint64_t{blockIdx.x} * tile_rows; row < params.rows; row += uint64_t{gridDim.x} * tile_rows) {
+    const uint32_t bits = bit_length(params.segment_length - 1),
+                   tile_rows = blockDim.x * FINISH_ITEMS >> bits;
+    for (uint64_t row = uint64_t{blockIdx.x} * tile_rows; row < params.rows;
+         row += uint64_t{gridDim.x} * tile_rows) {
         const auto rows = static_cast<uint32_t>(lesser<uint64_t>(tile_rows, params.rows - row));
-        finish_tile<Word>(params, params.target, ShortSegments<RowsOfTile>({row, params.segment_length}, rows, bits));
+        finish_tile<Word>(params, ShortSegments<RowsOfTile>({row, params.segment_length}, rows, bits));
         __syncthreads();
     }
 }
@@ -28,11 +30,14 @@ DEVICE void finish_short_rows(const finish_params &params) {
 template <class Word>
 DEVICE void finish_rows(const finish_params &params) {
     wait_for_previous_kernel();
-    for (uint64_t tile = blockIdx.x; tile < params.rows * params.row_tiles; tile += gridDim.x) {
-        const uint64_t row = params.row_tiles == 1 ? tile : tile / params.row_tiles;
-        const uint64_t start = (tile - row * params.row_tiles) * params.segment_length;
-        const auto length = static_cast<uint32_t>(lesser<uint64_t>(params.segment_length, params.length - start));
-        finish_tile<Word>(params, params.target, WholeSegment(row, start, length));
+    // A tile here has over a hundred items, so 32 bits count more tiles than a device can hold.
+    const auto row_tiles = static_cast<uint32_t>(params.row_tiles);
+    for (uint32_t tile = blockIdx.x; tile < params.rows * row_tiles; tile += gridDim.x) {
+        const uint32_t row = row_tiles == 1 ? tile : tile / row_tiles;
+        const uint64_t start = uint64_t{tile - row * row_tiles} * params.segment_length;
+        const auto length =
+            static_cast<uint32_t>(lesser<uint64_t>(params.segment_length, params.length - start));
+        finish_tile<Word>(params, WholeSegment(row, start, length));
         __syncthreads();
     }
 }

@@ -4,7 +4,9 @@
 struct ListedSegments {
     const uint64_t *entries;
 
-    DEVICE uint32_t length(uint32_t segment) const { return entries[segment] & ((1u << SEGMENT_LENGTH_BITS) - 1); }
+    DEVICE uint32_t length(uint32_t segment) const {
+        return entries[segment] & ((1u << SEGMENT_LENGTH_BITS) - 1);
+    }
     DEVICE uint64_t start(uint32_t segment) const { return entries[segment] >> SEGMENT_LENGTH_BITS; }
 
     template <class Word>
@@ -27,7 +29,8 @@ DEVICE void finish_short_segments(const finish_params &params) {
         const uint64_t tiles = divide_up<uint64_t>(size, per_tile);
         for (; tile < tiles; tile += gridDim.x) {
             const auto count = static_cast<uint32_t>(lesser<uint64_t>(per_tile, size - tile * per_tile));
-            finish_tile<Word>(params, params.target, ShortSegments<ListedSegments>({entries + tile * per_tile}, count, bits));
+            finish_tile<Word>(params,
+                              ShortSegments<ListedSegments>({entries + tile * per_tile}, count, bits));
             __syncthreads();
         }
         tile -= tiles;
@@ -43,7 +46,7 @@ DEVICE void finish_segments(const finish_params &params) {
     for (int earlier = 0; earlier < MEDIUM_CLASS; earlier++) first += params.classes->sizes[earlier];
     for (uint64_t segment = blockIdx.x; segment < params.classes->sizes[MEDIUM_CLASS]; segment += gridDim.x) {
         const ListedSegments listed{params.segments + first + segment};
-        finish_tile<Word>(params, params.target, WholeSegment(0, listed.start(0), listed.length(0)));
+        finish_tile<Word>(params, WholeSegment(0, listed.start(0), listed.length(0)));
         __syncthreads();
     }
 }

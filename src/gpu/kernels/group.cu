@@ -1,5 +1,6 @@
-// Lists the work of the finish, from the exact sizes of the last level's buckets. Buckets are made much smaller
-// than a block, so that a sample's errors seldom overflow one; here neighbours are joined until they fill it.
+// Lists the work of the finish, from the exact sizes of the last level's buckets. Buckets are made much
+// smaller than a block, so that a sample's errors seldom overflow one; here neighbours are joined until they
+// fill it.
 #include "block/collectives.cuh"
 #include "thread/level.cuh"
 #include "thread/spans.cuh"
@@ -7,9 +8,9 @@
 struct GroupStorage {
     uint32_t exchange[WARP_THREADS];
     uint32_t starts[MAX_DIGITS + 1];
-    uint32_t first_tile[2];           // at the front and the back of the list
-    uint32_t listed_at[MAX_DIGITS];   // of the group that a digit leads
-    uint16_t ends[MAX_DIGITS];        // of the group that a digit would lead
+    uint32_t first_tile[2];          // at the front and the back of the list
+    uint32_t listed_at[MAX_DIGITS];  // of the group that a digit leads
+    uint16_t ends[MAX_DIGITS];       // of the group that a digit would lead
     uint8_t leads[MAX_DIGITS];
     uint8_t constant[MAX_DIGITS];
 };
@@ -21,7 +22,9 @@ struct Grouping {
     const level_segment &segment;
     GroupStorage &storage;
 
-    DEVICE uint32_t size(uint32_t first, uint32_t end) const { return storage.starts[end] - storage.starts[first]; }
+    DEVICE uint32_t size(uint32_t first, uint32_t end) const {
+        return storage.starts[end] - storage.starts[first];
+    }
     DEVICE uint32_t group_size(uint32_t leader) const { return size(leader, storage.ends[leader]); }
 
     DEVICE void load_digits() const {
@@ -29,7 +32,8 @@ struct Grouping {
         if (digit == 0) storage.starts[segment.digits] = segment.length;
         if (digit >= segment.digits) return;
         const uint64_t *const splitter = params.level.splitters + segment.first_slot + digit;
-        const uint64_t last_rank = digit + 1 < segment.digits ? splitter[1] - 1 : params.greatest_rank;
+        const uint64_t greatest_rank = params.order.width == 8 ? UINT64_MAX : UINT32_MAX;
+        const uint64_t last_rank = digit + 1 < segment.digits ? splitter[1] - 1 : greatest_rank;
         storage.starts[digit] = params.level.starts[segment.first_slot + digit];
         storage.constant[digit] = segment.depth && splitter[0] == last_rank;
         storage.leads[digit] = 0;
@@ -45,13 +49,16 @@ struct Grouping {
         if (digit < segment.digits) {
             uint32_t end = digit + 1;
             if (!stays_alone(digit)) {
-                while (end < segment.digits && size(digit, end + 1) <= params.group_length && !stays_alone(end)) end++;
+                while (end < segment.digits && size(digit, end + 1) <= params.group_length &&
+                       !stays_alone(end))
+                    end++;
             }
             storage.ends[digit] = static_cast<uint16_t>(end);
         }
         __syncthreads();
         if (digit == 0) {
-            for (uint32_t leader = 0; leader < segment.digits; leader = storage.ends[leader]) storage.leads[leader] = 1;
+            for (uint32_t leader = 0; leader < segment.digits; leader = storage.ends[leader])
+                storage.leads[leader] = 1;
         }
     }
 
@@ -62,19 +69,35 @@ struct Grouping {
 
     DEVICE bool goes_to_back(uint32_t leader) const {
         const auto holds = [&](uint32_t digit) { return digit >= leader && digit < storage.ends[leader]; };
-        const bool ties_show = params.ties_show && (holds(segment.zero_digit) || holds(segment.nan_digit));
-        return params.lone_keys && (kind_of(leader) == TILE_COPY || (kind_of(leader) == TILE_SORT && !ties_show));
+        const bool ties_show =
+            params.order.kind == KEY_FLOAT && (holds(segment.zero_digit) || holds(segment.nan_digit));
+        return params.lone_keys &&
+               (kind_of(leader) == TILE_COPY || (kind_of(leader) == TILE_SORT && !ties_show));
+    }
+
+    // Floats that go to the back to be sorted all lie on one side of zero.
+    DEVICE uint32_t flip_of(uint32_t leader) const {
+        if (params.order.kind != KEY_FLOAT) return static_cast<uint32_t>(params.order.flip);
+        return leader < segment.zero_digit ? ~0u : 0;
     }
 
     DEVICE void list_tile(uint32_t leader, uint32_t tile) const {
         const uint32_t length = group_size(leader), offset = tile * params.capacity;
-        // A bucket that is its whole segment has a full run in every tile, so its place is known without a search.
+        // A bucket that is its whole segment has a full run in every tile, so its place is known without a
+        // search.
         const uint32_t passed = length == segment.length ? offset / segment.tile_length : 0;
-        const run_source runs = runs_from(runs_of(segment, leader, storage.ends[leader]), passed, offset - passed * segment.tile_length);
+        const run_source runs = runs_from(runs_of(segment, leader, storage.ends[leader]), passed,
+                                          offset - passed * segment.tile_length);
         const bool back = goes_to_back(leader);
         const uint32_t index = storage.first_tile[back] + storage.listed_at[leader] + tile;
         params.list.tiles[back ? params.list.capacity - 1 - index : index] = {
-            runs, segment.row, segment.start + storage.starts[leader], offset, lesser(params.capacity, length - offset), {length}, kind_of(leader)};
+            runs,
+            segment.row,
+            segment.start + storage.starts[leader],
+            offset,
+            lesser(params.capacity, length - offset),
+            {back ? flip_of(leader) : length},
+            kind_of(leader)};
     }
 
     DEVICE void list_groups() const {
@@ -85,17 +108,21 @@ struct Grouping {
         const BlockSum at_front = block_sum(back ? 0 : tiles, storage.exchange);
         __syncthreads();
         const BlockSum at_back = block_sum(back ? tiles : 0, storage.exchange);
-        if (digit < 2) storage.first_tile[digit] = atomicAdd(&params.list.counts[digit], digit ? at_back.total : at_front.total);
+        if (digit < 2)
+            storage.first_tile[digit] =
+                atomicAdd(&params.list.counts[digit], digit ? at_back.total : at_front.total);
         if (leads) storage.listed_at[digit] = back ? at_back.before : at_front.before;
         const bool any_long = __syncthreads_or(tiles > 1);
 
         if (leads) list_tile(digit, 0);
         if (leads && kind_of(digit) == TILE_OVERSIZED) {
-            append_span(params.oversized, segment.row, segment.start + storage.starts[digit], group_size(digit));
+            append_span(params.oversized, segment.row, segment.start + storage.starts[digit],
+                        group_size(digit));
         }
         if (!any_long) return;
         for (uint32_t leader = 0; leader < segment.digits; leader = storage.ends[leader]) {
-            for (uint64_t tile = threadIdx.x + 1; tile * params.capacity < group_size(leader); tile += blockDim.x) {
+            for (uint64_t tile = threadIdx.x + 1; tile * params.capacity < group_size(leader);
+                 tile += blockDim.x) {
                 list_tile(leader, static_cast<uint32_t>(tile));
             }
         }

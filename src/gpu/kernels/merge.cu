@@ -8,12 +8,12 @@
 template <int N>
 struct MergeTile {
     const merge_params &params;
-    uint64_t row, lower_start, upper_start;
-    uint32_t low_bits, half;
+    uint64_t lower_start, upper_start;
+    uint32_t row, low_bits, half;
 
-    DEVICE MergeTile(const merge_params &launch, uint64_t tile) : params(launch), half(blockDim.x * N / 2) {
-        row = params.rows == 1 ? 0 : tile / params.row_tiles;
-        tile -= row * params.row_tiles;
+    DEVICE MergeTile(const merge_params &launch, uint32_t index) : params(launch), half(blockDim.x * N / 2) {
+        row = index / params.row_tiles;
+        const uint64_t tile = index - row * params.row_tiles;
         low_bits = bit_length(half) - params.steps;
         const uint32_t middle_bits = params.shift - low_bits;
         const uint64_t middle_mask = (uint64_t{1} << middle_bits) - 1;
@@ -42,8 +42,8 @@ struct MergeTile {
     DEVICE void merge(Item (&items)[N]) const {
         const TileArray<Item, N> tile{shared_at<Item>(0)};
         tile.striped_to_blocked(items);
-        const uint32_t slots = blockDim.x * N;
- BlockNetwork<Item, N>{tile, slots}.merge(items, half, params.mirrored, 1u << low_bits);
+        const uint32_t slots = 2 * half;
+        BlockNetwork<Item, N>{tile, slots}.merge(items, half, params.mirrored, 1u << low_bits);
         tile.blocked_to_striped(items);
     }
 };
@@ -53,8 +53,7 @@ DEVICE void merge_keys(const merge_params &params) {
     constexpr int N = ITEMS_PER_THREAD;
     wait_for_previous_kernel();
     const ReversibleRanker<Word> ranker(params.order);
-    
-    for (uint64_t index = blockIdx.x; index < params.rows * params.row_tiles; index += gridDim.x) {
+    for (uint32_t index = blockIdx.x; index < params.rows * params.row_tiles; index += gridDim.x) {
         const MergeTile<N> tile(params, index);
         if (tile.lower_start >= params.length) continue;
         Word keys[N];
@@ -65,7 +64,7 @@ DEVICE void merge_keys(const merge_params &params) {
         });
         UNROLL for (Word &key : keys) key = ranker.rank_of(key);
         tile.merge(keys);
-        
+
         with_key_word<Word>(params.keys.width, [&](auto word) {
             using Key = decltype(word);
             Key *const row = segment_start<Key>(params.keys, tile.row, 0);
@@ -81,7 +80,9 @@ struct alignas(16) TaggedRank {
     uint64_t rank, tag;
 
     DEVICE uint32_t slot() const { return tag & ((1u << slot_bits) - 1); }
-    DEVICE bool operator<(const TaggedRank &other) const { return rank < other.rank || (rank == other.rank && tag < other.tag); }
+    DEVICE bool operator<(const TaggedRank &other) const {
+        return rank < other.rank || (rank == other.rank && tag < other.tag);
+    }
 };
 
 DEVICE TaggedRank shuffle_xor(TaggedRank item, uint32_t mask) {
@@ -89,7 +90,8 @@ DEVICE TaggedRank shuffle_xor(TaggedRank item, uint32_t mask) {
     return {rank, shuffle_xor(item.tag, mask)};
 }
 
-// Reorders the tile's part of `array`. Only this block touches that part, so one barrier makes it safe in place.
+// Reorders the tile's part of `array`. Only this block touches that part, so one barrier makes it safe in
+// place.
 template <int N>
 DEVICE void follow_tags(const column &array, const MergeTile<N> &tile, const uint32_t (&origins)[N]) {
     if (!array.base) return;
@@ -106,7 +108,7 @@ KERNEL(merge_items, merge_params, 512, 1) {
     constexpr int N = TAGGED_PER_THREAD;
     wait_for_previous_kernel();
     const Ranker<uint64_t> rank_of(params.order);
-    for (uint64_t index = blockIdx.x; index < params.rows * params.row_tiles; index += gridDim.x) {
+    for (uint32_t index = blockIdx.x; index < params.rows * params.row_tiles; index += gridDim.x) {
         const MergeTile<N> tile(params, index);
         if (tile.lower_start >= params.length) continue;
         TaggedRank items[N];
@@ -118,7 +120,8 @@ KERNEL(merge_items, merge_params, 512, 1) {
         if (params.indices.base) {
             with_word<4, 8>(params.indices.width, [&](auto word) {
                 const auto *const row = segment_start<decltype(word)>(params.indices, tile.row, 0);
-                tile.for_items([&](int i, uint64_t at) { items[i].tag |= uint64_t{row[at]} << TaggedRank::slot_bits; });
+                tile.for_items(
+                    [&](int i, uint64_t at) { items[i].tag |= uint64_t{row[at]} << TaggedRank::slot_bits; });
             });
         }
         tile.merge(items);

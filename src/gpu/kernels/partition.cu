@@ -1,8 +1,8 @@
-// A partition pass. A block gathers one tile, orders it by digit and writes it back in one piece, with a table of
-// where each digit's run starts. The next level gathers its buckets from those runs.
+// A partition pass. A block gathers one tile, orders it by digit and writes it back in one piece, with a
+// table of where each digit's run starts. The next level gathers its buckets from those runs.
 //
-// No block needs to know where a bucket will lie, so there is no counting read and no look-back. Runs are gathered
-// in tile order, so a pass is stable if each tile is.
+// No block needs to know where a bucket will lie, so there is no counting read and no look-back. Runs are
+// gathered in tile order, so a pass is stable if each tile is.
 #include "block/digit_sort.cuh"
 #include "block/runs.cuh"
 #include "block/staged_values.cuh"
@@ -16,26 +16,32 @@ struct Partition {
     const bucket_tile &tile;
     const level_segment &segment;
 
-    DEVICE bool gathered() const { return tile.runs.tiles; }
+    DEVICE bool gathered() const { return uniform(tile.runs.tiles); }
     DEVICE const item_columns &source() const { return gathered() ? params.source : params.input; }
+    DEVICE bool ties_show() const { return params.order.kind == KEY_FLOAT; }
     DEVICE uint32_t *exchange() const { return shared_at<uint32_t>(params.shared.exchange); }
     DEVICE uint32_t *counters() const { return shared_at<uint32_t>(params.shared.counters); }
     DEVICE Word *staged_keys() const { return shared_at<Word>(params.shared.keys); }
-    DEVICE StagedValues<N> values() const { return {shared_at<char>(params.shared.values), params.value_width, tile.length}; }
+    DEVICE StagedValues<N> values() const {
+        return {shared_at<char>(params.shared.values), params.value_width, tile.length};
+    }
 
     DEVICE void load_items(Word (&keys)[N]) const {
         uint32_t sources[N];
         if (gathered()) {
-            RunMap<N>{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.keys), exchange()}.locate(
-                sources, params.parent_runs, tile.runs, tile.length);
+            RunMap<N>{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.keys),
+                      exchange()}
+                .locate(sources, params.parent_runs, tile.runs, tile.length);
         } else {
             const uint32_t first_slot = striped_slot<N>(0);
             UNROLL for (int i = 0; i < N; i++) sources[i] = first_slot + i * WARP_THREADS;
         }
         if (Carries && source().values.base) {
-            values().start_loading(segment_start<char>(source().values, tile.row, tile.runs.start), [&](int item) { return sources[item]; });
+            values().start_loading(segment_start<char>(source().values, tile.row, tile.runs.start),
+                                   [&](int item) { return sources[item]; });
         }
-        load_gathered_keys(keys, sources, source().keys, Packing<Word>(params.survey, gathered() && params.source_packable), tile);
+        load_gathered_keys(keys, sources, source().keys,
+                           Packing<Word>(params.survey, gathered() && params.source_packable), tile);
     }
 
     // Copies the segment's description and tables to shared memory, and clears the counters that it needs.
@@ -44,19 +50,22 @@ struct Partition {
         const uint32_t first_slot = listed.first_slot, digits = listed.digits, depth = listed.depth;
         static_assert(CELLS_PER_DIGIT == sizeof(uint4), "a slot's cells are one vector");
         if (threadIdx.x * CELLS_PER_DIGIT < listed.cells) {
-            copy_to_shared(shared_at<uint4>(params.shared.cells) + threadIdx.x, reinterpret_cast<const uint4 *>(params.level.cells) + first_slot + threadIdx.x);
+            copy_to_shared(shared_at<uint4>(params.shared.cells) + threadIdx.x,
+                           reinterpret_cast<const uint4 *>(params.level.cells) + first_slot + threadIdx.x);
         }
         fetch_struct(shared_at<level_segment>(params.shared.segment), &listed);
-        KEEP_ROLLED for (uint32_t digit = threadIdx.x; depth && digit < digits + (1u << depth); digit += blockDim.x) {
-            shared_at<Word>(params.shared.splitters)[digit] = digit < digits ? static_cast<Word>(params.level.splitters[first_slot + digit]) : ~Word{0};
+        KEEP_ROLLED for (uint32_t digit = threadIdx.x; depth && digit < digits + (1u << depth);
+                         digit += blockDim.x) {
+            shared_at<Word>(params.shared.splitters)[digit] =
+                digit < digits ? static_cast<Word>(params.level.splitters[first_slot + digit]) : ~Word{0};
         }
-        const uint32_t for_stable = Carries || params.ties_show ? StableSlots<N>::counter_count() : 0;
+        const uint32_t for_stable = Carries || ties_show() ? StableSlots<N>::counter_count() : 0;
         clear_counters(counters(), greater(for_stable, Carries ? 0 : (digits + 1) << params.replica_bits));
     }
 
     // Tied floats are told apart only if one of them is a NaN or a negative zero.
     DEVICE bool has_visible_ties(const Word (&keys)[N]) const {
-        if (!params.ties_show) return false;
+        if (!ties_show()) return false;
         const Ranker<Word> ranker(params.order);
         Word largest = 0, nearest_negative_zero = ~Word{0};
         UNROLL for (const Word key : keys) {
@@ -69,8 +78,10 @@ struct Partition {
     DEVICE Digits<N> classify(const Word (&keys)[N]) const {
         constexpr int GROUP = 32 / sizeof(Word);
         const Classifier<Word> classifier{
-            CellMap<Word>(static_cast<Word>(segment.low), static_cast<Word>(segment.high), segment.cells, segment.by_value),
-            segment.depth, segment.digits - 1, shared_at<uint8_t>(params.shared.cells), shared_at<Word>(params.shared.splitters)};
+            CellMap<Word>(static_cast<Word>(segment.low), static_cast<Word>(segment.high), segment.cells,
+                          uniform(segment.by_value)),
+            uniform(segment.depth), segment.digits - 1, shared_at<uint8_t>(params.shared.cells),
+            shared_at<Word>(params.shared.splitters)};
         Digits<N> digits;
         UNROLL for (int first = 0; first < N; first += GROUP) {
             Word ranks[GROUP];
@@ -79,15 +90,16 @@ struct Partition {
             Ranker<Word>{params.order}(ranks);
             classifier(found, ranks);
             digits.set(first, found);
- }
- digits.pad(tile.length, segment.digits);
+        }
+        digits.pad(tile.length, segment.digits);
         return digits;
     }
 
     // A bucket starts as far into its segment as its runs start into their tiles, in sum.
     DEVICE void publish(const DigitRun &run) const {
         if (threadIdx.x >= segment.digits) return;
-        uint16_t *const entry = params.level.runs + segment.first_entry + size_t{threadIdx.x} * segment.tiles + tile.offset / segment.tile_length;
+        uint16_t *const entry = params.level.runs + segment.first_entry +
+                                size_t{threadIdx.x} * segment.tiles + tile.offset / segment.tile_length;
         *entry = static_cast<uint16_t>(run.start);
         if (threadIdx.x == segment.digits - 1) entry[segment.tiles] = static_cast<uint16_t>(tile.length);
         if (run.start) atomicAdd(&params.level.starts[segment.first_slot + threadIdx.x], run.start);
@@ -99,7 +111,8 @@ struct Partition {
         __syncthreads();
         uint32_t slots[N] = {};
         if (warp_has_slots<N>(tile.length)) ranking.hand_out(slots, digits.afresh(), staged_keys(), keys);
-        if constexpr (Carries) source().values.base ? values().move_to(slots) : values().make_indices(slots, tile.runs.start);
+        if constexpr (Carries)
+            source().values.base ? values().move_to(slots) : values().make_indices(slots, tile.runs.start);
         __syncthreads();
     }
 
@@ -108,9 +121,11 @@ struct Partition {
     DEVICE void store_column(const column &target, Staged staged) const {
         constexpr int IN_FLIGHT = sizeof(Stored) == 16 ? 4 : 8;
         Stored *const first = segment_start<Stored>(target, tile.row, tile.bucket_start + tile.offset);
-        const auto lead = static_cast<int>(reinterpret_cast<uintptr_t>(first) / sizeof(Stored) % WARP_THREADS);
+        const auto lead =
+            static_cast<int>(reinterpret_cast<uintptr_t>(first) / sizeof(Stored) % WARP_THREADS);
         const auto length = static_cast<int>(tile.length);
-        KEEP_ROLLED for (int slot = static_cast<int>(striped_slot<IN_FLIGHT>(0)) - lead; slot < length; slot += IN_FLIGHT * static_cast<int>(blockDim.x)) {
+        KEEP_ROLLED for (int slot = static_cast<int>(striped_slot<IN_FLIGHT>(0)) - lead; slot < length;
+                         slot += IN_FLIGHT * static_cast<int>(blockDim.x)) {
             UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
                 const int own = slot + i * WARP_THREADS;
                 if (static_cast<uint32_t>(own) < tile.length) first[own] = staged(own);
@@ -124,7 +139,8 @@ struct Partition {
         with_word<sizeof(Word) / 2, sizeof(Word)>(to.width, [&](auto word) {
             using Stored = decltype(word);
             store_column<Stored>(to, [&](int slot) {
-                return static_cast<Stored>(sizeof(Stored) < sizeof(Word) ? packing.pack(staged_keys()[slot]) : staged_keys()[slot]);
+                return static_cast<Stored>(sizeof(Stored) < sizeof(Word) ? packing.pack(staged_keys()[slot])
+                                                                         : staged_keys()[slot]);
             });
         });
         if constexpr (Carries) {
@@ -136,7 +152,6 @@ struct Partition {
     }
 
     DEVICE void run() const {
-        
         Word keys[N];
         prepare_segment();
         load_items(keys);
@@ -160,12 +175,16 @@ struct Partition {
 template <class Word, int N, bool Carries>
 DEVICE void partition(const partition_params &params) {
     wait_for_previous_kernel();
-    for_listed_tiles(params.level.tiles, 1, params.level.counts->tiles, shared_at<bucket_tile>(params.shared.tiles), [&](const bucket_tile &tile) {
-        Partition<Word, N, Carries>{params, tile, *shared_at<level_segment>(params.shared.segment)}.run();
-    });
+    for_listed_tiles(
+        params.level.tiles, 1, params.level.counts->tiles, *shared_at<tile_cursor>(params.shared.cursor),
+        [&](const bucket_tile &tile) {
+            Partition<Word, N, Carries>{params, tile, *shared_at<level_segment>(params.shared.segment)}.run();
+        });
 }
 
-KERNEL(partition_keys_32, partition_params, 512, 2) { partition<uint32_t, LONE_KEYS_PER_THREAD, false>(params); }
+KERNEL(partition_keys_32, partition_params, 512, 2) {
+    partition<uint32_t, LONE_KEYS_PER_THREAD, false>(params);
+}
 KERNEL(partition_keys_64, partition_params, 512, 2) { partition<uint64_t, ITEMS_PER_THREAD, false>(params); }
 KERNEL(partition_items_32, partition_params, 512, 2) { partition<uint32_t, ITEMS_PER_THREAD, true>(params); }
 KERNEL(partition_items_64, partition_params, 512, 2) { partition<uint64_t, ITEMS_PER_THREAD, true>(params); }

@@ -1,5 +1,6 @@
 // The plain radix sort of long segments, in one launch: one read that counts every digit place, then a stable
-// pass with look-back for each place that varies. Segments go in batches, which bounds the histograms' memory.
+// pass with look-back for each place that varies. Segments go in batches, which bounds the histograms'
+// memory.
 #include "block/digit_sort.cuh"
 #include "block/look_back.cuh"
 #include "block/schedule.cuh"
@@ -11,24 +12,28 @@ struct RadixTile {
     span segment;
     uint32_t batch_span;
     uint64_t batch_tile, segment_tile;
-    uint64_t offset; // within the segment
+    uint64_t offset;  // within the segment
     uint32_t length;
 };
 
-DEVICE uint64_t tiles_of(const radix_params &params, uint64_t length) { return divide_up<uint64_t>(length, params.list.tile_length); }
+DEVICE uint64_t tiles_of(const radix_params &params, uint64_t length) {
+    return divide_up<uint64_t>(length, params.list.tile_length);
+}
 
 DEVICE span span_at(const radix_params &params, uint64_t index) {
-    return params.list.spans ? params.list.spans[index] : span{index, 0, params.length, index * params.row_tiles};
+    return params.list.spans ? params.list.spans[index]
+                             : span{index, 0, params.length, index * params.row_tiles};
 }
 
 // Consecutive spans of the list, or consecutive rows.
 struct Batch {
     uint64_t first_span, spans, first_tile, tiles;
-    uint64_t tiles_per_unit, units; // of counting
+    uint64_t tiles_per_unit, units;  // of counting
 
     DEVICE void select(const radix_params &params, uint64_t first) {
         first_span = first;
-        spans = lesser<uint64_t>(params.batch_spans, (params.list.spans ? span_count(params.list) : params.rows) - first);
+        spans = lesser<uint64_t>(params.batch_spans,
+                                 (params.list.spans ? span_count(params.list) : params.rows) - first);
         if (!spans) return;
         const span last = span_at(params, first + spans - 1);
         first_tile = span_at(params, first).first_tile;
@@ -42,7 +47,9 @@ struct Batch {
         uint32_t index = 0;
         if (params.list.spans) {
             for (uint32_t step = 1u << bit_length(spans) >> 1; step; step /= 2) {
-                if (index + step < spans && params.list.spans[first_span + index + step].first_tile <= first_tile + batch_tile) index += step;
+                if (index + step < spans &&
+                    params.list.spans[first_span + index + step].first_tile <= first_tile + batch_tile)
+                    index += step;
             }
         } else if (spans > 1) {
             index = static_cast<uint32_t>(batch_tile) / static_cast<uint32_t>(params.row_tiles);
@@ -50,7 +57,11 @@ struct Batch {
         const span segment = span_at(params, first_span + index);
         const uint64_t segment_tile = first_tile + batch_tile - segment.first_tile;
         const uint64_t offset = segment_tile * params.list.tile_length;
-        return {segment, index, batch_tile, segment_tile, offset,
+        return {segment,
+                index,
+                batch_tile,
+                segment_tile,
+                offset,
                 static_cast<uint32_t>(lesser<uint64_t>(params.list.tile_length, segment.length - offset))};
     }
 };
@@ -64,7 +75,7 @@ DEVICE Word *start_in(const column &array, const span &segment) {
 struct Move {
     item_columns source, target;
     uint32_t index, count;
-    uint32_t places; // a bit for each digit place still to be sorted; with none, the move only copies
+    uint32_t places;  // a bit for each digit place still to be sorted; with none, the move only copies
 
     DEVICE uint32_t place() const { return trailing_zeros(places); }
 
@@ -96,8 +107,8 @@ struct Move {
 
 // A digit's run in the tile, until the look-back turns it into the shift from slot to position.
 union DigitShift {
- DigitRun run;
- uint64_t shift;
+    DigitRun run;
+    uint64_t shift;
 };
 
 // Where the block stands. It lies in shared memory, to leave the registers to the items.
@@ -117,9 +128,13 @@ struct RadixSort {
     const radix_params &params;
 
     DEVICE uint32_t *counters() const { return shared_at<uint32_t>(params.shared.counters); }
-    DEVICE counter64 *histogram(uint32_t batch_span) const { return params.histograms + size_t{batch_span} * COUNTS; }
-    DEVICE DigitShift &digit_shift() const { return shared_at<DigitShift>(params.shared.shifts)[opaque(threadIdx.x)]; }
- DEVICE bool carries() const { return MayCarry && params.value_width; }
+    DEVICE counter64 *histogram(uint32_t batch_span) const {
+        return params.histograms + size_t{batch_span} * COUNTS;
+    }
+    DEVICE DigitShift &digit_shift() const {
+        return shared_at<DigitShift>(params.shared.shifts)[opaque(threadIdx.x)];
+    }
+    DEVICE bool carries() const { return MayCarry && params.value_width; }
 
     DEVICE void load_keys(Word (&keys)[N], const column &source, const RadixTile &tile) const {
         const Key *const own = start_in<Key>(source, tile.segment) + tile.offset + striped_slot<N>(0);
@@ -141,14 +156,14 @@ struct RadixSort {
             Word keys[N];
             load_keys(keys, params.source.keys, tile);
             Ranker<Word>{params.order}.with_rank_function([&](auto rank_of) {
-            const StripedPrefix<N> holds(tile.length);
-            UNROLL for (int i = 0; i < N; i++) {
-                const Word rank = rank_of(keys[i]);
-                if (!holds(i)) break;
-UNROLL for (uint32_t place = 0; place < PLACES; place++) {
-                    atomicAdd(&counters()[place * MAX_DIGITS + (rank >> 8 * place) % MAX_DIGITS], 1u);
+                const StripedPrefix<N> holds(tile.length);
+                UNROLL for (int i = 0; i < N; i++) {
+                    const Word rank = rank_of(keys[i]);
+                    if (!holds(i)) break;
+                    UNROLL for (uint32_t place = 0; place < PLACES; place++) {
+                        atomicAdd(&counters()[place * MAX_DIGITS + (rank >> 8 * place) % MAX_DIGITS], 1u);
+                    }
                 }
-            }
             });
             if (index + 1 < end && tile.offset + tile.length < tile.segment.length) continue;
             __syncthreads();
@@ -202,7 +217,8 @@ UNROLL for (uint32_t place = 0; place < PLACES; place++) {
         constexpr int GROUP = 4;
         const Key *const staged = shared_at<Key>(params.shared.keys);
         const uint64_t *const shifts = shared_at<uint64_t>(params.shared.shifts);
-        KEEP_ROLLED for (uint32_t first = striped_slot<GROUP>(0); first < length; first += GROUP * blockDim.x) {
+        KEEP_ROLLED for (uint32_t first = striped_slot<GROUP>(0); first < length;
+                         first += GROUP * blockDim.x) {
             Word keys[GROUP], ranks[GROUP];
             UNROLL for (int i = 0; i < GROUP; i++) keys[i] = ranks[i] = staged[first + i * WARP_THREADS];
             Ranker<Word>{params.order}(ranks);
@@ -216,7 +232,9 @@ UNROLL for (uint32_t place = 0; place < PLACES; place++) {
 
     DEVICE void write_tile(const Move &move, const RadixTile &tile) const {
         Key *const keys = move.target.keys.base ? start_in<Key>(move.target.keys, tile.segment) : nullptr;
-        if (!carries()) return write_runs(tile.length, move.place(), [&](uint32_t, uint64_t at, Key key) { keys[at] = key; });
+        if (!carries())
+            return write_runs(tile.length, move.place(),
+                              [&](uint32_t, uint64_t at, Key key) { keys[at] = key; });
         with_value_words(params.value_width, move.target.values.width, [&](auto word, auto target_word) {
             const auto *const staged = shared_at<decltype(word)>(params.shared.values);
             auto *const values = start_in<decltype(target_word)>(move.target.values, tile.segment);
@@ -229,7 +247,9 @@ UNROLL for (uint32_t place = 0; place < PLACES; place++) {
 
     DEVICE void move_tile(const Move &move, const RadixTile &tile) const {
         const StagedValues<N> values{shared_at<char>(params.shared.values), params.value_width, tile.length};
-        const auto look_back = [&] { return LookBack{params, tile.batch_tile, tile.segment_tile, move.index}; };
+        const auto look_back = [&] {
+            return LookBack{params, tile.batch_tile, tile.segment_tile, move.index};
+        };
         const StableSlots<N> ranking{counters(), tile.length};
         const bool serves_digit = threadIdx.x < MAX_DIGITS;
         Word keys[N];
@@ -238,39 +258,47 @@ UNROLL for (uint32_t place = 0; place < PLACES; place++) {
         Key *const staged = shared_at<Key>(params.shared.keys);
 
         if (carries() && move.source.values.base) {
-            const char *const first = start_in<char>(move.source.values, tile.segment) + tile.offset * params.value_width;
-            values.start_loading(first + striped_slot<N>(0) * params.value_width, [](int item) { return item * WARP_THREADS; });
+            const char *const first =
+                start_in<char>(move.source.values, tile.segment) + tile.offset * params.value_width;
+            values.start_loading(first + striped_slot<N>(0) * params.value_width,
+                                 [](int item) { return item * WARP_THREADS; });
         }
-        
+
         if (move.places) {
             clear_counters(counters(), ranking.counter_count());
             __syncthreads();
             Digits<N> digits = digits_of(keys, move.place());
- // Only a segment's last tile has padding, so no tile sees it in a count.
- digits.pad(tile.length, MAX_DIGITS - 1);
-            const DigitRun run = ranking.count(digits, MAX_DIGITS, shared_at<uint32_t>(params.shared.exchange));
- if (serves_digit) {
- look_back().publish(run.length); // early, so that later tiles wait less
- digit_shift().run = run;
- }
+            // Only a segment's last tile has padding, so no tile sees it in a count.
+            digits.pad(tile.length, MAX_DIGITS - 1);
+            const DigitRun run =
+                ranking.count(digits, MAX_DIGITS, shared_at<uint32_t>(params.shared.exchange));
+            if (serves_digit) {
+                look_back().publish(run.length);  // early, so that later tiles wait less
+                digit_shift().run = run;
+            }
             __syncthreads();
             if (warp_has_slots<N>(tile.length)) ranking.hand_out(slots, digits.afresh(), staged, keys);
         } else {
             const StripedPrefix<N> holds(tile.length);
             const uint32_t first_slot = striped_slot<N>(0);
- UNROLL for (int i = 0; i < N; i++) {
- slots[i] = first_slot + i * WARP_THREADS;
- if (holds(i)) staged[slots[i]] = static_cast<Key>(keys[i]);
+            UNROLL for (int i = 0; i < N; i++) {
+                slots[i] = first_slot + i * WARP_THREADS;
+                if (holds(i)) staged[slots[i]] = static_cast<Key>(keys[i]);
             }
         }
-        if (carries()) move.source.values.base ? values.move_to(slots) : values.make_indices(slots, tile.segment.start + tile.offset);
+        if (carries())
+            move.source.values.base ? values.move_to(slots)
+                                    : values.make_indices(slots, tile.segment.start + tile.offset);
 
         if (serves_digit) {
             uint64_t shift = tile.offset;
- if (move.places) {
- const DigitRun run = digit_shift().run;
-                const uint64_t digit_start = histogram(tile.batch_span)[move.place() * MAX_DIGITS + threadIdx.x];
-                shift = look_back().resolve(run.length, digit_start, tile.offset + tile.length < tile.segment.length) - run.start;
+            if (move.places) {
+                const DigitRun run = digit_shift().run;
+                const uint64_t digit_start =
+                    histogram(tile.batch_span)[move.place() * MAX_DIGITS + threadIdx.x];
+                shift = look_back().resolve(run.length, digit_start,
+                                            tile.offset + tile.length < tile.segment.length) -
+                        run.start;
             }
             digit_shift().shift = shift;
         }
@@ -289,19 +317,25 @@ UNROLL for (uint32_t place = 0; place < PLACES; place++) {
     DEVICE void sort_batch(RadixState &state) const {
         Schedule &schedule = state.schedule;
         const Batch &batch = state.batch;
-        const auto varying = [&] { return params.varying + static_cast<uint32_t>(batch.first_span) / params.batch_spans; };
+        const auto varying = [&] {
+            return params.varying + static_cast<uint32_t>(batch.first_span) / params.batch_spans;
+        };
         schedule.run_phase(batch.spans, [&](uint64_t unit) { clear_histogram(static_cast<uint32_t>(unit)); });
         schedule.run_phase(batch.units, [&](uint64_t unit) {
-            count_tiles(batch, unit * batch.tiles_per_unit, lesser((unit + 1) * batch.tiles_per_unit, batch.tiles));
+            count_tiles(batch, unit * batch.tiles_per_unit,
+                        lesser((unit + 1) * batch.tiles_per_unit, batch.tiles));
         });
-        schedule.run_phase(batch.spans, [&](uint64_t unit) { scan_histogram(batch, static_cast<uint32_t>(unit), varying()); });
+        schedule.run_phase(batch.spans, [&](uint64_t unit) {
+            scan_histogram(batch, static_cast<uint32_t>(unit), varying());
+        });
         update([&] {
             schedule.wait_for_earlier_phases();
             state.move.begin(params, load_relaxed(varying()));
         });
         while (state.move.index < state.move.count) {
-            schedule.run_phase(batch.tiles, [&](uint64_t unit) { state.tile = batch.tile_at(params, unit); },
-                               [&](uint64_t) { move_tile(state.move, state.tile); });
+            schedule.run_phase(
+                batch.tiles, [&](uint64_t unit) { state.tile = batch.tile_at(params, unit); },
+                [&](uint64_t) { move_tile(state.move, state.tile); });
             update([&] { state.move.advance(params); });
         }
     }
@@ -323,8 +357,12 @@ UNROLL for (uint32_t place = 0; place < PLACES; place++) {
 };
 
 KERNEL(radix_keys_8, radix_params, 512, 2) { RadixSort<uint8_t, LONE_KEYS_PER_THREAD, false>{params}.run(); }
-KERNEL(radix_keys_16, radix_params, 512, 2) { RadixSort<uint16_t, LONE_KEYS_PER_THREAD, false>{params}.run(); }
-KERNEL(radix_keys_32, radix_params, 512, 2) { RadixSort<uint32_t, LONE_KEYS_PER_THREAD, false>{params}.run(); }
+KERNEL(radix_keys_16, radix_params, 512, 2) {
+    RadixSort<uint16_t, LONE_KEYS_PER_THREAD, false>{params}.run();
+}
+KERNEL(radix_keys_32, radix_params, 512, 2) {
+    RadixSort<uint32_t, LONE_KEYS_PER_THREAD, false>{params}.run();
+}
 KERNEL(radix_items_8, radix_params, 512, 2) { RadixSort<uint8_t, ITEMS_PER_THREAD, true>{params}.run(); }
 KERNEL(radix_items_16, radix_params, 512, 2) { RadixSort<uint16_t, ITEMS_PER_THREAD, true>{params}.run(); }
 KERNEL(radix_items_32, radix_params, 512, 2) { RadixSort<uint32_t, ITEMS_PER_THREAD, true>{params}.run(); }

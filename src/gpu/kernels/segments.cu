@@ -8,8 +8,9 @@ constexpr uint32_t UNLISTED = SEGMENT_CLASSES;
 
 // A negative offset comes out beyond any length.
 DEVICE uint64_t offset_at(const segments_params &params, uint64_t index) {
-    return static_cast<uint64_t>(params.offset_width == 4 ? static_cast<const int32_t *>(params.offsets)[index]
-                                                          : static_cast<const int64_t *>(params.offsets)[index]);
+    return static_cast<uint64_t>(params.offset_width == 4
+                                     ? static_cast<const int32_t *>(params.offsets)[index]
+                                     : static_cast<const int64_t *>(params.offsets)[index]);
 }
 
 DEVICE uint32_t class_of(const segments_params &params, uint64_t length) {
@@ -23,28 +24,33 @@ KERNEL(count_segments, segments_params, 256, 8) {
     if (threadIdx.x < SEGMENT_CLASSES) sizes[threadIdx.x] = 0;
     __syncthreads();
     bool bad = false;
-    for (uint64_t index = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; index < params.segments; index += uint64_t{gridDim.x} * blockDim.x) {
+    for (uint64_t index = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; index < params.segments;
+         index += uint64_t{gridDim.x} * blockDim.x) {
         const uint64_t start = offset_at(params, index), end = offset_at(params, index + 1);
         bad |= start > end || end > params.length;
         if (class_of(params, end - start) != UNLISTED) atomicAdd(&sizes[class_of(params, end - start)], 1u);
     }
     if (__syncthreads_or(bad) && threadIdx.x == 0) atomicOr(&params.classes->bad_offsets, 1u);
-    if (threadIdx.x < SEGMENT_CLASSES && sizes[threadIdx.x]) atomicAdd(&params.classes->sizes[threadIdx.x], counter64{sizes[threadIdx.x]});
+    if (threadIdx.x < SEGMENT_CLASSES && sizes[threadIdx.x])
+        atomicAdd(&params.classes->sizes[threadIdx.x], counter64{sizes[threadIdx.x]});
 }
 
 KERNEL(list_segments, segments_params, 256, 6) {
     wait_for_previous_kernel();
     const bool bad = params.classes->bad_offsets;
-    if (params.status_out && blockIdx.x == 0 && threadIdx.x == 0) *params.status_out = bad ? LANESORT_INVALID_ARGUMENT : LANESORT_OK;
+    if (params.status_out && blockIdx.x == 0 && threadIdx.x == 0)
+        *params.status_out = bad ? LANESORT_INVALID_ARGUMENT : LANESORT_OK;
     if (bad) return;
 
     uint64_t *const places = shared_at<uint64_t>(0);
     uint32_t *const sizes = shared_at<uint32_t>(SEGMENT_CLASSES * sizeof(uint64_t));
     const bool serves_class = threadIdx.x < SEGMENT_CLASSES;
     uint64_t class_start = 0;
-    for (uint32_t earlier = 0; serves_class && earlier < threadIdx.x; earlier++) class_start += params.classes->sizes[earlier];
+    for (uint32_t earlier = 0; serves_class && earlier < threadIdx.x; earlier++)
+        class_start += params.classes->sizes[earlier];
 
-    for (uint64_t first = uint64_t{blockIdx.x} * blockDim.x; first < params.segments; first += uint64_t{gridDim.x} * blockDim.x) {
+    for (uint64_t first = uint64_t{blockIdx.x} * blockDim.x; first < params.segments;
+         first += uint64_t{gridDim.x} * blockDim.x) {
         const uint64_t index = first + threadIdx.x;
         const uint64_t start = index < params.segments ? offset_at(params, index) : 0;
         const uint64_t length = index < params.segments ? offset_at(params, index + 1) - start : 0;
@@ -55,10 +61,12 @@ KERNEL(list_segments, segments_params, 256, 6) {
         const uint32_t in_block = own_class != UNLISTED ? atomicAdd(&sizes[own_class], 1u) : 0;
         __syncthreads();
         if (serves_class && sizes[threadIdx.x]) {
-            places[threadIdx.x] = class_start + atomicAdd(&params.classes->filled[threadIdx.x], counter64{sizes[threadIdx.x]});
+            places[threadIdx.x] =
+                class_start + atomicAdd(&params.classes->filled[threadIdx.x], counter64{sizes[threadIdx.x]});
         }
         __syncthreads();
-        if (own_class != UNLISTED) params.listed[places[own_class] + in_block] = start << SEGMENT_LENGTH_BITS | length;
+        if (own_class != UNLISTED)
+            params.listed[places[own_class] + in_block] = start << SEGMENT_LENGTH_BITS | length;
     }
 }
 

@@ -1,8 +1,8 @@
-// Prepares a partition level. A block takes one segment: it cuts it into tiles, sorts a sample of its keys, and
-// chooses the splitters.
+// Prepares a partition level. A block takes one segment: it cuts it into tiles, sorts a sample of its keys,
+// and chooses the splitters.
 //
-// The sample is drawn afresh on every run, so no input can be built to defeat it. It decides the buckets' sizes
-// and never the answer.
+// The sample is drawn afresh on every run, so no input can be built to defeat it. It decides the buckets'
+// sizes and never the answer.
 #include "block/splitters.cuh"
 #include "thread/key.cuh"
 #include "thread/level.cuh"
@@ -13,7 +13,7 @@ constexpr int N = ITEMS_PER_THREAD;
 // A root of the sort, or a bucket of the level before.
 struct Candidate {
     uint64_t row, start;
-    uint32_t length; // 0: nothing to do
+    uint32_t length;  // 0: nothing to do
     run_source runs;
 };
 
@@ -21,7 +21,8 @@ DEVICE Candidate bucket_in_slot(const level_tables &parent, uint32_t slot) {
     if (parent.owners[slot] == NO_OWNER) return {};
     const level_segment &owner = parent.segments[parent.owners[slot]];
     const uint32_t digit = slot - owner.first_slot, start = parent.starts[slot];
-    return {owner.row, owner.start + start, parent.starts[slot + 1] - start, runs_of(owner, digit, digit + 1)};
+    return {owner.row, owner.start + start, parent.starts[slot + 1] - start,
+            runs_of(owner, digit, digit + 1)};
 }
 
 DEVICE Candidate root_at(const split_params &params, uint64_t index) {
@@ -62,8 +63,8 @@ struct Split {
         level_counts &counts = *params.level.counts;
         Claim &shared = *reinterpret_cast<Claim *>(exchange());
         if (threadIdx.x == 0) {
-            shared = {atomicAdd(&counts.segments, 1u), atomicAdd(&counts.tiles, tiles), atomicAdd(&counts.slots, slots),
-                      atomicAdd(&counts.entries, counter64{slots} * tiles)};
+            shared = {atomicAdd(&counts.segments, 1u), atomicAdd(&counts.tiles, tiles),
+                      atomicAdd(&counts.slots, slots), atomicAdd(&counts.entries, counter64{slots} * tiles)};
         }
         __syncthreads();
         const Claim claimed = shared;
@@ -91,7 +92,8 @@ struct Split {
     }
 
     // Lists the segment's tiles, and leaves in samples() where each sample lies from runs.start.
-    DEVICE void locate_tiles_and_samples(const level_segment &segment, const Claim &claimed, const Sampler &sampler) const {
+    DEVICE void locate_tiles_and_samples(const level_segment &segment, const Claim &claimed,
+                                         const Sampler &sampler) const {
         uint32_t *const run_starts = shared_at<uint32_t>(params.shared.run_starts);
         const uint32_t chunk = blockDim.x * RUNS_PER_THREAD;
         const bool gathered = source.runs.tiles;
@@ -108,8 +110,14 @@ struct Split {
             };
             for (; tile < segment.tiles && tile * segment.tile_length < end; tile += blockDim.x) {
                 const uint32_t offset = tile * segment.tile_length;
-                params.level.tiles[claimed.first_tile + tile] = {runs_at(offset), source.row, source.start, offset,
-                    lesser(segment.tile_length, source.length - offset), {claimed.segment}, TILE_SORT};
+                params.level.tiles[claimed.first_tile + tile] = {
+                    runs_at(offset),
+                    source.row,
+                    source.start,
+                    offset,
+                    lesser(segment.tile_length, source.length - offset),
+                    {claimed.segment},
+                    TILE_SORT};
             }
             for (; sample < sampler.count() && sampler.position(sample) < end; sample += blockDim.x) {
                 const run_source found = runs_at(sampler.position(sample));
@@ -132,7 +140,7 @@ struct Split {
             with_key_word<Word>(keys.width, [&](auto word) {
                 const auto *const first = segment_start<decltype(word)>(keys, source.row, source.runs.start);
                 UNROLL for (Word &rank : ranks) rank = packing.unpack(first[rank]);
-});
+            });
             Ranker<Word>{params.order}(ranks);
         }
         BlockNetwork<Word, N>{samples(), count}.sort(ranks, count);
@@ -142,8 +150,11 @@ struct Split {
 
     DEVICE void run() const {
         const level_tables &level = params.level;
-        const uint32_t quantiles = lesser(greater<uint32_t>((source.length - 1) / params.bucket_length + 1, MIN_DIGITS), params.max_digits);
-        const Sampler sampler{source.length, bit_length(greater<uint32_t>(quantiles * params.samples_per_digit, N) - 1), entropy()};
+        const uint32_t quantiles = lesser(
+            greater<uint32_t>((source.length - 1) / params.bucket_length + 1, MIN_DIGITS), params.max_digits);
+        const Sampler sampler{source.length,
+                              bit_length(greater<uint32_t>(quantiles * params.samples_per_digit, N) - 1),
+                              entropy()};
 
         // Tiles of equal length, in whole stripes.
         level_segment segment{};
@@ -159,8 +170,14 @@ struct Split {
 
         locate_tiles_and_samples(segment, claimed, sampler);
         sort_samples(sampler.count());
-        SplitterChoice<Word>{params.order, samples(), sampler.count(), quantiles, shared_at<Word>(params.shared.splitters),
-                             shared_at<uint32_t>(params.shared.cells), exchange()}.build(segment, level);
+        SplitterChoice<Word>{params.order,
+                             samples(),
+                             sampler.count(),
+                             quantiles,
+                             shared_at<Word>(params.shared.splitters),
+                             shared_at<uint32_t>(params.shared.cells),
+                             exchange()}
+            .build(segment, level);
 
         for (uint32_t digit = threadIdx.x; digit <= quantiles; digit += blockDim.x) {
             level.owners[segment.first_slot + digit] = digit < segment.digits ? claimed.segment : NO_OWNER;
@@ -178,7 +195,8 @@ DEVICE void split(const split_params &params) {
     const uint32_t slots = params.parent.counts ? params.parent.counts->slots : 0;
     const uint64_t roots = params.roots.spans ? span_count(params.roots) : params.rows;
     for (uint64_t index = blockIdx.x; index < slots + roots; index += gridDim.x) {
-        const Candidate source = index < slots ? bucket_in_slot(params.parent, static_cast<uint32_t>(index)) : root_at(params, index - slots);
+        const Candidate source = index < slots ? bucket_in_slot(params.parent, static_cast<uint32_t>(index))
+                                               : root_at(params, index - slots);
         if (source.length) Split<Word>{params, source}.run();
     }
 }

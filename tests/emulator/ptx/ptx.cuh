@@ -30,6 +30,7 @@ DEVICE uint32_t warp_max(uint32_t value, CALL_SITE) {
 DEVICE uint32_t warp_or(uint32_t value, CALL_SITE) {
     return static_cast<uint32_t>(emulator::meet_warp(emulator::Collective::bit_or, value, 0, site));
 }
+DEVICE uint32_t uniform(uint32_t value, CALL_SITE) { return warp_max(value, site); }
 DEVICE uint32_t lanes_with_digit(uint32_t digit, CALL_SITE) {
     return static_cast<uint32_t>(
         emulator::meet_warp(emulator::Collective::match_digit, digit % 256, 0, site));

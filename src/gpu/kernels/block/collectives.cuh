@@ -7,11 +7,12 @@
 DEVICE uint32_t sum_of(uint4 counts) { return counts.x + counts.y + counts.z + counts.w; }
 
 DEVICE uint4 starts_of(uint4 counts, uint32_t first) {
-    return make_uint4(first, first + counts.x, first + counts.x + counts.y, first + counts.x + counts.y + counts.z);
+    return make_uint4(first, first + counts.x, first + counts.x + counts.y,
+                      first + counts.x + counts.y + counts.z);
 }
 
 struct BlockSum {
-    uint32_t before; // in lower threads
+    uint32_t before;  // in lower threads
     uint32_t total;
 };
 
@@ -37,7 +38,7 @@ struct Bounds {
 
 template <class Word>
 struct RankRange : Bounds<Word> {
-    Word ones = 0, zeros = 0; // the bits that are so in some rank
+    Word ones = 0, zeros = 0;  // the bits that are so in some rank
 
     DEVICE void add(Word rank) {
         Bounds<Word>::add(rank);

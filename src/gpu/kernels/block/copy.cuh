@@ -9,14 +9,16 @@ DEVICE void for_block_range(uint32_t length, Body body) {
     KEEP_ROLLED for (uint32_t i = opaque(threadIdx.x); i < length; i += blockDim.x) body(i);
 }
 
-DEVICE void copy_column(const column &source, const column &target, uint64_t row, uint64_t start, uint32_t length) {
+DEVICE void copy_column(const column &source, const column &target, uint64_t row, uint64_t start,
+                        uint32_t length) {
     if (!target.base || target.base == source.base) return;
     with_word(source.width, [&](auto word) {
         using Word = decltype(word);
-        const Word *const __restrict__ from = segment_start<Word>(source, row, start);
-        Word *const __restrict__ to = segment_start<Word>(target, row, start);
+        const Word *const from = segment_start<Word>(source, row, start);
+        Word *const to = segment_start<Word>(target, row, start);
         constexpr uint32_t IN_FLIGHT = sizeof(Word) == 16 ? 4 : 8;
-        KEEP_ROLLED for (uint32_t first = striped_slot<IN_FLIGHT>(0); first < length; first += IN_FLIGHT * blockDim.x) {
+        KEEP_ROLLED for (uint32_t first = striped_slot<IN_FLIGHT>(0); first < length;
+                         first += IN_FLIGHT * blockDim.x) {
             Word words[IN_FLIGHT] = {};
             UNROLL for (uint32_t i = 0; i < IN_FLIGHT; i++) {
                 if (first + i * WARP_THREADS < length) words[i] = from[first + i * WARP_THREADS];

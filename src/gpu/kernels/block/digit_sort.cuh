@@ -1,8 +1,8 @@
-// Orders a tile's items by an 8-bit digit in shared memory: count the digits, turn the counts into slots, then
-// hand the slots out. Radix passes and partition passes both do this.
+// Orders a tile's items by an 8-bit digit in shared memory: count the digits, turn the counts into slots,
+// then hand the slots out. Radix passes and partition passes both do this.
 //
-// The slots of a warp that lie beyond the tile hold padding, with a digit that puts it last. Then no step needs a
-// test for each item, which around an atomic would be a branch.
+// The slots of a warp that lie beyond the tile hold padding, with a digit that puts it last. Then no step
+// needs a test for each item, which around an atomic would be a branch.
 #pragma once
 
 #include "block/collectives.cuh"
@@ -20,7 +20,8 @@ struct Digits {
     DEVICE void set(int first, const Word (&digits)[Count]) {
         UNROLL for (int i = 0; i < Count; i += 4) {
             const auto pair = [&](int k) {
-                return __byte_perm(static_cast<uint32_t>(digits[k]), static_cast<uint32_t>(digits[k + 1]), 0x0040);
+                return __byte_perm(static_cast<uint32_t>(digits[k]), static_cast<uint32_t>(digits[k + 1]),
+                                   0x0040);
             };
             packed[(first + i) / 4] = __byte_perm(pair(i), pair(i + 2), 0x5410);
         }
@@ -28,9 +29,10 @@ struct Digits {
 
     DEVICE void pad(uint32_t length, uint32_t digit) {
         if (warp_first_slot<N>() + N * WARP_THREADS <= length) return;
- const int held = StripedPrefix<N>(length).count();
+        const int held = StripedPrefix<N>(length).count();
         UNROLL for (int i = 0; i < N / 4; i++) {
-            const auto padding = static_cast<uint32_t>(uint64_t{~0u} << 8 * lesser(greater(held - 4 * i, 0), 4));
+            const auto padding =
+                static_cast<uint32_t>(uint64_t{~0u} << 8 * lesser(greater(held - 4 * i, 0), 4));
             packed[i] = (packed[i] & ~padding) | (digit * 0x01010101 & padding);
         }
     }
@@ -50,19 +52,20 @@ struct DigitRun {
 
 // A barrier must come between this and counting.
 DEVICE void clear_counters(uint32_t *counters, uint32_t count) {
-    KEEP_ROLLED for (uint32_t i = threadIdx.x; i < count / 4; i += blockDim.x) reinterpret_cast<uint4 *>(counters)[i] = make_uint4(0, 0, 0, 0);
+    KEEP_ROLLED for (uint32_t i = threadIdx.x; i < count / 4;
+                     i += blockDim.x) reinterpret_cast<uint4 *>(counters)[i] = make_uint4(0, 0, 0, 0);
 }
 
 // Equal digits keep their order. Each warp has MAX_DIGITS counters, and ballots order its lanes, because the
 // order of a warp's atomics is not promised.
 template <int N>
 struct StableSlots {
-    
-
     uint32_t *counters;
     uint32_t length;
 
-    static DEVICE uint32_t counter_count() { return divide_up<uint32_t>(block_warps(), WARPS_AT_ONCE) * WARPS_AT_ONCE * MAX_DIGITS; }
+    static DEVICE uint32_t counter_count() {
+        return divide_up<uint32_t>(block_warps(), WARPS_AT_ONCE) * WARPS_AT_ONCE * MAX_DIGITS;
+    }
     DEVICE uint32_t *own_counters() const { return counters + warp_id() * MAX_DIGITS; }
 
     // The block has at least `digit_count` threads. A barrier must come between this and hand_out().
@@ -93,7 +96,8 @@ struct StableSlots {
 
     // Gives each item a slot, and stages its key there. Only warps that have slots call this.
     template <class Staged, class Word>
-    DEVICE void hand_out(uint32_t (&slots)[N], const Digits<N> &digits, Staged *staged, const Word (&keys)[N]) const {
+    DEVICE void hand_out(uint32_t (&slots)[N], const Digits<N> &digits, Staged *staged,
+                         const Word (&keys)[N]) const {
         const uint32_t below = lanes_below(), above = ~(2 * below + 1);
         uint32_t *const own = own_counters();
         UNROLL for (int i = 0; i < N; i++) {
@@ -108,8 +112,8 @@ struct StableSlots {
     }
 };
 
-// Equal digits come in any order, so padding needs a digit of its own. Each digit has 2^replica_bits counters,
-// picked by lane: with 32 of them no two lanes share a bank, whatever their digits.
+// Equal digits come in any order, so padding needs a digit of its own. Each digit has 2^replica_bits
+// counters, picked by lane: with 32 of them no two lanes share a bank, whatever their digits.
 template <int N>
 struct UnorderedSlots {
     uint32_t *counters;
@@ -118,7 +122,9 @@ struct UnorderedSlots {
     // Returns a function from a digit to this thread's counter for it.
     DEVICE auto own_counters() const {
         char *const first = reinterpret_cast<char *>(counters + (lane_id() & ((1u << replica_bits) - 1)));
-        return [first, stride = opaque(4u << replica_bits)](uint32_t digit) { return reinterpret_cast<uint32_t *>(first + digit * stride); };
+        return [first, stride = opaque(4u << replica_bits)](uint32_t digit) {
+            return reinterpret_cast<uint32_t *>(first + digit * stride);
+        };
     }
 
     DEVICE DigitRun count(const Digits<N> &digits, uint32_t digit_count, uint32_t *exchange) const {
@@ -146,11 +152,13 @@ struct UnorderedSlots {
     }
 
     template <class Word>
-    DEVICE void hand_out(uint32_t (&slots)[N], const Digits<N> &digits, Word *staged, const Word (&keys)[N]) const {
+    DEVICE void hand_out(uint32_t (&slots)[N], const Digits<N> &digits, Word *staged,
+                         const Word (&keys)[N]) const {
         constexpr int IN_FLIGHT = 4;
         const auto counter = own_counters();
         UNROLL for (int first = 0; first < N; first += IN_FLIGHT) {
-            UNROLL for (int i = first; i < first + IN_FLIGHT; i++) slots[i] = atomicAdd(counter(digits[i]), 1u);
+            UNROLL for (int i = first; i < first + IN_FLIGHT; i++) slots[i] =
+                atomicAdd(counter(digits[i]), 1u);
             UNROLL for (int i = first; i < first + IN_FLIGHT; i++) staged[slots[i]] = keys[i];
         }
     }

@@ -1,14 +1,16 @@
 // Sorts one tile on chip: loads its items, finds their order, and writes them out in it.
 //
-// A Tile tells where a tile's items lie. Beside what PositionSort asks of a shape, it has source<Word>(column,
-// item) and target<Word>(column, item) for a thread's striped items, and first_index(item).
+// A Tile tells where a tile's items lie. Beside what PositionSort asks of a shape, it has
+// source<Word>(column, item) and target<Word>(column, item) for a thread's striped items, first_index(item)
+// and kind().
 #pragma once
 
 #include "block/position_sort.cuh"
 
 constexpr int FINISH_ITEMS = ITEMS_PER_THREAD;
 
-// One of a thread's striped items. Its slot is kept in two parts, so that the constant one folds into addresses.
+// One of a thread's striped items. Its slot is kept in two parts, so that the constant one folds into
+// addresses.
 struct StripedItem {
     int number;
     uint32_t first_slot;
@@ -26,7 +28,7 @@ struct SingleShape {
     static constexpr bool single = true;
 
     uint32_t length, position_bits;
-    
+
     DEVICE explicit SingleShape(uint32_t items) : length(items), position_bits(bit_length(items - 1)) {}
     DEVICE StripedPrefix<FINISH_ITEMS> striped_items() const { return StripedPrefix<FINISH_ITEMS>(length); }
     DEVICE bool holds(uint32_t slot) const { return slot < length; }
@@ -36,7 +38,9 @@ struct SingleShape {
 struct WholeSegment : SingleShape {
     uint64_t row, start;
 
-    DEVICE WholeSegment(uint64_t its_row, uint64_t its_start, uint32_t items) : SingleShape(items), row(its_row), start(its_start) {}
+    DEVICE WholeSegment(uint64_t its_row, uint64_t its_start, uint32_t items)
+        : SingleShape(items), row(its_row), start(its_start) {}
+    DEVICE tile_kind kind() const { return TILE_SORT; }
     DEVICE uint64_t first_index(StripedItem) const { return start; }
 
     template <class Word>
@@ -60,16 +64,23 @@ struct ShortSegments {
     uint32_t length, position_bits;
     uint32_t held = 0;
 
-    DEVICE ShortSegments(Segments listed, uint32_t count, uint32_t bits) : segments(listed), length(count << bits), position_bits(bits) {
-        UNROLL for (int i = 0; i < FINISH_ITEMS; i++) held |= uint32_t{holds(striped_slot<FINISH_ITEMS>(i))} << i;
+    DEVICE ShortSegments(Segments listed, uint32_t count, uint32_t bits)
+        : segments(listed), length(count << bits), position_bits(bits) {
+        UNROLL for (int i = 0; i < FINISH_ITEMS; i++) held |= uint32_t{holds(striped_slot<FINISH_ITEMS>(i))}
+                                                              << i;
     }
 
+    DEVICE tile_kind kind() const { return TILE_SORT; }
     DEVICE uint32_t position(uint32_t slot) const { return slot & ((1u << position_bits) - 1); }
-    DEVICE bool holds(uint32_t slot) const { return slot < length && position(slot) < segments.length(slot >> position_bits); }
+    DEVICE bool holds(uint32_t slot) const {
+        return slot < length && position(slot) < segments.length(slot >> position_bits);
+    }
     DEVICE auto striped_items() const {
- return [items = opaque(held)](int item) -> bool { return items >> item & 1; };
-}
-    DEVICE uint64_t first_index(StripedItem item) const { return segments.start(item.slot() >> position_bits); }
+        return [items = opaque(held)](int item) -> bool { return items >> item & 1; };
+    }
+    DEVICE uint64_t first_index(StripedItem item) const {
+        return segments.start(item.slot() >> position_bits);
+    }
 
     template <class Word>
     DEVICE Word *target(const column &array, StripedItem item) const {
@@ -111,7 +122,9 @@ DEVICE RankRange<Word> load_tile(const finish_params &params, const Tile &tile) 
     Word keys[FINISH_ITEMS];
     with_key_word<Word>(source.width, [&](auto word) {
         UNROLL for (Word &key : keys) key = 0;
-        for_held_items(tile, [&](StripedItem item) { keys[item.number] = *tile.template source<decltype(word)>(source, item); });
+        for_held_items(tile, [&](StripedItem item) {
+            keys[item.number] = *tile.template source<decltype(word)>(source, item);
+        });
         UNROLL for (Word &key : keys) key = packing.unpack(static_cast<decltype(word)>(key));
     });
     Word *const staged = shared_at<Word>(params.shared.keys) + striped_slot<FINISH_ITEMS>(0);
@@ -124,18 +137,24 @@ DEVICE RankRange<Word> load_tile(const finish_params &params, const Tile &tile) 
 
 // Writes to each of this thread's striped slots the item that is staged at its origin.
 template <class Word, class Tile>
-DEVICE void store_tile(const finish_params &params, const item_columns &target, const Tile &tile, const Words &origins) {
+DEVICE void store_tile(const finish_params &params, const item_columns &target, const Tile &tile,
+                       const Words &origins) {
     if (target.keys.base) {
         const Word *const keys = shared_at<Word>(params.shared.keys);
         with_word<sizeof(Word) == 8 ? 8 : 1, sizeof(Word)>(target.keys.width, [&](auto word) {
             using Key = decltype(word);
-            for_held_items(tile, [&](StripedItem item) { *tile.template target<Key>(target.keys, item) = static_cast<Key>(keys[origins[item.number]]); });
+            for_held_items(tile, [&](StripedItem item) {
+                *tile.template target<Key>(target.keys, item) = static_cast<Key>(keys[origins[item.number]]);
+            });
         });
     }
     if (target.values.base) {
         with_value_words(params.source.values.width, target.values.width, [&](auto word, auto target_word) {
             const auto *const values = shared_at<decltype(word)>(params.shared.values);
-            for_held_items(tile, [&](StripedItem item) { *tile.template target<decltype(target_word)>(target.values, item) = values[origins[item.number]]; });
+            for_held_items(tile, [&](StripedItem item) {
+                *tile.template target<decltype(target_word)>(target.values, item) =
+                    values[origins[item.number]];
+            });
         });
     }
     if (params.indices.base) {
@@ -143,7 +162,8 @@ DEVICE void store_tile(const finish_params &params, const item_columns &target, 
         with_word<4, 8>(params.indices.width, [&](auto word) {
             using Index = decltype(word);
             for_held_items(tile, [&](StripedItem item) {
-                *tile.template target<Index>(params.indices, item) = static_cast<Index>(tile.first_index(item) + (origins[item.number] & position_mask));
+                *tile.template target<Index>(params.indices, item) =
+                    static_cast<Index>(tile.first_index(item) + (origins[item.number] & position_mask));
             });
         });
     }
@@ -152,13 +172,20 @@ DEVICE void store_tile(const finish_params &params, const item_columns &target, 
 // Every item is on chip before any is written, so the target may be the source. A barrier must come
 // between two calls.
 template <class Word, class Tile>
-DEVICE void finish_tile(const finish_params &params, const item_columns &target, const Tile &tile, bool sorts = true) {
+DEVICE void finish_tile(const finish_params &params, const Tile &tile) {
     uint32_t *const exchange = shared_at<uint32_t>(params.shared.exchange);
     const RankRange<Word> range = over_block(load_tile<Word>(params, tile), exchange);
-    const PositionSort<Word, Tile> sort{params.order, tile, shared_at<Word>(params.shared.keys),
-                                        WordTile{shared_at<uint32_t>(params.shared.words)}, exchange, range};
-    const bool moves = sorts && range.low != range.high;
-    if (moves) sort.run(params.networks_only);
+    const PositionSort<Word, Tile> sort{params.order,
+                                        tile,
+                                        shared_at<Word>(params.shared.keys),
+                                        WordTile{shared_at<uint32_t>(params.shared.words)},
+                                        exchange,
+                                        shared_at<RankRange<Word>>(params.shared.range)};
+    if (tile.kind() == TILE_SORT && range.low != range.high) {
+        sort.run(range, params.networks_only);
+    } else {
+        sort.keep_order();
+    }
     wait_for_copies();
     __syncthreads();
 
@@ -168,8 +195,9 @@ DEVICE void finish_tile(const finish_params &params, const item_columns &target,
         const uint32_t first_slot = striped_slot<FINISH_ITEMS>(0);
         UNROLL for (int i = 0; i < FINISH_ITEMS; i++) {
             const uint32_t slot = first_slot + i * WARP_THREADS;
-            origins[i] = moves ? sort.origin(words[i], slot) : slot;
+            origins[i] = sort.origin(words[i], slot);
         }
-        store_tile<Word>(params, target, tile, origins);
+        store_tile<Word>(params, tile.kind() == TILE_OVERSIZED ? params.oversized : params.target, tile,
+                         origins);
     }
 }

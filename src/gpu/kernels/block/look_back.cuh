@@ -5,18 +5,21 @@
 #include "thread/basics.cuh"
 
 // A word is the pass's parity, whether its count includes all earlier tiles of the portion, and the count.
-// Every pass rewrites every word, so the parity tells this pass's words from the last one's. Counts fit 30 bits
-// because a long segment is cut into portions, each with a 64-bit base that the portion before it publishes.
+// Every pass rewrites every word, so the parity tells this pass's words from the last one's. Counts fit 30
+// bits because a long segment is cut into portions, each with a 64-bit base that the portion before it
+// publishes.
 struct LookBack {
     static constexpr uint32_t PARITY = 1u << 31, INCLUSIVE = 1u << 30, COUNT = INCLUSIVE - 1;
     static constexpr uint32_t BASE_BITS = 56;
 
     const radix_params &params;
     uint64_t batch_tile, segment_tile;
-    uint32_t pass; // counts the passes that rank
+    uint32_t pass;  // counts the passes that rank
 
     DEVICE uint32_t *own_word() const { return params.look_back + batch_tile * MAX_DIGITS + threadIdx.x; }
-    DEVICE uint32_t portion_tile() const { return static_cast<uint32_t>(segment_tile) & (params.portion_tiles - 1); }
+    DEVICE uint32_t portion_tile() const {
+        return static_cast<uint32_t>(segment_tile) & (params.portion_tiles - 1);
+    }
     DEVICE uint32_t tag() const { return pass % 2 ? 0 : PARITY; }
 
     // Portions that need a base start at least portion_tiles apart, so each has its own row.
@@ -41,7 +44,8 @@ struct LookBack {
         for (uint32_t distance = 1; distance <= earlier_tiles;) {
             uint32_t words[IN_FLIGHT];
             UNROLL for (uint32_t k = 0; k < IN_FLIGHT; k++) {
-                words[k] = load_relaxed(own_word() - size_t{lesser(distance + k, earlier_tiles)} * MAX_DIGITS);
+                words[k] =
+                    load_relaxed(own_word() - size_t{lesser(distance + k, earlier_tiles)} * MAX_DIGITS);
             }
             if ((words[0] & PARITY) != tag()) pause();
             UNROLL for (const uint32_t word : words) {

@@ -31,11 +31,15 @@ struct TileArray {
 
     DEVICE Striped striped() const { return {items + warp_first_slot<N>(), lane_id() ^ swizzle(lane_id())}; }
 
-    // `first` is a multiple of per_vector.
-    template <int Count>
-    DEVICE void load(Item (&into)[Count], uint32_t first) const {
-        UNROLL for (uint32_t i = 0; i < Count; i += per_vector) {
-            const uint4 vector = *reinterpret_cast<const uint4 *>(&(*this)[first + i]);
+    // The vector that starts `offset` slots after `first`, a multiple of N / 2. One swizzle serves each half.
+    DEVICE uint4 &vector_at(uint32_t first, uint32_t offset) const {
+        const uint32_t half = first + offset / (N / 2) * (N / 2);
+        return *reinterpret_cast<uint4 *>(&items[half ^ swizzle(half) ^ offset % (N / 2)]);
+    }
+
+    DEVICE void load(Item (&into)[N], uint32_t first) const {
+        UNROLL for (uint32_t i = 0; i < N; i += per_vector) {
+            const uint4 vector = vector_at(first, i);
             memcpy(&into[i], &vector, sizeof vector);
         }
     }
@@ -44,14 +48,14 @@ struct TileArray {
         UNROLL for (uint32_t i = 0; i < N; i += per_vector) {
             uint4 vector;
             memcpy(&vector, &from[i], sizeof vector);
-            *reinterpret_cast<uint4 *>(&(*this)[first + i]) = vector;
+            vector_at(first, i) = vector;
         }
     }
 
     // A warp's striped and blocked slots are the same ones, so these two need no block barrier.
     DEVICE void striped_to_blocked(Item (&mine)[N]) const {
         const Striped own = striped();
- UNROLL for (int i = 0; i < N; i++) own[i] = mine[i];
+        UNROLL for (int i = 0; i < N; i++) own[i] = mine[i];
         __syncwarp();
         load(mine, blocked_slot<N>());
         __syncwarp();
@@ -61,12 +65,13 @@ struct TileArray {
         store(mine, blocked_slot<N>());
         __syncwarp();
         const Striped own = striped();
- UNROLL for (int i = 0; i < N; i++) mine[i] = own[i];
+        UNROLL for (int i = 0; i < N; i++) mine[i] = own[i];
         __syncwarp();
     }
 };
 
-// Slots from `length` on are padding. Warps that hold nothing else only pass the barriers, and need not exist.
+// Slots from `length` on are padding. Warps that hold nothing else only pass the barriers, and need not
+// exist.
 template <class Item, int N>
 struct BlockNetwork {
     TileArray<Item, N> tile;
@@ -75,43 +80,45 @@ struct BlockNetwork {
     DEVICE bool has_items(uint32_t thread) const { return thread / WARP_THREADS * WARP_THREADS * N < length; }
 
     // One step against thread ^ mask. The block's own part of `tile` is free again afterwards.
-    template <bool Mirrored>
     DEVICE void exchange(Item (&items)[N], uint32_t mask) const {
         constexpr int per_vector = TileArray<Item, N>::per_vector;
+        const uint32_t own = opaque(threadIdx.x), partner = own ^ mask;
         if (mask < WARP_THREADS) {
-            if (has_items(opaque(threadIdx.x))) exchange_in_warp<Mirrored>(items, mask);
+            if (has_items(own)) exchange_in_warp(items, mask);
             return;
         }
-        const uint32_t partner = opaque(threadIdx.x) ^ mask;
-        const bool compares = has_items(opaque(threadIdx.x)) && has_items(partner);
-        if (compares) tile.store(items, blocked_slot<N>());
+        const bool compares = has_items(own) && has_items(partner);
+        if (compares) tile.store(items, own * N);
         __syncthreads();
         if (compares) {
             UNROLL for (int first = 0; first < N; first += per_vector) {
                 Item others[per_vector];
-                tile.load(others, partner * N + first);
-                UNROLL for (int i = 0; i < per_vector; i++) {
-                    Item &mine = items[Mirrored ? N - 1 - first - i : first + i];
-                    mine = keep_side(partner > threadIdx.x, mine, others[i]);
-                }
+                const uint4 vector = tile.vector_at(partner * N, first);
+                memcpy(others, &vector, sizeof vector);
+                UNROLL for (int i = 0; i < per_vector; i++) items[first + i] =
+                    keep_side(own < partner, items[first + i], others[i]);
             }
         }
         __syncthreads();
     }
 
     // Steps with gaps from `gap` (at least N) down to `last_gap`. A stage's first step is mirrored, which
-    // lets both of its halves be ascending.
+    // lets both of its halves be ascending. For that the upper half's threads reverse their registers; a full
+    // merge within the thread does not mind the reversal, since a bitonic sequence stays one.
     DEVICE void merge(Item (&items)[N], uint32_t gap, bool mirrored, uint32_t last_gap = 1) const {
-        if (mirrored) {
-            exchange<true>(items, 2 * gap / N - 1);
-            gap /= 2;
+        const bool reverses = mirrored && (blocked_slot<N>() & gap);
+        reverse_if(reverses, items);
+        const uint32_t last_mask = greater(last_gap / N, 1u);
+        KEEP_ROLLED for (uint32_t mask = mirrored ? 2 * gap / N - 1 : gap / N; mask >= last_mask;
+                         mask = 1u << top_bit(mask) >> 1) {
+            exchange(items, mask);
         }
-        KEEP_ROLLED for (; gap >= greater<uint32_t>(N, last_gap); gap /= 2) exchange<false>(items, gap / N);
+        if (last_gap > 1) reverse_if(reverses, items);
         if (has_items(opaque(threadIdx.x))) merge_in_thread(items, last_gap);
     }
 
-    // Sorts each aligned group of `width` slots, a power of two.
-    DEVICE void sort(Item (&items)[N], uint32_t width) const {
+    // Sorts each aligned group of slots: `width`, rounded up to a power of two.
+    DEVICE void sort(Item (&items)[N], const uint32_t &width) const {
         if (has_items(opaque(threadIdx.x))) sort_in_thread(items, width);
         KEEP_ROLLED for (uint32_t gap = N; gap < width; gap *= 2) merge(items, gap, true);
     }

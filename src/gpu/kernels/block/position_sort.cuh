@@ -18,10 +18,10 @@ struct PositionSort {
 
     const key_order &order;
     const Shape &shape;
-    const Word *keys; // by slot
+    const Word *keys;  // by slot
     WordTile tile;
     uint32_t *exchange;
-    RankRange<Word> range;
+    RankRange<Word> *kept_range;  // shared memory, since only refine() needs it for long
 
     DEVICE uint32_t position_mask() const { return (1u << shape.position_bits) - 1; }
     DEVICE uint32_t level_bits() const { return 32 - greater(shape.position_bits, 1u); }
@@ -64,7 +64,7 @@ struct PositionSort {
 
     DEVICE void sort_by_network(Words &words) const {
         if (warp_has_items()) {
-const auto holds = shape.striped_items();
+            const auto holds = shape.striped_items();
             UNROLL for (int i = 0; i < N; i++) {
                 if (!holds(i)) words[i] = PADDING_WORD;
             }
@@ -127,6 +127,7 @@ const auto holds = shape.striped_items();
     // The bound on the worst case: one stable network sort for each level_bits() of the keys, lowest first.
     DEVICE void refine() const {
         const Ranker<Word> rank_of(order);
+        const RankRange<Word> &range = *kept_range;
         const uint32_t end_bit = bit_length(static_cast<Word>(range.high - range.low));
         uint32_t held = 0;
         KEEP_ROLLED for (int i = 0; i < N; i++) {
@@ -150,15 +151,23 @@ const auto holds = shape.striped_items();
             UNROLL for (int i = 0; i < N / 2; i++) tile.items[blocked_slot<N / 2>() + i] = origin_pairs[i];
             __syncthreads();
             const auto *const origins = reinterpret_cast<const uint16_t *>(tile.items);
-            UNROLL for (int i = 0; i < N; i++) words[i] = opaque(held) >> i & 1 ? origins[origin(words[i], blocked_slot<N>() + i)] : 0;
+            UNROLL for (int i = 0; i < N; i++) words[i] =
+                opaque(held) >> i & 1 ? origins[origin(words[i], blocked_slot<N>() + i)] : 0;
             __syncthreads();
             tile.store(words, blocked_slot<N>());
         }
         __syncthreads();
     }
 
+    DEVICE void keep_order() const {
+        const auto words = tile.striped();
+        const uint32_t first_slot = striped_slot<N>(0);
+        UNROLL for (int i = 0; i < N; i++) words[i] = first_slot + i * WARP_THREADS;
+    }
+
     // Afterwards origin(tile[slot], slot) is the slot whose item belongs at `slot`.
-    DEVICE void run(bool networks_only) const {
+    DEVICE void run(const RankRange<Word> &range, bool networks_only) const {
+        if (threadIdx.x == 0) *kept_range = range;
         const Word width = range.high - range.low;
         const uint32_t excess = greater(bit_length(width), level_bits()) - level_bits();
         const uint32_t shift = greater(excess, range.constant_low_bits());
@@ -167,14 +176,15 @@ const auto holds = shape.striped_items();
         bool exact = false;
 
         KEEP_ROLLED for (;; by_value = false) {
- Words words;
+            Words words;
             uint32_t top_level;
             if (by_value) {
                 top_level = (1u << lesser(level_bits(), 23u)) - 1;
                 make_words(words, ValueSpread<Word>(range.low, range.high, top_level));
             } else {
                 top_level = static_cast<uint32_t>(width >> shift);
-                make_words(words, [&](Word rank) { return static_cast<uint32_t>((rank - range.low) >> shift); });
+                make_words(words,
+                           [&](Word rank) { return static_cast<uint32_t>((rank - range.low) >> shift); });
                 exact = excess <= range.constant_low_bits();
             }
             if (counts && sort_by_counting(words, top_level)) break;

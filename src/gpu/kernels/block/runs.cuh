@@ -4,15 +4,15 @@
 #include "block/collectives.cuh"
 #include "thread/key.cuh"
 
-// A slot is a head if a run starts there. Each head records how far its source lies from its slot, and an item
-// takes that distance from the last head at or before it.
+// A slot is a head if a run starts there. Each head records how far its source lies from its slot, and an
+// item takes that distance from the last head at or before it.
 template <int N>
 struct RunMap {
     static_assert(N <= WARP_THREADS, "a lane prepares each of its warp's stripes");
     static constexpr uint32_t warp_slots = N * WARP_THREADS;
 
-    uint32_t *heads;     // a bit a slot
-    uint32_t *distances; // a word a slot
+    uint32_t *heads;      // a bit a slot
+    uint32_t *distances;  // a word a slot
     uint32_t *exchange;
 
     DEVICE void add_head(uint32_t slot, uint32_t distance) const {
@@ -22,7 +22,7 @@ struct RunMap {
 
     DEVICE void mark_runs(const uint16_t *table, const run_source &runs, uint32_t length) const {
         const uint16_t *const entries = table + runs.first_entry;
-        const uint32_t end = runs.skip + length;
+        const uint32_t end = uniform(runs.skip + length);
         if (lane_id() < N) heads[warp_id() * N + lane_id()] = 0;
         for (uint32_t tile = threadIdx.x, seen = 0; seen < end; tile += blockDim.x) {
             const uint32_t run_start = tile < runs.tiles ? entries[tile] : 0;
@@ -32,7 +32,8 @@ struct RunMap {
             const uint32_t distance = tile * runs.tile_length + run_start - (first - runs.skip);
             const uint32_t stop = greater(lesser(first + run_length, end), runs.skip) - runs.skip;
             // A head at the start of each warp's slots keeps the search for the last head within the warp.
-            for (uint32_t slot = greater(first, runs.skip) - runs.skip; slot < stop; slot = (slot | (warp_slots - 1)) + 1) {
+            for (uint32_t slot = greater(first, runs.skip) - runs.skip; slot < stop;
+                 slot = (slot | (warp_slots - 1)) + 1) {
                 add_head(slot, distance);
             }
             seen += scanned.total;
@@ -57,7 +58,8 @@ struct RunMap {
     }
 
     // The position of each striped item, from runs.start. Passes barriers.
-    DEVICE void locate(uint32_t (&sources)[N], const uint16_t *table, const run_source &runs, uint32_t length) const {
+    DEVICE void locate(uint32_t (&sources)[N], const uint16_t *table, const run_source &runs,
+                       uint32_t length) const {
         mark_runs(table, runs, length);
         head_every_stripe();
         const uint32_t through_lane = lanes_below() * 2 + 1, first_slot = striped_slot<N>(0);
@@ -76,7 +78,8 @@ struct RunMap {
 
 // Loads the keys at `sources`. Slots beyond the tile get an arbitrary key.
 template <class Word, int N>
-DEVICE void load_gathered_keys(Word (&keys)[N], const uint32_t (&sources)[N], const column &array, const Packing<Word> &packing, const bucket_tile &tile) {
+DEVICE void load_gathered_keys(Word (&keys)[N], const uint32_t (&sources)[N], const column &array,
+                               const Packing<Word> &packing, const bucket_tile &tile) {
     const column stored = packing.narrowed(array);
     with_word<sizeof(Word) / 2, sizeof(Word)>(stored.width, [&](auto word) {
         using Stored = decltype(word);

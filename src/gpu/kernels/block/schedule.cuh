@@ -1,8 +1,8 @@
 // Runs phases one after another within a single launch.
 //
-// Every unit of work of every phase has a number, and blocks draw these as tickets. A block that draws a ticket
-// of a later phase waits until all earlier phases are done. Their tickets are held by blocks that already run,
-// so this cannot deadlock, however few blocks the GPU admits at once.
+// Every unit of work of every phase has a number, and blocks draw these as tickets. A block that draws a
+// ticket of a later phase waits until all earlier phases are done. Their tickets are held by blocks that
+// already run, so this cannot deadlock, however few blocks the GPU admits at once.
 #pragma once
 
 #include "thread/basics.cuh"
@@ -11,7 +11,7 @@
 struct Schedule {
     radix_progress *progress;
     uint64_t phase_start;
-    uint64_t ticket; // from the phase's start
+    uint64_t ticket;  // from the phase's start
     uint32_t finished;
 
     // Thread 0 calls this, before a barrier.
@@ -28,8 +28,8 @@ struct Schedule {
         __threadfence();
     }
 
-    // For each of this block's units of the next phase, thread 0 calls prepare(unit) and then all threads call
-    // work(unit). Every block must go through the same phases.
+    // For each of this block's units of the next phase, thread 0 calls prepare(unit) and then all threads
+    // call work(unit). Every block must go through the same phases.
     template <class Prepare, class Work>
     DEVICE void run_phase(const uint64_t &units, Prepare prepare, Work work) {
         if (threadIdx.x == 0 && ticket < units) {
@@ -60,6 +60,7 @@ struct Schedule {
 
     template <class Work>
     DEVICE void run_phase(const uint64_t &units, Work work) {
-        run_phase(units, [](uint64_t) {}, work);
+        run_phase(
+            units, [](uint64_t) {}, work);
     }
 };

@@ -18,8 +18,8 @@ struct SplitterChoice {
     DEVICE uint32_t quantile_slot(uint32_t quantile) const { return quantile * sample_count / quantiles; }
     DEVICE bool has_quantile() const { return threadIdx.x > 0 && threadIdx.x < quantiles; }
 
-    // A key that covers two quantiles is followed by the next rank, which gives it a bucket of its own. Further
-    // repeats are dropped. Returns the number of digits.
+    // A key that covers two quantiles is followed by the next rank, which gives it a bucket of its own.
+    // Further repeats are dropped. Returns the number of digits.
     DEVICE uint32_t pick_splitters() const {
         const uint32_t own = threadIdx.x;
         const auto proposal = [&](uint32_t quantile) {
@@ -48,14 +48,16 @@ struct SplitterChoice {
     DEVICE uint32_t depth_with(const CellMap<Word> &cell_of, uint32_t digits) const {
         const bool has_splitter = threadIdx.x > 0 && threadIdx.x < digits;
         if (has_splitter) splitter_cells[threadIdx.x] = cell_of(splitters[threadIdx.x]);
-        // Moving a splitter to its cell's start must shift less than half a bucket, and split no repeated key off.
+        // Moving a splitter to its cell's start must shift less than half a bucket, and split no repeated key
+        // off.
         bool stays = digits < quantiles;
         if (has_quantile()) {
             const uint32_t slot = quantile_slot(threadIdx.x);
             stays |= cell_of(samples[slot - sample_count / quantiles / 2]) == cell_of(samples[slot]);
         }
         if (!__syncthreads_or(stays)) return 0;
-        const uint32_t in_cell = has_splitter ? threadIdx.x - splitters_before(splitter_cells[threadIdx.x], digits) : 1;
+        const uint32_t in_cell =
+            has_splitter ? threadIdx.x - splitters_before(splitter_cells[threadIdx.x], digits) : 1;
         const uint32_t depth = bit_length(over_block(Bounds<uint32_t>{in_cell, in_cell}, exchange).high);
         __syncthreads();
         return depth;
@@ -83,11 +85,15 @@ struct SplitterChoice {
 
         const CellMap<Word> cell_of(low, high, cells, by_value);
         const auto digit_of = [&](Word rank) {
-            const bool at_or_below = threadIdx.x > 0 && threadIdx.x < digits &&
+            const bool at_or_below =
+                threadIdx.x > 0 && threadIdx.x < digits &&
                 (depth ? splitters[threadIdx.x] <= rank : splitter_cells[threadIdx.x] <= cell_of(rank));
             return uint32_t{at_or_below};
         };
-        const uint32_t special = block_sum(digit_of(static_cast<Word>(order.sign)) | digit_of(static_cast<Word>(order.nan_rank)) << 16, exchange).total;
+        const uint32_t special = block_sum(digit_of(static_cast<Word>(order.sign)) |
+                                               digit_of(static_cast<Word>(order.nan_rank)) << 16,
+                                           exchange)
+                                     .total;
         segment.low = low;
         segment.high = high;
         segment.digits = digits;

@@ -1,4 +1,5 @@
-// A tile's values wait in shared memory, in input order, while its keys are ranked. Then they follow the keys.
+// A tile's values wait in shared memory, in input order, while its keys are ranked. Then they follow the
+// keys.
 #pragma once
 
 #include "thread/column.cuh"
@@ -16,12 +17,15 @@ struct StagedValues {
             const StripedPrefix<N> holds(length);
             Value *const own = reinterpret_cast<Value *>(staged) + striped_slot<N>(0);
             UNROLL for (int i = 0; i < N; i++) {
-                if (holds(i)) copy_to_shared(&own[i * WARP_THREADS], reinterpret_cast<const Value *>(first) + source_of(i));
+                if (holds(i))
+                    copy_to_shared(&own[i * WARP_THREADS],
+                                   reinterpret_cast<const Value *>(first) + source_of(i));
             }
         });
     }
 
-    // Moves the loaded values to their slots, padding included. 16-byte values go in halves, to spare registers.
+    // Moves the loaded values to their slots, padding included. 16-byte values go in halves, to spare
+    // registers.
     DEVICE void move_to(const uint32_t (&slots)[N]) const {
         const uint32_t parts = width == 16 ? 2 : 1;
         wait_for_copies();
@@ -49,7 +53,8 @@ struct StagedValues {
         with_word<4, 8>(width, [&](auto word) {
             using Index = decltype(word);
             const auto own_first = static_cast<Index>(first_index + striped_slot<N>(0));
-            UNROLL for (int i = 0; i < N; i++) reinterpret_cast<Index *>(staged)[slots[i]] = own_first + i * WARP_THREADS;
+            UNROLL for (int i = 0; i < N; i++) reinterpret_cast<Index *>(staged)[slots[i]] =
+                own_first + i * WARP_THREADS;
         });
     }
 };

@@ -21,20 +21,22 @@ DEVICE uint32_t rounds_for_bin(uint32_t words) { return (words + 2 * HALF_WINDOW
 
 struct CountingSort {
     WordTile tile;
-    uint32_t *bins; // BINS_PER_THREAD for each thread, then one for each lane
+    uint32_t *bins;  // BINS_PER_THREAD for each thread, then one for each lane
     uint32_t *exchange;
     const uint32_t &length;
 
     static DEVICE uint32_t bin_count() { return BINS_PER_THREAD * blockDim.x; }
 
     // A thread's bins are one vector in each half of the array, which avoids bank conflicts.
-    DEVICE uint4 &own_bins(int half) const { return reinterpret_cast<uint4 *>(bins)[half * blockDim.x + threadIdx.x]; }
+    DEVICE uint4 &own_bins(int half) const {
+        return reinterpret_cast<uint4 *>(bins)[half * blockDim.x + threadIdx.x];
+    }
 
     // A barrier must come between this and count().
     DEVICE void clear() const { own_bins(0) = own_bins(1) = make_uint4(0, 0, 0, 0); }
 
-    // Calls drawn(item, count, held) with each striped word's bin's count, which it then raises. Slots beyond the tile
-    // draw from a spare bin, since a test around an atomic would be a branch.
+    // Calls drawn(item, count, held) with each striped word's bin's count, which it then raises. Slots beyond
+    // the tile draw from a spare bin, since a test around an atomic would be a branch.
     template <class Drawn>
     DEVICE void draw_from_bins(const Words &words, const BitSpread<uint32_t> &bin_of, Drawn drawn) const {
         constexpr int IN_FLIGHT = 4;
@@ -57,9 +59,9 @@ struct CountingSort {
         __syncthreads();
 
         const uint4 low = own_bins(0), high = own_bins(1);
-        
+
         const auto most = [](uint4 v) { return max(max(v.x, v.y), max(v.z, v.w)); };
-        
+
         uint32_t *const fullest_of_warp = exchange + WARP_THREADS;
         const uint32_t fullest = warp_max(max(most(low), most(high)));
         if (lane_id() == 0) fullest_of_warp[warp_id()] = fullest;
@@ -67,7 +69,8 @@ struct CountingSort {
         const BlockSum scanned = block_sum(sum_of(low) | sum_of(high) << 16, exchange);
         own_bins(0) = starts_of(low, scanned.before & 0xffff);
         own_bins(1) = starts_of(high, (scanned.before >> 16) + (scanned.total & 0xffff));
-        const uint32_t fullest_of_block = warp_max(lane_id() < block_warps() ? fullest_of_warp[lane_id()] : 0);
+        const uint32_t fullest_of_block =
+            warp_max(lane_id() < block_warps() ? fullest_of_warp[lane_id()] : 0);
         __syncthreads();
         return fullest_of_block;
     }
@@ -93,7 +96,8 @@ struct CountingSort {
         __syncthreads();
     }
 
-    // Odd-even transposition of half windows, for at most `rounds` rounds. True if a round found the tile sorted.
+    // Odd-even transposition of half windows, for at most `rounds` rounds. True if a round found the tile
+    // sorted.
     DEVICE bool sort_windows(uint32_t rounds) const {
         const uint32_t own = blocked_slot<ITEMS_PER_THREAD>();
         Words window;

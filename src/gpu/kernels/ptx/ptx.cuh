@@ -75,6 +75,16 @@ DEVICE uint32_t warp_or(uint32_t value) {
 }
 #endif
 
+// A value that all lanes share, now known to the compiler as such. It then lies in a uniform register, and so
+// do the counters of loops that depend on it.
+DEVICE uint32_t uniform(uint32_t value) {
+#if __CUDA_ARCH__ >= 800
+    return warp_max(value);
+#else
+    return value;
+#endif
+}
+
 // The lanes whose low 8 bits of `digit` equal this lane's. Eight ballots beat match.any, whose time grows
 // with the number of distinct values.
 DEVICE uint32_t lanes_with_digit(uint32_t digit) {

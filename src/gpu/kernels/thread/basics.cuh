@@ -21,7 +21,7 @@ DEVICE uint32_t warp_first_slot() {
 
 template <int N>
 DEVICE bool warp_has_slots(uint32_t length) {
- return warp_first_slot<N>() < length;
+    return warp_first_slot<N>() < length;
 }
 
 template <int N>
@@ -41,7 +41,7 @@ struct StripedPrefix {
 
     DEVICE explicit StripedPrefix(uint32_t length) : room(static_cast<int>(length - striped_slot<N>(0))) {}
     DEVICE bool operator()(int item) const { return item * WARP_THREADS < room; }
- DEVICE int count() const { return (room + WARP_THREADS - 1) / WARP_THREADS; } // may lie outside [0, N]
+    DEVICE int count() const { return (room + WARP_THREADS - 1) / WARP_THREADS; }  // may lie outside [0, N]
 };
 
 // Calls body(holds) in warps that have slots. In full warps, holds(item) is true at no cost.
@@ -85,7 +85,11 @@ DEVICE Word greater(Word a, Word b) {
 
 // One instruction each, which the compiler does not always find in the general form.
 template <>
-DEVICE uint32_t lesser(uint32_t a, uint32_t b) { return min(a, b); }
+DEVICE uint32_t lesser(uint32_t a, uint32_t b) {
+    return min(a, b);
+}
 
 template <>
-DEVICE uint32_t greater(uint32_t a, uint32_t b) { return max(a, b); }
+DEVICE uint32_t greater(uint32_t a, uint32_t b) {
+    return max(a, b);
+}

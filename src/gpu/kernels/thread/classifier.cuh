@@ -1,8 +1,8 @@
 // Turns a key's rank into its digit: the number of splitters at or below it.
 //
-// The rank picks a cell, and a table gives the cell's first digit. Where a cell holds several splitters, as around
-// a heavy key or a cluster, a short binary search follows. Smooth data needs none: its splitters are moved to the
-// starts of their cells.
+// The rank picks a cell, and a table gives the cell's first digit. Where a cell holds several splitters, as
+// around a heavy key or a cluster, a short binary search follows. Smooth data needs none: its splitters are
+// moved to the starts of their cells.
 #pragma once
 
 #include "thread/spread.cuh"
@@ -15,7 +15,11 @@ struct CellMap {
     ValueSpread<Word> values;
 
     DEVICE CellMap(Word low_rank, Word high_rank, uint32_t cells, bool even_in_value)
-        : low(low_rank), high(high_rank), by_value(even_in_value), bits(low, high, cells), values(low, high, cells) {}
+        : low(low_rank),
+          high(high_rank),
+          by_value(even_in_value),
+          bits(low, high, cells),
+          values(low, high, cells) {}
 
     template <int N>
     DEVICE void operator()(uint32_t (&cells)[N], const Word (&ranks)[N]) const {
@@ -39,7 +43,7 @@ struct Classifier {
     CellMap<Word> cell_of;
     uint32_t depth, last_digit;
     const uint8_t *cells;
-    const Word *splitters; // by digit, then the greatest rank as far as the search can overshoot
+    const Word *splitters;  // by digit, then the greatest rank as far as the search can overshoot
 
     template <int N>
     DEVICE void operator()(uint32_t (&digits)[N], const Word (&ranks)[N]) const {

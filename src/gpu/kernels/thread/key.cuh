@@ -34,9 +34,7 @@ struct Ranker {
     // In place. Both forms are live at once, so N should be small.
     template <int N>
     DEVICE void operator()(Word (&keys)[N]) const {
-        with_rank_function([&](auto rank_of) {
-            UNROLL for (Word &key : keys) key = rank_of(key);
-        });
+        with_rank_function([&](auto rank_of) { UNROLL for (Word &key : keys) key = rank_of(key); });
     }
 };
 

@@ -3,10 +3,15 @@
 
 #include "thread/basics.cuh"
 
-// The runs of a segment's digits from `first` up to `end`. Neighbouring digits' runs touch, so they count as one.
+// The runs of a segment's digits from `first` up to `end`. Neighbouring digits' runs touch, so they count as
+// one.
 DEVICE run_source runs_of(const level_segment &segment, uint32_t first, uint32_t end) {
-    return {segment.start, segment.first_entry + uint64_t{first} * segment.tiles, (end - first) * segment.tiles,
-            segment.tiles, segment.tile_length, 0};
+    return {segment.start,
+            segment.first_entry + uint64_t{first} * segment.tiles,
+            (end - first) * segment.tiles,
+            segment.tiles,
+            segment.tile_length,
+            0};
 }
 
 // The same runs without those of the first `tiles` tiles, and without `skip` more items.

@@ -13,6 +13,15 @@ DEVICE void order_pair(Item &low, Item &high) {
     low = least;
 }
 
+template <class Item, int N>
+DEVICE void reverse_if(bool reverses, Item (&items)[N]) {
+    UNROLL for (int i = 0; i < N / 2; i++) {
+        const Item front = items[i], back = items[N - 1 - i];
+        items[i] = reverses ? back : front;
+        items[N - 1 - i] = reverses ? front : back;
+    }
+}
+
 // Batcher's odd-even merge of each two neighbouring sorted runs of Run items. It takes fewer comparators
 // than the bitonic merge, but its pattern only suits registers.
 template <int Run, int Gap = Run, class Item, int N>

@@ -12,12 +12,12 @@ template <class Word>
 struct BitSpread {
     Word low;
     uint32_t up, scale;
- uint32_t factor; // 2^up: one multiply-add then stands for the subtraction and the shift
+    uint32_t factor;  // 2^up: one multiply-add then stands for the subtraction and the shift
 
     DEVICE BitSpread(Word low_rank, Word high_rank, uint32_t levels)
         : low(low_rank), up(8 * sizeof(Word) - bit_length(static_cast<Word>((high_rank - low_rank) | 1))) {
         factor = opaque(1u << up % 32);
- const auto top = static_cast<float>(leading_bits((high_rank - low_rank) | 1));
+        const auto top = static_cast<float>(leading_bits((high_rank - low_rank) | 1));
         scale = __float2uint_rz(__fdividef(static_cast<float>(levels) * (0x1p32f * SPREAD_MARGIN), top));
     }
 
@@ -57,7 +57,8 @@ struct ValueSpread {
 
     DEVICE ValueSpread(Word low, Word high, uint32_t levels)
         : origin(value_of(low)),
-          scale(__fdividef(static_cast<float>(levels) * SPREAD_MARGIN, static_cast<float>(value_of(high) - origin))) {}
+          scale(__fdividef(static_cast<float>(levels) * SPREAD_MARGIN,
+                           static_cast<float>(value_of(high) - origin))) {}
 
     DEVICE uint32_t operator()(Word rank) const {
         return __float2uint_rz(static_cast<float>((value_of(rank) - origin) * scale));

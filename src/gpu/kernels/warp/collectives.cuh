@@ -21,7 +21,8 @@ DEVICE uint64_t warp_min(uint64_t value) {
 DEVICE uint64_t warp_max(uint64_t value) { return ~warp_min(~value); }
 
 DEVICE uint64_t warp_or(uint64_t value) {
-    return uint64_t{warp_or(static_cast<uint32_t>(value >> 32))} << 32 | warp_or(static_cast<uint32_t>(value));
+    return uint64_t{warp_or(static_cast<uint32_t>(value >> 32))} << 32 |
+           warp_or(static_cast<uint32_t>(value));
 }
 
 DEVICE uint32_t shuffle_xor(uint32_t word, uint32_t mask) { return __shfl_xor_sync(~0u, word, mask); }
@@ -34,21 +35,12 @@ DEVICE uint64_t shuffle_xor(uint64_t word, uint32_t mask) {
 // One side of a comparator whose other item lies in another thread. Items that tie are identical.
 template <class Item>
 DEVICE Item keep_side(bool lower, Item mine, Item other) {
-    if constexpr (sizeof(Item) == 4) {
-        return lower ? lesser(mine, other) : greater(mine, other);
-    } else {
-        return (other < mine) == lower ? other : mine;
-    }
+    return (other < mine) == lower ? other : mine;
 }
 
-// Compares each item with its like in lane ^ mask, or if Mirrored with that lane's items in reverse.
-template <bool Mirrored, class Item, int N>
+// Compares each item with its like in lane ^ mask.
+template <class Item, int N>
 DEVICE void exchange_in_warp(Item (&items)[N], uint32_t mask) {
-    const bool lower = (lane_id() ^ mask) > lane_id();
-    UNROLL for (int i = 0; i < N / 2; i++) {
-        Item &front = items[i], &back = items[N - 1 - i];
-        const Item other_front = shuffle_xor(front, mask), other_back = shuffle_xor(back, mask);
-        front = keep_side(lower, front, Mirrored ? other_back : other_front);
-        back = keep_side(lower, back, Mirrored ? other_front : other_back);
-    }
+    const bool lower = !(lane_id() >> top_bit(mask) & 1);
+    UNROLL for (Item &item : items) item = keep_side(lower, item, shuffle_xor(item, mask));
 }
