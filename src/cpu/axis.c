@@ -40,19 +40,21 @@ static void copy_lanes(const lane_group *group, direction way, void *to, const v
     const sort_job *job = group->job;
     const size_t first =
         group->row * (way == TO_STAGE ? job->in_stride : job->out_stride) + group->first_lane;
-    const ptrdiff_t dense = (ptrdiff_t)width;
-    const ptrdiff_t sparse = (ptrdiff_t)(job->inner * width);
-    for (size_t start = 0; start < job->length; start += TILE_LENGTH) {
-        const size_t count = min_size(TILE_LENGTH, job->length - start);
-        for (size_t lane = 0; lane < group->count; lane++) {
+    // A copy runs along the lanes, or across them if that is longer.
+    const bool across = job->length < group->count;
+    const ptrdiff_t stage_step = (ptrdiff_t)((across ? job->length : 1) * width);
+    const ptrdiff_t array_step = (ptrdiff_t)((across ? 1 : job->inner) * width);
+    for (size_t start = 0; start < job->length; start += across ? 1 : TILE_LENGTH) {
+        const size_t count = across ? group->count : min_size(TILE_LENGTH, job->length - start);
+        for (size_t lane = 0; lane < (across ? 1 : group->count); lane++) {
             const size_t in_array = (first + start * job->inner + lane) * width;
             const size_t in_stage = (group->staged + lane * job->length + start) * width;
             if (way == TO_STAGE) {
-                cpu_copy_strided((char *)to + in_stage, dense, (const char *)from + in_array, sparse, count,
-                                 width);
+                cpu_copy_strided((char *)to + in_stage, stage_step, (const char *)from + in_array, array_step,
+                                 count, width);
             } else {
-                cpu_copy_strided((char *)to + in_array, sparse, (const char *)from + in_stage, dense, count,
-                                 width);
+                cpu_copy_strided((char *)to + in_array, array_step, (const char *)from + in_stage, stage_step,
+                                 count, width);
             }
         }
     }

@@ -29,6 +29,7 @@ typedef struct word_format {
     unsigned position_bits;  // 0: no position, and the word is the rank
     unsigned dropped_bits;
     uint64_t base;
+    bool lossy;  // whether `encode` has said so of any key
 } word_format;
 
 static inline uint64_t position_mask(const word_format *format) {
@@ -55,6 +56,8 @@ static inline void span_include(word_span *span, uint64_t word) {
     span->min = min_word(span->min, word);
     span->max = max_word(span->max, word);
 }
+
+static inline bool span_holds(word_span span, uint64_t word) { return span.min <= word && word <= span.max; }
 
 static inline word_span join_spans(word_span a, word_span b) {
     return (word_span){min_word(a.min, b.min), max_word(a.max, b.max)};
@@ -90,12 +93,12 @@ typedef struct word_scratch {
 } word_scratch;
 
 typedef struct cpu_kernels {
-    // Returns whether some key is lossy, which means that its rank does not determine its bits: -0, a NaN,
-    // or a bool above 1.
+    // Returns whether some key is lossy, which means that its word does not determine its bits: -0, a NaN, a
+    // bool above 1, or a key whose dropped bits are not all zero.
     bool (*encode)(const word_format *format, const void *keys, size_t count, size_t first_position,
                    void *words);
 
-    // The inverse, for a format that drops no bits. Lossy keys come out with unspecified bits. `keys` may be
+    // The inverse. A lossy key comes out as another of its rank, unless bits were dropped. `keys` may be
     // `words`.
     void (*decode)(const word_format *format, const void *words, size_t count, void *keys);
 
@@ -109,8 +112,9 @@ typedef struct cpu_kernels {
     // Needs `count` > 0.
     word_span (*find_span)(const void *words, size_t count, size_t width);
 
-    // Returns early for words in no order.
-    word_trend (*find_trend)(const void *words, size_t count, size_t width);
+    // Of the words XORed with `flip`, which lets integer keys stand for their ranks. Returns early for words
+    // in no order.
+    word_trend (*find_trend)(const void *words, size_t count, size_t width, uint64_t flip);
 
     // The first 8-byte word that differs from the next in nothing but its position, or `count`.
     size_t (*find_tie)(const void *words, size_t count, unsigned position_bits);

@@ -165,14 +165,15 @@ static void scatter_chunk(void *context, size_t chunk, size_t thread) {
     const partition *self = context;
     const segment *part = self->segment;
     const uint16_t *bucket_of_cell = tables_of(self, 0)->bucket_of_cell;
-    size_t *places = tables_of(self, chunk)->counts;
+    chunk_tables *tables = tables_of(self, chunk);
+    size_t *places = tables->counts;
     const size_t end = chunk_start(part, chunk + 1);
     for (size_t start = chunk_start(part, chunk); start < end; start += BLOCK_LENGTH) {
         block keys;
         classify_block(self, start, end, &keys);
         if (self->format.position_bits) {
-            part->team.tuning->kernels->encode(&self->format, segment_keys(part, start), keys.count, start,
-                                               keys.words);
+            tables->lossy |= part->team.tuning->kernels->encode(&self->format, segment_keys(part, start),
+                                                                keys.count, start, keys.words);
         }
         self->format.width == 4 ? scatter_block(&keys, bucket_of_cell, places, self->words, 4)
                                 : scatter_block(&keys, bucket_of_cell, places, self->words, 8);
@@ -186,7 +187,7 @@ static void finish_bucket(void *context, size_t bucket, size_t thread) {
                    self->bucket_starts[bucket + 1] - start, &self->segment->team.scratch[thread]);
 }
 
-bool cpu_sort_long(const segment *self, word_format *format, char *words) {
+void cpu_sort_long(const segment *self, word_format *format, char *words) {
     partition plan = {.segment = self, .format = *format};
     // Any two neighbouring buckets exceed the aim, so this keeps their number within bounds.
     plan.bucket_length =
@@ -194,19 +195,17 @@ bool cpu_sort_long(const segment *self, word_format *format, char *words) {
     plan_cells(&plan);
     for_each_chunk(self, count_chunk, &plan);
 
-    bool lossy = false;
     word_span ranks = EMPTY_SPAN;
     for (size_t chunk = 0; chunk < self->team.threads; chunk++) {
-        const chunk_tables *tables = tables_of(&plan, chunk);
-        lossy |= tables->lossy;
-        ranks = join_spans(ranks, tables->ranks);
+        ranks = join_spans(ranks, tables_of(&plan, chunk)->ranks);
     }
-    if (may_drop_bits(format)) fit_format(format, ranks);
-    plan.format = *format;
+    if (may_drop_bits(format)) fit_format(&plan.format, ranks);
     plan.words = words;
     plan_buckets(&plan);
 
     for_each_chunk(self, scatter_chunk, &plan);
+    for (size_t chunk = 0; chunk < self->team.threads; chunk++)
+        plan.format.lossy |= tables_of(&plan, chunk)->lossy;
+    *format = plan.format;
     cpu_run_tasks(self->team.threads, plan.bucket_count, finish_bucket, &plan);
-    return lossy;
 }

@@ -9,19 +9,26 @@ enum {
     MAX_PIECE_LENGTH = 2048,  // a tile of two pieces stays near L1
 };
 
+static word_trend find_key_trend(const segment *self, size_t start, size_t count) {
+    const cpu_kernels *kernels = self->team.tuning->kernels;
+    const key_order *order = &self->job->order;
+    const word_format format = rank_format(order);
+    if (order->kind == KEY_INTEGER && order->width == format.width) {
+        return kernels->find_trend(segment_keys(self, start), count, format.width, order->flip);
+    }
+    BLOCK_ALIGNED uint64_t ranks[BLOCK_LENGTH + 1];
+    kernels->encode(&format, segment_keys(self, start), count, 0, ranks);
+    return kernels->find_trend(ranks, count, format.width, 0);
+}
+
 // Works by whole blocks, so all keys of a block with a break in it are strays.
 bool cpu_find_runs(const segment *self, size_t most_runs, size_t most_strays, run_list *found) {
-    const cpu_kernels *kernels = self->team.tuning->kernels;
-    const word_format format = rank_format(&self->job->order);
     found->count = found->strays = 0;
     key_run *open = NULL;
     for (size_t start = 0, length = 0; start < self->length; start += length) {
-        // A block is judged together with the next one's first key, so that blocks chain.
-        BLOCK_ALIGNED uint64_t ranks[BLOCK_LENGTH + 1];
         length = min_size(start ? BLOCK_LENGTH : FIRST_BLOCK_LENGTH, self->length - start);
-        const size_t seen = min_size(length + 1, self->length - start);
-        kernels->encode(&format, segment_keys(self, start), seen, 0, ranks);
-        word_trend trend = kernels->find_trend(ranks, seen, format.width);
+        // A block is judged together with the next one's first key, so that blocks chain.
+        word_trend trend = find_key_trend(self, start, min_size(length + 1, self->length - start));
         // Among equal keys the positions rise, so a block of them must not be reversed.
         if (carries_positions(self->job) && trend.rises_or_ties && !trend.falls) trend.rises = true;
 
@@ -50,28 +57,32 @@ typedef struct source {
 typedef struct merger {
     const segment *segment;
     word_format format;
-    bool lossy;
-    source sources[MAX_RUNS + 1];
-    size_t source_count;
+    source sources[MAX_RUNS + 1];  // the runs in the order of the input, then the strays
+    size_t run_count;
     size_t piece_length;   // the most that a source gives to a tile
     word_scratch scratch;  // over the first half of the spare array
     char *tile;            // the second half
 } merger;
 
-// A source's words ascend, except that a falling run gives its ties in the wrong order.
+// The rank of a source's i-th lowest key.
 static uint64_t peek(const merger *self, const source *from, size_t i) {
-    if (from->strays) return element_load(from->strays, from->run.start + i, self->format.width);
-    const size_t offset = from->run.trend.falls ? from->run.length - 1 - i : i;
-    const size_t position = from->run.start + offset;
-    return pack_word(&self->format, segment_rank(self->segment, position), position);
+    const size_t at = from->run.start + (from->run.trend.falls ? from->run.length - 1 - i : i);
+    if (!from->strays) return segment_rank(self->segment, at);
+    const uint64_t word = element_load(from->strays, at, self->format.width);
+    return self->format.position_bits ? segment_rank(self->segment, word & position_mask(&self->format))
+                                      : word;
 }
 
-static size_t count_below(const merger *self, const source *from, uint64_t limit) {
-    if (peek(self, from, 0) >= limit) return 0;
+// Searches the first `reach` keys, and farther if all of those count.
+static size_t count_up_to(const merger *self, const source *from, uint64_t rank, size_t reach) {
+    const size_t length = from->run.length;
+    if (length == 0 || peek(self, from, 0) > rank) return 0;
     size_t low = 1;
-    for (size_t high = min_size(from->run.length, self->piece_length); low < high;) {
+    size_t high = min_size(reach, length);
+    while (high < length && peek(self, from, high) <= rank) high = min_size(2 * high, length);
+    while (low < high) {
         const size_t middle = low + (high - low) / 2;
-        if (peek(self, from, middle) < limit) {
+        if (peek(self, from, middle) <= rank) {
             low = middle + 1;
         } else {
             high = middle;
@@ -80,30 +91,38 @@ static size_t count_below(const merger *self, const source *from, uint64_t limit
     return low;
 }
 
-// Writes a source's next words, sorted.
-static void take(merger *self, source *from, size_t count, char *to) {
-    const segment *part = self->segment;
-    const cpu_kernels *kernels = part->team.tuning->kernels;
+// Writes the words of a source's lowest keys in the order in which they lie. Returns their end.
+static char *take(merger *self, source *from, size_t count, char *to) {
     const size_t width = self->format.width;
     key_run *run = &from->run;
     run->length -= count;
-    if (run->trend.falls) {
-        const size_t start = run->start + run->length;
-        char *falling = self->scratch.spare;
-        self->lossy |= kernels->encode(&self->format, segment_keys(part, start), count, start, falling);
-        cpu_copy_strided(to, (ptrdiff_t)width, falling + (count - 1) * width, -(ptrdiff_t)width, count,
-                         width);
+    const size_t start = run->start + (run->trend.falls ? run->length : 0);
+    if (!run->trend.falls) run->start += count;
+    if (from->strays) {
+        memmove(to, from->strays + start * width, count * width);
+    } else {
+        const segment *part = self->segment;
+        self->format.lossy |=
+            part->team.tuning->kernels->encode(&self->format, segment_keys(part, start), count, start, to);
+    }
+    return to + count * width;
+}
+
+// The same, but as ascending words.
+static void take_piece(merger *self, source *from, size_t count, char *to) {
+    const segment *part = self->segment;
+    const size_t width = self->format.width;
+    take(self, from, count, from->run.trend.falls ? self->scratch.spare : to);
+    if (from->run.trend.falls) {
+        cpu_copy_strided(to, (ptrdiff_t)width, self->scratch.spare + (count - 1) * width, -(ptrdiff_t)width,
+                         count, width);
         word_format as_it_is = self->format;
         as_it_is.dropped_bits = 0;
         if (as_it_is.position_bits) cpu_settle_ties(part, as_it_is, to, count, &self->scratch);
-        return;
+    } else if (from->strays && hides_order(&self->format)) {
+        cpu_encode_anew(part, self->format, to, count);
+        part->team.tuning->kernels->sort(to, count, width, &self->scratch);
     }
-    if (from->strays) {
-        memmove(to, from->strays + run->start * width, count * width);
-    } else {
-        self->lossy |= kernels->encode(&self->format, segment_keys(part, run->start), count, run->start, to);
-    }
-    run->start += count;
 }
 
 // Returns where the next piece starts.
@@ -135,40 +154,60 @@ static void merge_pieces(const merger *self, size_t *lengths, size_t pieces, cha
     }
 }
 
-// The source whose full piece ends lowest gives that piece, and the others what lies below its end. Returns
-// the number of words written.
-static size_t merge_tile(merger *self, char *merged) {
-    size_t leader = 0;
+// The lowest rank with which a source's next full piece ends.
+static uint64_t find_limit(const merger *self) {
     uint64_t limit = UINT64_MAX;
-    for (size_t i = 0; i < self->source_count; i++) {
+    for (size_t i = 0; i <= self->run_count; i++) {
         const source *from = &self->sources[i];
-        const uint64_t last = peek(self, from, min_size(from->run.length, self->piece_length) - 1);
-        if (last < limit) leader = i;
-        limit = min_word(limit, last);
+        const size_t length = min_size(from->run.length, self->piece_length);
+        if (length) limit = min_word(limit, peek(self, from, length - 1));
     }
+    return limit;
+}
+
+// Merges the keys up to `rank`, of which no source has more than a piece. Returns the end of their words.
+static char *merge_tile(merger *self, uint64_t rank, char *merged) {
     source *givers[MAX_RUNS + 1];
     size_t lengths[MAX_RUNS + 1];
     size_t pieces = 0;
-    for (size_t i = 0; i < self->source_count; i++) {
-        source *from = &self->sources[i];
-        givers[pieces] = from;
-        lengths[pieces] =
-            i == leader ? min_size(from->run.length, self->piece_length) : count_below(self, from, limit);
+    for (size_t i = 0; i <= self->run_count; i++) {
+        givers[pieces] = &self->sources[i];
+        lengths[pieces] = count_up_to(self, givers[pieces], rank, self->piece_length);
         pieces += lengths[pieces] != 0;
     }
+    if (pieces == 1 && !givers[0]->run.trend.falls) return take(self, givers[0], lengths[0], merged);
 
     size_t total = 0;
     char *to = pieces == 1 ? merged : self->tile;
     for (size_t i = 0; i < pieces; i++) {
-        take(self, givers[i], lengths[i], to);
+        take_piece(self, givers[i], lengths[i], to);
         if (pieces > 1) to = pad(to, lengths[i], self->format.width);
         total += lengths[i];
     }
     merge_pieces(self, lengths, pieces, merged);
-    for (size_t i = self->source_count; i-- > 0;) {
-        if (self->sources[i].run.length == 0) self->sources[i] = self->sources[--self->source_count];
+    if (hides_order(&self->format))
+        cpu_settle_ties(self->segment, self->format, merged, total, &self->scratch);
+    return merged + total * self->format.width;
+}
+
+// The keys of the lowest rank that is left need no merge, however many they are: they go in the order of the
+// input. Returns the end of their words.
+static char *copy_ties(merger *self, uint64_t rank, char *to) {
+    source *strays = &self->sources[self->run_count];
+    size_t stray_ties = count_up_to(self, strays, rank, 1);
+    for (source *from = self->sources; from != strays; from++) {
+        const size_t ties = count_up_to(self, from, rank, 1);
+        if (ties == 0) continue;
+        size_t earlier = 0;
+        for (; earlier < stray_ties; earlier++) {
+            const uint64_t word =
+                element_load(strays->strays, strays->run.start + earlier, self->format.width);
+            if ((word & position_mask(&self->format)) > from->run.start) break;
+        }
+        stray_ties -= earlier;
+        to = take(self, from, ties, take(self, strays, earlier, to));
     }
-    return total;
+    return take(self, strays, stray_ties, to);
 }
 
 static bool encode_strays(const segment *self, const run_list *found, const word_format *format,
@@ -197,33 +236,35 @@ static word_span find_rank_span(const segment *self, const run_list *found, char
     return span;
 }
 
-bool cpu_merge_runs(const segment *self, const run_list *found, word_format *format, char *words) {
+void cpu_merge_runs(const run_list *found, sorted_words *result) {
+    const segment *self = result->segment;
+    word_format *format = &result->format;
+    char *words = result->words;
     const word_scratch *scratch = self->team.scratch;
     const size_t width = format->width;
 
     // The strays wait at the end of the result, which cannot reach one before it is taken.
     char *strays = words + (self->length - found->strays) * width;
     if (may_drop_bits(format)) fit_format(format, find_rank_span(self, found, strays));
-    merger state = {.segment = self, .format = *format, .scratch = *scratch};
-    state.lossy = encode_strays(self, found, format, strays);
-    self->team.tuning->kernels->sort(strays, found->strays, width, scratch);
+    format->lossy = encode_strays(self, found, format, strays);
+    cpu_sort_words(self, *format, strays, found->strays, scratch);
 
-    bool any_falls = false;
-    for (size_t i = 0; i < found->count; i++) {
-        state.sources[state.source_count++] = (source){.run = found->runs[i]};
-        any_falls |= found->runs[i].trend.falls;
-    }
-    if (found->strays) state.sources[state.source_count++] = (source){{.length = found->strays}, strays};
+    merger state = {.segment = self, .format = *format, .run_count = found->count, .scratch = *scratch};
+    for (size_t i = 0; i < found->count; i++) state.sources[i] = (source){.run = found->runs[i]};
+    state.sources[found->count] = (source){{.length = found->strays}, strays};
     state.scratch.spare_size /= 2;
     state.tile = scratch->spare + state.scratch.spare_size;
     state.piece_length =
         min_size(state.scratch.spare_size / width / (found->count + 1) - MERGE_PADDING, MAX_PIECE_LENGTH);
 
-    for (size_t done = 0; state.source_count;) done += merge_tile(&state, words + done * width);
-
-    // A falling run's ties may have been cut across tiles.
-    if (format->dropped_bits || (any_falls && format->position_bits)) {
-        cpu_settle_ties(self, *format, words, self->length, scratch);
+    // Tiles are cut between whole ranks, so no tie spans two, and each is completed while it is in cache.
+    result->unpacked = !overwrites_input(result);
+    for (size_t start = 0, end = 0; start < self->length; start = end) {
+        const uint64_t limit = find_limit(&state);
+        char *to = words + start * width;
+        if (limit) to = merge_tile(&state, limit - 1, to);
+        end = (size_t)(copy_ties(&state, limit, to) - words) / width;
+        format->lossy = state.format.lossy;
+        if (result->unpacked) cpu_unpack_range(result, start, end);
     }
-    return state.lossy;
 }

@@ -76,98 +76,25 @@ size_t cpu_spare_size(const sort_job *job, const cpu_tuning *tuning) {
                                                        : narrow_rank_count(&job->order) * sizeof(size_t));
 }
 
-// ---- From sorted words to outputs ----
-
-typedef struct sorted_words {
-    const segment *segment;
-    word_format format;
-    char *words;
-    char *keys;         // where to decode them, or NULL
-    permutation order;  // where to extract their positions, if they have any
-} sorted_words;
-
-static void unpack_chunk(void *context, size_t chunk, size_t thread) {
-    (void)thread;
-    const sorted_words *self = context;
-    const segment *part = self->segment;
-    const cpu_kernels *kernels = part->team.tuning->kernels;
-    const size_t end = chunk_start(part, chunk + 1);
-    for (size_t start = chunk_start(part, chunk); start < end; start += BLOCK_LENGTH) {
-        const size_t count = min_size(BLOCK_LENGTH, end - start);
-        const char *words = self->words + start * self->format.width;
-        if (self->keys) {
-            kernels->decode(&self->format, words, count, self->keys + start * part->job->order.width);
-        }
-        if (self->format.position_bits) {
-            kernels->extract_indices(&self->format, words, count, part->first_index,
-                                     self->order.entries + start * self->order.width, self->order.width);
-        }
-    }
-}
-
-static void unpack(sorted_words self) {
-    // Where the permutation narrows the words in place, a chunk would overwrite those of the chunks before.
-    segment part = *self.segment;
-    const bool narrows = self.format.position_bits && self.order.width < self.format.width;
-    if (narrows && self.order.entries == self.words) part.team.threads = 1;
-    self.segment = &part;
-    for_each_chunk(&part, unpack_chunk, &self);
-}
-
-// Keys that tie with different bits have lost them in words without positions. Such keys have one of two
-// ranks: their places are filled anew from the input, in its order.
-static void write_lossy_keys(sorted_words self) {
-    const segment *part = self.segment;
-    const key_order *order = &part->job->order;
-    const uint64_t lossy_ranks[] = {key_rank(order, 0), key_rank(order, order->sign - 1)};  // of zero and NaN
-    size_t places[] = {lower_bound(self.words, part->length, self.format.width, lossy_ranks[0]),
-                       lower_bound(self.words, part->length, self.format.width, lossy_ranks[1])};
-
-    char *out = self.keys;
-    if (part->job->keys_out == part->job->keys) self.keys = part->buffer;
-    unpack(self);
-    for (size_t start = 0; start < part->length; start += BLOCK_LENGTH) {
-        BLOCK_ALIGNED uint64_t ranks[BLOCK_LENGTH];
-        const size_t count = min_size(BLOCK_LENGTH, part->length - start);
-        const char *keys = segment_keys(part, start);
-        part->team.tuning->kernels->encode(&self.format, keys, count, 0, ranks);
-        for (size_t i = 0; i < count; i++) {
-            const uint64_t rank = element_load(ranks, i, self.format.width == 4 ? 4 : 8);
-            if (rank != lossy_ranks[0] && rank != lossy_ranks[1]) continue;
-            element_store(self.keys, places[rank == lossy_ranks[1]]++, order->width,
-                          element_load(keys, i, order->width));
-        }
-    }
-    cpu_copy(part, out, self.keys, order->width);
-}
-
 // Writes `order` if the job carries positions. Returns whether it also wrote the keys.
 static bool sort_by_words(const segment *self, method how, const run_list *runs, permutation order) {
     const sort_job *job = self->job;
     sorted_words sorted = {
         .segment = self, .format = choose_format(job, self->team.tuning, self->length), .order = order};
-    bool lossy = false;
+    if (job->keys_out) sorted.keys = segment_keys_out(self, 0);
     if (how == METHOD_SHORT) {
         word_scratch scratch = self->team.scratch[0];
         scratch.spare_size = self->length * sorted.format.width;
         sorted.words = scratch.spare + scratch.spare_size;
         segment alone = *self;
         alone.team.scratch = &scratch;
-        lossy = cpu_sort_short(&alone, &sorted.format, sorted.words);
+        cpu_sort_short(&alone, &sorted.format, sorted.words);
     } else {
         sorted.words = place_long_words(self);
-        lossy = runs ? cpu_merge_runs(self, runs, &sorted.format, sorted.words)
-                     : cpu_sort_long(self, &sorted.format, sorted.words);
+        runs ? cpu_merge_runs(runs, &sorted) : cpu_sort_long(self, &sorted.format, sorted.words);
     }
-
-    const bool needs_gather = carries_positions(job) && (lossy || sorted.format.dropped_bits);
-    if (job->keys_out && !needs_gather) sorted.keys = segment_keys_out(self, 0);
-    if (sorted.keys && lossy) {
-        write_lossy_keys(sorted);
-    } else {
-        unpack(sorted);
-    }
-    return sorted.keys != NULL;
+    cpu_unpack(sorted);
+    return yields_keys(&sorted);
 }
 
 // Only a long segment merges its runs; the others look for one run that covers them. A merge has one thread,
@@ -180,10 +107,19 @@ static bool look_for_runs(const segment *self, method how, run_list *runs) {
     return cpu_find_runs(self, most_runs, most_runs > 1 ? self->length / (4 * threads) : 0, runs);
 }
 
+static void gather_the_rest(const segment *self, permutation order, bool keys_written) {
+    const sort_job *job = self->job;
+    char *stage = self->buffer + self->length * buffered_entry_width(job);
+    const size_t gathers = keys_written ? job->payload_count : moved_array_count(job);
+    for (size_t i = 0; i < gathers; i++) cpu_gather(self, moved_array(job, i), order, stage);
+}
+
 void cpu_sort_segment(const segment *self) {
     const sort_job *job = self->job;
-    if (self->length <= 1) {
-        cpu_move_all(self, false);
+    const permutation order = place_permutation(self);
+    if (self->length <= TINY_LENGTH) {
+        cpu_sort_tiny(self, order);
+        gather_the_rest(self, order, true);
         return;
     }
     const method how = choose_method(job, self->team.tuning, self->length);
@@ -197,11 +133,8 @@ void cpu_sort_segment(const segment *self) {
             return;
         }
     }
-    const permutation order = place_permutation(self);
     const bool keys_written = how == METHOD_COUNTING
                                   ? cpu_counting_sort(self, order)
                                   : sort_by_words(self, how, has_runs ? &runs : NULL, order);
-    char *stage = self->buffer + self->length * buffered_entry_width(job);
-    const size_t gathers = keys_written ? job->payload_count : moved_array_count(job);
-    for (size_t i = 0; i < gathers; i++) cpu_gather(self, moved_array(job, i), order, stage);
+    gather_the_rest(self, order, keys_written);
 }

@@ -77,12 +77,43 @@ size_t cpu_spare_size(const sort_job *job, const cpu_tuning *tuning);
 
 void cpu_sort_segment(const segment *self);
 
-// The next three methods leave the segment's words sorted in `words`, and complete `format`, of which the
-// order, the width and the position bits are given. They return whether a key is lossy.
+// ---- unpack.c ----
+
+// A segment's words, and where they go. The methods that sort them complete `format`, of which the order, the
+// width and the position bits are given.
+typedef struct sorted_words {
+    const segment *segment;
+    word_format format;
+    char *words;
+    char *keys;         // where to decode them, or NULL
+    permutation order;  // where to extract their positions, if they have any
+    bool unpacked;      // whether the method has called cpu_unpack_range on all of them
+} sorted_words;
+
+// Otherwise the keys are not asked for, or must be gathered.
+static inline bool yields_keys(const sorted_words *self) {
+    return self->keys && !(self->format.lossy && self->format.position_bits);
+}
+
+static inline bool overwrites_input(const sorted_words *self) {
+    return self->keys == segment_keys(self->segment, 0);
+}
+
+void cpu_unpack_range(const sorted_words *self, size_t start, size_t end);
+
+// Does all that the method has left undone.
+void cpu_unpack(sorted_words self);
+
+// ---- tiny.c ----
+
+enum { TINY_LENGTH = 8 };
+
+// Writes `order` if the job carries positions, and the keys if they are asked for.
+void cpu_sort_tiny(const segment *self, permutation order);
 
 // ---- words.c ----
 
-bool cpu_sort_short(const segment *self, word_format *format, char *words);
+void cpu_sort_short(const segment *self, word_format *format, char *words);
 
 static inline bool may_drop_bits(const word_format *format) {
     return 8 * format->order->width + format->position_bits > 64;
@@ -94,11 +125,19 @@ static inline void fit_format(word_format *format, word_span ranks) {
     format->dropped_bits = shift_to_fit(ranks.max - ranks.min, 64 - format->position_bits);
 }
 
-// Sorts words by their keys' whole ranks, dropped bits included, and by position.
+// Whether words that tie above their positions may stand for different ranks.
+static inline bool hides_order(const word_format *format) { return format->dropped_bits && format->lossy; }
+
+// Encodes the keys at the positions of `count` 8-byte words, over those words.
+void cpu_encode_anew(const segment *self, word_format format, char *words, size_t count);
+
+// Sorts words by their keys' whole ranks, dropped bits included, and by position. Where the format
+// hides order, only the positions in them mean anything afterwards.
 void cpu_sort_words(const segment *self, word_format format, char *words, size_t count,
                     const word_scratch *scratch);
 
-// The same for 8-byte words with positions that are sorted already by the bits above them.
+// The same for 8-byte words with positions that are sorted already: wholly if the format drops bits, else by
+// the bits above the positions.
 void cpu_settle_ties(const segment *self, word_format format, char *words, size_t count,
                      const word_scratch *scratch);
 
@@ -107,7 +146,7 @@ void cpu_settle_ties(const segment *self, word_format format, char *words, size_
 // The least spare array for a long segment.
 size_t cpu_partition_spare_size(void);
 
-bool cpu_sort_long(const segment *self, word_format *format, char *words);
+void cpu_sort_long(const segment *self, word_format *format, char *words);
 
 // ---- runs.c ----
 
@@ -128,7 +167,7 @@ typedef struct run_list {
 // Returns false as soon as there are more runs or strays than allowed.
 bool cpu_find_runs(const segment *self, size_t most_runs, size_t most_strays, run_list *found);
 
-bool cpu_merge_runs(const segment *self, const run_list *found, word_format *format, char *words);
+void cpu_merge_runs(const run_list *found, sorted_words *result);
 
 // ---- counting.c: keys of 1 or 2 bytes ----
 

@@ -58,7 +58,10 @@ SPECIALIZED void convert_vector(const word_format *format, codec_call call, size
     const vector base = vector_of(format->base, width);
     if (call.direction == DECODE) {
         vector rank = vector_load(call.from, i, count, width, width);
-        rank = vector_add(vector_shift_right(rank, format->position_bits, width), base, width);
+        if (format->position_bits) {
+            rank = vector_shift_right(rank, format->position_bits, width);
+            rank = vector_add(vector_shift_left(rank, format->dropped_bits, width), base, width);
+        }
         vector_store(call.to, i, count, shape.key_width, width, unrank_keys(format->order, rank, shape));
         return;
     }
@@ -67,7 +70,10 @@ SPECIALIZED void convert_vector(const word_format *format, codec_call call, size
     vector word =
         rank_keys(format->order, vector_load(call.from, i, count, shape.key_width, width), shape, lossy);
     if (format->position_bits) {
-        word = vector_shift_right(vector_subtract(word, base, width), format->dropped_bits, width);
+        word = vector_subtract(word, base, width);
+        *lossy |= word & vector_of(((uint64_t)1 << format->dropped_bits) - 1, width) &
+                  vector_first_lanes(count, width);
+        word = vector_shift_right(word, format->dropped_bits, width);
         word = vector_shift_left(word, format->position_bits, width) |
                vector_add(vector_of(call.first_position + i, width), vector_lane_numbers(width), width);
     }

@@ -112,7 +112,7 @@ SPECIALIZED void finish(char *words, size_t count, size_t width, const word_scra
             sort_few(first, first, range.count, width);
             continue;
         }
-        if (!find_trend(first, range.count, width).falls) continue;
+        if (!find_trend(first, range.count, width, 0).falls) continue;
         const binning bins =
             distribute(first, range.count, width, find_span(first, range.count, width), scratch);
         if (bins.shift == 0) {
@@ -149,7 +149,7 @@ static inline void sort_words(void *words, size_t count, size_t width, const wor
 SPECIALIZED void sort_words_as(char *words, size_t count, size_t width, const word_scratch *scratch) {
     bool lopsided = false;
     while (count * width > scratch->spare_size) {
-        if (!find_trend(words, count, width).falls) return;
+        if (!find_trend(words, count, width, 0).falls) return;
         const word_span span = find_span(words, count, width);
         const uint64_t pivot = lopsided ? span.min + (span.max - span.min) / 2
                                         : min_word(sample_median(words, count, width), span.max - 1);

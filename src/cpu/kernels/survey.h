@@ -31,9 +31,10 @@ static inline word_span find_span(const void *words, size_t count, size_t width)
     return width == 4 ? find_span_as(words, count, 4) : find_span_as(words, count, 8);
 }
 
-SPECIALIZED word_trend find_trend_as(const void *words, size_t count, size_t width) {
+SPECIALIZED word_trend find_trend_as(const void *words, size_t count, size_t width, uint64_t flip) {
     enum { STRETCH = 128 };  // words between looks at whether the answer is known
     const size_t lanes = vector_lanes(width);
+    const vector to_comparable = vector_comparable(vector_of(flip, width), width);
     word_trend trend = {0};
     size_t i = 1;
     while (i + lanes <= count && !is_mixed(trend)) {
@@ -41,8 +42,9 @@ SPECIALIZED word_trend find_trend_as(const void *words, size_t count, size_t wid
         vector falls = rises;
         vector always_falls = vector_of(UINT64_MAX, width);
         for (const size_t end = min_size(i + STRETCH, count); i + lanes <= end; i += lanes) {
-            const vector before = load_comparable(words, i - 1, width);
-            const vector word = load_comparable(words, i, width);
+            __builtin_prefetch((const char *)words + (i + BLOCK_LENGTH) * width);
+            const vector before = vector_load(words, i - 1, lanes, width, width) ^ to_comparable;
+            const vector word = vector_load(words, i, lanes, width, width) ^ to_comparable;
             rises |= vector_greater(word, before, width);
             falls |= vector_greater(before, word, width);
             always_falls &= vector_greater(before, word, width);
@@ -51,15 +53,15 @@ SPECIALIZED word_trend find_trend_as(const void *words, size_t count, size_t wid
                                                 vector_count(always_falls, width) < lanes});
     }
     for (; i < count && !is_mixed(trend); i++) {
-        const uint64_t before = element_load(words, i - 1, width);
-        const uint64_t word = element_load(words, i, width);
+        const uint64_t before = element_load(words, i - 1, width) ^ flip;
+        const uint64_t word = element_load(words, i, width) ^ flip;
         trend = join_trends(trend, (word_trend){word > before, word < before, word >= before});
     }
     return trend;
 }
 
-static inline word_trend find_trend(const void *words, size_t count, size_t width) {
-    return width == 4 ? find_trend_as(words, count, 4) : find_trend_as(words, count, 8);
+static inline word_trend find_trend(const void *words, size_t count, size_t width, uint64_t flip) {
+    return width == 4 ? find_trend_as(words, count, 4, flip) : find_trend_as(words, count, 8, flip);
 }
 
 static inline size_t find_tie(const void *words, size_t count, unsigned position_bits) {

@@ -34,8 +34,8 @@ SPECIALIZED bool vector_any(vector a) { return a != 0; }
 // The lanes that are set.
 SPECIALIZED size_t vector_count(vector mask, size_t width) { return vector_of(mask & 1, width); }
 
-// Maps words to the form that greater, min and max take, and back. Words whose top bit is clear can also be
-// compared as they are.
+// Maps words to the form that greater, min and max take, and back, by XOR with a constant. Words whose top
+// bit is clear can also be compared as they are.
 SPECIALIZED vector vector_comparable(vector a, size_t width) { return vector_of(a, width); }
 SPECIALIZED vector vector_greater(vector a, vector b, size_t width) {
     return vector_of(-(vector)(a > b), width);
