@@ -1,6 +1,6 @@
 #include "gpu/on_chip.h"
 
-enum { WARP_SLOTS = WARP_THREADS * ITEMS_PER_THREAD, RANGE_SIZE = 4 * sizeof(uint64_t) };
+enum { WARP_SLOTS = WARP_THREADS * ITEMS_PER_THREAD };
 
 block_shape on_chip_shape(finish_params *params, uint32_t threads) {
     const uint64_t slots = (uint64_t)threads * ITEMS_PER_THREAD;
@@ -10,7 +10,7 @@ block_shape on_chip_shape(finish_params *params, uint32_t threads) {
     params->shared.values = shared_take(&shape, slots * params->source.values.width);
     params->shared.heads = shared_take(&shape, slots / 8);
     params->shared.cursor = shared_take(&shape, sizeof(tile_cursor));
-    params->shared.range = shared_take(&shape, RANGE_SIZE);
+    params->shared.notes = shared_take(&shape, SORT_NOTES_SIZE);
     params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);
     return shape;
 }
@@ -18,9 +18,9 @@ block_shape on_chip_shape(finish_params *params, uint32_t threads) {
 uint32_t on_chip_threads(const sort_plan *plan, const sort_task *task, uint32_t value_width, uint64_t limit) {
     const uint64_t per_warp =
         WARP_SLOTS * (sizeof(uint32_t) + word_width(task) + value_width) + WARP_SLOTS / 8;
-    return (uint32_t)min_of(
-        limit, (plan->tuning->block_shared - EXCHANGE_SIZE - round_up(sizeof(tile_cursor), 16) - RANGE_SIZE) /
-                   per_warp * WARP_THREADS);
+    return (uint32_t)min_of(limit, (plan->tuning->block_shared - EXCHANGE_SIZE -
+                                    round_up(sizeof(tile_cursor), 16) - SORT_NOTES_SIZE) /
+                                       per_warp * WARP_THREADS);
 }
 
 uint64_t on_chip_capacity(const sort_plan *plan, const sort_task *task) {

@@ -15,7 +15,7 @@ typedef struct finish_params {
     column indices;  // receives each item's position in its source
     bool networks_only;
     struct {
-        uint32_t words, keys, values, bins, heads, cursor, range, exchange;
+        uint32_t words, keys, values, bins, heads, cursor, notes, exchange;
     } shared;
 
     // Rows, each cut into `row_tiles` segments of at most `segment_length`.

@@ -192,7 +192,7 @@ static block_shape lay_out_lone_keys(finish_params *params, uint32_t threads) {
     const uint64_t slots = (uint64_t)threads * ITEMS_PER_THREAD;
     block_shape shape = {threads, 0};
     params->shared.words = shared_take(&shape, slots * sizeof(uint32_t));
-    params->shared.bins = shared_take(&shape, sizeof(uint32_t) * (threads * BINS_PER_THREAD + WARP_THREADS));
+    params->shared.bins = shared_take(&shape, sizeof(uint32_t) * threads * BINS_PER_THREAD);
     params->shared.heads = shared_take(&shape, slots / 8);
     params->shared.cursor = shared_take(&shape, sizeof(tile_cursor));
     params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);

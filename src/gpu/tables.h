@@ -20,9 +20,10 @@ enum {
     MIN_DIGITS = 4,             // enough to set a repeated key apart from the keys below and above it
     WARPS_AT_ONCE = 4,          // whose digit counters a thread sums in one go
     RUNS_PER_THREAD = 4,        // in a scan over a whole bucket's runs
+    SORT_NOTES_SIZE = 48,       // bytes of shared memory for what an on-chip sort knows of its keys
     STATE_SIZE = 512,           // bytes of shared memory for where a block of the radix sort stands
     GROUP_SHARED_SIZE = 4096,   // bytes
-    EXCHANGE_SIZE = 32 * 32     // bytes of shared memory through which warps combine their results
+    EXCHANGE_SIZE = 40 * 32     // bytes of shared memory through which warps combine their results
 };
 
 // One array of a sort. The segment of `length` items at `start` in row `row` begins at

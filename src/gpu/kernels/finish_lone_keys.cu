@@ -8,9 +8,6 @@
 
 constexpr int N = ITEMS_PER_THREAD;
 
-// A crowd is often one repeated key, which the windows find sorted within a few rounds.
-constexpr uint32_t ROUNDS_FOR_CROWD = 4;
-
 DEVICE void load_bucket(Words &keys, const finish_params &params, const bucket_tile &tile) {
     const RunMap<N> map{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.words),
                         shared_at<uint32_t>(params.shared.exchange)};
@@ -18,15 +15,6 @@ DEVICE void load_bucket(Words &keys, const finish_params &params, const bucket_t
     Words sources;
     map.locate(sources, params.runs, tile.runs, tile.length);
     load_gathered_keys(keys, sources, params.source.keys, packing, tile);
-}
-
-DEVICE void sort_whole_tile(const WordTile &tile, const uint32_t &length) {
-    Words words;
-    UNROLL for (uint32_t &word : words) word = PADDING_WORD;
-    if (blocked_slot<N>() < length) tile.load(words, blocked_slot<N>());
-    WordNetwork{tile, length}.sort(words, length);
-    if (blocked_slot<N>() < length) tile.store(words, blocked_slot<N>());
-    __syncthreads();
 }
 
 DEVICE void sort_words(const Words &words, const CountingSort &counting) {
@@ -47,7 +35,7 @@ DEVICE void sort_words(const Words &words, const CountingSort &counting) {
 
     const bool crowd = fullest > CROWD;
     if (!counting.sort_windows(crowd ? ROUNDS_FOR_CROWD : rounds_for_bin(fullest)) && crowd) {
-        sort_whole_tile(counting.tile, counting.length);
+        sort_tile_by_network(counting.tile, counting.length, counting.length);
     }
 }
 

@@ -78,8 +78,8 @@ struct Partition {
     DEVICE Digits<N> classify(const Word (&keys)[N]) const {
         constexpr int GROUP = 32 / sizeof(Word);
         const Classifier<Word> classifier{
-            CellMap<Word>(static_cast<Word>(segment.low), static_cast<Word>(segment.high), segment.cells,
-                          uniform(segment.by_value)),
+            ClampedSpread<Word>(static_cast<Word>(segment.low), static_cast<Word>(segment.high),
+                                segment.cells, uniform(segment.by_value)),
             uniform(segment.depth), segment.digits - 1, shared_at<uint8_t>(params.shared.cells),
             shared_at<Word>(params.shared.splitters)};
         Digits<N> digits;

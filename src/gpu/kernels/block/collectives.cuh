@@ -36,20 +36,6 @@ struct Bounds {
     DEVICE Bounds over_warp() const { return {warp_min(low), warp_max(high)}; }
 };
 
-template <class Word>
-struct RankRange : Bounds<Word> {
-    Word ones = 0, zeros = 0;  // the bits that are so in some rank
-
-    DEVICE void add(Word rank) {
-        Bounds<Word>::add(rank);
-        ones |= rank;
-        zeros |= ~rank;
-    }
-
-    DEVICE uint32_t constant_low_bits() const { return trailing_zeros<Word>(ones & zeros); }
-    DEVICE RankRange over_warp() const { return {Bounds<Word>::over_warp(), warp_or(ones), warp_or(zeros)}; }
-};
-
 // Summary::over_warp must be unharmed by meeting the same part twice.
 template <class Summary>
 DEVICE Summary over_block(const Summary &own, uint32_t *exchange) {

@@ -105,9 +105,8 @@ DEVICE void for_held_items(const Tile &tile, Body body) {
 
 // Stages the keys, starts staging the values, and returns the range of this thread's ranks.
 template <class Word, class Tile>
-DEVICE RankRange<Word> load_tile(const finish_params &params, const Tile &tile) {
-    RankRange<Word> range;
-    if (!warp_has_slots<FINISH_ITEMS>(tile.length)) return range;
+DEVICE KeyRange<Word> load_tile(const finish_params &params, const Tile &tile) {
+    if (!warp_has_slots<FINISH_ITEMS>(tile.length)) return {};
     if (params.source.values.base) {
         with_word(params.source.values.width, [&](auto word) {
             using Value = decltype(word);
@@ -129,10 +128,11 @@ DEVICE RankRange<Word> load_tile(const finish_params &params, const Tile &tile) 
     });
     Word *const staged = shared_at<Word>(params.shared.keys) + striped_slot<FINISH_ITEMS>(0);
     UNROLL for (int i = 0; i < FINISH_ITEMS; i++) staged[i * WARP_THREADS] = keys[i];
+    KeyRangeBuilder<Word> range;
     Ranker<Word>{params.order}.with_rank_function([&](auto rank_of) {
         for_held_items(tile, [&](StripedItem item) { range.add(rank_of(keys[item.number])); });
     });
-    return range;
+    return range.finish(Tile::single);
 }
 
 // Writes to each of this thread's striped slots the item that is staged at its origin.
@@ -174,14 +174,14 @@ DEVICE void store_tile(const finish_params &params, const item_columns &target, 
 template <class Word, class Tile>
 DEVICE void finish_tile(const finish_params &params, const Tile &tile) {
     uint32_t *const exchange = shared_at<uint32_t>(params.shared.exchange);
-    const RankRange<Word> range = over_block(load_tile<Word>(params, tile), exchange);
+    const KeyRange<Word> range = over_block(load_tile<Word>(params, tile), exchange);
     const PositionSort<Word, Tile> sort{params.order,
                                         tile,
                                         shared_at<Word>(params.shared.keys),
                                         WordTile{shared_at<uint32_t>(params.shared.words)},
                                         exchange,
-                                        shared_at<RankRange<Word>>(params.shared.range)};
-    if (tile.kind() == TILE_SORT && range.low != range.high) {
+                                        *shared_at<SortNotes<Word>>(params.shared.notes)};
+    if (tile.kind() == TILE_SORT && range.differing) {
         sort.run(range, params.networks_only);
     } else {
         sort.keep_order();

@@ -5,8 +5,17 @@
 // never decreases; neighbours on one level are then put right by their full keys.
 #pragma once
 
+#include "block/key_range.cuh"
 #include "block/word_sort.cuh"
 #include "thread/key.cuh"
+
+// Kept in shared memory, to spare registers.
+template <class Word>
+struct SortNotes {
+    KeyRange<Word> range;
+    bool exact;  // the words' order is the keys' order
+};
+static_assert(sizeof(SortNotes<uint64_t>) <= SORT_NOTES_SIZE, "the host sizes this");
 
 // Shape tells which slots hold items: `length` slots, in segments of 2^position_bits, each filled from its
 // start. Shape::single says that there is only one segment.
@@ -21,7 +30,7 @@ struct PositionSort {
     const Word *keys;  // by slot
     WordTile tile;
     uint32_t *exchange;
-    RankRange<Word> *kept_range;  // shared memory, since only refine() needs it for long
+    SortNotes<Word> &notes;
 
     DEVICE uint32_t position_mask() const { return (1u << shape.position_bits) - 1; }
     DEVICE uint32_t level_bits() const { return 32 - greater(shape.position_bits, 1u); }
@@ -48,37 +57,65 @@ struct PositionSort {
         }
     }
 
-    // False if the words crowd into a bin.
-    DEVICE bool sort_by_counting(const Words &words, uint32_t top_level) const {
-        const CountingSort counting{tile, tile.items, exchange, shape.length};
-        const uint32_t top_word = top_level << shape.position_bits | (shape.length - 1);
-        const BitSpread<uint32_t> bin_of(0, top_word, CountingSort::bin_count());
+    // Leaves the words in the tile as they come.
+    DEVICE void stage(const Words &words) const {
+        if (warp_has_items()) {
+            const auto holds = shape.striped_items();
+            const auto own = tile.striped();
+            UNROLL for (int i = 0; i < N; i++) own[i] = holds(i) ? words[i] : PADDING_WORD;
+        }
+        __syncwarp();
+    }
+
+    // A crowd is most often one repeated key, whose words differ only in position. So a second counting step
+    // spreads each bin's words over the bin's slots by position. False if that leaves the tile unsorted.
+    DEVICE bool sort_crowds_as_ties(const Words &words, const BitSpread<uint32_t> &first_bin_of) const {
+        const uint32_t *const starts = tile.items;
+        const uint32_t last_bin = CountingSort::bin_count() - 2, per_position = ~0u / shape.length;
+        const auto bin_of = [&](uint32_t word) {
+            const uint32_t *const start = starts + lesser(first_bin_of(word), last_bin);
+            const uint32_t slot =
+                start[0] + __umulhi((word & position_mask()) * per_position, start[1] - start[0]);
+            return slot / (N / BINS_PER_THREAD);
+        };
+        const CountingSort counting{tile, tile.items + CountingSort::bin_count(), exchange, shape.length};
         counting.clear();
         __syncthreads();
         const uint32_t fullest = counting.count(words, bin_of);
-        if (fullest > CROWD) return false;
+        counting.place<true>(words, bin_of);
+        return counting.sort_windows(rounds_for_bin(lesser(fullest, CROWD)) + ROUNDS_FOR_CROWD);
+    }
+
+    enum class Outcome { SORTED, STAGED, UNTOUCHED };
+
+    // Gives up on a crowd unless `must_stage`.
+    DEVICE Outcome sort_by_counting(const Words &words, uint32_t top_level, bool must_stage) const {
+        const CountingSort counting{tile, tile.items, exchange, shape.length};
+        const uint32_t top_word = top_level << shape.position_bits | (shape.length - 1);
+        // The last bin stays empty, so that every other has an end.
+        const BitSpread<uint32_t> bin_of(0, top_word, CountingSort::bin_count() - 1);
+        counting.clear();
+        __syncthreads();
+        const uint32_t fullest = counting.count(words, bin_of);
+        if (fullest > CROWD) {
+            if (!must_stage) return Outcome::UNTOUCHED;
+            return sort_crowds_as_ties(words, bin_of) ? Outcome::SORTED : Outcome::STAGED;
+        }
         counting.place<true>(words, bin_of);
         counting.sort_windows(rounds_for_bin(fullest));
-        return true;
+        return Outcome::SORTED;
     }
 
-    DEVICE void sort_by_network(Words &words) const {
-        if (warp_has_items()) {
-            const auto holds = shape.striped_items();
-            UNROLL for (int i = 0; i < N; i++) {
-                if (!holds(i)) words[i] = PADDING_WORD;
-            }
-            tile.striped_to_blocked(words);
-        }
-        WordNetwork{tile, shape.length}.sort(words, 1u << shape.position_bits);
-        if (warp_has_items()) tile.store(words, blocked_slot<N>());
-        __syncthreads();
-    }
+    // Bit i stands for the pair of this thread's blocked slot i and the next slot.
+    struct Pairs {
+        uint32_t on_one_level;
+        uint32_t suspect;  // those of them that may hold different keys
+    };
 
-    // Bit i is set if this thread's blocked slot i and the next slot hold items on one level.
-    DEVICE uint32_t pairs_on_one_level() const {
+    DEVICE Pairs find_pairs() const {
+        constexpr int FEW = 3;
         const uint32_t own = blocked_slot<N>();
-        if (own >= shape.length) return 0;
+        if (own >= shape.length) return {0, 0};
         Words words;
         tile.load(words, own);
         const uint32_t following = own + N < shape.length ? tile[own + N] : words[N - 1];
@@ -88,7 +125,18 @@ struct PositionSort {
             const uint32_t difference = words[i] ^ (i + 1 < N ? words[(i + 1) % N] : following);
             if (difference - 1 < position_mask()) pairs |= 1u << i;
         }
-        return pairs;
+        if (__popc(pairs) <= FEW) return {pairs, pairs};
+
+        // Many pairs are most likely ties, which one sweep over the keys clears.
+        const auto key_at = [&](int i) { return keys[lesser(origin(words[i], own + i), shape.length - 1)]; };
+        uint32_t differing = 1u << (N - 1);
+        Word key = key_at(0);
+        UNROLL for (int i = 1; i < N; i++) {
+            const Word next = key_at(i);
+            if (key != next) differing |= 1u << (i - 1);
+            key = next;
+        }
+        return {pairs, pairs & differing};
     }
 
     // Orders the given pairs, which do not overlap, by their full keys. Returns those that it swapped.
@@ -110,9 +158,10 @@ struct PositionSort {
     // Odd-even transposition within each level. Ties never swap. False if it gives up.
     DEVICE bool repair() const {
         constexpr uint32_t EVEN = 0x5555, SHARED_WITH_NEIGHBOURS = 1u | 1u << (N - 1);
-        const uint32_t candidates = pairs_on_one_level();
-        if (!__syncthreads_or(candidates != 0)) return true;
-        uint32_t due = candidates;
+        const Pairs pairs = find_pairs();
+        const uint32_t candidates = pairs.on_one_level;
+        if (__syncthreads_or(pairs.suspect == (1u << N) - 1)) return false;  // a long level of different keys
+        uint32_t due = pairs.suspect;
         KEEP_ROLLED for (int round = 0; round < REPAIR_ROUNDS; round++) {
             const uint32_t even = order_pairs(due & EVEN);
             __syncthreads();
@@ -127,8 +176,8 @@ struct PositionSort {
     // The bound on the worst case: one stable network sort for each level_bits() of the keys, lowest first.
     DEVICE void refine() const {
         const Ranker<Word> rank_of(order);
-        const RankRange<Word> &range = *kept_range;
-        const uint32_t end_bit = bit_length(static_cast<Word>(range.high - range.low));
+        const KeyRange<Word> &range = notes.range;
+        const uint32_t end_bit = bit_length(static_cast<Word>(range.all.high - range.all.low));
         uint32_t held = 0;
         KEEP_ROLLED for (int i = 0; i < N; i++) {
             tile[blocked_slot<N>() + i] = blocked_slot<N>() + i;
@@ -142,7 +191,7 @@ struct PositionSort {
             UNROLL for (int i = 0; i < N / 2; i++) origin_pairs[i] = words[2 * i] | words[2 * i + 1] << 16;
             const uint32_t own = blocked_slot<N>(), own_items = opaque(held);
             UNROLL for (int i = 0; i < N; i++) {
-                const Word distance = rank_of(keys[words[i]]) - range.low;
+                const Word distance = rank_of(keys[words[i]]) - range.all.low;
                 const uint32_t word = static_cast<uint32_t>(distance >> shift) << shape.position_bits;
                 words[i] = own_items >> i & 1 ? word | ((own + i) & position_mask()) : PADDING_WORD;
             }
@@ -165,33 +214,76 @@ struct PositionSort {
         UNROLL for (int i = 0; i < N; i++) words[i] = first_slot + i * WARP_THREADS;
     }
 
-    // Afterwards origin(tile[slot], slot) is the slot whose item belongs at `slot`.
-    DEVICE void run(const RankRange<Word> &range, bool networks_only) const {
-        if (threadIdx.x == 0) *kept_range = range;
-        const Word width = range.high - range.low;
-        const uint32_t excess = greater(bit_length(width), level_bits()) - level_bits();
-        const uint32_t shift = greater(excess, range.constant_low_bits());
-        const bool counts = Shape::single && !networks_only;
-        bool by_value = counts && ValueSpread<Word>::suits(order, range.low, range.high);
-        bool exact = false;
+    // The maps from ranks to levels. BITS is the last resort, and the only one that can be exact.
+    enum class Map { BITS, VALUES, CORE_BITS, CORE_VALUES };
 
-        KEEP_ROLLED for (;; by_value = false) {
-            Words words;
-            uint32_t top_level;
-            if (by_value) {
-                top_level = (1u << lesser(level_bits(), 23u)) - 1;
-                make_words(words, ValueSpread<Word>(range.low, range.high, top_level));
-            } else {
-                top_level = static_cast<uint32_t>(width >> shift);
-                make_words(words,
-                           [&](Word rank) { return static_cast<uint32_t>((rank - range.low) >> shift); });
-                exact = excess <= range.constant_low_bits();
+    DEVICE Map first_map(const KeyRange<Word> &range) const {
+        using Values = ValueSpread<Word>;
+        constexpr uint32_t STRETCH = 8;  // by which outliers must widen the range
+        const Bounds<Word> &all = range.all, &core = range.core;
+        if (core.low < core.high) {
+            // A NaN compares false, so it counts as an outlier.
+            if (Values::suits(order, core.low, core.high)) {
+                if (!(Values::width_of(all.low, all.high) < STRETCH * Values::width_of(core.low, core.high)))
+                    return Map::CORE_VALUES;
+            } else if ((all.high - all.low) / STRETCH > core.high - core.low) {
+                return Map::CORE_BITS;
             }
-            if (counts && sort_by_counting(words, top_level)) break;
-            if (by_value) continue;
-            sort_by_network(words);
-            break;
         }
-        if (!exact && !repair()) refine();
+        return Values::suits(order, all.low, all.high) ? Map::VALUES : Map::BITS;
+    }
+
+    // Returns the highest level.
+    DEVICE uint32_t map_to_words(Words &words, Map map) const {
+        const KeyRange<Word> &range = notes.range;
+        if (map == Map::BITS) {
+            const uint32_t shift = greater(excess_bits(), range.constant_low_bits());
+            make_words(words, [&, low = range.all.low](Word rank) {
+                return static_cast<uint32_t>((rank - low) >> shift);
+            });
+            return static_cast<uint32_t>((range.all.high - range.all.low) >> shift);
+        }
+        const uint32_t bits = lesser(level_bits(), 23u);  // what a float resolves
+        if (map == Map::VALUES) {
+            make_words(words, ValueSpread<Word>(range.all.low, range.all.high, 1u << bits));
+        } else {
+            make_words(words,
+                       CoreSpread<Word>(range.core.low, range.core.high, bits, map == Map::CORE_VALUES));
+        }
+        return (1u << bits) - 1;
+    }
+
+    // Of the keys' range, beyond what a level holds.
+    DEVICE uint32_t excess_bits() const {
+        return greater(bit_length(static_cast<Word>(notes.range.all.high - notes.range.all.low)),
+                       level_bits()) -
+               level_bits();
+    }
+
+    DEVICE void sort_words(Map map, bool counts) const {
+        KEEP_ROLLED for (;; map = Map::BITS) {
+            const bool last_resort = map == Map::BITS;
+            if (threadIdx.x == 0)
+                notes.exact = last_resort && excess_bits() <= notes.range.constant_low_bits();
+            Words words;
+            const uint32_t top_level = map_to_words(words, map);
+            if (!counts) stage(words);
+            const Outcome outcome =
+                counts ? sort_by_counting(words, top_level, last_resort) : Outcome::STAGED;
+            if (outcome == Outcome::UNTOUCHED) continue;
+            if (outcome == Outcome::STAGED)
+                sort_tile_by_network(tile, shape.length, 1u << shape.position_bits);
+            return;
+        }
+    }
+
+    // Afterwards origin(tile[slot], slot) is the slot whose item belongs at `slot`.
+    DEVICE void run(const KeyRange<Word> &range, bool networks_only) const {
+        if (threadIdx.x == 0) notes.range = range;
+        const bool counts = Shape::single && !networks_only;
+        const Map first = counts ? first_map(range) : Map::BITS;
+        __syncthreads();
+        sort_words(first, counts);
+        if (!notes.exact && !repair()) refine();
     }
 };

@@ -45,7 +45,7 @@ struct SplitterChoice {
     }
 
     // The steps of search that this map needs. Leaves the splitters' cells in splitter_cells.
-    DEVICE uint32_t depth_with(const CellMap<Word> &cell_of, uint32_t digits) const {
+    DEVICE uint32_t depth_with(const ClampedSpread<Word> &cell_of, uint32_t digits) const {
         const bool has_splitter = threadIdx.x > 0 && threadIdx.x < digits;
         if (has_splitter) splitter_cells[threadIdx.x] = cell_of(splitters[threadIdx.x]);
         // Moving a splitter to its cell's start must shift less than half a bucket, and split no repeated key
@@ -69,12 +69,13 @@ struct SplitterChoice {
         // The outermost samples are left out, lest an outlier stretch the cells.
         const uint32_t margin = sample_count / quantiles / 4;
         const Word low = samples[margin], high = samples[sample_count - 1 - margin];
-        const uint32_t bits_depth = depth_with(CellMap<Word>(low, high, cells, false), digits);
+        const uint32_t bits_depth = depth_with(ClampedSpread<Word>(low, high, cells, false), digits);
         bool by_value = bits_depth && ValueSpread<Word>::suits(order, low, high);
-        uint32_t depth = by_value ? depth_with(CellMap<Word>(low, high, cells, true), digits) : bits_depth;
+        uint32_t depth =
+            by_value ? depth_with(ClampedSpread<Word>(low, high, cells, true), digits) : bits_depth;
         if (by_value && depth > bits_depth) {
             by_value = false;
-            depth = depth_with(CellMap<Word>(low, high, cells, false), digits);
+            depth = depth_with(ClampedSpread<Word>(low, high, cells, false), digits);
         }
 
         uint8_t *const table = level.cells + size_t{segment.first_slot} * CELLS_PER_DIGIT;
@@ -83,7 +84,7 @@ struct SplitterChoice {
         }
         if (threadIdx.x < digits) level.splitters[segment.first_slot + threadIdx.x] = splitters[threadIdx.x];
 
-        const CellMap<Word> cell_of(low, high, cells, by_value);
+        const ClampedSpread<Word> cell_of(low, high, cells, by_value);
         const auto digit_of = [&](Word rank) {
             const bool at_or_below =
                 threadIdx.x > 0 && threadIdx.x < digits &&

@@ -16,12 +16,27 @@ constexpr uint32_t HALF_WINDOW = ITEMS_PER_THREAD / 2;
 // Beyond this many words in a bin, the windows could take longer than a network over the whole tile.
 constexpr uint32_t CROWD = 12 * HALF_WINDOW;
 
+// A crowd is often one repeated key, which the windows find sorted within a few rounds.
+constexpr uint32_t ROUNDS_FOR_CROWD = 3;
+
 // A bin of this many words lies across at most this many half windows, and as many rounds sort it.
 DEVICE uint32_t rounds_for_bin(uint32_t words) { return (words + 2 * HALF_WINDOW - 2) / HALF_WINDOW; }
 
+// Sorts the first `length` words of the tile, which are padded to a whole thread's share, in a time that does
+// not depend on them.
+DEVICE void sort_tile_by_network(const WordTile &tile, const uint32_t &length, const uint32_t &width) {
+    constexpr int N = ITEMS_PER_THREAD;
+    Words words;
+    UNROLL for (uint32_t &word : words) word = PADDING_WORD;
+    if (blocked_slot<N>() < length) tile.load(words, blocked_slot<N>());
+    WordNetwork{tile, length}.sort(words, width);
+    if (blocked_slot<N>() < length) tile.store(words, blocked_slot<N>());
+    __syncthreads();
+}
+
 struct CountingSort {
     WordTile tile;
-    uint32_t *bins;  // BINS_PER_THREAD for each thread, then one for each lane
+    uint32_t *bins;  // BINS_PER_THREAD for each thread
     uint32_t *exchange;
     const uint32_t &length;
 
@@ -37,16 +52,16 @@ struct CountingSort {
 
     // Calls drawn(item, count, held) with each striped word's bin's count, which it then raises. Slots beyond
     // the tile draw from a spare bin, since a test around an atomic would be a branch.
-    template <class Drawn>
-    DEVICE void draw_from_bins(const Words &words, const BitSpread<uint32_t> &bin_of, Drawn drawn) const {
+    template <class BinOf, class Drawn>
+    DEVICE void draw_from_bins(const Words &words, const BinOf &bin_of, Drawn drawn) const {
         constexpr int IN_FLIGHT = 4;
         with_held_slots<ITEMS_PER_THREAD>(length, [&](auto holds) {
-            const uint32_t spare = bin_count() + lane_id();
+            uint32_t *const spare = exchange + 2 * WARP_THREADS + lane_id();
             UNROLL for (int first = 0; first < ITEMS_PER_THREAD; first += IN_FLIGHT) {
                 uint32_t counts[IN_FLIGHT];
                 UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
-                    const uint32_t bin = bin_of(opaque(words[first + i]));
-                    counts[i] = atomicAdd(&bins[holds(first + i) ? bin : spare], 1u);
+                    uint32_t *const bin = bins + bin_of(opaque(words[first + i]));
+                    counts[i] = atomicAdd(holds(first + i) ? bin : spare, 1u);
                 }
                 UNROLL for (int i = 0; i < IN_FLIGHT; i++) drawn(first + i, counts[i], holds(first + i));
             }
@@ -54,7 +69,8 @@ struct CountingSort {
     }
 
     // Counts the striped words into bins and turns the counts into starts. Returns the fullest bin's count.
-    DEVICE uint32_t count(const Words &words, const BitSpread<uint32_t> &bin_of) const {
+    template <class BinOf>
+    DEVICE uint32_t count(const Words &words, const BinOf &bin_of) const {
         draw_from_bins(words, bin_of, [](int, uint32_t, bool) {});
         __syncthreads();
 
@@ -76,8 +92,8 @@ struct CountingSort {
     }
 
     // Stores the counted words in the order of their bins. With SharedSpace, the bins lie inside the tile.
-    template <bool SharedSpace>
-    DEVICE void place(const Words &words, const BitSpread<uint32_t> &bin_of) const {
+    template <bool SharedSpace, class BinOf>
+    DEVICE void place(const Words &words, const BinOf &bin_of) const {
         if constexpr (SharedSpace) {
             Words slots = {};
             draw_from_bins(words, bin_of, [&](int item, uint32_t slot, bool) { slots[item] = slot; });

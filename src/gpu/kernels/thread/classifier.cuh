@@ -8,39 +8,8 @@
 #include "thread/spread.cuh"
 
 template <class Word>
-struct CellMap {
-    Word low, high;
-    bool by_value;
-    BitSpread<Word> bits;
-    ValueSpread<Word> values;
-
-    DEVICE CellMap(Word low_rank, Word high_rank, uint32_t cells, bool even_in_value)
-        : low(low_rank),
-          high(high_rank),
-          by_value(even_in_value),
-          bits(low, high, cells),
-          values(low, high, cells) {}
-
-    template <int N>
-    DEVICE void operator()(uint32_t (&cells)[N], const Word (&ranks)[N]) const {
-        if (by_value) {
-            UNROLL for (int i = 0; i < N; i++) cells[i] = values(lesser(greater(ranks[i], low), high));
-        } else {
-            UNROLL for (int i = 0; i < N; i++) cells[i] = bits(lesser(greater(ranks[i], low), high));
-        }
-    }
-
-    DEVICE uint32_t operator()(Word rank) const {
-        const Word ranks[1] = {rank};
-        uint32_t cells[1];
-        (*this)(cells, ranks);
-        return cells[0];
-    }
-};
-
-template <class Word>
 struct Classifier {
-    CellMap<Word> cell_of;
+    ClampedSpread<Word> cell_of;
     uint32_t depth, last_digit;
     const uint8_t *cells;
     const Word *splitters;  // by digit, then the greatest rank as far as the search can overshoot

@@ -48,19 +48,71 @@ struct ValueSpread {
         }
     }
 
+    static DEVICE Real width_of(Word low, Word high) { return value_of(high) - value_of(low); }
+
     // Within two octaves the bits are about as even. Outside these magnitudes the scale could overflow.
     static DEVICE bool suits(const key_order &order, Word low, Word high) {
         if (order.kind != KEY_FLOAT || order.width != sizeof(Word) || high - low < 2 * octave) return false;
-        const Real width = value_of(high) - value_of(low);
+        const Real width = width_of(low, high);
         return width > Real{1e-25f} && width < Real{1e30f};
     }
 
     DEVICE ValueSpread(Word low, Word high, uint32_t levels)
         : origin(value_of(low)),
           scale(__fdividef(static_cast<float>(levels) * SPREAD_MARGIN,
-                           static_cast<float>(value_of(high) - origin))) {}
+                           static_cast<float>(width_of(low, high)))) {}
 
     DEVICE uint32_t operator()(Word rank) const {
         return __float2uint_rz(static_cast<float>((value_of(rank) - origin) * scale));
+    }
+};
+
+// Either of those, with ranks outside [low, high] taken as the nearer end.
+template <class Word>
+struct ClampedSpread {
+    Word low, high;
+    bool by_value;
+    BitSpread<Word> bits;
+    ValueSpread<Word> values;
+
+    DEVICE ClampedSpread(Word low_rank, Word high_rank, uint32_t levels, bool even_in_value)
+        : low(low_rank),
+          high(high_rank),
+          by_value(even_in_value),
+          bits(low, high, levels),
+          values(low, high, levels) {}
+
+    DEVICE Word clamp(Word rank) const { return lesser(greater(rank, low), high); }
+    DEVICE uint32_t operator()(Word rank) const { return by_value ? values(clamp(rank)) : bits(clamp(rank)); }
+
+    // With one test for all.
+    template <int N>
+    DEVICE void operator()(uint32_t (&levels)[N], const Word (&ranks)[N]) const {
+        if (by_value) {
+            UNROLL for (int i = 0; i < N; i++) levels[i] = values(clamp(ranks[i]));
+        } else {
+            UNROLL for (int i = 0; i < N; i++) levels[i] = bits(clamp(ranks[i]));
+        }
+    }
+};
+
+// Spreads every rank over 2^level_bits levels: those in [low, high] over the middle half, and the others over
+// the outer quarters by the logarithm of their distance. So outliers, however far, do not squeeze the rest.
+template <class Word>
+struct CoreSpread {
+    // A distance of at least 1 and at most 2^(8 * sizeof(Word)), as a float, spans this many bits.
+    static constexpr uint32_t LOG_BITS = sizeof(Word) == 8 ? 29 : 28;
+
+    ClampedSpread<Word> core;
+    uint32_t tail_bits;
+
+    DEVICE CoreSpread(Word low, Word high, uint32_t level_bits, bool by_value)
+        : core(low, high, 1u << (level_bits - 1), by_value), tail_bits(level_bits - 2) {}
+
+    DEVICE uint32_t operator()(Word rank) const {
+        const Word distance = rank < core.low ? core.low - rank : rank - core.clamp(rank);
+        const uint32_t logarithm = __float_as_uint(static_cast<float>(distance | 1)) - __float_as_uint(1.0f);
+        const uint32_t tail = lesser(logarithm, (1u << LOG_BITS) - 1) >> (LOG_BITS - tail_bits);
+        return (1u << tail_bits) + core(rank) + (rank < core.low ? 0 - tail : tail);
     }
 };
