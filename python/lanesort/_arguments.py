@@ -1,0 +1,101 @@
+"""Checks of the arguments that the array functions share."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from lanesort import _core
+from lanesort._frameworks import framework_of
+from lanesort._frameworks.base import Array, Framework
+from lanesort._frameworks.numpy import NUMPY
+
+INDEX_TYPES = ("int32", "int64")
+
+
+def read_keys(framework: Framework, given: Any, name: str) -> Array:
+    keys = framework.adopt(given, name)
+    if framework.key_type(keys) is None:
+        kind = framework.dtype_name(keys)
+        if kind.startswith(("str", "bytes")):
+            kind += " (strings)"
+        raise TypeError(f"{name} has dtype {kind}, but lanesort sorts only {', '.join(_core.KEY_TYPES)}")
+    return keys
+
+
+def read_array(framework: Framework, given: Any, name: str) -> Array:
+    """A further array, which must be of the keys' kind."""
+    if framework_of(given) is not framework:
+        raise TypeError(f"{name} has type {type(given).__name__}, but the keys are a {framework.name} array")
+    return framework.adopt(given, name)
+
+
+def read_axis(framework: Framework, keys: Array, axis: int) -> int:
+    ndim = keys.ndim or int(framework.sorts_scalars)
+    if type(axis) is not int:
+        axis = _read_integer(axis, "axis")
+    if not -ndim <= axis < ndim:
+        raise np.exceptions.AxisError(axis, keys.ndim)
+    return axis + ndim if axis < 0 else axis
+
+
+def read_threads(threads: int) -> int:
+    count = _read_integer(threads, "threads")
+    if count < 1:
+        raise ValueError(f"threads is {count}, but must be at least 1")
+    return count
+
+
+def read_index_dtype(framework: Framework, given: Any) -> Any:
+    if given is None:
+        return framework.index_dtype(None)
+    name = str(given).removeprefix("torch.")
+    if name not in INDEX_TYPES and isinstance(given, (type, np.dtype)):
+        name = np.dtype(given).name
+    if name not in INDEX_TYPES:
+        raise ValueError(f"index_dtype is {name}, but must be int32 or int64")
+    return framework.index_dtype(name)
+
+
+def read_offsets(framework: Framework, keys: Array, given: Any) -> Array:
+    if keys.ndim != 1:
+        raise ValueError(f"offsets need one-dimensional keys, but these have shape {tuple(keys.shape)}")
+    if framework_of(given) is NUMPY:
+        given = framework.from_list(keys, given)
+    offsets = read_array(framework, given, "offsets")
+    if offsets.ndim != 1 or offsets.shape[0] == 0:
+        raise ValueError(f"offsets has shape {tuple(offsets.shape)}, but must be a list of at least one")
+    if framework.dtype_name(offsets) not in INDEX_TYPES:
+        raise TypeError(f"offsets has dtype {framework.dtype_name(offsets)}, but must be int32 or int64")
+    return framework.dense(offsets) if framework.is_byte_swapped(offsets) else offsets
+
+
+def read_out(framework: Framework, given: Any, name: str, like: Array, dtypes: Sequence[str] = ()) -> Array:
+    """An output with the shape of `like`, and its dtype unless `dtypes` names others."""
+    out = read_array(framework, given, name)
+    if out.shape != like.shape:
+        raise ValueError(f"{name} has shape {tuple(out.shape)}, but the result has {tuple(like.shape)}")
+    if dtypes:
+        if framework.dtype_name(out) not in dtypes or framework.is_byte_swapped(out):
+            raise TypeError(f"{name} has dtype {out.dtype}, but must be {' or '.join(dtypes)}")
+    elif out.dtype != like.dtype:
+        raise TypeError(f"{name} has dtype {out.dtype}, but the result has {like.dtype}")
+    framework.prepare_out(given, name)
+    return out
+
+
+def check_out_tuple(out: object, count: int) -> None:
+    if not isinstance(out, (tuple, list)) or len(out) != count:
+        raise TypeError(f"out must be a tuple of {count} arrays, one for each result")
+    if any(out[i] is earlier for i in range(count) for earlier in out[:i]):
+        raise ValueError("out holds the same array twice")
+
+
+def _read_integer(given: Any, name: str) -> int:
+    try:
+        return operator.index(given)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {type(given).__name__}") from None

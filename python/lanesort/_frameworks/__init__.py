@@ -1,0 +1,37 @@
+"""Finds the framework of an array. None but NumPy is imported before the program has imported it."""
+
+from __future__ import annotations
+
+import sys
+
+from lanesort._frameworks.base import Framework
+from lanesort._frameworks.numpy import NUMPY
+
+
+def framework_of(array: object) -> Framework:
+    torch = sys.modules.get("torch")
+    if torch is not None and isinstance(array, torch.Tensor):
+        return _loaded.get("torch") or _load("torch")
+    cupy = sys.modules.get("cupy")
+    if cupy is not None and isinstance(array, cupy.ndarray):
+        return _loaded.get("cupy") or _load("cupy")
+    jax = sys.modules.get("jax")
+    if jax is not None and isinstance(array, jax.Array):
+        return _loaded.get("jax") or _load("jax")
+    return NUMPY
+
+
+# An import statement costs about a microsecond even when the module is loaded.
+_loaded: dict[str, Framework] = {}
+
+
+def _load(name: str) -> Framework:
+    framework: Framework
+    if name == "torch":
+        from lanesort._frameworks.torch import TORCH as framework
+    elif name == "cupy":
+        from lanesort._frameworks.cupy import CUPY as framework
+    else:
+        from lanesort._frameworks.jax import JAX as framework
+    _loaded[name] = framework
+    return framework

@@ -1,0 +1,78 @@
+"""What an operation needs from an array library."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any
+
+from lanesort import _core
+
+Array = Any
+
+
+class Framework(ABC):
+    name: str
+
+    # How the extension reads an array: a DLPack exchange table, a function that returns a DLPack capsule,
+    # or None for the buffer protocol.
+    reader: object = None
+
+    # Whether an array of no dimensions counts as one row of one key.
+    sorts_scalars = False
+
+    @abstractmethod
+    def adopt(self, given: Any, name: str) -> Array:
+        """The argument as an array, or a TypeError that says why lanesort cannot take it."""
+
+    @abstractmethod
+    def from_list(self, like: Array, numbers: Any) -> Array:
+        """A sequence or NumPy array as an array on the device of `like`."""
+
+    @abstractmethod
+    def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
+        """A dense array, the last dimension fastest, on the device of `like`."""
+
+    @abstractmethod
+    def empty_like(self, like: Array, dtype: Any) -> Array:
+        """A dense array of the same shape and device, whose dimensions lie in the same order."""
+
+    @abstractmethod
+    def dense(self, array: Array) -> Array:
+        """The array, or a copy if need be: aligned, in native byte order, the last dimension fastest."""
+
+    def dtype(self, name: str) -> Any:
+        return name
+
+    def dtype_name(self, array: Array) -> str:
+        return str(array.dtype.name)
+
+    def key_type(self, keys: Array) -> int | None:
+        return _core.KEY_TYPES.get(self.dtype_name(keys))
+
+    def index_dtype(self, name: str | None) -> Any:
+        return self.dtype(name or "int64")
+
+    def is_byte_swapped(self, array: Array) -> bool:
+        return False
+
+    def is_traced(self, *arrays: Array | None) -> bool:
+        """Whether the framework must see the call, to differentiate, batch or compile it."""
+        return False
+
+    def prepare_out(self, out: Array, name: str) -> None:  # noqa: B027
+        """Called before an array of the caller's is written. Raises if it must not be."""
+
+    def copy_into(self, target: Array, source: Array) -> None:
+        target[...] = source
+
+    def scratch(self, like: Array, size: int) -> Array:
+        return self.empty(like, (size,), self.dtype("uint8"))
+
+    def is_capturing(self, like: Array) -> bool:
+        """Whether the stream is recording a CUDA graph, so that nothing may wait for it."""
+        return False
+
+    def run(self, operation: Callable[..., bool], threads: int, keys: Array, *arguments: object) -> bool:
+        """Call an operation of the extension with this framework's reader, allocator and stream."""
+        return operation(self.reader, self.scratch, 0, threads, keys, *arguments)

@@ -1,0 +1,129 @@
+"""PyTorch tensors, sorted in the current stream of their device."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+
+from lanesort import _core
+from lanesort._frameworks.base import Array, Framework
+
+KEY_TYPES = {getattr(torch, name): code for name, code in _core.KEY_TYPES.items() if hasattr(torch, name)}
+
+# A ROCm build calls its devices "cuda" too.
+_CUDA_IS_NVIDIA = torch.version.hip is None
+_EXCHANGE_TABLE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
+
+
+def is_dense_and_reachable(tensor: Tensor) -> bool:
+    on_known_device = _CUDA_IS_NVIDIA if tensor.is_cuda else tensor.is_cpu
+    return on_known_device and tensor.layout is torch.strided and not tensor.is_nested
+
+
+def is_transformed() -> bool:
+    """Whether forward-mode AD or a torch.func transform is active. Their tensors look like any other."""
+    return forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active()
+
+
+def needs_derivatives(tensor: Tensor) -> bool:
+    return (tensor.requires_grad and torch.is_grad_enabled()) or is_transformed()
+
+
+def is_traced(*tensors: Tensor | None) -> bool:
+    """Whether a call must go through the dispatcher. The exchange table would export these tensors without
+    complaint, but their memory is missing, or is not their value, or is not all that the result needs."""
+    if torch.compiler.is_compiling():
+        return True
+    if is_transformed() or torch._C._len_torch_dispatch_stack() or torch._C._is_tracing():
+        return True
+    for tensor in tensors:
+        if tensor is not None and (
+            type(tensor) is not Tensor
+            or tensor.requires_grad
+            or tensor.is_neg()
+            or tensor.is_conj()
+            or tensor._is_zerotensor()
+        ):
+            return True
+    return False
+
+
+def _to_capsule(tensor: Tensor) -> object:
+    return torch._C._to_dlpack(tensor.detach())
+
+
+class Torch(Framework):
+    name = "torch"
+    sorts_scalars = True
+
+    def __init__(self) -> None:
+        self.reader = _EXCHANGE_TABLE or _to_capsule
+
+    def adopt(self, given: Any, name: str) -> Array:
+        if is_dense_and_reachable(given) and not given.is_quantized:
+            return given
+        if given.is_nested or given.is_quantized:
+            kind = "nested" if given.is_nested else "quantized"
+            raise TypeError(f"{name} is a {kind} tensor, which is not supported")
+        if given.layout is not torch.strided:
+            raise TypeError(f"{name} has layout {given.layout}, but only dense tensors are supported")
+        raise TypeError(f"{name} is on device {given.device}, neither the CPU nor an NVIDIA GPU")
+
+    def from_list(self, like: Array, numbers: Any) -> Array:
+        return torch.tensor(numbers, device=like.device)
+
+    def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
+        return like.new_empty(shape, dtype=dtype)
+
+    def empty_like(self, like: Array, dtype: Any) -> Array:
+        return torch.empty_like(like, dtype=dtype)
+
+    def dense(self, array: Array) -> Array:
+        is_aligned = array.data_ptr() % array.element_size() == 0
+        return array.contiguous() if is_aligned else array.clone(memory_format=torch.contiguous_format)
+
+    def dtype(self, name: str) -> Any:
+        return getattr(torch, name)
+
+    def dtype_name(self, array: Array) -> str:
+        return str(array.dtype).removeprefix("torch.")
+
+    def key_type(self, keys: Array) -> int | None:
+        return KEY_TYPES.get(keys.dtype)
+
+    def is_traced(self, *arrays: Array | None) -> bool:
+        return is_traced(*arrays)
+
+    def prepare_out(self, out: Array, name: str) -> None:
+        if out.requires_grad and torch.is_grad_enabled():
+            raise RuntimeError(f"{name} requires gradients, so it cannot be written in place")
+        if not torch.compiler.is_compiling():
+            # Autograd must notice if it had saved the old contents.
+            torch.autograd.graph.increment_version(out)
+
+    def copy_into(self, target: Array, source: Array) -> None:
+        target.copy_(source)
+
+    def scratch(self, like: Array, size: int) -> Array:
+        return like.new_empty(size, dtype=torch.uint8)
+
+    def is_capturing(self, like: Array) -> bool:
+        if not like.is_cuda:
+            return False
+        with torch.cuda.device(like.device):
+            return torch.cuda.is_current_stream_capturing()
+
+    def run(self, operation: Callable[..., bool], threads: int, keys: Array, *arguments: object) -> bool:
+        stream = 0  # the exchange table gives the stream too
+        if not keys.is_cuda:
+            threads = threads or torch.get_num_threads()
+        elif self.reader is _to_capsule:
+            stream = torch.cuda.current_stream(keys.device).cuda_stream
+        return operation(self.reader, self.scratch, stream, threads, keys, *arguments)
+
+
+TORCH = Torch()
