@@ -1,0 +1,49 @@
+"""Inputs, and the answers that docs/ordering.md gives them. Nothing here calls lanesort or torch."""
+
+import numpy as np
+
+KEY_TYPES = ["bool", "float16", "float32", "float64"]
+KEY_TYPES += [f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)]
+
+
+def draw(dtype, shape, seed=0):
+    """Random bits, half of them replaced by values that tie or are special."""
+    random = np.random.default_rng(seed)
+    dtype = np.dtype(dtype)
+    count = int(np.prod(shape))
+    if dtype.kind == "b":
+        return (random.random(count) < 0.5).reshape(shape)
+    keys = random.integers(0, 256, count * dtype.itemsize, np.uint8).view(dtype)
+    if dtype.kind == "f":
+        special = [0.0, -0.0, np.nan, -np.nan, np.inf, -np.inf, 1.0, np.finfo(dtype).smallest_subnormal]
+    else:
+        special = [0, 1, np.iinfo(dtype).min, np.iinfo(dtype).max]
+    replaced = random.random(count) < 0.5
+    keys[replaced] = random.choice(np.array(special, dtype), replaced.sum())
+    return keys.reshape(shape)
+
+
+def argsort(keys, axis=-1, descending=False, nan_largest=False):
+    is_nan = np.isnan(keys)
+    numbers = np.where(is_nan, keys.dtype.type(0), keys)
+    if descending:
+        numbers = -numbers if keys.dtype.kind == "f" else ~numbers
+    return np.lexsort((numbers, ~is_nan if descending and nan_largest else is_nan), axis)
+
+
+def argsort_segments(keys, offsets, descending=False):
+    order = np.arange(len(keys))
+    for start, end in zip(offsets[:-1], offsets[1:]):
+        order[start:end] = start + argsort(keys[start:end], descending=descending)
+    return order
+
+
+def reorder(array, order, axis=-1):
+    further = (1,) * (array.ndim - order.ndim)
+    return np.take_along_axis(array, order.reshape(order.shape + further), axis % order.ndim)
+
+
+def assert_same(actual, expected):
+    """Equal bit for bit."""
+    assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+    assert actual.tobytes() == expected.tobytes(), f"{actual} is not {expected}"

@@ -1,0 +1,124 @@
+"""Streams, graphs and memory. Collected only with --gpu."""
+
+import cupy
+import jax
+import lanesort
+import lanesort.torch
+import numpy as np
+import pytest
+import torch
+
+LENGTH = 1 << 20
+SLOW_CYCLES = 100_000_000
+
+
+def shuffled(length=LENGTH):
+    return torch.from_numpy(np.random.default_rng(0).permutation(length).astype(np.float32)).cuda()
+
+
+def is_count(values):
+    return torch.equal(values.cpu(), torch.arange(len(values), dtype=values.dtype))
+
+
+def peak_bytes(call):
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    call()
+    return torch.cuda.max_memory_allocated() - before
+
+
+def test_side_stream_behind_a_slow_producer(served):
+    source, x = shuffled(), torch.zeros(LENGTH, device="cuda")
+    served.sort(x)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        torch.cuda._sleep(SLOW_CYCLES)
+        x.copy_(source)
+        assert is_count(served.sort(x).values)
+
+
+def test_cupy_side_stream_behind_a_slow_producer():
+    source, x = cupy.asarray(shuffled()), cupy.zeros(LENGTH, "float32")
+    lanesort.sort(x)
+    torch.cuda.synchronize()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        with torch.cuda.stream(torch.cuda.ExternalStream(stream.ptr)):
+            torch.cuda._sleep(SLOW_CYCLES)
+        cupy.copyto(x, source)
+        assert np.array_equal(lanesort.sort(x).get(), np.arange(LENGTH))
+
+
+def test_jax_behind_a_producer_and_before_a_consumer():
+    x = jax.device_put(shuffled(1 << 24).cpu().numpy(), jax.devices("cuda")[0])
+    for _ in range(3):
+        assert np.array_equal(-lanesort.sort(-x, descending=True), np.arange(1 << 24))
+
+
+@pytest.mark.parametrize("length", [1000, LENGTH])
+def test_graph_replays_on_new_keys(served, length):
+    x, graph = torch.zeros(length, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        values, indices = served.sort(x)
+    x.copy_(shuffled(length))
+    graph.replay()
+    assert is_count(values) and is_count(x[indices])
+
+
+def test_graph_replays_on_new_offsets():
+    x, offsets = shuffled(), torch.zeros(2, dtype=torch.int64, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        values = lanesort.sort(x, offsets=offsets)
+    graph.replay()
+    assert torch.equal(values, x)
+    offsets[1] = LENGTH
+    graph.replay()
+    assert is_count(values)
+
+
+def test_cupy_graph():
+    x, offsets = cupy.zeros(LENGTH, "float32"), cupy.array([0, LENGTH])
+    source = cupy.asarray(shuffled())
+    torch.cuda.synchronize()
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        lanesort.sort(x, offsets=offsets)  # fills the stream's pool
+        stream.begin_capture()
+        values = lanesort.sort(x, offsets=offsets)
+        graph = stream.end_capture()
+        cupy.copyto(x, source)
+        graph.launch(stream)
+        assert np.array_equal(values.get(), np.arange(LENGTH))
+
+
+def test_unchecked_bad_offsets_sort_nothing():
+    x = shuffled(100)
+    assert torch.equal(lanesort.sort(x, offsets=[0, 60, 50], check=False), x)
+
+
+def test_peak_memory(served):
+    x = torch.randn(1 << 27, device="cuda")
+    assert 12 * len(x) < peak_bytes(lambda: served.sort(x)) <= 22 * len(x)
+
+
+def test_bitonic_in_place_takes_no_memory():
+    x = shuffled()
+    assert peak_bytes(lambda: lanesort.sort(x, algorithm="bitonic", stable=False, out=x)) == 0
+    assert is_count(x)
+
+
+def test_out_of_memory_is_torchs_and_changes_nothing():
+    torch.cuda.empty_cache()  # first, so that x does not pin a larger cached block
+    x = shuffled(1 << 24)
+    before = x.cpu()
+    torch.cuda.set_per_process_memory_fraction(0.0)
+    try:
+        with pytest.raises(torch.OutOfMemoryError):
+            lanesort.sort(x, out=x)
+    finally:
+        torch.cuda.set_per_process_memory_fraction(1.0)
+    assert torch.equal(x.cpu(), before)
+
+
+def test_arrays_on_two_devices():
+    with pytest.raises(ValueError, match="a payload is on the CPU, but the keys are on GPU 0"):
+        lanesort.sort_by_key(shuffled(4), torch.zeros(4))

@@ -1,0 +1,97 @@
+"""Bad input raises an error that names the cause."""
+
+import lanesort
+import numpy as np
+import pytest
+
+KEYS = np.float32([3, 1, 2, 0])
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        ({"axis": 1}, np.exceptions.AxisError, "axis 1"),
+        ({"axis": 0.0}, TypeError, "axis must be an integer"),
+        ({"algorithm": "quick"}, ValueError, "'quick'"),
+        ({"algorithm": "bitonic"}, ValueError, "float32 keys: pass stable=False"),
+        ({"algorithm": "bitonic", "stable": False, "offsets": [0, 4]}, ValueError, "offsets"),
+        ({"threads": 0}, ValueError, "threads is 0"),
+        ({"index_dtype": "int32"}, ValueError, "return_indices"),
+        ({"index_dtype": np.uint8, "return_indices": True}, ValueError, "uint8"),
+        ({"offsets": [0, 3, 2]}, ValueError, "offsets"),
+        ({"offsets": [0, 5]}, ValueError, "offsets"),
+        ({"offsets": [0, 2**32 + 2]}, ValueError, "offsets"),
+        ({"offsets": [-1, 2]}, ValueError, "offsets"),
+        ({"offsets": []}, ValueError, "at least one"),
+        ({"offsets": [[0, 4]]}, ValueError, r"shape \(1, 2\)"),
+        ({"offsets": [0.0, 4.0]}, TypeError, "offsets has dtype float"),
+    ],
+)
+def test_bad_option(kind, options, error, words):
+    with pytest.raises(error, match=words):
+        lanesort.sort(kind.put(KEYS), **options)
+
+
+def test_bad_arrays(kind):
+    with pytest.raises(TypeError, match="complex64"):
+        lanesort.sort(kind.put(KEYS.astype(np.complex64)))
+    with pytest.raises(ValueError, match=r"payload 1 has shape \(3,\)"):
+        lanesort.sort_by_key(kind.put(KEYS), kind.put(KEYS), kind.put(KEYS[:3]))
+    with pytest.raises(ValueError, match="one-dimensional keys"):
+        lanesort.sort(kind.put(KEYS.reshape(2, 2)), offsets=[0, 2])
+    if kind.name != "numpy":
+        with pytest.raises(TypeError, match="payload 0 has type ndarray"):
+            lanesort.sort_by_key(kind.put(KEYS), KEYS)
+        with pytest.raises(TypeError, match="the keys are a NumPy array"):
+            lanesort.sort_by_key(KEYS, kind.put(KEYS))
+
+
+def test_bad_out(mutable_kind):
+    put = mutable_kind.put
+    x = put(KEYS)
+    with pytest.raises(ValueError, match=r"out has shape \(3,\)"):
+        lanesort.sort(x, out=put(KEYS[:3]))
+    with pytest.raises(TypeError, match=r"out has dtype .*int32"):
+        lanesort.sort(x, out=put(np.zeros(4, np.int32)))
+    with pytest.raises(TypeError, match="tuple of 2"):
+        lanesort.sort(x, return_indices=True, out=x)
+    with pytest.raises(TypeError, match=r"out\[1\] .* must be int32"):
+        lanesort.sort(x, return_indices=True, index_dtype="int32", out=(x, put(np.zeros(4, np.int64))))
+    with pytest.raises(ValueError, match="same array twice"):
+        lanesort.sort_by_key(x, x, out=(x, x))
+    with pytest.raises(ValueError, match="overlaps"):
+        lanesort.sort(x[:3], out=x[1:])
+    assert np.array_equal(mutable_kind.get(x), KEYS)
+
+
+@pytest.mark.parametrize(
+    ("given", "words"),
+    [
+        (["b", "a"], "strings"),
+        (np.array([1, None]), "dtype object"),
+        ({2, 1}, "type set"),
+        (np.ma.masked_array([2, 1]), "masked"),
+        (np.array(["2020-01-01"], "datetime64[D]"), "datetime64"),
+        (np.zeros(2, np.longdouble), "float128"),
+    ],
+)
+def test_unsupported_keys(given, words):
+    with pytest.raises(TypeError, match=words):
+        lanesort.sort(given)
+
+
+def test_sparse_keys():
+    sparse = pytest.importorskip("scipy.sparse")
+    with pytest.raises(TypeError, match="sparse"):
+        lanesort.sort(sparse.eye(3))
+
+
+def test_numpy_refusals():
+    with pytest.raises(np.exceptions.AxisError):
+        lanesort.sort(np.float32(1))
+    with pytest.raises(ValueError, match="read-only"):
+        lanesort.sort(KEYS, out=np.broadcast_to(KEYS[:1], 4))
+    with pytest.raises(TypeError, match="must be a NumPy array"):
+        lanesort.sort([2, 1], out=[0, 0])
+    with pytest.raises(TypeError, match="payload 0 has dtype object"):
+        lanesort.sort_by_key([2, 1], [None, None])

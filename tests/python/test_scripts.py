@@ -1,0 +1,24 @@
+"""The example and the benchmark still run, at small sizes."""
+
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+pytest.importorskip("torch")
+
+ROOT = Path(__file__).parents[2]
+
+
+def test_top_p_example(device, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["top_p.py", "--batch", "4", "--vocabulary", "1000", "--device", device])
+    runpy.run_path(str(ROOT / "examples/top_p.py"), run_name="__main__")
+    assert "4 of 4 tokens are the same" in capsys.readouterr().out
+
+
+def test_benchmark(device, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["pytorch.py", "arrays", "--shrink", "65536", "--device", device])
+    with pytest.raises(SystemExit) as stopped:
+        runpy.run_path(str(ROOT / "bench/pytorch.py"), run_name="__main__")
+    assert stopped.value.code == 0 and "int64 expert ids" in capsys.readouterr().out

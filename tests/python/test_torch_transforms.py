@@ -1,0 +1,110 @@
+"""Derivatives, vmap and compilation."""
+
+import pytest
+
+torch = pytest.importorskip("torch")
+
+import lanesort.torch  # noqa: E402
+
+
+def distinct(device, *shape):
+    order = torch.randperm(torch.Size(shape).numel(), generator=torch.Generator().manual_seed(0))
+    return order.double().reshape(shape).to(device)
+
+
+def test_derivatives(served, device):
+    x = distinct(device, 3, 4).T.requires_grad_()
+
+    def values(keys):
+        return served.sort(keys, 0, True).values
+
+    assert values(x).stride() == x.stride()
+    assert torch.autograd.gradcheck(values, x, check_forward_ad=True, check_batched_grad=True)
+    assert torch.autograd.gradgradcheck(lambda keys: values(keys) ** 2, x)
+
+
+def test_function_transforms(served, device):
+    x = torch.tensor([2.0, 0.0, 1.0], device=device)
+    permutation = torch.eye(3, device=device)[[1, 2, 0]]
+    for jacobian in (torch.func.jacrev, torch.func.jacfwd):
+        assert torch.equal(jacobian(lambda keys: served.sort(keys).values)(x), permutation)
+
+
+@pytest.mark.parametrize("dtype", [torch.float64, torch.int32])
+def test_vmap(served, device, dtype):
+    x = distinct(device, 3, 4, 5).to(dtype)
+    batched = torch.vmap(lambda keys: tuple(served.sort(keys, 0)), in_dims=1, out_dims=1)(x)
+    assert all(map(torch.equal, batched, served.sort(x, 0)))
+    assert torch.equal(torch.vmap(torch.vmap(served.argsort))(x), served.argsort(x))
+    assert torch.equal(torch.vmap(lambda key: served.sort(key).values)(x[0, 0]), x[0, 0])
+
+
+@pytest.fixture
+def compiled(device):
+    """Inductor takes long to start on the CPU, so there the graphs are traced but not lowered."""
+    torch.compiler.reset()
+    backend = "inductor" if device == "cuda" else "aot_eager"
+    return lambda function: torch.compile(function, fullgraph=True, backend=backend)
+
+
+def test_compile(served, device, compiled):
+    def top(keys):
+        values, indices = served.sort(keys * 2, descending=True)
+        return values[:, 0], indices[:, 0], served.argsort(keys)[:, -1]
+
+    function = compiled(top)
+    # Longer than the rows for which Inductor writes its own sort. The second length makes it dynamic.
+    for length, needs_gradient in [(600, False), (700, False), (700, True)]:
+        x = distinct(device, 2, length).requires_grad_(needs_gradient)
+        lanesort.torch.stats(reset=True)
+        largest, place, last = function(x)
+        assert lanesort.torch.stats().served == 2
+        assert torch.equal(largest, x.amax(1) * 2) and torch.equal(place, x.argmax(1))
+        assert torch.equal(last, place)
+    largest.sum().backward()
+    assert torch.equal(x.grad, 2.0 * (x == x.amax(1, keepdim=True)).double())
+
+
+def test_exported_graph_keeps_gradients(device):
+    class Smallest(torch.nn.Module):
+        def forward(self, keys):
+            return lanesort.torch.sort(keys).values[0]
+
+    x = torch.tensor([2.0, 0.0, 1.0], device=device)
+    torch.export.export(Smallest(), (x,)).module()(x.requires_grad_()).backward()
+    assert x.grad.tolist() == [0, 1, 0]
+
+
+def test_array_interface_derivatives(device):
+    keys = distinct(device, 6).requires_grad_()
+    payload = distinct(device, 6, 2).requires_grad_()
+
+    def reorder(*arrays):
+        return lanesort.sort_by_key(*arrays, offsets=[0, 2, 6], descending=True)
+
+    assert torch.autograd.gradcheck(reorder, (keys, payload), check_forward_ad=True)
+    assert all(map(torch.equal, reorder(keys, payload), reorder(keys.detach(), payload.detach())))
+    ids = keys.detach().to(torch.uint32)
+    assert reorder(ids, payload, ids)[2].tolist() == reorder(keys)[0].tolist()
+
+
+def test_array_interface_compiles(device, compiled):
+    def by_key(keys, payload):
+        return lanesort.sort_by_key(keys, payload, axis=0)[1], lanesort.argsort(keys, index_dtype=torch.int32)
+
+    arrays = distinct(device, 5, 3), distinct(device, 5, 3, 2)
+    assert all(map(torch.equal, compiled(by_key)(*arrays), by_key(*arrays)))
+
+
+def test_writing_in_place_is_seen_by_autograd(device):
+    weight, x = torch.ones(3, device=device, requires_grad=True), torch.rand(3, device=device)
+    product = (weight * x).sum()
+    lanesort.sort(x, out=x)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        product.backward()
+
+
+def test_operators_are_well_formed(device):
+    arguments = (distinct(device, 3, 4).T, torch.int64, 0, 0, None, True, 0)
+    for operator in (torch.ops.lanesort.sort, torch.ops.lanesort.argsort):
+        assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}
