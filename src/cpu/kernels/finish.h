@@ -40,27 +40,41 @@ __attribute__((noinline)) static void sort_few(const void *from, void *to, size_
 typedef struct binning {
     uint64_t base;
     unsigned shift;
+    size_t count;
     uint32_t *bounds;
 } binning;
 
 SPECIALIZED size_t bin_of(binning bins, uint64_t word) { return (word - bins.base) >> bins.shift; }
 
-// Copies the words to the spare array, ordered by bin. Afterwards `bounds` holds where each bin ends.
-SPECIALIZED binning distribute(const char *words, size_t count, size_t width, word_span span,
-                               const word_scratch *scratch) {
+// Afterwards `bounds` holds the length of each bin.
+SPECIALIZED binning count_bins(const char *words, size_t count, size_t width, uint32_t *bounds) {
     // An average bin fills about an eighth of a window: larger ones waste more of it, smaller ones cost more
     // counters.
     unsigned bits = (unsigned)min_size(bit_length(count * 4 / window_length(width)), MAX_BIN_BITS);
     if (count * width > FINISH_BYTES) bits = CUT_BIN_BITS;
-    const binning bins = {span.min, shift_to_fit(span.max - span.min, bits), scratch->bins};
-    const size_t bin_count = bin_of(bins, span.max) + 1;
-    char *spare = scratch->spare;
+    const word_span span = find_span(words, count, width);
+    binning bins = {span.min, shift_to_fit(span.max - span.min, bits), 0, bounds};
+    bins.count = bin_of(bins, span.max) + 1;
 
-    memset(bins.bounds, 0, bin_count * sizeof *bins.bounds);
+    memset(bounds, 0, bins.count * sizeof *bounds);
 #pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) bins.bounds[bin_of(bins, element_load(words, i, width))]++;
+    for (size_t i = 0; i < count; i++) bounds[bin_of(bins, element_load(words, i, width))]++;
+    return bins;
+}
+
+// Where each bin is one value, the counts are the result.
+SPECIALIZED void fill_bins(char *words, binning bins, size_t width) {
+    for (size_t bin = 0; bin < bins.count; bin++) {
+        const size_t length = bins.bounds[bin];
+        for (size_t i = 0; i < length; i++) element_store(words, i, width, bins.base + bin);
+        words += length * width;
+    }
+}
+
+// Copies the words to the spare array, ordered by bin. Afterwards `bounds` holds where each bin ends.
+SPECIALIZED void distribute(const char *words, size_t count, size_t width, binning bins, char *spare) {
     uint32_t total = 0;
-    for (size_t bin = 0; bin < bin_count; bin++) {
+    for (size_t bin = 0; bin < bins.count; bin++) {
         const uint32_t start = total;
         total += bins.bounds[bin];
         bins.bounds[bin] = start;
@@ -70,7 +84,6 @@ SPECIALIZED binning distribute(const char *words, size_t count, size_t width, wo
         const uint64_t word = element_load(words, i, width);
         element_store(spare, bins.bounds[bin_of(bins, word)]++, width, word);
     }
-    return bins;
 }
 
 // Sorts the distributed words back into `range`, except for crowds: bins too long for a window. Those come
@@ -113,11 +126,11 @@ SPECIALIZED void finish(char *words, size_t count, size_t width, const word_scra
             continue;
         }
         if (!find_trend(first, range.count, width, 0).falls) continue;
-        const binning bins =
-            distribute(first, range.count, width, find_span(first, range.count, width), scratch);
+        const binning bins = count_bins(first, range.count, width, scratch->bins);
         if (bins.shift == 0) {
-            memcpy(first, scratch->spare, range.count * width);
+            fill_bins(first, bins, width);
         } else {
+            distribute(first, range.count, width, bins, scratch->spare);
             pending = sort_bins(scratch->spare, bins, words, range, width, pending);
         }
     }
