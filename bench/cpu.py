@@ -1,19 +1,23 @@
 """Compare the CPU back end with NumPy 2.
 
-    python bench/cpu.py build/liblanesort.so [large] [lengths] [patterns] [shapes]
+    python bench/cpu.py build/liblanesort.so [large] [lengths] [patterns] [orders] [shapes]
 
 Every result is first checked, bit for bit, against NumPy's stable sort. A ratio is NumPy's median time over
 lanesort's. Both sides allocate their outputs and their scratch inside the timed call. The exit status is 1
 if a result is wrong; a ratio below its bar is marked with "!".
+
+The suite `patterns` takes the tests' named patterns from tests/cpu/libpattern_keys.so in the library's build.
 """
 
 import argparse
 import ctypes
+import itertools
 import statistics
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -38,7 +42,12 @@ KEY_TYPES = {
 }
 LAYOUT_AXIS = 2
 OPERATIONS = ("sort", "argsort")
+PATTERN_TYPES = ("uint8", "int16", "int32", "float32", "int64", "float64")
+PATTERN_LENGTH = 1 << 20
+PATTERN_SEEDS = 3  # a named pattern draws its parameters from the seed
+IN_PLACE = "copy and sort in place"  # which is what np.sort does
 ROUNDS = 7
+CLEAR_WIN = 4  # a named pattern whose first ratio is above this gets no more rounds
 SAMPLE_SECONDS = 0.002  # calls shorter than this are timed in batches
 
 
@@ -99,21 +108,27 @@ def lanesort_call(library: ctypes.CDLL, operation: str, keys: Array, axis: int, 
     )
     execution = Exec(struct_size=ctypes.sizeof(Exec), threads=threads)
     sort = partial(library.lanesort_sort, ctypes.byref(args), ctypes.byref(execution))
-    field, dtype = ("keys_out", keys.dtype) if operation == "sort" else ("indices_out", np.dtype(np.int64))
-    shape = keys.shape
+    field, dtype = ("keys_out", keys.dtype) if operation != "argsort" else ("indices_out", np.dtype(np.int64))
     view = ctypes.c_char.from_buffer  # a microsecond faster than ndarray.ctypes
 
     def call() -> Array:
-        out = np.empty(shape, dtype)
+        out = np.empty(keys.shape, dtype)
         setattr(args, field, ctypes.addressof(view(out.data)))
         if sort():
             sys.exit(library.lanesort_last_error().decode())
         return out
 
-    return call
+    def call_in_place() -> Array:
+        out = keys.copy()
+        args.keys = args.keys_out = out.ctypes.data
+        if sort():
+            sys.exit(library.lanesort_last_error().decode())
+        return out
+
+    return call_in_place if operation == IN_PLACE else call
 
 
-def median_seconds(calls: Sequence[Call], clock: Callable[[], float]) -> list[float]:
+def median_seconds(calls: Sequence[Call], clock: Callable[[], float], brief: bool) -> list[float]:
     """Time the calls in turn, so that a change in the machine's load reaches all of them."""
 
     def sample(call: Call, repeats: int) -> float:
@@ -122,7 +137,10 @@ def median_seconds(calls: Sequence[Call], clock: Callable[[], float]) -> list[fl
             call()
         return (clock() - start) / repeats
 
-    batches = [max(1, int(SAMPLE_SECONDS / sample(call, 1))) for call in calls]
+    firsts = [sample(call, 1) for call in calls]
+    if brief and firsts[0] > CLEAR_WIN * firsts[1]:
+        return firsts
+    batches = [max(1, int(SAMPLE_SECONDS / seconds)) for seconds in firsts]
     rounds = [[sample(*pair) for pair in zip(calls, batches, strict=True)] for _ in range(ROUNDS)]
     return [statistics.median(samples) for samples in zip(*rounds, strict=True)]
 
@@ -135,16 +153,17 @@ def compare(
     stable: bool = True,
     axis: int = 0,
     threads: Sequence[int] = (1,),
+    brief: bool = False,
 ) -> list[float]:
     """Return NumPy's time, then lanesort's at each thread count."""
-    peer = partial(getattr(np, operation), keys, axis=axis)
+    peer = partial(getattr(np, "sort" if operation == IN_PLACE else operation), keys, axis=axis)
     expected = peer(stable=True).tobytes()
     ours = [lanesort_call(library, operation, keys, axis, count) for count in threads]
     if any(call().tobytes() != expected for call in ours):
         sys.exit(f"wrong {operation} of {keys.dtype} keys of shape {keys.shape}")
     # Where nothing is threaded, CPU time is the same quantity, and other processes disturb it less.
     clock = time.thread_time if max(threads) == 1 else time.perf_counter
-    return median_seconds([partial(peer, stable=stable), *ours], clock)
+    return median_seconds([partial(peer, stable=stable), *ours], clock, brief)
 
 
 def random_keys(dtype: str, length: int) -> Array:
@@ -158,7 +177,8 @@ def random_keys(dtype: str, length: int) -> Array:
     return rng.integers(limits.min, limits.max, length, dtype=np.dtype(dtype), endpoint=True)
 
 
-def patterns(dtype: str, length: int) -> dict[str, Array]:
+def orders(dtype: str, length: int) -> dict[str, Array]:
+    """Inputs of long runs that the tests' patterns lack. NumPy's stable sort is at its best on them."""
     rng = np.random.default_rng(length)
     keys = random_keys(dtype, length)
     ascending = np.sort(keys)
@@ -174,14 +194,8 @@ def patterns(dtype: str, length: int) -> dict[str, Array]:
         return np.concatenate([np.sort(part) for part in np.array_split(keys, count)])
 
     skewed = keys[(length ** rng.random(length)).astype(np.int64) - 1]
-    clusters = rng.integers(0, 16, length) * (length // 16)
     return {
-        "random": keys,
-        "all equal": np.full(length, keys[0]),
-        "sorted": ascending,
-        "reversed": ascending[::-1].copy(),
         "10 swaps": swapped(10),
-        "1% swapped": swapped(length // 200),
         "locally shuffled": ascending[np.argsort(positions + rng.integers(0, 16, length))],
         "sorted, 1% appended": np.concatenate([np.sort(keys[length // 100 :]), keys[: length // 100]]),
         "rotated": np.roll(ascending, length // 3),
@@ -190,12 +204,6 @@ def patterns(dtype: str, length: int) -> dict[str, Array]:
         "4 runs": runs(4),
         "sawtooth, 16 teeth": np.resize(ascending[::16], length),
         "sawtooth, period 1000": np.resize(ascending[:: length // 1000], length),
-        "2 values": rng.choice(keys[:2], length),
-        "100 values": rng.choice(keys[:100], length),
-        "95% zero": np.where(rng.random(length) < 1 / 20, keys, np.zeros_like(keys)),
-        "masked": np.where(rng.random(length) < 50 / length, keys, ascending[0]),
-        "skewed": skewed,
-        "clustered": ascending[clusters + rng.integers(0, 1000, length)],
     }
 
 
@@ -210,7 +218,7 @@ def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]
 
 
 def run_large(library: ctypes.CDLL) -> None:
-    bars = {"sort": (1, 1.7), "argsort": (3, 5)}
+    bars = {"sort": (1, 1.7), IN_PLACE: (1, 1.7), "argsort": (3, 5)}
 
     def row(operation: str, dtype: str) -> list[str]:
         peer, *ours = compare(library, operation, random_keys(dtype, 1 << 24), stable=False, threads=(1, 2))
@@ -222,7 +230,7 @@ def run_large(library: ctypes.CDLL) -> None:
     print_table(
         "2^24 keys against NumPy's default, unstable sort",
         ["Workload", "NumPy, ms", "1 thread, ms", "Ratio", "Bar", "2 threads, ms", "Ratio", "Bar"],
-        (row(operation, dtype) for operation in OPERATIONS for dtype in ("uint32", "float32", "int64")),
+        (row(operation, dtype) for operation in bars for dtype in ("uint32", "float32", "int64")),
     )
 
 
@@ -243,13 +251,49 @@ def run_lengths(library: ctypes.CDLL) -> None:
 
 
 def run_patterns(library: ctypes.CDLL) -> None:
-    columns = {
-        dtype: patterns(dtype, 1 << 20)
-        for dtype in ("uint8", "int16", "int32", "float32", "int64", "float64")
-    }
+    module = Path(library._name).parent / "tests/cpu/libpattern_keys.so"
+    if not module.exists():
+        sys.exit(f"{module} is missing: build the tests, or name other suites")
+    source = ctypes.CDLL(str(module.resolve()))
+    source.pattern_name.argtypes = (ctypes.c_size_t,)
+    source.pattern_name.restype = ctypes.c_char_p
+    source.pattern_keys.argtypes = (
+        ctypes.c_size_t,
+        ctypes.c_int,
+        ctypes.c_uint64,
+        ctypes.c_void_p,
+        ctypes.c_size_t,
+    )
+    source.pattern_keys.restype = ctypes.c_bool
+
+    def cell(pattern: int, dtype: str) -> str:
+        bits = np.empty(PATTERN_LENGTH, np.uint64)
+        inputs = []
+        for seed in range(PATTERN_SEEDS):
+            if not source.pattern_keys(pattern, KEY_TYPES[dtype], seed, bits.ctypes.data, len(bits)):
+                return ""
+            keys = bits.astype(f"u{np.dtype(dtype).itemsize}")
+            # NumPy orders true bytes by their value, so they all become 1.
+            inputs.append(keys != 0 if dtype == "bool" else keys.view(dtype))
+        times = (
+            [compare(library, operation, keys, brief=True) for keys in inputs] for operation in OPERATIONS
+        )
+        return " / ".join(ratio(*min(pairs, key=lambda pair: pair[0] / pair[1])) for pairs in times)
+
+    dtypes = ("bool", *PATTERN_TYPES)
+    names = itertools.takewhile(bool, map(source.pattern_name, itertools.count()))
+    print_table(
+        f"2^20 keys, 1 thread, against NumPy's stable sort / argsort, worst of {PATTERN_SEEDS} (bar: 1)",
+        ["Pattern", *dtypes],
+        ([name.decode(), *(cell(pattern, dtype) for dtype in dtypes)] for pattern, name in enumerate(names)),
+    )
+
+
+def run_orders(library: ctypes.CDLL) -> None:
+    columns = {dtype: orders(dtype, PATTERN_LENGTH) for dtype in PATTERN_TYPES}
     print_table(
         "2^20 keys, 1 thread, against NumPy's stable sort / argsort (bar: 1)",
-        ["Pattern", *columns],
+        ["Order", *columns],
         (
             [name, *(both_ratios(library, column[name]) for column in columns.values())]
             for name in columns["int32"]
@@ -274,7 +318,13 @@ def run_shapes(library: ctypes.CDLL) -> None:
 
 
 def main() -> None:
-    suites = {"large": run_large, "lengths": run_lengths, "patterns": run_patterns, "shapes": run_shapes}
+    suites = {
+        "large": run_large,
+        "lengths": run_lengths,
+        "patterns": run_patterns,
+        "orders": run_orders,
+        "shapes": run_shapes,
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

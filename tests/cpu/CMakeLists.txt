@@ -8,3 +8,7 @@ foreach(name methods threads workspace)
     add_test(NAME cpu_${name} COMMAND cpu_${name}_test)
 endforeach()
 target_link_options(cpu_threads_test PRIVATE LINKER:--wrap=pthread_create)
+
+add_library(pattern_keys MODULE pattern_keys.cpp ../sort/oracle.cpp ../sort/patterns.cpp)
+target_include_directories(pattern_keys PRIVATE .. ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(pattern_keys PRIVATE lanesort_warnings)
