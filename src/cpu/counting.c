@@ -7,8 +7,7 @@
 typedef struct counting {
     const segment *segment;
     size_t ranks;
-    permutation order;
-    char *scattered_keys;
+    sort_payload scattered;  // from the segment's first element on
     atomic_bool lossy;
 } counting;
 
@@ -55,20 +54,26 @@ SPECIALIZED void assign_places(const counting *self, size_t chunks) {
     }
 }
 
-// Scatters indices of 4 or 8 bytes, or keys of 1 or 2.
-SPECIALIZED void scatter_as(counting *self, size_t chunk, char *to, size_t width) {
+static void find_places(counting *self) {
+    const segment *part = self->segment;
+    for_each_chunk(part, count_chunk, self);
+    part->team.threads == 1 ? assign_places(self, 1) : assign_places(self, part->team.threads);
+}
+
+SPECIALIZED void scatter_as(counting *self, size_t chunk, size_t width, bool indices) {
     size_t *places = counters_of(self, chunk);
     const size_t first_index = self->segment->first_index;
-    const char *keys = segment_keys(self->segment, 0);
+    const char *from = self->scattered.in;
+    char *to = self->scattered.out;
     const size_t end = chunk_start(self->segment, chunk + 1);
     for (size_t start = chunk_start(self->segment, chunk); start < end; start += BLOCK_LENGTH) {
         BLOCK_ALIGNED uint32_t ranks[BLOCK_LENGTH];
         const size_t count = rank_block(self, start, end, ranks);
 #pragma GCC unroll 4
         for (size_t i = 0; i < count; i++) {
-            const uint64_t value =
-                width >= 4 ? first_index + start + i : element_load(keys, start + i, width);
-            element_store(to, places[ranks[i]]++, width, value);
+            const size_t place = places[ranks[i]]++;
+            if (indices) element_store(to, place, width, first_index + start + i);
+            if (!indices) memcpy(to + place * width, from + (start + i) * width, width);
         }
     }
 }
@@ -76,15 +81,33 @@ SPECIALIZED void scatter_as(counting *self, size_t chunk, char *to, size_t width
 static void scatter_indices(void *context, size_t chunk, size_t thread) {
     (void)thread;
     counting *self = context;
-    char *to = self->order.entries;
-    self->order.width == 4 ? scatter_as(self, chunk, to, 4) : scatter_as(self, chunk, to, 8);
+    self->scattered.width == 4 ? scatter_as(self, chunk, 4, true) : scatter_as(self, chunk, 8, true);
 }
 
-static void scatter_keys(void *context, size_t chunk, size_t thread) {
+static void scatter_elements(void *context, size_t chunk, size_t thread) {
     (void)thread;
     counting *self = context;
-    char *to = self->scattered_keys;
-    self->segment->job->order.width == 1 ? scatter_as(self, chunk, to, 1) : scatter_as(self, chunk, to, 2);
+    const size_t width = self->scattered.width;
+    if (width == 1) {
+        scatter_as(self, chunk, 1, false);
+    } else if (width == 2) {
+        scatter_as(self, chunk, 2, false);
+    } else if (width == 4) {
+        scatter_as(self, chunk, 4, false);
+    } else if (width == 8) {
+        scatter_as(self, chunk, 8, false);
+    } else {
+        scatter_as(self, chunk, width, false);
+    }
+}
+
+static void scatter_array(counting *self, sort_payload array) {
+    const segment *part = self->segment;
+    const char *in = (const char *)array.in + part->in * array.width;
+    char *out = (char *)array.out + part->out * array.width;
+    self->scattered = (sort_payload){in, in == out ? part->buffer : out, array.width};
+    for_each_chunk(part, scatter_elements, self);
+    cpu_copy(part, out, self->scattered.out, array.width);
 }
 
 // Writes each rank's key as often as it was counted. The last chunk's counters hold where each rank ends.
@@ -122,24 +145,24 @@ static void skip_scatter(const counting *self) {
     ends[self->ranks - 1] = self->segment->length;
 }
 
-bool cpu_counting_sort(const segment *self, permutation order) {
+void cpu_counting_sort(const segment *self, permutation indices) {
     const sort_job *job = self->job;
-    counting context = {.segment = self, .ranks = narrow_rank_count(&job->order), .order = order};
-    for_each_chunk(self, count_chunk, &context);
-    self->team.threads == 1 ? assign_places(&context, 1) : assign_places(&context, self->team.threads);
+    counting context = {.segment = self, .ranks = narrow_rank_count(&job->order)};
+    find_places(&context);
 
-    if (carries_positions(job)) {
+    // A scatter spends the places. Counting again costs less than a permutation would, and no memory.
+    size_t scatters = 0;
+    if (job->indices_out) {
+        context.scattered = (sort_payload){NULL, indices.entries, indices.width};
         for_each_chunk(self, scatter_indices, &context);
-        if (!job->keys_out || context.lossy) return false;
-    } else if (context.lossy) {
-        char *out = segment_keys_out(self, 0);
-        context.scattered_keys = job->keys_out == job->keys ? self->buffer : out;
-        for_each_chunk(self, scatter_keys, &context);
-        cpu_copy(self, out, context.scattered_keys, job->order.width);
-        return true;
-    } else {
-        skip_scatter(&context);
+        scatters++;
     }
+    const bool fills_keys = job->keys_out && !context.lossy;
+    for (size_t i = 0; i < moved_array_count(job) - fills_keys; i++) {
+        if (scatters++) find_places(&context);
+        scatter_array(&context, moved_array(job, i));
+    }
+    if (!fills_keys) return;
+    if (scatters == 0) skip_scatter(&context);
     for_each_chunk(self, fill_chunk, &context);
-    return true;
 }

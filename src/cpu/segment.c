@@ -24,16 +24,19 @@ static method choose_method(const sort_job *job, const cpu_tuning *tuning, size_
     return is_short && length < narrow_rank_count(&job->order) ? METHOD_SHORT : METHOD_COUNTING;
 }
 
-// The indices serve as the permutation. Without them it heads the buffer, and the stage follows.
+// The indices serve as the permutation. Without them it heads the buffer, and the stage follows. Narrow keys
+// have one only in short segments, and there it takes the place of the words.
 static size_t buffered_entry_width(const sort_job *job) {
-    if (job->indices_out || !job->payload_count) return 0;
+    if (job->indices_out || !job->payload_count || job->order.width < 4) return 0;
     return job->length > UINT32_MAX ? 8 : 4;
 }
 
 static permutation place_permutation(const segment *self) {
     const sort_job *job = self->job;
-    if (!job->indices_out) return (permutation){self->buffer, buffered_entry_width(job)};
-    return (permutation){(char *)job->indices_out + self->out * job->index_width, job->index_width};
+    if (job->indices_out)
+        return (permutation){(char *)job->indices_out + self->out * job->index_width, job->index_width};
+    if (job->order.width < 4) return (permutation){self->team.scratch->spare, 4};
+    return (permutation){self->buffer, buffered_entry_width(job)};
 }
 
 // The lanes of an axis job are sorted in place, in their stage.
@@ -66,7 +69,7 @@ size_t cpu_buffer_width(const sort_job *job, const cpu_tuning *tuning) {
                     buffers_words ? choose_format(job, tuning, job->length).width : 0);
 }
 
-// A short segment's words take the second half of the spare array.
+// A short segment's words take the first half of the spare array.
 size_t cpu_spare_size(const sort_job *job, const cpu_tuning *tuning) {
     const size_t word_width = choose_format(job, tuning, job->length).width;
     const size_t short_size = 2 * min_size(job->length * word_width, tuning->short_bytes);
@@ -85,7 +88,8 @@ static bool sort_by_words(const segment *self, method how, const run_list *runs,
     if (how == METHOD_SHORT) {
         word_scratch scratch = self->team.scratch[0];
         scratch.spare_size = self->length * sorted.format.width;
-        sorted.words = scratch.spare + scratch.spare_size;
+        sorted.words = scratch.spare;
+        scratch.spare += scratch.spare_size;
         segment alone = *self;
         alone.team.scratch = &scratch;
         cpu_sort_short(&alone, &sorted.format, sorted.words);
@@ -133,8 +137,9 @@ void cpu_sort_segment(const segment *self) {
             return;
         }
     }
-    const bool keys_written = how == METHOD_COUNTING
-                                  ? cpu_counting_sort(self, order)
-                                  : sort_by_words(self, how, has_runs ? &runs : NULL, order);
-    gather_the_rest(self, order, keys_written);
+    if (how == METHOD_COUNTING) {
+        cpu_counting_sort(self, order);
+    } else {
+        gather_the_rest(self, order, sort_by_words(self, how, has_runs ? &runs : NULL, order));
+    }
 }

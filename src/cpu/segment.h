@@ -175,8 +175,8 @@ static inline size_t narrow_rank_count(const key_order *order) {
     return order->kind == KEY_BOOL ? 2 : (size_t)1 << 8 * order->width;
 }
 
-// Writes `order` if the job carries positions. Returns whether it also wrote the keys.
-bool cpu_counting_sort(const segment *self, permutation order);
+// Writes every output.
+void cpu_counting_sort(const segment *self, permutation indices);
 
 // ---- axis.c ----
 

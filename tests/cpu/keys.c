@@ -21,7 +21,9 @@ static void generate_run(char *keys, size_t count, const key_order *order, uint6
                                                   : 1 + random_below(state, 1 + count / 2) %
                                                             (random_below(state, 2) ? 3 : count);
     const uint64_t widest_step = order->sign / 2 / (count / repeats + 1);
-    const uint64_t step = widest_step && random_below(state, 2) ? widest_step : 1;
+    // A power of two leaves the bits that a word drops at zero.
+    const uint64_t steps[] = {1, max_word(widest_step, 1), (uint64_t)1 << bit_length(widest_step / 2)};
+    const uint64_t step = steps[random_below(state, 3)];
     const uint64_t first = (random_bits(state) & order->sign) + random_below(state, 2);
     const bool falls = random_below(state, 2);
     for (size_t i = 0; i < count; i++) {

@@ -1,5 +1,6 @@
 // The workspace stays within one copy of the items, plus 10% and 4 MB. An item is the key and its
-// payload or 4-byte position. Beside a payload, neither key nor payload is carried in less than 4 bytes.
+// payload or 4-byte position. Keys of 4 or 8 bytes carry a position in place of their payload, so it counts
+// as 4 bytes at least.
 #include "cpu/cpu.h"
 #include "trial.h"
 #include "types.h"
@@ -47,7 +48,7 @@ static void check_outputs(lanesort_type type, destination where) {
         job = keys_alone;
         job.payloads = &payload;
         job.payload_count = 1;
-        check_bound(job, max_size(key_width, 4) + max_size(width, 4));
+        check_bound(job, key_width + (key_width < 4 ? width : max_size(width, 4)));
     }
 }
 
