@@ -156,12 +156,14 @@ def test_routing_is_switched_and_counted(device):
         call()
         return lanesort.torch.stats().served
 
-    median = x.quantile(0.5)
+    levels = torch.linspace(0, 1, 50, device=device)  # for only a few, torch may select instead of sorting
+    quantiles = x.quantile(levels)
     assert served_by(x.sort) == 0
     lanesort.torch.enable(devices=(device,))
     try:
-        assert [served_by(call) for call in (x.sort, x.argsort, x.msort, lambda: x.quantile(0.5))] == [1] * 4
-        assert x.quantile(0.5) == median
+        for call in (x.sort, x.argsort, x.msort, lambda: x.quantile(levels)):
+            assert served_by(call) == 1
+        assert torch.equal(x.quantile(levels), quantiles)
         with lanesort.torch.enable(devices=(device,)):
             pass
         assert served_by(x.sort) == 1
