@@ -107,7 +107,7 @@ def time_once(call: Callable[[], object], device: str) -> float:
         call()
         return (time.perf_counter() - began) * 1e6
     stream = torch.cuda.current_stream()
-    start, end = (torch.Event("cuda", enable_timing=True) for _ in range(2))
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))  # type: ignore[no-untyped-call]
     # An event is created when it is first recorded, which must not be timed.
     start.record(stream)
     end.record(stream)
@@ -116,7 +116,7 @@ def time_once(call: Callable[[], object], device: str) -> float:
     call()
     end.record(stream)
     end.synchronize()
-    return start.elapsed_time(end) * 1e3
+    return float(start.elapsed_time(end)) * 1e3
 
 
 def median_time(call: Callable[[], object], device: str) -> float:
