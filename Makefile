@@ -2,13 +2,14 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
 PREFIX ?= /usr/local
+VENV ?= $(BUILD)/venv
 
 MAKEFLAGS += --no-print-directory
 configure = cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 ctest = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 
-.PHONY: all demo test test-gpu bench install clean everything
+.PHONY: all demo test test-python test-gpu bench install clean everything
 .NOTPARALLEL:
 
 all:
@@ -21,6 +22,17 @@ demo: all
 
 test: everything
 	$(ctest) -LE gpu --parallel $(JOBS)
+	$(MAKE) test-python
+
+test-python: $(VENV)/test-requirements.txt
+	$(configure) -DLANESORT_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python
+	$(compile) --target lanesort_python
+	PYTHONPATH=$(abspath $(BUILD))/python $(VENV)/bin/python -m pytest $(PYTEST_FLAGS)
+
+$(VENV)/test-requirements.txt: tests/python/requirements.txt
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	cp $< $@
 
 test-gpu: everything
 	$(ctest) -L gpu
