@@ -6,7 +6,7 @@
 
 typedef struct counting {
     const segment *segment;
-    size_t ranks;
+    size_t slots;
     sort_payload scattered;  // from the segment's first element on
     atomic_bool lossy;
 } counting;
@@ -15,13 +15,26 @@ static size_t *counters_of(const counting *self, size_t chunk) {
     return (size_t *)(void *)self->segment->team.scratch[chunk].spare;
 }
 
-static size_t rank_block(counting *self, size_t start, size_t end, uint32_t *ranks) {
+// Where a rank's counter lies. A cache line of counters stays zero after every 256: without that gap, keys
+// that differ only in their high byte would crowd into two cache sets.
+static uint32_t slot_of(uint32_t rank) { return rank + (rank >> 8 << 3); }
+
+static size_t slot_count(const key_order *order) {
+    return slot_of((uint32_t)narrow_rank_count(order) - 1) + 1;
+}
+
+size_t cpu_counting_spare_size(const key_order *order) { return slot_count(order) * sizeof(size_t); }
+
+static size_t find_slots(counting *self, size_t start, size_t end, uint32_t *slots) {
     const segment *part = self->segment;
     const word_format format = rank_format(&part->job->order);
     const size_t count = min_size(BLOCK_LENGTH, end - start);
-    if (part->team.tuning->kernels->encode(&format, segment_keys(part, start), count, 0, ranks) &&
+    if (part->team.tuning->kernels->encode(&format, segment_keys(part, start), count, 0, slots) &&
         !self->lossy) {
         self->lossy = true;
+    }
+    if (format.order->width == 2) {
+        for (size_t i = 0; i < count; i++) slots[i] = slot_of(slots[i]);
     }
     return count;
 }
@@ -30,23 +43,23 @@ static void count_chunk(void *context, size_t chunk, size_t thread) {
     (void)thread;
     counting *self = context;
     size_t *counters = counters_of(self, chunk);
-    memset(counters, 0, self->ranks * sizeof *counters);
+    memset(counters, 0, self->slots * sizeof *counters);
     const size_t end = chunk_start(self->segment, chunk + 1);
     for (size_t start = chunk_start(self->segment, chunk); start < end; start += BLOCK_LENGTH) {
-        BLOCK_ALIGNED uint32_t ranks[BLOCK_LENGTH];
-        const size_t count = rank_block(self, start, end, ranks);
+        BLOCK_ALIGNED uint32_t slots[BLOCK_LENGTH];
+        const size_t count = find_slots(self, start, end, slots);
 #pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++) counters[ranks[i]]++;
+        for (size_t i = 0; i < count; i++) counters[slots[i]]++;
     }
 }
 
 // Turns each counter into the place of the chunk's first key of that rank.
 SPECIALIZED void assign_places(const counting *self, size_t chunks) {
-    const size_t ranks = self->ranks;
+    const size_t slots = self->slots;
     size_t total = 0;
-    for (size_t rank = 0; rank < ranks; rank++) {
+    for (size_t slot = 0; slot < slots; slot++) {
         for (size_t chunk = 0; chunk < chunks; chunk++) {
-            size_t *counter = counters_of(self, chunk) + rank;
+            size_t *counter = counters_of(self, chunk) + slot;
             const size_t place = total;
             total += *counter;
             *counter = place;
@@ -67,11 +80,11 @@ SPECIALIZED void scatter_as(counting *self, size_t chunk, size_t width, bool ind
     char *to = self->scattered.out;
     const size_t end = chunk_start(self->segment, chunk + 1);
     for (size_t start = chunk_start(self->segment, chunk); start < end; start += BLOCK_LENGTH) {
-        BLOCK_ALIGNED uint32_t ranks[BLOCK_LENGTH];
-        const size_t count = rank_block(self, start, end, ranks);
+        BLOCK_ALIGNED uint32_t slots[BLOCK_LENGTH];
+        const size_t count = find_slots(self, start, end, slots);
 #pragma GCC unroll 4
         for (size_t i = 0; i < count; i++) {
-            const size_t place = places[ranks[i]]++;
+            const size_t place = places[slots[i]]++;
             if (indices) element_store(to, place, width, first_index + start + i);
             if (!indices) memcpy(to + place * width, from + (start + i) * width, width);
         }
@@ -126,9 +139,9 @@ static void fill_chunk(void *context, size_t chunk, size_t thread) {
     uint32_t rank = 0;
     for (size_t start = chunk_start(part, chunk); start < end; start += BLOCK_LENGTH) {
         const size_t count = min_size(BLOCK_LENGTH, end - start);
-        while (ends[rank] <= start) rank++;
+        while (ends[slot_of(rank)] <= start) rank++;
         for (size_t filled = 0;; rank++) {
-            const size_t run_end = min_size(ends[rank] - start, count);
+            const size_t run_end = min_size(ends[slot_of(rank)] - start, count);
             for (size_t i = 0; i < GROUP; i++) ranks[filled + i] = rank;
             for (size_t i = filled + GROUP; i < run_end; i++) ranks[i] = rank;
             if (run_end == count) break;
@@ -141,13 +154,13 @@ static void fill_chunk(void *context, size_t chunk, size_t thread) {
 // Leaves the last chunk's counters as a scatter does.
 static void skip_scatter(const counting *self) {
     size_t *ends = counters_of(self, self->segment->team.threads - 1);
-    memmove(ends, counters_of(self, 0) + 1, (self->ranks - 1) * sizeof *ends);
-    ends[self->ranks - 1] = self->segment->length;
+    memmove(ends, counters_of(self, 0) + 1, (self->slots - 1) * sizeof *ends);
+    ends[self->slots - 1] = self->segment->length;
 }
 
 void cpu_counting_sort(const segment *self, permutation indices) {
     const sort_job *job = self->job;
-    counting context = {.segment = self, .ranks = narrow_rank_count(&job->order)};
+    counting context = {.segment = self, .slots = slot_count(&job->order)};
     find_places(&context);
 
     // A scatter spends the places. Counting again costs less than a permutation would, and no memory.

@@ -76,7 +76,7 @@ size_t cpu_spare_size(const sort_job *job, const cpu_tuning *tuning) {
     const method longest = choose_method(job, tuning, job->length);
     if (longest == METHOD_SHORT) return short_size;
     return max_size(short_size, longest == METHOD_LONG ? cpu_partition_spare_size()
-                                                       : narrow_rank_count(&job->order) * sizeof(size_t));
+                                                       : cpu_counting_spare_size(&job->order));
 }
 
 // Writes `order` if the job carries positions. Returns whether it also wrote the keys.

@@ -175,6 +175,8 @@ static inline size_t narrow_rank_count(const key_order *order) {
     return order->kind == KEY_BOOL ? 2 : (size_t)1 << 8 * order->width;
 }
 
+size_t cpu_counting_spare_size(const key_order *order);
+
 // Writes every output.
 void cpu_counting_sort(const segment *self, permutation indices);
 
