@@ -6,7 +6,7 @@
 
 enum {
     FIRST_BLOCK_LENGTH = 16,  // enough to dismiss most segments
-    MAX_PIECE_LENGTH = 2048,  // a tile of two pieces stays near L1
+    MAX_PIECE_LENGTH = 4096,  // repays the searches that cut a tile, which still fits L2
 };
 
 static word_trend find_key_trend(const segment *self, size_t start, size_t count) {
