@@ -109,10 +109,11 @@ def lanesort_call(library: ctypes.CDLL, operation: str, keys: Array, axis: int, 
     execution = Exec(struct_size=ctypes.sizeof(Exec), threads=threads)
     sort = partial(library.lanesort_sort, ctypes.byref(args), ctypes.byref(execution))
     field, dtype = ("keys_out", keys.dtype) if operation != "argsort" else ("indices_out", np.dtype(np.int64))
+    shape = keys.shape
     view = ctypes.c_char.from_buffer  # a microsecond faster than ndarray.ctypes
 
     def call() -> Array:
-        out = np.empty(keys.shape, dtype)
+        out = np.empty(shape, dtype)
         setattr(args, field, ctypes.addressof(view(out.data)))
         if sort():
             sys.exit(library.lanesort_last_error().decode())
