@@ -19,6 +19,8 @@
     X(lone_key_buckets, finish_params, finish_lone_keys) \
     X(merge_keys_32, merge_params, merge) \
     X(merge_keys_64, merge_params, merge) \
+    X(sort_key_tiles_32, merge_params, merge) \
+    X(sort_key_tiles_64, merge_params, merge) \
     X(merge_items, merge_params, merge) \
     X(radix_keys_8, radix_params, radix) \
     X(radix_keys_16, radix_params, radix) \

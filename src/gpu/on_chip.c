@@ -15,22 +15,23 @@ block_shape on_chip_shape(finish_params *params, uint32_t threads) {
     return shape;
 }
 
-uint32_t on_chip_threads(const sort_plan *plan, const sort_task *task, uint32_t value_width, uint64_t limit) {
+uint32_t on_chip_threads(const sort_task *task, uint32_t value_width, uint64_t limit, uint64_t shared_size) {
     const uint64_t per_warp =
         WARP_SLOTS * (sizeof(uint32_t) + word_width(task) + value_width) + WARP_SLOTS / 8;
-    return (uint32_t)min_of(limit, (plan->tuning->block_shared - EXCHANGE_SIZE -
-                                    round_up(sizeof(tile_cursor), 16) - SORT_NOTES_SIZE) /
-                                       per_warp * WARP_THREADS);
+    return (uint32_t)min_of(
+        limit, (shared_size - EXCHANGE_SIZE - round_up(sizeof(tile_cursor), 16) - SORT_NOTES_SIZE) /
+                   per_warp * WARP_THREADS);
 }
 
 uint64_t on_chip_capacity(const sort_plan *plan, const sort_task *task) {
-    return (uint64_t)ITEMS_PER_THREAD *
-           on_chip_threads(plan, task, task->source.values.width, plan->tuning->finish_max_threads);
+    return (uint64_t)ITEMS_PER_THREAD * on_chip_threads(task, task->source.values.width,
+                                                        plan->tuning->finish_max_threads,
+                                                        plan->tuning->block_shared);
 }
 
 uint32_t on_chip_short_threads(const sort_plan *plan, const sort_task *task) {
-    return 1u << bit_length(
-               on_chip_threads(plan, task, task->source.values.width, plan->tuning->short_threads)) >>
+    return 1u << bit_length(on_chip_threads(task, task->source.values.width, plan->tuning->short_threads,
+                                            plan->tuning->block_shared)) >>
            1;
 }
 

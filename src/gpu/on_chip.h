@@ -4,8 +4,8 @@
 
 #include "gpu/plan.h"
 
-// The most threads, up to `limit`, whose items fit a block when each carries `value_width` bytes.
-uint32_t on_chip_threads(const sort_plan *plan, const sort_task *task, uint32_t value_width, uint64_t limit);
+// The most threads, up to `limit`, whose items fit `shared_size` when each carries `value_width` bytes.
+uint32_t on_chip_threads(const sort_task *task, uint32_t value_width, uint64_t limit, uint64_t shared_size);
 
 // The longest row that one block sorts.
 uint64_t on_chip_capacity(const sort_plan *plan, const sort_task *task);

@@ -28,6 +28,7 @@ typedef struct finish_params {
 
     // Buckets.
     finish_list list;
+    uint32_t look_ahead;  // in tiles; 0: no prefetching
     const uint16_t *runs;
     const survey_result *survey;  // NULL unless the source's keys may be packed
     item_columns oversized;
@@ -38,9 +39,11 @@ typedef struct finish_params {
 typedef struct merge_params {
     key_order order;
     column keys, indices, payload;
+    column source;  // of the keys, for the launch that sorts the tiles
     uint64_t rows, length;
     uint32_t row_tiles, shift, steps;
-    bool mirrored;  // the first step opens its stage
+    uint64_t stripe_offsets[ITEMS_PER_THREAD];  // from a thread's first striped item to each
+    bool mirrored;                              // the first step opens its stage
 } merge_params;
 
 typedef struct radix_params {
@@ -107,6 +110,8 @@ typedef struct partition_params {
     bool source_packable, target_packable;
 
     uint32_t replica_bits;
+    uint32_t look_ahead;  // in tiles; 0: no prefetching
+    segment_cut rows;     // at the first level of rows; else all 0
     const uint16_t *parent_runs;
     level_tables level;
     struct {

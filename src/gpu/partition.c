@@ -71,9 +71,11 @@ static partition_shape choose_shape(const sort_plan *plan, const pass_context *p
     // Ragged segments are mostly far shorter than the array, so a larger block would seldom save them a
     // level.
     const uint64_t limits[] = {plan->tuning->finish_threads, plan->tuning->finish_max_threads};
+    const uint64_t budgets[] = {plan->tuning->finish_shared, plan->tuning->block_shared};
     for (shape.levels = 1; shape.levels <= MAX_LEVELS; shape.levels++) {
         for (int larger = 0; larger < (passes->roots.spans ? 1 : 2); larger++) {
-            shape.finish_threads = on_chip_threads(plan, passes->task, passes->value_width, limits[larger]);
+            shape.finish_threads =
+                on_chip_threads(passes->task, passes->value_width, limits[larger], budgets[larger]);
             if (passes->task->length <= reach(plan, &shape, shape.levels)) return shape;
         }
     }
@@ -81,9 +83,7 @@ static partition_shape choose_shape(const sort_plan *plan, const pass_context *p
 }
 
 bool partition_suits(const sort_plan *plan, const pass_context *passes) {
-    const uint32_t levels = choose_shape(plan, passes).levels;
-    return levels && levels < passes->task->order.width &&
-           (passes->task->order.width > 2 || !passes->roots.spans);
+    return passes->task->order.width > 2 && choose_shape(plan, passes).levels;
 }
 
 // The length that a level aims its buckets at. Those that are partitioned again leave room for the sample's
@@ -113,9 +113,9 @@ static block_shape lay_out_split(split_params *params, const sort_task *task) {
     const uint64_t samples = (uint64_t)1
                              << bit_length((uint64_t)params->max_digits * params->samples_per_digit - 1);
     block_shape shape = {
-        (uint32_t)round_up(max_of(params->max_digits, samples / ITEMS_PER_THREAD), WARP_THREADS), 0};
+        (uint32_t)round_up(max_of(params->max_digits, samples / SAMPLES_PER_THREAD), WARP_THREADS), 0};
     params->shared.samples =
-        shared_take(&shape, (uint64_t)shape.threads * ITEMS_PER_THREAD * word_width(task));
+        shared_take(&shape, (uint64_t)shape.threads * SAMPLES_PER_THREAD * word_width(task));
     params->shared.run_starts = shared_take(&shape, sizeof(uint32_t) * shape.threads * RUNS_PER_THREAD);
     params->shared.splitters = shared_take(&shape, (uint64_t)params->max_digits * word_width(task));
     params->shared.cells = shared_take(&shape, params->max_digits * sizeof(uint32_t));
@@ -135,7 +135,7 @@ static void split_level(sort_plan *plan, const pass_context *passes, const parti
         .survey = passes->survey,
         .parent_packable = parent->packable,
         .parent = parent->tables,
-        .rows = depth ? 0 : task->rows,
+        .rows = depth || passes->roots.spans ? 0 : task->rows,
         .length = task->length,
         .roots = passes->roots,
         .min_length = passes->roots.spans && levels_below ? reach(plan, shape, levels_below) : 0,
@@ -178,9 +178,13 @@ static void pass_level(sort_plan *plan, const pass_context *passes, const partit
         .target_packable = self->packable,
 
         .replica_bits = (uint32_t)plan->tuning->replica_bits,
+        .look_ahead = (uint32_t)plan->tuning->pass_look_ahead,
         .parent_runs = parent->tables.runs,
         .level = self->tables,
     };
+    if (!passes->roots.spans && !parent->tables.counts)
+        params.rows =
+            cut_segment((uint32_t)task->length, (uint32_t)pass_tile_length(passes, shape->pass_threads));
     const block_shape block = lay_out_pass(&params, plan, passes, shape->pass_threads);
     const kernel_id kernel = passes->value_width
                                  ? by_word(task, KERNEL_partition_items_32, KERNEL_partition_items_64)
@@ -204,12 +208,13 @@ static void finish_level(sort_plan *plan, const pass_context *passes, const part
     const sort_task *task = passes->task;
     const uint64_t items = items_in(passes), capacity = finish_capacity(shape);
     const uint64_t max_tiles = last->max_buckets + items / capacity;
+    // With a bucket's length to spare, a small sort's groups are no more than the multiprocessors.
+    const uint64_t share = items / plan->queue->limits.multiprocessors + bucket_length(plan, shape, 0);
     const group_params group = {
         .level = last->tables,
         .order = task->order,
         .capacity = (uint32_t)capacity,
-        .group_length =
-            (uint32_t)min_of(capacity, max_of(capacity / 4, items / plan->queue->limits.multiprocessors)),
+        .group_length = (uint32_t)min_of(capacity, share),
         .lone_keys = !passes->value_width && task->order.width == 4 && items >= plan->tuning->lone_keys_min,
 
         .list = {PLAN_TAKE(plan, bucket_tile, max_tiles), passes->state->finish_counts, (uint32_t)max_tiles},
@@ -225,6 +230,7 @@ static void finish_level(sort_plan *plan, const pass_context *passes, const part
         .source = last->items,
         .target = passes->target,
         .list = group.list,
+        .look_ahead = (uint32_t)plan->tuning->finish_look_ahead,
         .runs = last->tables.runs,
         .survey = passes->survey,
         .oversized = spare,

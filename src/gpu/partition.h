@@ -5,7 +5,7 @@
 
 #include "gpu/passes.h"
 
-// Whether this moves the items less often than radix passes would.
+// Keys of up to two bytes take fewer moves as radix passes.
 bool partition_suits(const sort_plan *plan, const pass_context *passes);
 
 void partition_sort(sort_plan *plan, pass_context *passes);

@@ -57,8 +57,11 @@ static inline uint32_t shared_take(block_shape *shape, uint64_t size) {
 static inline column column_of(const void *base, uint64_t row_stride, uint32_t width) {
     if (!base) return (column){0};
     // Kernels never write a source column.
-    return (column){(char *)(uintptr_t)base, row_stride * width, width, (uint16_t)width,
-                    0};  // NOLINT(performance-no-int-to-ptr)
+    const union {
+        const void *source;
+        char *base;
+    } array = {base};
+    return (column){array.base, row_stride * width, width, (uint16_t)width, 0};
 }
 
 // A dense array with a place for each of the task's items.

@@ -9,10 +9,17 @@ static uint64_t warp_slots(const pass_context *passes) {
 }
 
 static kernel_id choose_kernel(const pass_context *passes) {
-    static const kernel_id for_keys[] = {KERNEL_radix_keys_8, KERNEL_radix_keys_16, KERNEL_radix_keys_32};
-    static const kernel_id for_items[] = {KERNEL_radix_items_8, KERNEL_radix_items_16, KERNEL_radix_items_32,
-                                          KERNEL_radix_items_64};
-    return (has_lone_keys(passes) ? for_keys : for_items)[bit_length(passes->task->order.width) - 1];
+    const bool lone = has_lone_keys(passes);
+    switch (passes->task->order.width) {
+    case 1:
+        return lone ? KERNEL_radix_keys_8 : KERNEL_radix_items_8;
+    case 2:
+        return lone ? KERNEL_radix_keys_16 : KERNEL_radix_items_16;
+    case 4:
+        return lone ? KERNEL_radix_keys_32 : KERNEL_radix_items_32;
+    default:
+        return KERNEL_radix_items_64;
+    }
 }
 
 // A thread serves each digit, so a short tile leaves some warps without items.

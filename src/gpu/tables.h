@@ -5,6 +5,12 @@
 
 #include <stdint.h>
 
+#ifdef __CUDACC__
+#define SHARED_FUNCTION static inline __host__ __device__
+#else
+#define SHARED_FUNCTION static inline
+#endif
+
 typedef unsigned long long counter64;  // the type that CUDA's 64-bit atomics take
 
 enum {
@@ -19,7 +25,8 @@ enum {
     CELLS_PER_DIGIT = 16,       // in a classifier's look-up table
     MIN_DIGITS = 4,             // enough to set a repeated key apart from the keys below and above it
     WARPS_AT_ONCE = 4,          // whose digit counters a thread sums in one go
-    RUNS_PER_THREAD = 4,        // in a scan over a whole bucket's runs
+    SAMPLES_PER_THREAD = 8,     // few, since one block's latency is the cost
+    RUNS_PER_THREAD = 8,        // in a scan over a whole bucket's runs
     SORT_NOTES_SIZE = 48,       // bytes of shared memory for what an on-chip sort knows of its keys
     STATE_SIZE = 512,           // bytes of shared memory for where a block of the radix sort stands
     GROUP_SHARED_SIZE = 4096,   // bytes
@@ -97,14 +104,28 @@ typedef struct bucket_tile {
         uint32_t bucket_length;  // in the finish
         uint32_t flip;           // in the finish of lone keys: XORed into them, it gives words that ascend
     };
-    tile_kind kind;
+    uint16_t kind;         // a tile_kind
+    uint16_t likely_runs;  // that it takes its items from, for prefetching
 } bucket_tile;
 
 // Where a block stands in a list of tiles. It lies in shared memory, to leave the registers to the items.
 typedef struct tile_cursor {
-    bucket_tile tile, upcoming;
+    bucket_tile tiles[2];  // the block's own, and one that a block will take soon
+    bucket_tile upcoming[2];
     uint32_t next, count;
 } tile_cursor;
+
+typedef struct segment_cut {
+    uint32_t length, tiles, tile_length;
+} segment_cut;
+
+// Into tiles of equal length, in whole stripes.
+SHARED_FUNCTION segment_cut cut_segment(uint32_t length, uint32_t max_tile_length) {
+    const uint32_t tile_length =
+        ((length - 1) / ((length - 1) / max_tile_length + 1) | (WARP_THREADS - 1)) + 1;
+    const segment_cut cut = {length, (length - 1) / tile_length + 1, tile_length};
+    return cut;
+}
 
 // A segment that a level partitions, and how its keys become digits.
 typedef struct level_segment {

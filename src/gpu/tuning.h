@@ -9,6 +9,9 @@
 #define LANESORT_TUNING_FIELDS(X) \
     X(block_shared)        /* bytes of shared memory that a block may take at all */ \
     X(pass_shared)         /* and in a pass, where blocks must overlap to keep the memory busy */ \
+    X(finish_shared)       /* and in the finish of buckets, unless more saves a partition level */ \
+    X(pass_look_ahead)     /* a block prefetches the tile this far beyond its own; 0: none */ \
+    X(finish_look_ahead) \
     X(waves)               /* a grid holds at most this many times the blocks that run at once */ \
     X(short_threads)       /* of a block that sorts many short segments by networks; a power of two */ \
     X(network_limit)       /* longer rows get a block each, and a counting step */ \

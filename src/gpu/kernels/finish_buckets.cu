@@ -15,7 +15,7 @@ struct GatheredTile : SingleShape {
         map.locate(sources, params.runs, tile.runs, length);
     }
 
-    DEVICE tile_kind kind() const { return static_cast<tile_kind>(uniform(tile.kind)); }
+    DEVICE tile_kind kind() const { return static_cast<tile_kind>(uniform(uint32_t{tile.kind})); }
 
     // A bucket's indices were made by the first pass, and are its values.
     DEVICE uint64_t first_index(StripedItem) const { return 0; }
@@ -35,9 +35,16 @@ struct GatheredTile : SingleShape {
 template <class Word>
 DEVICE void finish_buckets(const finish_params &params) {
     wait_for_previous_kernel();
-    for_listed_tiles(params.list.tiles, 1, params.list.counts[0],
-                     *shared_at<tile_cursor>(params.shared.cursor),
-                     [&](const bucket_tile &tile) { finish_tile<Word>(params, GatheredTile(params, tile)); });
+    for_tiles(
+        params.list.counts[0], params.look_ahead, *shared_at<tile_cursor>(params.shared.cursor),
+        [&](bucket_tile *shared, uint32_t index) { fetch_struct(shared, &params.list.tiles[index]); },
+        [&](const bucket_tile &tile, const bucket_tile &later) {
+            if (params.look_ahead)
+                prefetch_tile(later, params.runs,
+                              Packing<Word>(params.survey, true).narrowed(params.source.keys),
+                              params.source.values);
+            finish_tile<Word>(params, GatheredTile(params, tile));
+        });
 }
 
 KERNEL(buckets_32, finish_params, 1024, 1) { finish_buckets<uint32_t>(params); }

@@ -54,7 +54,7 @@ DEVICE void store_bucket(const finish_params &params, const bucket_tile &tile, K
 DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile) {
     Words keys;
     load_bucket(keys, params, tile);
-    if (uniform(tile.kind) == TILE_COPY)
+    if (uniform(uint32_t{tile.kind}) == TILE_COPY)
         return store_bucket(params, tile, [&](int item) { return keys[item]; });
 
     const WordTile sorted{shared_at<uint32_t>(params.shared.words)};
@@ -69,7 +69,16 @@ DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile) 
 
 KERNEL(lone_key_buckets, finish_params, 512, 3) {
     wait_for_previous_kernel();
-    for_listed_tiles(params.list.tiles + params.list.capacity - 1, -1, params.list.counts[1],
-                     *shared_at<tile_cursor>(params.shared.cursor),
-                     [&](const bucket_tile &tile) { finish_bucket(params, tile); });
+    for_tiles(
+        params.list.counts[1], params.look_ahead, *shared_at<tile_cursor>(params.shared.cursor),
+        [&](bucket_tile *shared, uint32_t index) {
+            fetch_struct(shared, &params.list.tiles[params.list.capacity - 1 - index]);
+        },
+        [&](const bucket_tile &tile, const bucket_tile &later) {
+            if (params.look_ahead)
+                prefetch_tile(later, params.runs,
+                              Packing<uint32_t>(params.survey, true).narrowed(params.source.keys),
+                              params.source.values);
+            finish_bucket(params, tile);
+        });
 }

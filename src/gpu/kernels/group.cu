@@ -11,6 +11,7 @@ struct GroupStorage {
     uint32_t first_tile[2];          // at the front and the back of the list
     uint32_t listed_at[MAX_DIGITS];  // of the group that a digit leads
     uint16_t ends[MAX_DIGITS];       // of the group that a digit would lead
+    uint16_t jumps[MAX_DIGITS];
     uint8_t leads[MAX_DIGITS];
     uint8_t constant[MAX_DIGITS];
 };
@@ -36,7 +37,7 @@ struct Grouping {
         const uint64_t last_rank = digit + 1 < segment.digits ? splitter[1] - 1 : greatest_rank;
         storage.starts[digit] = params.level.starts[segment.first_slot + digit];
         storage.constant[digit] = segment.depth && splitter[0] == last_rank;
-        storage.leads[digit] = 0;
+        storage.leads[digit] = digit == 0;
     }
 
     // A heavy key only needs copying, and would crowd the keys that it joined.
@@ -56,9 +57,15 @@ struct Grouping {
             storage.ends[digit] = static_cast<uint16_t>(end);
         }
         __syncthreads();
-        if (digit == 0) {
-            for (uint32_t leader = 0; leader < segment.digits; leader = storage.ends[leader])
-                storage.leads[leader] = 1;
+        // Digit 0 leads, and so does the end of each group. Each round doubles the length of that chain.
+        uint32_t jump = digit < segment.digits ? storage.ends[digit] : segment.digits;
+        for (uint32_t reach = 1; reach < segment.digits; reach *= 2) {
+            const bool passes_on = jump < segment.digits && storage.leads[digit];
+            storage.jumps[digit] = static_cast<uint16_t>(jump);
+            __syncthreads();
+            if (passes_on) storage.leads[jump] = 1;
+            if (jump < segment.digits) jump = storage.jumps[jump];
+            __syncthreads();
         }
     }
 
@@ -97,7 +104,8 @@ struct Grouping {
             offset,
             lesser(params.capacity, length - offset),
             {back ? flip_of(leader) : length},
-            kind_of(leader)};
+            static_cast<uint16_t>(kind_of(leader)),
+            static_cast<uint16_t>(length > params.capacity ? 0 : lesser(runs.tiles, uint32_t{UINT16_MAX}))};
     }
 
     DEVICE void list_groups() const {

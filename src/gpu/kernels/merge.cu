@@ -9,12 +9,12 @@ template <int N>
 struct MergeTile {
     const merge_params &params;
     uint64_t lower_start, upper_start;
-    uint32_t row, low_bits, half;
+    uint32_t row, low_bits, slots;
 
-    DEVICE MergeTile(const merge_params &launch, uint32_t index) : params(launch), half(blockDim.x * N / 2) {
-        row = index / params.row_tiles;
+    DEVICE MergeTile(const merge_params &launch, uint32_t index) : params(launch), slots(blockDim.x * N) {
+        row = params.rows == 1 ? 0 : index / params.row_tiles;
         const uint64_t tile = index - row * params.row_tiles;
-        low_bits = bit_length(half) - params.steps;
+        low_bits = top_bit(slots) - params.steps;
         const uint32_t middle_bits = params.shift - low_bits;
         const uint64_t middle_mask = (uint64_t{1} << middle_bits) - 1;
         lower_start = tile >> middle_bits << (params.shift + params.steps) | (tile & middle_mask) << low_bits;
@@ -24,17 +24,21 @@ struct MergeTile {
 
     // Rises with the slot, so the slots beyond the row are the last.
     DEVICE uint64_t position(uint32_t slot) const {
-        const uint64_t start = slot < half ? lower_start : upper_start;
-        return start + (slot & ((1u << low_bits) - 1)) + (slot >> low_bits) * (uint64_t{1} << params.shift);
+        const uint64_t start = slot < slots / 2 ? lower_start : upper_start;
+        return start + (slot & ((1u << low_bits) - 1)) + (uint64_t{slot >> low_bits} << params.shift);
     }
 
-    // Calls body(item, position) for each of this thread's striped slots within the row.
-    template <class Body>
-    DEVICE void for_items(Body body) const {
-        const uint32_t first = striped_slot<N>(0);
-        UNROLL for (int i = 0; i < N; i++) {
-            const uint64_t at = position(first + i * WARP_THREADS);
-            if (at < params.length) body(i, at);
+    // Calls body(item, element) for each of this thread's striped slots within the row.
+    template <class Word, class Body>
+    DEVICE void for_items(const column &array, Body body) const {
+        const uint64_t first = position(striped_slot<N>(0));
+        Word *const own = segment_start<Word>(array, row, first);
+        if (position(slots - 1) < params.length) {
+            UNROLL for (int i = 0; i < N; i++) body(i, own[params.stripe_offsets[i]]);
+        } else {
+            UNROLL for (int i = 0; i < N; i++) {
+                if (first + params.stripe_offsets[i] < params.length) body(i, own[params.stripe_offsets[i]]);
+            }
         }
     }
 
@@ -42,13 +46,13 @@ struct MergeTile {
     DEVICE void merge(Item (&items)[N]) const {
         const TileArray<Item, N> tile{shared_at<Item>(0)};
         tile.striped_to_blocked(items);
-        const uint32_t slots = 2 * half;
-        BlockNetwork<Item, N>{tile, slots}.merge(items, half, params.mirrored, 1u << low_bits);
+        BlockNetwork<Item, N>{tile, slots}.merge(items, slots / 2, params.mirrored, 1u << low_bits);
         tile.blocked_to_striped(items);
     }
 };
 
-template <class Word>
+// Keys that carry nothing go through the network themselves. With Sorts, it sorts each tile from the source.
+template <class Word, bool Sorts>
 DEVICE void merge_keys(const merge_params &params) {
     constexpr int N = ITEMS_PER_THREAD;
     wait_for_previous_kernel();
@@ -57,18 +61,25 @@ DEVICE void merge_keys(const merge_params &params) {
         const MergeTile<N> tile(params, index);
         if (tile.lower_start >= params.length) continue;
         Word keys[N];
-        UNROLL for (Word &key : keys) key = ranker.key_of(ranker.all);
         with_key_word<Word>(params.keys.width, [&](auto word) {
-            const auto *const row = segment_start<decltype(word)>(params.keys, tile.row, 0);
-            tile.for_items([&](int i, uint64_t at) { keys[i] = row[at]; });
+            UNROLL for (Word &key : keys) key = ranker.key_of(ranker.all);
+            tile.template for_items<decltype(word)>(Sorts ? params.source : params.keys,
+                                                    [&](int i, auto key) { keys[i] = key; });
         });
-        UNROLL for (Word &key : keys) key = ranker.rank_of(key);
-        tile.merge(keys);
-
+        ranker.to_ranks(keys);
+        if constexpr (Sorts) {
+            const TileArray<Word, N> staged{shared_at<Word>(0)};
+            staged.striped_to_blocked(keys);
+            BlockNetwork<Word, N>{staged, tile.slots}.sort(keys, tile.slots);
+            staged.blocked_to_striped(keys);
+        } else {
+            tile.merge(keys);
+        }
+        ranker.to_keys(keys);
         with_key_word<Word>(params.keys.width, [&](auto word) {
             using Key = decltype(word);
-            Key *const row = segment_start<Key>(params.keys, tile.row, 0);
-            tile.for_items([&](int i, uint64_t at) { row[at] = static_cast<Key>(ranker.key_of(keys[i])); });
+            tile.template for_items<Key>(params.keys,
+                                         [&](int i, Key &key) { key = static_cast<Key>(keys[i]); });
         });
     }
 }
@@ -96,11 +107,13 @@ template <int N>
 DEVICE void follow_tags(const column &array, const MergeTile<N> &tile, const uint32_t (&origins)[N]) {
     if (!array.base) return;
     with_word(array.width, [&](auto word) {
-        auto *const row = segment_start<decltype(word)>(array, tile.row, 0);
-        decltype(word) moved[N] = {};
-        tile.for_items([&](int i, uint64_t) { moved[i] = row[tile.position(origins[i])]; });
+        using Word = decltype(word);
+        const Word *const row = segment_start<Word>(array, tile.row, 0);
+        Word moved[N] = {};
+        tile.template for_items<Word>(array,
+                                      [&](int i, Word &) { moved[i] = row[tile.position(origins[i])]; });
         __syncthreads();
-        tile.for_items([&](int i, uint64_t at) { row[at] = moved[i]; });
+        tile.template for_items<Word>(array, [&](int i, Word &element) { element = moved[i]; });
     });
 }
 
@@ -114,14 +127,15 @@ KERNEL(merge_items, merge_params, 512, 1) {
         TaggedRank items[N];
         UNROLL for (TaggedRank &item : items) item = {UINT64_MAX, UINT64_MAX};
         with_word<1, 8>(params.keys.width, [&](auto word) {
-            const auto *const row = segment_start<decltype(word)>(params.keys, tile.row, 0);
-            tile.for_items([&](int i, uint64_t at) { items[i] = {rank_of(row[at]), striped_slot<N>(i)}; });
+            tile.for_items<decltype(word)>(params.keys, [&](int i, auto key) {
+                items[i] = {rank_of(key), striped_slot<N>(i)};
+            });
         });
         if (params.indices.base) {
             with_word<4, 8>(params.indices.width, [&](auto word) {
-                const auto *const row = segment_start<decltype(word)>(params.indices, tile.row, 0);
-                tile.for_items(
-                    [&](int i, uint64_t at) { items[i].tag |= uint64_t{row[at]} << TaggedRank::slot_bits; });
+                tile.for_items<decltype(word)>(params.indices, [&](int i, uint64_t origin) {
+                    items[i].tag |= origin << TaggedRank::slot_bits;
+                });
             });
         }
         tile.merge(items);
@@ -133,5 +147,7 @@ KERNEL(merge_items, merge_params, 512, 1) {
     }
 }
 
-KERNEL(merge_keys_32, merge_params, 512, 2) { merge_keys<uint32_t>(params); }
-KERNEL(merge_keys_64, merge_params, 256, 2) { merge_keys<uint64_t>(params); }
+KERNEL(merge_keys_32, merge_params, 512, 2) { merge_keys<uint32_t, false>(params); }
+KERNEL(merge_keys_64, merge_params, 256, 2) { merge_keys<uint64_t, false>(params); }
+KERNEL(sort_key_tiles_32, merge_params, 512, 2) { merge_keys<uint32_t, true>(params); }
+KERNEL(sort_key_tiles_64, merge_params, 256, 2) { merge_keys<uint64_t, true>(params); }

@@ -9,6 +9,7 @@
 #include "block/tile_list.cuh"
 #include "thread/classifier.cuh"
 #include "thread/key.cuh"
+#include "thread/level.cuh"
 
 template <class Word, int N, bool Carries>
 struct Partition {
@@ -26,6 +27,14 @@ struct Partition {
         return {shared_at<char>(params.shared.values), params.value_width, tile.length};
     }
 
+    DEVICE Packing<Word> source_packing() const {
+        return {params.survey, gathered() && params.source_packable};
+    }
+
+    DEVICE void prefetch() const {
+        prefetch_tile(tile, params.parent_runs, source_packing().narrowed(source().keys), source().values);
+    }
+
     DEVICE void load_items(Word (&keys)[N]) const {
         uint32_t sources[N];
         if (gathered()) {
@@ -40,8 +49,7 @@ struct Partition {
             values().start_loading(segment_start<char>(source().values, tile.row, tile.runs.start),
                                    [&](int item) { return sources[item]; });
         }
-        load_gathered_keys(keys, sources, source().keys,
-                           Packing<Word>(params.survey, gathered() && params.source_packable), tile);
+        load_gathered_keys(keys, sources, source().keys, source_packing(), tile);
     }
 
     // Copies the segment's description and tables to shared memory, and clears the counters that it needs.
@@ -78,9 +86,10 @@ struct Partition {
     DEVICE Digits<N> classify(const Word (&keys)[N]) const {
         constexpr int GROUP = 32 / sizeof(Word);
         const Classifier<Word> classifier{
-            ClampedSpread<Word>(static_cast<Word>(segment.low), static_cast<Word>(segment.high),
-                                segment.cells, uniform(segment.by_value)),
-            uniform(segment.depth), segment.digits - 1, shared_at<uint8_t>(params.shared.cells),
+            ClampedSpread<Word>(uniform(static_cast<Word>(segment.low)),
+                                uniform(static_cast<Word>(segment.high)), uniform(segment.cells),
+                                uniform(segment.by_value)),
+            uniform(segment.depth), uniform(segment.digits - 1), shared_at<uint8_t>(params.shared.cells),
             shared_at<Word>(params.shared.splitters)};
         Digits<N> digits;
         UNROLL for (int first = 0; first < N; first += GROUP) {
@@ -172,14 +181,34 @@ struct Partition {
     }
 };
 
+// Rows are cut alike, so their tiles need no list.
+DEVICE bucket_tile tile_of_rows(const partition_params &params, uint32_t index) {
+    const uint32_t row = index / opaque(params.rows.tiles),
+                   offset = (index - row * params.rows.tiles) * params.rows.tile_length;
+    return {contiguous_from(offset),
+            row,
+            0,
+            offset,
+            lesser(params.rows.tile_length, params.rows.length - offset),
+            {row},
+            TILE_SORT,
+            1};
+}
+
 template <class Word, int N, bool Carries>
 DEVICE void partition(const partition_params &params) {
     wait_for_previous_kernel();
-    for_listed_tiles(
-        params.level.tiles, 1, params.level.counts->tiles, *shared_at<tile_cursor>(params.shared.cursor),
-        [&](const bucket_tile &tile) {
-            Partition<Word, N, Carries>{params, tile, *shared_at<level_segment>(params.shared.segment)}.run();
-        });
+    const auto fetch = [&](bucket_tile *shared, uint32_t index) {
+        if (!params.rows.tiles) return fetch_struct(shared, &params.level.tiles[index]);
+        if (opaque(threadIdx.x) == 0) *shared = tile_of_rows(params, index);
+    };
+    const level_segment &segment = *shared_at<level_segment>(params.shared.segment);
+    using Pass = Partition<Word, N, Carries>;
+    for_tiles(params.level.counts->tiles, params.look_ahead, *shared_at<tile_cursor>(params.shared.cursor),
+              fetch, [&](const bucket_tile &tile, const bucket_tile &later) {
+                  if (params.look_ahead) Pass{params, later, segment}.prefetch();
+                  Pass{params, tile, segment}.run();
+              });
 }
 
 KERNEL(partition_keys_32, partition_params, 512, 2) {

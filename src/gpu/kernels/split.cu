@@ -8,7 +8,7 @@
 #include "thread/level.cuh"
 #include "thread/spans.cuh"
 
-constexpr int N = ITEMS_PER_THREAD;
+constexpr int N = SAMPLES_PER_THREAD;
 
 // A root of the sort, or a bucket of the level before.
 struct Candidate {
@@ -28,7 +28,7 @@ DEVICE Candidate bucket_in_slot(const level_tables &parent, uint32_t slot) {
 DEVICE Candidate root_at(const split_params &params, uint64_t index) {
     const span root = params.roots.spans ? params.roots.spans[index] : span{index, 0, params.length, 0};
     if (root.length <= params.min_length || root.length > params.max_length) return {};
-    return {root.row, root.start, static_cast<uint32_t>(root.length), run_source{root.start, 0, 0, 0, 0, 0}};
+    return {root.row, root.start, static_cast<uint32_t>(root.length), contiguous_from(root.start)};
 }
 
 // One random position in each of 2^bits equal parts of the segment.
@@ -67,7 +67,8 @@ struct Split {
                       atomicAdd(&counts.slots, slots), atomicAdd(&counts.entries, counter64{slots} * tiles)};
         }
         __syncthreads();
-        const Claim claimed = shared;
+        Claim claimed = shared;
+        if (params.rows) claimed.segment = static_cast<uint32_t>(source.row);  // where the pass looks for it
         __syncthreads();
         return claimed;
     }
@@ -97,11 +98,12 @@ struct Split {
         uint32_t *const run_starts = shared_at<uint32_t>(params.shared.run_starts);
         const uint32_t chunk = blockDim.x * RUNS_PER_THREAD;
         const bool gathered = source.runs.tiles;
-        uint32_t tile = threadIdx.x, sample = threadIdx.x;
+        const uint32_t likely_runs = lesser(source.runs.tiles / segment.tiles + 1, uint32_t{UINT16_MAX});
+        uint32_t tile = params.rows ? segment.tiles : threadIdx.x, sample = threadIdx.x;
         for (uint32_t first_run = 0, end = 0; end < source.length; first_run += chunk) {
             end = gathered ? scan_runs(run_starts, first_run, end) : source.length;
             const auto runs_at = [&](uint32_t position) {
-                if (!gathered) return run_source{source.runs.start + position, 0, 0, 0, 0, 0};
+                if (!gathered) return contiguous_from(source.runs.start + position);
                 uint32_t run = 0;
                 for (uint32_t step = 1u << bit_length(chunk - 1) >> 1; step; step /= 2) {
                     if (run + step < chunk && run_starts[run + step] <= position) run += step;
@@ -110,14 +112,17 @@ struct Split {
             };
             for (; tile < segment.tiles && tile * segment.tile_length < end; tile += blockDim.x) {
                 const uint32_t offset = tile * segment.tile_length;
+                const run_source runs = runs_at(offset);
                 params.level.tiles[claimed.first_tile + tile] = {
-                    runs_at(offset),
+                    runs,
                     source.row,
                     source.start,
                     offset,
                     lesser(segment.tile_length, source.length - offset),
                     {claimed.segment},
-                    TILE_SORT};
+                    TILE_SORT,
+                    gathered ? static_cast<uint16_t>(lesser<uint32_t>(likely_runs, runs.tiles))
+                             : uint16_t{1}};
             }
             for (; sample < sampler.count() && sampler.position(sample) < end; sample += blockDim.x) {
                 const run_source found = runs_at(sampler.position(sample));
@@ -156,14 +161,13 @@ struct Split {
                               bit_length(greater<uint32_t>(quantiles * params.samples_per_digit, N) - 1),
                               entropy()};
 
-        // Tiles of equal length, in whole stripes.
+        const segment_cut cut = cut_segment(source.length, params.max_tile_length);
         level_segment segment{};
         segment.row = source.row;
         segment.start = source.start;
-        segment.length = source.length;
-        segment.tiles = (source.length - 1) / params.max_tile_length + 1;
-        segment.tile_length = ((source.length - 1) / segment.tiles | (WARP_THREADS - 1)) + 1;
-        segment.tiles = (source.length - 1) / segment.tile_length + 1;
+        segment.length = cut.length;
+        segment.tiles = cut.tiles;
+        segment.tile_length = cut.tile_length;
         const Claim claimed = claim(segment.tiles, quantiles + 1);
         segment.first_slot = claimed.first_slot;
         segment.first_entry = claimed.first_entry;
@@ -201,5 +205,5 @@ DEVICE void split(const split_params &params) {
     }
 }
 
-KERNEL(split_32, split_params, 512, 1) { split<uint32_t>(params); }
-KERNEL(split_64, split_params, 512, 1) { split<uint64_t>(params); }
+KERNEL(split_32, split_params, 1024, 1) { split<uint32_t>(params); }
+KERNEL(split_64, split_params, 1024, 1) { split<uint64_t>(params); }

@@ -56,4 +56,8 @@ DEVICE void copy_to_shared(Word *target, const Word *source, CALL_SITE) {
 }
 
 DEVICE void wait_for_copies() { emulator::finish_copies(); }
-DEVICE void prefetch_to_l2(const void * /*address*/) {}
+// Reads both ends, so that a sanitizer sees a range outside the array.
+DEVICE void prefetch_to_l2(const char *first, uint32_t size) {
+    const volatile char *const bytes = first;
+    static_cast<void>(bytes[0] + bytes[size - 1]);
+}

@@ -11,7 +11,7 @@
 template <class Item, int N>
 struct TileArray {
     static constexpr uint32_t per_vector = sizeof(uint4) / sizeof(Item), vectors_per_thread = N / per_vector;
-    static_assert(vectors_per_thread == 4 || vectors_per_thread == 8, "the swizzle suits these sizes");
+    static_assert(vectors_per_thread >= 2 && vectors_per_thread <= 8, "the swizzle suits these sizes");
 
     Item *items;
 

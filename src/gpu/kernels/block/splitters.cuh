@@ -9,7 +9,7 @@
 template <class Word>
 struct SplitterChoice {
     const key_order &order;
-    TileArray<Word, ITEMS_PER_THREAD> samples;
+    TileArray<Word, SAMPLES_PER_THREAD> samples;
     uint32_t sample_count, quantiles;
     Word *splitters;
     uint32_t *splitter_cells;

@@ -143,4 +143,11 @@ DEVICE void wait_for_copies() {
 #endif
 }
 
-DEVICE void prefetch_to_l2(const void *address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+// A hint that takes no room in L1, unlike a load in flight.
+DEVICE void prefetch_to_l2(const char *first, uint32_t size) {
+#if __CUDA_ARCH__ >= 900
+    const uint32_t lead = reinterpret_cast<uintptr_t>(first) % 16;
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(first - lead),
+                 "r"((lead + size + 15) / 16 * 16));
+#endif
+}

@@ -54,14 +54,26 @@ struct ReversibleRanker {
         rotation = order.nan_rank > order.sign ? 0 - nans_of_one_sign : nans_of_one_sign;
     }
 
-    DEVICE Word rank_of(Word key) const {
-        const Word directed = key ^ flip;
-        return ((directed ^ (directed & sign ? all : sign)) + rotation) & all;
-    }
-
     DEVICE Word key_of(Word rank) const {
         const Word turned = (rank - rotation) & all;
         return turned ^ (~turned & sign ? all : sign) ^ flip;
+    }
+
+    // In place; integers take one instruction each.
+    template <int N>
+    DEVICE void to_ranks(Word (&keys)[N]) const {
+        UNROLL for (Word &key : keys) key ^= flip;
+        if (!sign) return;
+        UNROLL for (Word &key : keys) key = ((key ^ (key & sign ? all : sign)) + rotation) & all;
+    }
+
+    template <int N>
+    DEVICE void to_keys(Word (&ranks)[N]) const {
+        if (sign) {
+            UNROLL for (Word &rank : ranks) rank = key_of(rank);
+        } else {
+            UNROLL for (Word &rank : ranks) rank ^= flip;
+        }
     }
 };
 

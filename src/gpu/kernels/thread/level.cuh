@@ -3,6 +3,8 @@
 
 #include "thread/basics.cuh"
 
+DEVICE run_source contiguous_from(uint64_t start) { return {start, 0, 0, 0, 0, 0}; }
+
 // The runs of a segment's digits from `first` up to `end`. Neighbouring digits' runs touch, so they count as
 // one.
 DEVICE run_source runs_of(const level_segment &segment, uint32_t first, uint32_t end) {

@@ -25,6 +25,11 @@ DEVICE uint64_t warp_or(uint64_t value) {
            warp_or(static_cast<uint32_t>(value));
 }
 
+DEVICE uint64_t uniform(uint64_t value) {
+    return uint64_t{uniform(static_cast<uint32_t>(value >> 32))} << 32 |
+           uniform(static_cast<uint32_t>(value));
+}
+
 DEVICE uint32_t shuffle_xor(uint32_t word, uint32_t mask) { return __shfl_xor_sync(~0u, word, mask); }
 
 DEVICE uint64_t shuffle_xor(uint64_t word, uint32_t mask) {
