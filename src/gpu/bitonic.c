@@ -71,11 +71,10 @@ void bitonic_sort(sort_plan *plan, const sort_task *task) {
     sort_tiles(plan, &merged, shape);
 
     // A stage merges sorted runs into runs of 2^stage. Its steps beyond a tile share as few launches as can
-    // hold them, evenly; one more launch does those within a tile.
+    // hold them; one more launch does those within a tile.
     for (uint32_t stage = shape.tile_bits + 1; stage <= bit_length(task->length - 1); stage++) {
         for (uint32_t bits = stage; bits > shape.tile_bits;) {
-            const uint32_t left = bits - shape.tile_bits, launches = 1 + (left - 1) / shape.max_steps;
-            const uint32_t steps = 1 + (left - 1) / launches;
+            const uint32_t steps = (uint32_t)min_of(bits - shape.tile_bits, shape.max_steps);
             merge_steps(plan, &merged, &shape, bits - steps, steps, bits == stage);
             bits -= steps;
         }

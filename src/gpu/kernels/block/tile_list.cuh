@@ -7,7 +7,7 @@
 template <class Struct, class Body>
 DEVICE void for_own_word(Body body) {
     static_assert(alignof(Struct) == sizeof(uint64_t), "it is made of words");
-    constexpr uint32_t words = sizeof(Struct) / alignof(Struct);
+    constexpr uint32_t words = sizeof(Struct) >> 3;
     static_assert(words <= WARP_THREADS, "the smallest block has a thread for each");
     const uint32_t word = opaque(threadIdx.x);
     if (word < words) body(word);
