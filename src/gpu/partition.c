@@ -215,7 +215,7 @@ static void finish_level(sort_plan *plan, const pass_context *passes, const part
         .order = task->order,
         .capacity = (uint32_t)capacity,
         .group_length = (uint32_t)min_of(capacity, share),
-        .lone_keys = !passes->value_width && task->order.width == 4 && items >= plan->tuning->lone_keys_min,
+        .lone_keys = !passes->value_width && task->order.width == 4,
 
         .list = {PLAN_TAKE(plan, bucket_tile, max_tiles), passes->state->finish_counts, (uint32_t)max_tiles},
         .oversized = oversized,

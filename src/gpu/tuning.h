@@ -17,7 +17,6 @@
     X(network_limit)       /* longer rows get a block each, and a counting step */ \
     X(finish_threads)      /* of a block that sorts a bucket */ \
     X(finish_max_threads)  /* the same where it saves a partition level, or all of them */ \
-    X(lone_keys_min)       /* the fewest keys that repay a launch of the finish for lone keys */ \
     X(merge_threads)       /* a power of two */ \
     X(survey_min)          /* the fewest keys that repay a survey */ \
     X(partition_threads) \

@@ -260,7 +260,13 @@ struct PositionSort {
                level_bits();
     }
 
-    DEVICE void sort_words(Map map, bool counts) const {
+    // In a tile that is only near its order, so many different keys meet on one level only if they cluster.
+    DEVICE bool levels_are_too_coarse() const {
+        return __syncthreads_or(__popc(find_pairs().suspect) > N / 2);
+    }
+
+    // False if it leaves the work to refine().
+    DEVICE bool sort_words(Map map, bool counts) const {
         KEEP_ROLLED for (;; map = Map::BITS) {
             const bool last_resort = map == Map::BITS;
             if (threadIdx.x == 0)
@@ -271,9 +277,10 @@ struct PositionSort {
             const Outcome outcome =
                 counts ? sort_by_counting(words, top_level, last_resort) : Outcome::STAGED;
             if (outcome == Outcome::UNTOUCHED) continue;
-            if (outcome == Outcome::STAGED)
-                sort_tile_by_network(tile, shape.length, 1u << shape.position_bits);
-            return;
+            if (outcome == Outcome::SORTED) return true;
+            if (counts && !notes.exact && levels_are_too_coarse()) return false;
+            sort_tile_by_network(tile, shape.length, 1u << shape.position_bits);
+            return true;
         }
     }
 
@@ -283,7 +290,6 @@ struct PositionSort {
         const bool counts = Shape::single && !networks_only;
         const Map first = counts ? first_map(range) : Map::BITS;
         __syncthreads();
-        sort_words(first, counts);
-        if (!notes.exact && !repair()) refine();
+        if (!sort_words(first, counts) || (!notes.exact && !repair())) refine();
     }
 };
