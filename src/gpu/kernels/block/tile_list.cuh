@@ -61,7 +61,9 @@ DEVICE void prefetch_tile(const bucket_tile &tile, const uint16_t *table, const 
     uint32_t start = 0, length = tile.length;
     if (tile.runs.tiles) {
         const uint16_t *const entry = table + tile.runs.first_entry + run;
-        length = entry[tile.runs.end_offset] - entry[0];
+        // Runs far longer than their share belong mostly to other tiles.
+        length = lesser<uint32_t>(entry[tile.runs.end_offset] - entry[0],
+                                  4 * tile.length >> top_bit(tile.likely_runs));
         start = run * tile.runs.tile_length + entry[0];
     }
     if (!length) return;
