@@ -30,9 +30,11 @@ uint64_t on_chip_capacity(const sort_plan *plan, const sort_task *task) {
 }
 
 uint32_t on_chip_short_threads(const sort_plan *plan, const sort_task *task) {
-    return 1u << bit_length(on_chip_threads(task, task->source.values.width, plan->tuning->short_threads,
-                                            plan->tuning->block_shared)) >>
-           1;
+    const uint32_t most = on_chip_threads(task, task->source.values.width, plan->tuning->short_threads,
+                                          plan->tuning->block_shared);
+    uint32_t threads = WARP_THREADS;
+    while (2 * threads <= most) threads *= 2;
+    return threads;
 }
 
 finish_params on_chip_params(const sort_task *task) {
@@ -50,9 +52,9 @@ void on_chip_sort_rows(sort_plan *plan, const sort_task *task, uint64_t segment_
 
     if (task->length <= plan->tuning->network_limit) {
         const block_shape shape = on_chip_shape(&params, on_chip_short_threads(plan, task));
-        const uint64_t tile_rows = (uint64_t)shape.threads * ITEMS_PER_THREAD >> bit_length(task->length - 1);
+        const uint64_t slots = task->rows << bit_length(task->length - 1);
         plan_launch(plan, by_word(task, KERNEL_short_rows_32, KERNEL_short_rows_64), shape,
-                    divide_up(task->rows, tile_rows), &params);
+                    divide_up(slots, (uint64_t)shape.threads * ITEMS_PER_THREAD), &params);
     } else {
         const block_shape shape =
             on_chip_shape(&params, (uint32_t)divide_up(segment_length, WARP_SLOTS) * WARP_THREADS);
