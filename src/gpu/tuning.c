@@ -2,7 +2,8 @@
 
 #include "gpu/tables.h"
 
-// Measured on an H100. Two blocks of 512 threads fill a multiprocessor's registers and its shared memory.
+// For an H100. Two blocks of 512 threads fill a multiprocessor's registers, and two of 97 KB still leave it
+// some L1. The look-aheads are one tile a multiprocessor, which is reasoned and not yet timed.
 const gpu_tuning TUNING_HOPPER = {
     .block_shared = 227 << 10,
     .pass_shared = 97 << 10,
