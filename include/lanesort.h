@@ -204,6 +204,138 @@ LANESORT_API lanesort_status lanesort_sort(const lanesort_sort_args *args, const
 LANESORT_API lanesort_status lanesort_sort_workspace_size(const lanesort_sort_args *args,
                                                           const lanesort_exec *exec, size_t *size_out);
 
+/* ---- Sorting by several columns ---- */
+
+typedef struct lanesort_column {
+    size_t struct_size;
+    lanesort_type key_type;
+    bool descending;
+    bool nan_largest; /* NaNs come first when descending */
+    const void *keys;
+    uint64_t stride; /* elements from one key to the next; 0: 1 */
+} lanesort_column;
+
+#define LANESORT_COLUMN(...) \
+    { .struct_size = sizeof(lanesort_column), __VA_ARGS__ }
+
+/* Finds the stable order of `length` rows. The first column leads, and each later one breaks the ties that
+ * remain. Without columns all rows tie. */
+typedef struct lanesort_lexsort_args {
+    size_t struct_size;
+    lanesort_type index_type; /* int64, or int32 if it can hold every index */
+    uint64_t length;
+    const lanesort_column *columns; /* `column_count` structs, always in host memory */
+    size_t column_count;
+    void *indices_out; /* the input position of each row of the order; it may overlap no column */
+} lanesort_lexsort_args;
+
+#define LANESORT_LEXSORT_ARGS(...) \
+    { .struct_size = sizeof(lanesort_lexsort_args), __VA_ARGS__ }
+
+LANESORT_API lanesort_status lanesort_lexsort(const lanesort_lexsort_args *args, const lanesort_exec *exec);
+
+LANESORT_API lanesort_status lanesort_lexsort_workspace_size(const lanesort_lexsort_args *args,
+                                                             const lanesort_exec *exec, size_t *size_out);
+
+/* ---- Distinct keys and groups ---- */
+
+typedef enum lanesort_grouping {
+    /* A group for each distinct element, ascending. */
+    LANESORT_GROUPING_DISTINCT = 0,
+    /* A group for each run of equal neighbours, in input order. */
+    LANESORT_GROUPING_CONSECUTIVE = 1,
+    /* Integer keys in [0, `capacity`) are their groups' numbers, and empty groups count too. Only for the
+     * ARRAY layout. A key out of range in host memory is refused. One in device memory is found by the GPU
+     * and reported through `status_out`; the other outputs then hold unspecified values. */
+    LANESORT_GROUPING_NUMBERED = 2
+} lanesort_grouping;
+
+/* Groups n elements. With the ARRAY layout they are `length` keys. With ROWS they are `rows` rows of
+ * `length` keys, compared from the first key on. Outputs that are NULL are not computed, and none may overlap
+ * another array.
+ *
+ * The outputs for groups have room for `capacity` of them. If there are more, the first `capacity` are
+ * written, and `count_out`, `inverse_out` and `indices_out` are still complete. If there are fewer, the
+ * entries past them hold key 0, count 0, index -1 and offset n, as do the count and index of an empty
+ * group. */
+typedef struct lanesort_unique_args {
+    size_t struct_size;
+    lanesort_type key_type;
+    lanesort_type index_type; /* of all outputs but the keys: int64, or int32 if it can hold n */
+    uint64_t length;
+    const void *keys;
+
+    uint64_t *count_out; /* the number of groups; it lies with the arrays */
+    uint64_t capacity;
+    void *keys_out;          /* each group's first element in the input; rows are dense */
+    void *counts_out;        /* each group's size */
+    void *first_indices_out; /* the input position of each group's first element */
+    void *offsets_out;       /* `capacity` + 1: group g is indices_out[offsets[g]] up to offsets[g + 1] */
+    void *inverse_out;       /* n: each element's group */
+    void *indices_out;       /* n: the input positions, by group and rising within each */
+
+    lanesort_grouping grouping;
+    bool nans_apart; /* a NaN equals nothing, as in PyTorch; else all NaNs are equal, as in NumPy */
+    bool unpadded;   /* entries past the groups hold unspecified values, which saves writing them */
+
+    lanesort_layout layout; /* ARRAY or ROWS */
+    uint64_t rows;          /* ROWS */
+    uint64_t row_stride;    /* ROWS: elements from one row of `keys` to the next; 0: `length` */
+
+    /* NUMBERED: if given, it lies with the arrays and receives LANESORT_OK or LANESORT_INVALID_ARGUMENT. */
+    uint32_t *status_out;
+} lanesort_unique_args;
+
+#define LANESORT_UNIQUE_ARGS(...) \
+    { .struct_size = sizeof(lanesort_unique_args), __VA_ARGS__ }
+
+LANESORT_API lanesort_status lanesort_unique(const lanesort_unique_args *args, const lanesort_exec *exec);
+
+LANESORT_API lanesort_status lanesort_unique_workspace_size(const lanesort_unique_args *args,
+                                                            const lanesort_exec *exec, size_t *size_out);
+
+/* ---- The top k ---- */
+
+/* The first `k` elements of each row's stable sort, which is descending unless `smallest` is set. The outputs
+ * have the keys' layout with `k` in place of `length`. Those that are NULL are not computed, and none may
+ * overlap another array. Fields that the layout does not use must be 0. */
+typedef struct lanesort_top_k_args {
+    size_t struct_size;
+    lanesort_type key_type;
+    lanesort_type index_type; /* int64, or int32 if it can hold every index */
+    uint64_t length;
+    uint64_t k; /* at most `length` */
+
+    const void *keys;
+    void *keys_out;
+    void *indices_out;
+
+    bool smallest;
+    bool nan_largest; /* NaNs count as the largest keys, as in PyTorch; else they are chosen last */
+
+    lanesort_layout layout;  /* ARRAY, ROWS or AXIS */
+    uint64_t rows;           /* ROWS, AXIS */
+    uint64_t inner;          /* AXIS */
+    uint64_t row_stride;     /* ROWS: elements from one row of `keys` to the next; 0: `length` */
+    uint64_t out_row_stride; /* ROWS: the same for the outputs, whose gaps are left untouched; 0: `k` */
+
+    /* If given, only the first lengths[r] keys of row r count: one length for ARRAY, `rows` for ROWS, and
+     * (`rows`, `inner`) for AXIS. A row shorter than `k` is padded with key 0 and index -1. Lengths outside
+     * [0, `length`] in host memory are refused. In device memory the GPU finds them, takes such a row as
+     * empty, and reports it through `status_out`, as for a sort's offsets. */
+    const void *lengths;
+    lanesort_type length_type; /* int64 or int32 */
+    uint32_t *status_out;
+} lanesort_top_k_args;
+
+#define LANESORT_TOP_K_ARGS(...) \
+    { .struct_size = sizeof(lanesort_top_k_args), __VA_ARGS__ }
+
+LANESORT_API lanesort_status lanesort_top_k(const lanesort_top_k_args *args, const lanesort_exec *exec);
+
+LANESORT_API lanesort_status lanesort_top_k_workspace_size(const lanesort_top_k_args *args,
+                                                           const lanesort_exec *exec, size_t *size_out);
+
 /* ---- Devices ---- */
 
 typedef struct lanesort_gpu_info {

@@ -25,6 +25,8 @@ target_link_libraries(checks PUBLIC test_support)
 
 add_subdirectory(emulator)
 add_subdirectory(sort)
+add_subdirectory(unique)
+add_subdirectory(top_k)
 add_subdirectory(calls)
 add_subdirectory(kernels)
 add_subdirectory(gpu)

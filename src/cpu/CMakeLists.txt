@@ -1,6 +1,5 @@
-target_sources(lanesort_objects PRIVATE
-    allocate.c axis.c counting.c move.c partition.c runs.c segment.c sort.c threads.c tiny.c unpack.c
-    words.c kernels/portable.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+target_sources(lanesort_objects PRIVATE ${sources} kernels/portable.c)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     target_sources(lanesort_objects PRIVATE kernels/avx2.c)

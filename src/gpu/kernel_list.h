@@ -4,6 +4,9 @@
 #ifndef LANESORT_KERNEL_LIST_H
 #define LANESORT_KERNEL_LIST_H
 
+#include "gpu/top_k_list.h"
+#include "gpu/unique_list.h"
+
 // clang-format off
 #define LANESORT_KERNELS(X) \
     X(short_rows_32, finish_params, finish_rows) \
@@ -42,7 +45,9 @@
     X(list_segments, segments_params, segments) \
     X(keep_outside, segments_params, segments) \
     X(permute, permute_params, permute) \
-    X(transpose, transpose_params, transpose)
+    X(transpose, transpose_params, transpose) \
+    UNIQUE_KERNELS(X) \
+    TOP_K_KERNELS(X)
 // clang-format on
 
 #define LANESORT_KERNEL_ID(name, params, file) KERNEL_##name,

@@ -6,6 +6,8 @@
 #include <stdbool.h>
 
 #include "gpu/tables.h"
+#include "gpu/top_k_params.h"
+#include "gpu/unique_params.h"
 #include "key_order.h"
 
 // Sorts on chip. Which of the last three groups applies depends on the kernel.

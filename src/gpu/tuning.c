@@ -28,6 +28,7 @@ const gpu_tuning TUNING_HOPPER = {
     .portion_tiles = 1 << 15,
     .batch_spans = 1 << 16,
     .narrow_limit = UINT32_MAX,
+    UNIQUE_TUNING_HOPPER TOP_K_TUNING_HOPPER
 };
 
 // Fits the 64 KB of sm_75, the least of any card that CUDA 13 supports. Not tuned on any card.
@@ -53,6 +54,7 @@ const gpu_tuning TUNING_PORTABLE = {
     .portion_tiles = 1 << 15,
     .batch_spans = 1 << 16,
     .narrow_limit = UINT32_MAX,
+    UNIQUE_TUNING_PORTABLE TOP_K_TUNING_PORTABLE
 };
 
 // Two warps a block, few digits and poor samples: buckets overflow often.
@@ -80,6 +82,7 @@ const gpu_tuning TUNING_TINY = {
     .portion_tiles = 4,
     .batch_spans = 3,
     .narrow_limit = 56000,
+    UNIQUE_TUNING_TINY TOP_K_TUNING_TINY
 };
 
 static _Thread_local const gpu_tuning *forced_row;

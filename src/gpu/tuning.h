@@ -29,7 +29,9 @@
     X(radix_tile_limit) \
     X(portion_tiles)       /* a power of two; a portion must stay under 2^30 items */ \
     X(batch_spans)         /* the most segments whose radix histograms exist at once */ \
-    X(narrow_limit)        /* positions in longer arrays take 64 bits */
+    X(narrow_limit)        /* positions in longer arrays take 64 bits */ \
+    UNIQUE_TUNING_FIELDS(X) \
+    TOP_K_TUNING_FIELDS(X)
 // clang-format on
 
 #define LANESORT_TUNING_FIELD(name) uint64_t name;
