@@ -1,44 +1,32 @@
 // lanesort_sort and its workspace query: check the call, then hand it to a back end.
-#include <stdlib.h>
-
+#include "arguments.h"
 #include "cpu/cpu.h"
-#include "error.h"
-#include "exec.h"
-#include "gpu/gpu.h"
+#include "gpu/device_sort.h"
+#include "gpu/staged_sort.h"
+#include "operation.h"
 #include "sort_call.h"
 
 // A status in device memory is work too, since only the GPU can write it.
 static bool has_work(const sort_job *job) {
     const bool has_outputs = job->keys_out || job->indices_out || job->payload_count;
-    return job->status_out || (has_outputs && job->rows && job->length && job->inner);
+    return job->status_out || (has_outputs && has_elements(sort_input_shape(job)));
 }
 
-static size_t cpu_workspace_size(const sort_call *call) {
-    arena counter = arena_for_counting();
-    cpu_sort(&call->job, call->exec.threads, &counter);
-    return arena_size(&counter);
+static void on_cpu(const void *job, uint32_t threads, arena *workspace) { cpu_sort(job, threads, workspace); }
+
+static lanesort_status on_device_arrays(const void *job, gpu_queue *queue, arena *workspace) {
+    return device_sort(job, queue, workspace);
 }
 
-static lanesort_status sort_on_cpu(const sort_call *call) {
-    const size_t size = cpu_workspace_size(call);
-    RETURN_IF_FAILED(check_workspace_size(&call->exec, size));
-    void *allocated = NULL;
-    if (size && !call->exec.workspace) {
-        allocated = cpu_allocate_workspace(size);
-        if (!allocated) return fail(LANESORT_OUT_OF_MEMORY, "no memory for a workspace of %zu bytes", size);
-    }
-    arena workspace = arena_over(allocated ? allocated : call->exec.workspace);
-    cpu_sort(&call->job, call->exec.threads, &workspace);
-    free(allocated);
-    return LANESORT_OK;
+static lanesort_status on_host_arrays(const void *job, gpu_queue *queue, arena *workspace) {
+    return staged_sort(job, queue, workspace);
 }
+
+static const operation SORT = {on_cpu, on_device_arrays, on_host_arrays};
 
 static lanesort_status run(const sort_call *call) {
     RETURN_IF_FAILED(sort_call_check_arrays(call));
-    if (has_work(&call->job)) {
-        const bool on_cpu = call->exec.backend == LANESORT_BACKEND_CPU;
-        RETURN_IF_FAILED(on_cpu ? sort_on_cpu(call) : gpu_sort(&call->job, &call->exec));
-    }
+    if (has_work(&call->job)) RETURN_IF_FAILED(operation_run(&SORT, &call->job, &call->exec));
     if (call->args.status_out && call->exec.memory == LANESORT_MEMORY_HOST) {
         *call->args.status_out = LANESORT_OK;
     }
@@ -46,13 +34,8 @@ static lanesort_status run(const sort_call *call) {
 }
 
 static lanesort_status measure(const sort_call *call, size_t *size_out) {
-    if (!has_work(&call->job)) {
-        *size_out = 0;
-    } else if (call->exec.backend == LANESORT_BACKEND_CPU) {
-        *size_out = cpu_workspace_size(call);
-    } else {
-        return gpu_sort_workspace_size(&call->job, &call->exec, size_out);
-    }
+    if (has_work(&call->job)) return operation_workspace_size(&SORT, &call->job, &call->exec, size_out);
+    *size_out = 0;
     return LANESORT_OK;
 }
 
@@ -66,7 +49,7 @@ lanesort_status lanesort_sort(const lanesort_sort_args *args, const lanesort_exe
 
 lanesort_status lanesort_sort_workspace_size(const lanesort_sort_args *args, const lanesort_exec *exec,
                                              size_t *size_out) {
-    if (!size_out) return fail(LANESORT_INVALID_ARGUMENT, "size_out is NULL");
+    if (!size_out) return REFUSE("size_out is NULL");
     sort_call call;
     lanesort_status status = sort_call_read(&call, args, exec);
     if (status == LANESORT_OK) status = measure(&call, size_out);

@@ -4,94 +4,41 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "error.h"
+#include "arguments.h"
 #include "exec.h"
 #include "region.h"
 #include "sized_struct.h"
 #include "types.h"
 
-#define REFUSE(...) fail(LANESORT_INVALID_ARGUMENT, __VA_ARGS__)
-
-// a * b, or some value beyond LARGEST_REGION if it is that large.
-static uint64_t capped_product(uint64_t a, uint64_t b) {
-    uint64_t product = 0;
-    return __builtin_mul_overflow(a, b, &product) ? UINT64_MAX : product;
+static const char *first_segments_field_set(const lanesort_sort_args *args) {
+    if (args->offset_type) return "offset_type";
+    if (args->segments) return "segments";
+    if (args->offsets) return "offsets";
+    return args->status_out ? "status_out" : NULL;
 }
 
-// Whether an array of the job's shape, with its gaps, could exist.
-static bool array_fits(const sort_job *job, uint64_t stride, uint64_t width) {
-    return capped_product(capped_product(job->rows, stride), width) <= LARGEST_REGION;
-}
-
-static bool has_elements(const sort_job *job) { return job->rows && job->length && job->inner; }
-
-static lanesort_status read_integer_type(uint32_t *width, lanesort_type type, const char *name) {
-    if (type != LANESORT_DEFAULT_TYPE && type != LANESORT_INT64 && type != LANESORT_INT32) {
-        return REFUSE("%s is %d, neither LANESORT_INT64 nor LANESORT_INT32", name, (int)type);
-    }
-    *width = type == LANESORT_INT32 ? 4 : 8;
-    return LANESORT_OK;
-}
-
-static lanesort_status check_alignment(const void *pointer, uint32_t width, const char *name) {
-    if (((uintptr_t)pointer & (width - 1)) == 0) return LANESORT_OK;
-    return REFUSE("%s is %p, which is not aligned to its %" PRIu32 "-byte elements", name, pointer, width);
-}
-
-static const char *first_unused_field_set(const lanesort_sort_args *args) {
+static lanesort_status read_layout(sort_job *job, const lanesort_sort_args *args) {
     const lanesort_layout layout = args->layout;
-    if (layout != LANESORT_LAYOUT_ROWS && layout != LANESORT_LAYOUT_AXIS && args->rows) return "rows";
-    if (layout != LANESORT_LAYOUT_AXIS && args->inner) return "inner";
-    if (layout != LANESORT_LAYOUT_ROWS) {
-        if (args->row_stride) return "row_stride";
-        if (args->out_row_stride) return "out_row_stride";
-    }
-    if (layout != LANESORT_LAYOUT_SEGMENTS) {
-        if (args->offset_type) return "offset_type";
-        if (args->segments) return "segments";
-        if (args->offsets) return "offsets";
-        if (args->status_out) return "status_out";
-    }
-    return NULL;
-}
+    const uint32_t width = job->order.width;
+    array_shape in;
+    RETURN_IF_FAILED(
+        read_shape(&in, layout, LANESORT_LAYOUT_SEGMENTS, args->rows, args->length, args->inner, width));
+    array_shape out = in;
+    RETURN_IF_FAILED(read_row_stride(&in, layout, args->row_stride, width, "row_stride"));
+    RETURN_IF_FAILED(read_row_stride(&out, layout, args->out_row_stride, width, "out_row_stride"));
+    job->rows = in.rows;
+    job->length = in.length;
+    job->inner = in.inner;
+    job->in_stride = in.stride;
+    job->out_stride = out.stride;
 
-static lanesort_status read_stride(uint64_t *stride, const sort_job *job, uint64_t given, const char *name) {
-    if (given && given < job->length) {
-        return REFUSE("%s is %" PRIu64 ", less than length, %" PRIu64, name, given, job->length);
-    }
-    // A single row has no gaps, whatever its stride.
-    *stride = given && job->rows > 1 && job->length ? given : capped_product(job->length, job->inner);
-    return LANESORT_OK;
-}
-
-static lanesort_status read_shape(sort_job *job, const lanesort_sort_args *args) {
-    static const char *const names[] = {"ARRAY", "ROWS", "AXIS", "SEGMENTS"};
-    const lanesort_layout layout = args->layout;
-    if ((unsigned)layout > LANESORT_LAYOUT_SEGMENTS) {
-        return REFUSE("layout is %d, which names no layout", (int)layout);
-    }
-    const char *unused = first_unused_field_set(args);
-    if (unused)
-        return REFUSE("%s is set, but layout LANESORT_LAYOUT_%s does not use it", unused, names[layout]);
-
-    job->rows = layout == LANESORT_LAYOUT_ROWS || layout == LANESORT_LAYOUT_AXIS ? args->rows : 1;
-    job->length = args->length;
-    job->inner = layout == LANESORT_LAYOUT_AXIS ? args->inner : 1;
-    if (!array_fits(job, capped_product(job->length, job->inner), job->order.width)) {
-        return REFUSE("length %" PRIu64 " with rows %" PRIu64 " and inner %" PRIu64 " is over 2^56 bytes",
-                      job->length, job->rows, job->inner);
-    }
-    RETURN_IF_FAILED(read_stride(&job->in_stride, job, args->row_stride, "row_stride"));
-    return read_stride(&job->out_stride, job, args->out_row_stride, "out_row_stride");
+    const char *field = first_segments_field_set(args);
+    return check_unused(field && layout != LANESORT_LAYOUT_SEGMENTS, field, layout);
 }
 
 static lanesort_status read_keys(sort_job *job, const lanesort_sort_args *args) {
-    const uint32_t width = job->order.width;
-    if (!args->keys && has_elements(job)) return REFUSE("keys is NULL");
-    RETURN_IF_FAILED(check_alignment(args->keys, width, "keys"));
-    RETURN_IF_FAILED(check_alignment(args->keys_out, width, "keys_out"));
-    if (!array_fits(job, job->in_stride, width)) return REFUSE("rows * row_stride is over 2^56 bytes");
-    if (!array_fits(job, job->out_stride, width)) return REFUSE("rows * out_row_stride is over 2^56 bytes");
+    RETURN_IF_FAILED(check_input(args->keys, sort_input_shape(job), job->order.width, "keys"));
+    RETURN_IF_FAILED(check_output(args->keys_out, sort_output_shape(job), job->order.width, "keys_out"));
     if (args->keys_out && args->keys_out == args->keys && job->in_stride != job->out_stride) {
         return REFUSE("keys_out is keys, but out_row_stride differs from row_stride");
     }
@@ -103,15 +50,9 @@ static lanesort_status read_keys(sort_job *job, const lanesort_sort_args *args) 
 static lanesort_status read_indices(sort_job *job, const lanesort_sort_args *args) {
     RETURN_IF_FAILED(read_integer_type(&job->index_width, args->index_type, "index_type"));
     if (!args->indices_out) return LANESORT_OK;
-    RETURN_IF_FAILED(check_alignment(args->indices_out, job->index_width, "indices_out"));
-    if (job->index_width == 4 && job->length > (uint64_t)INT32_MAX + 1) {
-        return REFUSE("index_type is int32, which cannot hold the indices of length %" PRIu64, job->length);
-    }
-    if (!array_fits(job, job->out_stride, job->index_width)) {
-        return REFUSE("indices_out would be over 2^56 bytes at this length and these rows");
-    }
+    RETURN_IF_FAILED(check_index_range(job->index_width, job->length));
     job->indices_out = args->indices_out;
-    return LANESORT_OK;
+    return check_output(args->indices_out, sort_output_shape(job), job->index_width, "indices_out");
 }
 
 // The caller's array is stepped by the caller's struct size, which may not be ours.
@@ -133,9 +74,9 @@ lanesort_payload sort_call_given_payload(const sort_call *call, size_t i) {
 
 static lanesort_status check_payload(const sort_job *job, const lanesort_payload *payload, size_t i) {
     if (payload->element_size == 0) return REFUSE("payloads[%zu].element_size is 0", i);
-    if (!payload->in && has_elements(job)) return REFUSE("payloads[%zu].in is NULL", i);
-    if (!array_fits(job, job->in_stride, payload->element_size) ||
-        !array_fits(job, job->out_stride, payload->element_size)) {
+    if (!payload->in && has_elements(sort_input_shape(job))) return REFUSE("payloads[%zu].in is NULL", i);
+    if (!array_fits(sort_input_shape(job), payload->element_size) ||
+        !array_fits(sort_output_shape(job), payload->element_size)) {
         return REFUSE("payloads[%zu].element_size is %zu, which makes an array of over 2^56 bytes", i,
                       payload->element_size);
     }
@@ -211,14 +152,12 @@ lanesort_status sort_call_read(sort_call *call, const lanesort_sort_args *given_
     RETURN_IF_FAILED(read_sized_struct(&call->args, sizeof call->args,
                                        SIZE_THROUGH(lanesort_sort_args, status_out), given_args, "args"));
     RETURN_IF_FAILED(read_exec(&call->exec, given_exec));
-    if (!lanesort_type_size(args->key_type)) {
-        return REFUSE("key_type is %d, which names no type", (int)args->key_type);
-    }
+    RETURN_IF_FAILED(check_key_type(args->key_type, "key_type"));
 
     *job = (sort_job){.order = key_order_for(args->key_type, args->descending, args->nan_largest),
                       .algorithm = args->algorithm,
                       .unstable = args->unstable};
-    RETURN_IF_FAILED(read_shape(job, args));
+    RETURN_IF_FAILED(read_layout(job, args));
     RETURN_IF_FAILED(read_keys(job, args));
     RETURN_IF_FAILED(read_indices(job, args));
     RETURN_IF_FAILED(read_payloads(call));

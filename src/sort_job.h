@@ -2,6 +2,7 @@
 #ifndef LANESORT_SORT_JOB_H
 #define LANESORT_SORT_JOB_H
 
+#include "array_shape.h"
 #include "key_order.h"
 #include "lanesort.h"
 
@@ -34,5 +35,13 @@ typedef struct sort_job {
     uint64_t segments;
     uint32_t *status_out;  // only for offsets in device memory; may be NULL
 } sort_job;
+
+static inline array_shape sort_input_shape(const sort_job *job) {
+    return (array_shape){job->rows, job->length, job->inner, job->in_stride};
+}
+
+static inline array_shape sort_output_shape(const sort_job *job) {
+    return (array_shape){job->rows, job->length, job->inner, job->out_stride};
+}
 
 #endif

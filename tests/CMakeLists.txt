@@ -24,6 +24,7 @@ add_library(checks STATIC support/checks.cpp support/last_words.cpp)
 target_link_libraries(checks PUBLIC test_support)
 
 add_subdirectory(emulator)
+add_subdirectory(harness)
 add_subdirectory(sort)
 add_subdirectory(unique)
 add_subdirectory(top_k)

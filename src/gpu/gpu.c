@@ -2,19 +2,10 @@
 
 #include "error.h"
 #include "exec.h"
-#include "gpu/device_sort.h"
-#include "gpu/staged_sort.h"
 
-static lanesort_status enqueue(const sort_job *job, const lanesort_exec *exec, gpu_queue *queue,
-                               arena *workspace) {
-    return exec->memory == LANESORT_MEMORY_DEVICE ? device_sort(job, queue, workspace)
-                                                  : staged_sort(job, queue, workspace);
-}
-
-static lanesort_status measure(const sort_job *job, const lanesort_exec *exec, gpu_queue *queue,
-                               size_t *size_out) {
+static lanesort_status measure(gpu_enqueue enqueue, const void *job, gpu_queue *queue, size_t *size_out) {
     arena counter = arena_for_counting();
-    RETURN_IF_FAILED(enqueue(job, exec, queue, &counter));
+    RETURN_IF_FAILED(enqueue(job, queue, &counter));
     *size_out = arena_size(&counter);
     return LANESORT_OK;
 }
@@ -23,33 +14,35 @@ static lanesort_status first_failure(lanesort_status first, lanesort_status seco
     return first != LANESORT_OK ? first : second;
 }
 
-static lanesort_status run(const sort_job *job, const lanesort_exec *exec, gpu_queue *queue) {
+static lanesort_status run(gpu_enqueue enqueue, const void *job, const lanesort_exec *exec,
+                           gpu_queue *queue) {
     size_t size = 0;
-    RETURN_IF_FAILED(measure(job, exec, queue, &size));
+    RETURN_IF_FAILED(measure(enqueue, job, queue, &size));
     RETURN_IF_FAILED(check_workspace_size(exec, size));
     void *allocated = NULL;
     if (size && !exec->workspace) RETURN_IF_FAILED(driver_allocate(queue, size, &allocated));
 
     arena workspace = arena_over(allocated ? allocated : exec->workspace);
-    lanesort_status status = enqueue(job, exec, queue, &workspace);
+    lanesort_status status = enqueue(job, queue, &workspace);
     if (allocated) status = first_failure(status, driver_free(queue, allocated));
     // Even after a failure: no copy may still be using the caller's host arrays when the call returns.
     if (exec->memory == LANESORT_MEMORY_HOST) status = first_failure(status, driver_wait(queue));
     return status;
 }
 
-lanesort_status gpu_sort(const sort_job *job, const lanesort_exec *exec) {
+lanesort_status gpu_run(gpu_enqueue enqueue, const void *job, const lanesort_exec *exec) {
     gpu_queue queue;
     RETURN_IF_FAILED(driver_open(&queue, exec->gpu, exec->stream));
-    const lanesort_status status = run(job, exec, &queue);
+    const lanesort_status status = run(enqueue, job, exec, &queue);
     driver_close(&queue);
     return status;
 }
 
-lanesort_status gpu_sort_workspace_size(const sort_job *job, const lanesort_exec *exec, size_t *size_out) {
+lanesort_status gpu_workspace_size(gpu_enqueue enqueue, const void *job, const lanesort_exec *exec,
+                                   size_t *size_out) {
     gpu_queue queue;
     RETURN_IF_FAILED(driver_open(&queue, exec->gpu, exec->stream));
-    const lanesort_status status = measure(job, exec, &queue, size_out);
+    const lanesort_status status = measure(enqueue, job, &queue, size_out);
     driver_close(&queue);
     return status;
 }

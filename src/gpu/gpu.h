@@ -1,10 +1,16 @@
-// The GPU back end, for arrays in device or host memory.
+// Runs an operation on the GPU: opens the device, provides the workspace, and waits if the arrays lie in host
+// memory.
 #ifndef LANESORT_GPU_H
 #define LANESORT_GPU_H
 
-#include "sort_job.h"
+#include "arena.h"
+#include "gpu/driver.h"
 
-lanesort_status gpu_sort(const sort_job *job, const lanesort_exec *exec);
-lanesort_status gpu_sort_workspace_size(const sort_job *job, const lanesort_exec *exec, size_t *size_out);
+// Enqueues a whole job. With a counting arena it enqueues nothing and only takes what it would need.
+typedef lanesort_status (*gpu_enqueue)(const void *job, gpu_queue *queue, arena *workspace);
+
+lanesort_status gpu_run(gpu_enqueue enqueue, const void *job, const lanesort_exec *exec);
+lanesort_status gpu_workspace_size(gpu_enqueue enqueue, const void *job, const lanesort_exec *exec,
+                                   size_t *size_out);
 
 #endif

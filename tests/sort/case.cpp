@@ -87,9 +87,7 @@ std::string describe(const Case &spec) {
     text << "\n  " << name_of(spec.algorithm, {"auto", "bitonic", "radix"})
          << (spec.ordering.descending ? ", descending" : ", ascending")
          << (spec.ordering.nan_largest ? ", nan_largest" : "") << (spec.unstable ? ", unstable" : "") << ", "
-         << name_of(spec.path, {"cpu", "device arrays", "host arrays on the gpu"});
-    if (spec.path == Path::cpu) text << ", threads " << spec.cpu_threads;
-    if (spec.own_workspace) text << ", workspace +" << spec.workspace_shift;
+         << describe_setting(spec);
     text << "\n  keys +" << spec.keys_shift << ": " << name_of(spec.keys_out);
     if (spec.keys_out == Output::separate) text << " +" << spec.keys_out_shift;
     if (spec.indices)

@@ -3,10 +3,8 @@
 
 #include <string>
 
+#include "harness/setting.h"
 #include "sort/patterns.h"
-
-// `staged`: host arrays sorted by the GPU.
-enum class Path { cpu, device, staged };
 
 enum class Output { none, separate, in_place };
 
@@ -29,13 +27,7 @@ struct SegmentsCase {
     std::vector<uint64_t> switches;  // for Lengths::around_switches
 };
 
-struct Case {
-    uint64_t seed = 0;
-    Path path = Path::cpu;
-    uint32_t cpu_threads = 0;
-    bool own_workspace = true;
-    size_t workspace_shift = 0;
-
+struct Case : Setting {
     const Pattern *pattern = nullptr;
     bool pattern_per_segment = false;  // else one run of the pattern is cut into the segments
     // For a pattern of fixed keys: the indices that the contract spells out, which the oracle must give too.
@@ -58,6 +50,8 @@ struct Case {
     SegmentsCase segments;
 
     uint64_t elements() const { return rows * length * inner; }
+    const char *type_name() const { return ordering.type->name; }
+    const char *pattern_name() const { return pattern->name; }
 };
 
 std::string describe(const Case &spec);

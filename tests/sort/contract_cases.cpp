@@ -1,8 +1,8 @@
 // Fixed inputs of the kinds that broke other GPU sorts. Options that an input does not fix are drawn.
 #include <numeric>
 
+#include "sort/contract_cases.h"
 #include "sort/draw.h"
-#include "sort/suites.h"
 
 namespace {
 

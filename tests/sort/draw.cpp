@@ -2,13 +2,9 @@
 
 #include <algorithm>
 
-namespace {
+#include "harness/scale.h"
 
-// Between 1 and `most`, with every power of two as likely as the next.
-uint64_t draw_count(uint64_t most, Random &random) {
-    const auto bits = static_cast<uint64_t>(64 - __builtin_clzll(most | 1));
-    return std::min(most | 1, random.between(1, uint64_t{2} << random.below(bits)));
-}
+namespace {
 
 Output draw_output(uint64_t absent_one_in, Random &random) {
     if (random.one_in(absent_one_in)) return Output::none;
@@ -75,10 +71,7 @@ void draw_segments(Case &spec, uint64_t length, const std::vector<uint64_t> &swi
 }
 
 void draw_options(Case &spec, Random &random) {
-    spec.seed = random.bits();
-    spec.cpu_threads = random.pick({0u, 1u, 2u, 3u, 7u});
-    spec.own_workspace = !random.one_in(6);
-    spec.workspace_shift = random.pick<size_t>({0, 1, 1, 8, 255});
+    draw_setting(spec, random);
 
     spec.ordering.descending = random.one_in(2);
     spec.ordering.nan_largest = random.one_in(2);

@@ -1,24 +1,11 @@
-#include "sort/suites.h"
-
+// The one list of cases.
 #include <algorithm>
-#include <set>
 
+#include "sort/contract_cases.h"
 #include "sort/draw.h"
+#include "sort/trial.h"
 
 namespace {
-
-// Each side of every power of two and every switch, and one length in every gap between powers.
-std::set<uint64_t> boundary_lengths(const Scale &scale, Random &random) {
-    std::vector<uint64_t> edges = scale.switches;
-    std::set<uint64_t> lengths = {scale.longest};
-    for (uint64_t power = 1; power <= scale.longest; power *= 2) {
-        edges.push_back(power);
-        lengths.insert(power + random.below(power));
-    }
-    for (const uint64_t edge : edges) lengths.insert({edge - 1, edge, edge + 1});
-    lengths.erase(lengths.upper_bound(scale.longest), lengths.end());
-    return lengths;
-}
 
 enum class Shape { array, rows, axis, segments };
 
@@ -66,10 +53,8 @@ void add_case(std::vector<Case> &cases, const Mix &mix, uint64_t length, const S
 std::vector<Case> mix_cases(const Mix &mix, const Scale &scale, Random &random) {
     std::vector<Case> cases;
     for (const uint64_t length : boundary_lengths(scale, random)) {
-        // A fraction of a case is the chance of one more.
-        const uint64_t divisor = std::max(length, mix.dense_up_to);
-        for (uint64_t count = (mix.cases_per_length * mix.dense_up_to + random.below(divisor)) / divisor;
-             count; count--)
+        for (uint64_t count = draw_case_count(mix.cases_per_length, mix.dense_up_to, length, random); count;
+             count--)
             add_case(cases, mix, length, scale, random);
     }
     return cases;
@@ -131,9 +116,11 @@ std::vector<Case> staged_cases(const Scale &scale, Random &random) {
 
 const std::vector<Suite> &suites() {
     static const std::vector<Suite> all = {
-        {"array", array_cases}, {"deep", deep_cases},         {"rows", rows_cases},
-        {"axis", axis_cases},   {"segments", segments_cases}, {"bitonic", bitonic_cases},
-        {"radix", radix_cases}, {"staged", staged_cases},     {"contract", contract_cases},
+        suite_of<Trial>("array", array_cases),       suite_of<Trial>("deep", deep_cases),
+        suite_of<Trial>("rows", rows_cases),         suite_of<Trial>("axis", axis_cases),
+        suite_of<Trial>("segments", segments_cases), suite_of<Trial>("bitonic", bitonic_cases),
+        suite_of<Trial>("radix", radix_cases),       suite_of<Trial>("staged", staged_cases),
+        suite_of<Trial>("contract", contract_cases),
     };
     return all;
 }

@@ -7,8 +7,6 @@
 
 namespace {
 
-size_t width_of(lanesort_type index_or_offset) { return index_or_offset == LANESORT_INT32 ? 4 : 8; }
-
 uint64_t hash_bytes(uint64_t hash, const unsigned char *bytes, size_t size) {
     for (size_t at = 0; at < size; at += 8) {
         uint64_t word = 0;
@@ -38,11 +36,7 @@ Trial::Trial(const Case &spec, Memory &memory) : spec_(spec), memory_(memory), r
         args.out_row_stride = spec.out_gap || random_.one_in(2) ? spec.length + spec.out_gap : 0;
     }
 
-    exec.struct_size = sizeof exec;
-    exec.memory = spec.path == Path::device ? LANESORT_MEMORY_DEVICE : LANESORT_MEMORY_HOST;
-    exec.threads = spec.cpu_threads;
-    if (spec.path == Path::staged || random_.one_in(2))
-        exec.backend = spec.path == Path::cpu ? LANESORT_BACKEND_CPU : LANESORT_BACKEND_CUDA;
+    exec = make_exec(spec, random_);
 
     memory_.clear();
     if (spec.layout == LANESORT_LAYOUT_SEGMENTS) offsets_ = make_offsets(spec);
@@ -55,7 +49,9 @@ Trial::Trial(const Case &spec, Memory &memory) : spec_(spec), memory_(memory), r
     }
     add_payloads();
     if (spec.layout == LANESORT_LAYOUT_SEGMENTS) add_offsets();
-    if (spec.own_workspace) add_workspace();
+    if (!spec.own_workspace) return;
+    require_ok(lanesort_sort_workspace_size(&args, &exec, &exec.workspace_size));
+    add_workspace(exec, spec, memory, random_);
 }
 
 void Trial::find_segments() {
@@ -135,14 +131,6 @@ void Trial::add_offsets() {
     if (!spec_.segments.with_status) return;
     status_ = &memory_.add("status_out", 1, 4, 4, on_device, random_);
     args.status_out = static_cast<uint32_t *>(status_->pointer());
-}
-
-void Trial::add_workspace() {
-    require_ok(lanesort_sort_workspace_size(&args, &exec, &exec.workspace_size));
-    Buffer &workspace = memory_.add("workspace", exec.workspace_size, 1, spec_.workspace_shift,
-                                    spec_.path != Path::cpu, random_);
-    workspace.scratch = true;
-    exec.workspace = workspace.pointer();
 }
 
 // The element at `position` of the segment's input belongs at `rank` in its output.

@@ -1,15 +1,19 @@
 // A case made real: its arrays, the call's arguments, and the check of what the call leaves behind.
 #pragma once
 
+#include "harness/runner.h"
 #include "sort/case.h"
-#include "sort/memory.h"
 
-class Trial {
+class Trial : public Attempt {
 public:
     // Draws the data and queries the workspace. The arrays are ready after upload().
     Trial(const Case &spec, Memory &memory);
-    Trial(const Trial &) = delete;
-    Trial &operator=(const Trial &) = delete;
+
+    lanesort_status call() override { return lanesort_sort(&args, &exec); }
+    bool must_be_refused() const override {
+        return spec_.segments.bad != BadOffset::none && spec_.path != Path::device;
+    }
+    std::string check() override { return check_sorted(); }
 
     void upload() { memory_.upload(); }
     void download() { memory_.download(); }
@@ -38,7 +42,6 @@ private:
     void add_keys();
     void add_payloads();
     void add_offsets();
-    void add_workspace();
     Buffer &add_array(const std::string &name, uint64_t gap, size_t width, size_t shift);
     void *add_output(Buffer &in, Output output, size_t shift);
 

@@ -1,5 +1,5 @@
 #include "emulator/emulator.h"
-#include "sort/platform.h"
+#include "harness/platform.h"
 
 const Platform PLATFORM = {
     {

@@ -1,5 +1,7 @@
-// Runs the selected cases. On a real GPU many threads prepare and check cases while one at a time sorts, so
+// Runs the selected cases. On a real GPU many threads prepare and check cases while one at a time calls, so
 // that a fault is blamed on the right case.
+#include "harness/runner.h"
+
 #include <malloc.h>
 
 #include <algorithm>
@@ -9,9 +11,8 @@
 #include <mutex>
 #include <thread>
 
-#include "sort/options.h"
-#include "sort/platform.h"
-#include "sort/trial.h"
+#include "harness/options.h"
+#include "harness/platform.h"
 #include "support/last_words.h"
 #include "support/queue.h"
 
@@ -21,7 +22,7 @@ struct Job {
     const Target *target;
     const char *suite;
     size_t number;
-    Case spec;
+    ListedCase spec;
 };
 
 Scale scale_of(const Target &target) {
@@ -29,15 +30,16 @@ Scale scale_of(const Target &target) {
     if (!target.tuning) return scale;
     uint64_t switches[TUNING_MAX_SWITCHES];
     scale.path = Path::device;
+    scale.tuning = target.tuning;
     scale.switches.assign(switches, switches + tuning_switches(target.tuning, switches));
     return scale;
 }
 
 bool is_selected(const Job &job, const Options &options) {
     return (options.only_case == UINT64_MAX || options.only_case == job.number) &&
-           job.spec.elements() >= options.min_length && job.spec.elements() <= options.max_length &&
-           (options.types.empty() || lists(options.types, job.spec.ordering.type->name)) &&
-           (options.patterns.empty() || lists(options.patterns, job.spec.pattern->name));
+           job.spec.elements >= options.min_length && job.spec.elements <= options.max_length &&
+           (options.types.empty() || lists(options.types, job.spec.type)) &&
+           (options.patterns.empty() || lists(options.patterns, job.spec.pattern));
 }
 
 std::vector<Job> select_jobs(const Target &target, const Options &options) {
@@ -48,7 +50,7 @@ std::vector<Job> select_jobs(const Target &target, const Options &options) {
         if (!options.suites.empty() && !lists(options.suites, suite.name)) continue;
         std::vector<Job> selected;
         size_t number = 0;
-        for (Case &spec : suite.cases(scale_of(target), random)) {
+        for (ListedCase &spec : suite.cases(scale_of(target), random)) {
             Job job = {&target, suite.name, number++, std::move(spec)};
             if (is_selected(job, options)) selected.push_back(std::move(job));
         }
@@ -82,30 +84,30 @@ public:
 
 private:
     std::string title_of(const Job &job) const {
-        return describe(job.spec) + "\n  replay: " + program_ + " --target " + job.target->name +
+        return job.spec.describe() + "\n  replay: " + program_ + " --target " + job.target->name +
                " --suite " + job.suite + " --seed " + std::to_string(options_.seed) + " --case " +
                std::to_string(job.number);
     }
 
     // Returns what is wrong, or an empty string.
     std::string attempt(const Job &job, const std::string &title, Memory &memory) {
-        const Case &spec = job.spec;
+        const ListedCase &spec = job.spec;
         if (job.target->tuning) prepare_device(*job.target, spec.seed, options_.verbose);
-        Trial trial(spec, memory);
-        const bool must_refuse = spec.segments.bad != BadOffset::none && spec.path != Path::device;
+        const std::unique_ptr<Attempt> trial = spec.prepare(memory);
+        const bool must_refuse = trial->must_be_refused();
         {
-            const std::lock_guard<std::mutex> lock(sorting_);
+            const std::lock_guard<std::mutex> lock(calling_);
             const auto limit = static_cast<unsigned>(options_.hang_seconds);
             const LastWords last_words(title, limit ? limit : PLATFORM.hang_seconds);
             // Again, so that an emulated schedule does not depend on which allocations earlier cases left.
             if (job.target->tuning) prepare_device(*job.target, spec.seed, options_.verbose);
-            trial.upload();
-            const lanesort_status status = lanesort_sort(&trial.args, &trial.exec);
-            if (must_refuse && status == LANESORT_OK) return "bad offsets in host memory were not refused";
+            memory.upload();
+            const lanesort_status status = trial->call();
+            if (must_refuse && status == LANESORT_OK) return "bad input in host memory was not refused";
             if (!must_refuse || status != LANESORT_INVALID_ARGUMENT) require_ok(status);
-            trial.download();
+            memory.download();
         }
-        return must_refuse ? trial.check_unchanged() : trial.check_sorted();
+        return must_refuse ? memory.first_difference() : trial->check();
     }
 
     void run(const Job &job, Memory &memory) {
@@ -124,7 +126,7 @@ private:
 
     const Options &options_;
     std::string program_;
-    std::mutex sorting_;
+    std::mutex calling_;
     std::atomic<bool> device_lost_ = false;
 };
 
@@ -137,7 +139,7 @@ int list(const Options &options) {
         if (is_selected(target, options))
             for (const Job &job : select_jobs(target, options))
                 std::printf("%s %s %zu, %zu elements: %s\n", target.name, job.suite, job.number,
-                            size_t{job.spec.elements()}, describe(job.spec).c_str());
+                            size_t{job.spec.elements}, job.spec.describe().c_str());
     return 0;
 }
 
@@ -175,7 +177,9 @@ int main(int count, char **words) {
         const Options options = parse_options(count, words);
         return options.list ? list(options) : run(options, words[0]);
     } catch (const std::invalid_argument &error) {
-        std::printf("%s\n\n%s", error.what(), USAGE);
+        std::printf("%s\n\n%s\nSuites:", error.what(), USAGE);
+        for (const Suite &suite : suites()) std::printf(" %s", suite.name);
+        std::printf("\n");
         return 2;
     } catch (const std::exception &error) {
         std::printf("FAILED: %s\n0 passed, 1 failed\n", error.what());

@@ -1,12 +1,12 @@
-#include "sort/options.h"
+#include "harness/options.h"
 
 #include <charconv>
 #include <map>
 #include <stdexcept>
 
-const char USAGE[] = R"(Sorts seeded cases and compares them, bit for bit, with an oracle.
+const char USAGE[] = R"(Runs seeded cases and compares the results, bit for bit, with an oracle.
   --target LIST     hopper, portable, tiny (tuning rows; the default is all three) or cpu
-  --suite LIST      array, deep, rows, axis, segments, bitonic, radix, staged, contract
+  --suite LIST      of those below
   --type LIST       such as float32,int64
   --pattern LIST    such as uniform,zipf
   --seed N          draws other cases (default 1)

@@ -1,4 +1,4 @@
-#include "sort/memory.h"
+#include "harness/memory.h"
 
 #include <algorithm>
 #include <cstdlib>

@@ -1,4 +1,4 @@
-#include "sort/platform.h"
+#include "harness/platform.h"
 
 const Platform PLATFORM = {
     {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "sort/suites.h"
+#include "harness/scale.h"
 
 extern "C" {
 #include "gpu/tuning.h"

@@ -1,0 +1,45 @@
+#include "operation.h"
+
+#include <stdlib.h>
+
+#include "cpu/cpu.h"
+#include "error.h"
+#include "exec.h"
+
+static size_t cpu_workspace_size(const operation *self, const void *job, const lanesort_exec *exec) {
+    arena counter = arena_for_counting();
+    self->on_cpu(job, exec->threads, &counter);
+    return arena_size(&counter);
+}
+
+static lanesort_status run_on_cpu(const operation *self, const void *job, const lanesort_exec *exec) {
+    const size_t size = cpu_workspace_size(self, job, exec);
+    RETURN_IF_FAILED(check_workspace_size(exec, size));
+    void *allocated = NULL;
+    if (size && !exec->workspace) {
+        allocated = cpu_allocate_workspace(size);
+        if (!allocated) return fail(LANESORT_OUT_OF_MEMORY, "no memory for a workspace of %zu bytes", size);
+    }
+    arena workspace = arena_over(allocated ? allocated : exec->workspace);
+    self->on_cpu(job, exec->threads, &workspace);
+    free(allocated);
+    return LANESORT_OK;
+}
+
+static gpu_enqueue enqueue_for(const operation *self, const lanesort_exec *exec) {
+    return exec->memory == LANESORT_MEMORY_DEVICE ? self->on_device_arrays : self->on_host_arrays;
+}
+
+lanesort_status operation_run(const operation *self, const void *job, const lanesort_exec *exec) {
+    if (exec->backend == LANESORT_BACKEND_CPU) return run_on_cpu(self, job, exec);
+    return gpu_run(enqueue_for(self, exec), job, exec);
+}
+
+lanesort_status operation_workspace_size(const operation *self, const void *job, const lanesort_exec *exec,
+                                         size_t *size_out) {
+    if (exec->backend != LANESORT_BACKEND_CPU) {
+        return gpu_workspace_size(enqueue_for(self, exec), job, exec, size_out);
+    }
+    *size_out = cpu_workspace_size(self, job, exec);
+    return LANESORT_OK;
+}
