@@ -1,0 +1,116 @@
+#include "unique/table.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "harness/scale.h"
+
+namespace {
+
+Keys make_column(const ColumnRecipe &recipe, uint64_t rows, Random &random) {
+    const KeyType &type = *recipe.ordering.type;
+    if (!recipe.values && !recipe.range) return make_keys(*recipe.pattern, type, rows, random);
+    const Keys pool = make_keys(*recipe.pattern, type, std::max<uint64_t>(recipe.values, 1), random);
+    // A range may cross zero, or wrap around from the largest key to the least.
+    const uint64_t base = pool[0] - (random.one_in(2) ? random.below(recipe.range + 1) : 0);
+    Keys keys(rows);
+    for (uint64_t &key : keys)
+        key = recipe.range ? (base + random.below(recipe.range)) & type.mask()
+                           : pool[random.below(pool.size())];
+    return keys;
+}
+
+}  // namespace
+
+ColumnRecipe draw_column(const KeyType &type, uint64_t rows, Random &random) {
+    ColumnRecipe recipe{{&type}};
+    const Suits special = type.is_float()            ? Suits::floats
+                          : type.id == LANESORT_BOOL ? Suits::bools
+                                                     : Suits::any_type;
+    do {
+        recipe.pattern = &patterns()[random.below(patterns().size())];
+    } while (recipe.pattern->suits != Suits::any_type && recipe.pattern->suits != special);
+    if (random.one_in(3)) {
+        recipe.range = draw_count(2 * rows, random);
+    } else if (random.one_in(2)) {
+        recipe.values = draw_count(random.one_in(2) ? 4 : rows, random);
+    }
+    return recipe;
+}
+
+void draw_copies(TableRecipe &recipe, Random &random) {
+    if (!random.one_in(3)) return;
+    recipe.originals = draw_count(recipe.rows, random);
+    recipe.run = random.one_in(2) ? draw_count(recipe.rows, random) : 1;
+    recipe.changes = random.one_in(2) ? draw_count(recipe.rows, random) : 0;
+}
+
+std::string describe(const TableRecipe &recipe) {
+    using std::to_string;
+    std::string text = to_string(recipe.rows) + " rows of " + to_string(recipe.columns);
+    if (recipe.originals) {
+        text += ", copies of " + to_string(recipe.originals) + " in runs of " + to_string(recipe.run) +
+                " with " + to_string(recipe.changes) + " changes";
+    }
+    for (const ColumnRecipe &column : recipe.recipes) {
+        text += std::string("\n  ") + column.ordering.type->name + " " + column.pattern->name;
+        if (column.values) text += ", " + to_string(column.values) + " values";
+        if (column.range) text += ", a range of " + to_string(column.range);
+        if (column.ordering.descending) text += ", descending";
+        if (column.ordering.nan_largest) text += ", nan_largest";
+    }
+    return text;
+}
+
+Table make_table(const TableRecipe &recipe, Random &random) {
+    std::vector<uint64_t> origins(recipe.originals ? recipe.rows : 0);
+    for (size_t row = 0; row < origins.size(); row++)
+        origins[row] = row && !random.one_in(recipe.run) ? origins[row - 1] : random.below(recipe.originals);
+
+    Table table{recipe.rows, {}};
+    const size_t period = recipe.recipes.size();
+    for (size_t i = 0; i < recipe.columns; i++) {
+        const ColumnRecipe &column = recipe.recipes[i % period];
+        Keys keys = recipe.given.empty()
+                        ? make_column(column, recipe.originals ? recipe.originals : recipe.rows, random)
+                        : recipe.given[i];
+        if (recipe.originals) {
+            const Keys originals = std::move(keys);
+            keys = origins;
+            for (uint64_t &key : keys) key = originals[key];
+        }
+        table.columns.push_back({column.ordering, std::move(keys)});
+    }
+    for (uint64_t i = 0; recipe.rows && recipe.columns && i < recipe.changes; i++) {
+        const size_t column = random.below(recipe.columns);
+        const size_t other = column % period + period * random.below(column / period + 1);
+        const uint64_t key = table.columns[other].keys[random.below(recipe.rows)];
+        table.columns[column].keys[random.below(recipe.rows)] = key;
+    }
+    return table;
+}
+
+RowOracle::RowOracle(const Table &table) : places_(table.rows, std::vector<uint32_t>(table.columns.size())) {
+    for (size_t i = 0; i < table.columns.size(); i++) {
+        const auto &[ordering, keys] = table.columns[i];
+        const std::vector<uint64_t> rows = sorted_positions(ordering, keys.data(), keys.size());
+        for (size_t at = 1; at < rows.size(); at++)
+            places_[rows[at]][i] =
+                places_[rows[at - 1]][i] + comes_before(ordering, keys[rows[at - 1]], keys[rows[at]]);
+    }
+}
+
+std::vector<uint64_t> RowOracle::sorted_rows() const {
+    std::vector<uint64_t> rows(places_.size());
+    std::iota(rows.begin(), rows.end(), 0);
+    std::stable_sort(rows.begin(), rows.end(),
+                     [&](uint64_t a, uint64_t b) { return places_[a] < places_[b]; });
+    return rows;
+}
+
+bool has_nan(const Table &table, uint64_t row) {
+    return std::any_of(table.columns.begin(), table.columns.end(), [row](const TableColumn &column) {
+        const KeyType &type = *column.ordering.type;
+        return type.is_float() && (column.keys[row] & ~type.sign()) > type.infinity();
+    });
+}

@@ -1,0 +1,57 @@
+// Rows of keys for the tests of lexsort and unique, and their right order. Nothing here comes from the
+// library.
+#pragma once
+
+#include <string>
+
+#include "sort/patterns.h"
+
+struct TableColumn {
+    Ordering ordering;
+    Keys keys;
+};
+
+struct Table {
+    uint64_t rows = 0;
+    std::vector<TableColumn> columns;
+};
+
+// How a column's keys are drawn.
+struct ColumnRecipe {
+    Ordering ordering;
+    const Pattern *pattern = nullptr;
+    uint64_t values = 0;  // if not 0, the keys are drawn from this many of the pattern's
+    uint64_t range = 0;   // if not 0, their bits lie in a range of this size, which starts at one of them
+};
+
+struct TableRecipe {
+    uint64_t rows = 0, columns = 0;
+    std::vector<ColumnRecipe> recipes;  // used by turns
+    uint64_t originals = 0;             // if not 0, the rows are copies of this many
+    uint64_t run = 1;                   // the mean number of copies in a row
+    uint64_t changes = 0;               // keys that then take a value from another column of their type
+    std::vector<Keys> given;            // if not empty, the columns themselves
+};
+
+ColumnRecipe draw_column(const KeyType &type, uint64_t rows, Random &random);
+
+// Draws how rows repeat.
+void draw_copies(TableRecipe &recipe, Random &random);
+
+std::string describe(const TableRecipe &recipe);
+
+Table make_table(const TableRecipe &recipe, Random &random);
+
+// Compares a table's rows through each key's place among the distinct values of its column.
+class RowOracle {
+public:
+    explicit RowOracle(const Table &table);
+
+    std::vector<uint64_t> sorted_rows() const;
+    bool ties(uint64_t left, uint64_t right) const { return places_[left] == places_[right]; }
+
+private:
+    std::vector<std::vector<uint32_t>> places_;  // by row, then column
+};
+
+bool has_nan(const Table &table, uint64_t row);
