@@ -20,6 +20,8 @@
     X(buckets_32, finish_params, finish_buckets) \
     X(buckets_64, finish_params, finish_buckets) \
     X(lone_key_buckets, finish_params, finish_lone_keys) \
+    X(slices_32, slice_params, finish_slices) \
+    X(slices_64, slice_params, finish_slices) \
     X(merge_keys_32, merge_params, merge) \
     X(merge_keys_64, merge_params, merge) \
     X(sort_key_tiles_32, merge_params, merge) \

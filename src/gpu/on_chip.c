@@ -42,9 +42,8 @@ finish_params on_chip_params(const sort_task *task) {
         .order = task->order, .source = task->source, .target = task->target, .indices = task->indices};
 }
 
-void on_chip_sort_rows(sort_plan *plan, const sort_task *task, uint64_t segment_length, bool networks_only) {
-    finish_params params = on_chip_params(task);
-    params.networks_only = networks_only;
+static void sort_segments_of_rows(sort_plan *plan, const sort_task *task, uint64_t segment_length,
+                                  finish_params params) {
     params.rows = task->rows;
     params.length = task->length;
     params.row_tiles = divide_up(task->length, segment_length);
@@ -61,4 +60,16 @@ void on_chip_sort_rows(sort_plan *plan, const sort_task *task, uint64_t segment_
         plan_launch(plan, by_word(task, KERNEL_rows_32, KERNEL_rows_64), shape, task->rows * params.row_tiles,
                     &params);
     }
+}
+
+void on_chip_sort_rows(sort_plan *plan, const sort_task *task, uint64_t segment_length, bool networks_only) {
+    finish_params params = on_chip_params(task);
+    params.networks_only = networks_only;
+    sort_segments_of_rows(plan, task, segment_length, params);
+}
+
+void on_chip_sort_tiles(sort_plan *plan, const sort_task *task, uint64_t tile_length, tile_samples samples) {
+    finish_params params = on_chip_params(task);
+    params.samples = samples;
+    sort_segments_of_rows(plan, task, tile_length, params);
 }

@@ -22,4 +22,7 @@ block_shape on_chip_shape(finish_params *params, uint32_t threads);
 // Sorts each `segment_length` items of each row.
 void on_chip_sort_rows(sort_plan *plan, const sort_task *task, uint64_t segment_length, bool networks_only);
 
+// The same for rows longer than a block, whose sorted tiles are sampled.
+void on_chip_sort_tiles(sort_plan *plan, const sort_task *task, uint64_t tile_length, tile_samples samples);
+
 #endif

@@ -10,6 +10,12 @@
 #include "gpu/unique_params.h"
 #include "key_order.h"
 
+// The rank of every stride-th key of each sorted tile, row after row.
+typedef struct tile_samples {
+    void *ranks;  // in words as wide as a key in registers; NULL: none are taken
+    uint32_t stride, per_tile, per_row;
+} tile_samples;
+
 // Sorts on chip. Which of the last three groups applies depends on the kernel.
 typedef struct finish_params {
     key_order order;
@@ -23,6 +29,7 @@ typedef struct finish_params {
     // Rows, each cut into `row_tiles` segments of at most `segment_length`.
     uint64_t rows, length, row_tiles;
     uint32_t segment_length;
+    tile_samples samples;
 
     // Ragged segments, by class: start << SEGMENT_LENGTH_BITS | length.
     const segment_classes *classes;
@@ -35,6 +42,15 @@ typedef struct finish_params {
     const survey_result *survey;  // NULL unless the source's keys may be packed
     item_columns oversized;
 } finish_params;
+
+// Cuts each row of sorted tiles into `slices`, about `step` samples apart. A cut may lie `tolerance` samples early.
+typedef struct slice_params {
+    finish_params finish;
+    uint32_t slices, step, tolerance;
+    struct {
+        uint32_t samples, bins, exchange, cuts;
+    } shared;
+} slice_params;
 
 // Steps of one bitonic merge stage, in place. They compare positions that differ in bit shift + steps - 1,
 // then in each lower bit down to `shift`.

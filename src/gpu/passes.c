@@ -48,13 +48,6 @@ void passes_survey(sort_plan *plan, pass_context *passes, bool packs) {
     passes->survey = params.result;
 }
 
-item_columns passes_take_scratch(sort_plan *plan, const pass_context *passes) {
-    item_columns scratch = passes->task->lent;
-    if (!scratch.keys.base) scratch.keys = take_column(plan, passes->task, passes->task->order.width);
-    if (!scratch.values.base) scratch.values = take_column(plan, passes->task, passes->value_width);
-    return scratch;
-}
-
 item_columns passes_take_spare(sort_plan *plan, const pass_context *passes) {
     const uint32_t key_width = passes->task->order.width;
     item_columns spare = passes->target;

@@ -70,6 +70,14 @@ static inline column take_column(sort_plan *plan, const sort_task *task, uint32_
     return column_of(arena_take(plan->workspace, task->rows * task->length * width), task->length, width);
 }
 
+// One copy of the task's keys and of values of the given width, in lent memory where there is any.
+static inline item_columns take_items(sort_plan *plan, const sort_task *task, uint32_t value_width) {
+    item_columns items = task->lent;
+    if (!items.keys.base) items.keys = take_column(plan, task, task->order.width);
+    if (!items.values.base) items.values = take_column(plan, task, value_width);
+    return items;
+}
+
 // Registers hold keys of up to 4 bytes as 32 bits.
 static inline uint32_t word_width(const sort_task *task) { return task->order.width == 8 ? 8 : 4; }
 

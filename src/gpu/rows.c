@@ -4,6 +4,7 @@
 #include "gpu/on_chip.h"
 #include "gpu/partition.h"
 #include "gpu/radix.h"
+#include "gpu/slices.h"
 
 bool rows_need_no_passes(const sort_plan *plan, const sort_task *task, lanesort_algorithm algorithm) {
     return algorithm == LANESORT_ALGORITHM_BITONIC || task->length <= on_chip_capacity(plan, task);
@@ -22,6 +23,8 @@ void sort_rows(sort_plan *plan, const sort_task *task, lanesort_algorithm algori
         bitonic_sort(plan, task);
     } else if (rows_need_no_passes(plan, task, algorithm)) {
         on_chip_sort_rows(plan, task, task->length, false);
+    } else if (algorithm == LANESORT_ALGORITHM_AUTO && slices_suit(plan, task)) {
+        sort_by_slices(plan, task);
     } else {
         pass_context passes = passes_begin(plan, task);
         sort_long_segments(plan, &passes, algorithm);

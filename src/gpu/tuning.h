@@ -17,6 +17,8 @@
     X(network_limit)       /* longer rows get a block each, and a counting step */ \
     X(finish_threads)      /* of a block that sorts a bucket */ \
     X(finish_max_threads)  /* the same where it saves a partition level, or all of them */ \
+    X(slice_limit)         /* the most items, in all rows, that are sorted by slices */ \
+    X(slice_min_tile)      /* shorter tiles would only make more runs to search */ \
     X(merge_threads)       /* a power of two */ \
     X(survey_min)          /* the fewest keys that repay a survey */ \
     X(partition_threads) \

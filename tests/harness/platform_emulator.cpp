@@ -16,6 +16,8 @@ void prepare_device(const Target &target, uint64_t seed, bool trace) {
     emulator::device = {};
     emulator::device.limits =
         target.tuning == &TUNING_PORTABLE ? emulator::SMALL_TURING : emulator::SMALL_HOPPER;
+    // Some plans cut their work by the number of multiprocessors.
+    if (seed % 2) emulator::device.limits.multiprocessors = 24;
     emulator::device.seed = seed;
     emulator::device.trace = trace;
 }

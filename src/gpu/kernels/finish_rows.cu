@@ -27,6 +27,18 @@ DEVICE void finish_short_rows(const finish_params &params) {
     }
 }
 
+// Follows finish_tile(), which leaves the keys and their order in shared memory.
+template <class Word>
+DEVICE void take_samples(const finish_params &params, uint32_t row, uint32_t tile, const SingleShape &shape) {
+    const tile_samples &samples = params.samples;
+    Word *const ranks = static_cast<Word *>(samples.ranks) + size_t{row} * samples.per_row + tile * samples.per_tile;
+    const WordTile words{shared_at<uint32_t>(params.shared.words)};
+    KEEP_ROLLED for (uint32_t i = threadIdx.x; (i + 1) * samples.stride <= shape.length; i += blockDim.x) {
+        const uint32_t origin = words[(i + 1) * samples.stride - 1] & ((1u << shape.position_bits) - 1);
+        ranks[i] = Ranker<Word>{params.order}(shared_at<Word>(params.shared.keys)[origin]);
+    }
+}
+
 template <class Word>
 DEVICE void finish_rows(const finish_params &params) {
     wait_for_previous_kernel();
@@ -38,6 +50,7 @@ DEVICE void finish_rows(const finish_params &params) {
         const auto length =
             static_cast<uint32_t>(lesser<uint64_t>(params.segment_length, params.length - start));
         finish_tile<Word>(params, WholeSegment(row, start, length));
+        if (params.samples.ranks) take_samples<Word>(params, row, tile - row * row_tiles, SingleShape(length));
         __syncthreads();
     }
 }

@@ -1,0 +1,97 @@
+#include "gpu/slices.h"
+
+#include "gpu/on_chip.h"
+
+enum { MAX_SLICES_PER_TILE = 3, MIN_SAMPLES_PER_SLICE = 16, CUTS_PER_TILE = 4 };
+
+typedef struct slice_plan {
+    slice_params params;  // with no slices: the method does not suit
+    block_shape block;
+} slice_plan;
+
+static uint32_t carried_width(const sort_task *task) {
+    return task->indices.base ? sizeof(uint32_t) : task->source.values.width;
+}
+
+// The samples and their bins are used up before the sort begins, so they lie over its arrays.
+static block_shape lay_out(slice_params *params, const sort_task *task, uint32_t threads) {
+    block_shape shape = on_chip_shape(&params->finish, threads), cutting = {threads, 0};
+    params->shared.samples = shared_take(&cutting, params->finish.samples.per_row * word_width(task));
+    params->shared.bins = shared_take(&cutting, (uint64_t)threads * 4 * sizeof(uint32_t));
+    params->shared.exchange = shared_take(&cutting, EXCHANGE_SIZE);
+    shape.shared_size = (uint32_t)max_of(shape.shared_size, cutting.shared_size);
+    params->shared.cuts = shared_take(&shape, params->finish.row_tiles * CUTS_PER_TILE * sizeof(uint16_t));
+    return shape;
+}
+
+// Aims at `wanted` slices a row. A slice has at most (step + tolerance + tiles) * stride items, whatever the
+// keys, and the stride is the longest for which that fits a block.
+static slice_plan plan_cuts(finish_params finish, const sort_task *task, uint32_t threads, uint64_t wanted) {
+    const uint64_t capacity = (uint64_t)threads * ITEMS_PER_THREAD, tiles = finish.row_tiles;
+    const uint64_t length = divide_up(task->length, wanted), tolerance = tiles / 8 + 4;
+    if (length >= capacity) return (slice_plan){0};
+    const uint64_t stride =
+        min_of((capacity - length) / (tiles + tolerance + 2), divide_up(length, MIN_SAMPLES_PER_SLICE));
+    if (!stride) return (slice_plan){0};
+    finish.samples.stride = (uint32_t)stride;
+    finish.samples.per_tile = (uint32_t)(finish.segment_length / stride);
+    finish.samples.per_row = (uint32_t)((tiles - 1) * finish.samples.per_tile +
+                                        (task->length - (tiles - 1) * finish.segment_length) / stride);
+    const uint64_t places = finish.samples.per_row + tiles / 2, step = divide_up(places, wanted);
+    slice_plan cuts = {{.finish = finish,
+                        .slices = (uint32_t)divide_up(places, step),
+                        .step = (uint32_t)step,
+                        .tolerance = (uint32_t)tolerance},
+                       {0}};
+    cuts.block = lay_out(&cuts.params, task, threads);
+    return cuts;
+}
+
+// Both launches should give each multiprocessor one block. The second's blocks are as large as can be, which
+// spares samples; where even so the samples do not fit, there are more and shorter slices.
+static slice_plan plan_slices(const sort_plan *plan, const sort_task *task) {
+    const gpu_tuning *tuning = plan->tuning;
+    const uint64_t multiprocessors = plan->queue->limits.multiprocessors, capacity = on_chip_capacity(plan, task);
+    if (task->rows * task->length > min_of(tuning->slice_limit, multiprocessors * capacity)) return (slice_plan){0};
+    const uint64_t share = min_of(multiprocessors / task->rows, divide_up(task->length, tuning->slice_min_tile));
+    const uint64_t tile_length = divide_up(task->length, max_of(share, divide_up(task->length, capacity)));
+    finish_params finish = {
+        .order = task->order,
+        .source.values.width = carried_width(task),
+        .rows = task->rows,
+        .length = task->length,
+        .row_tiles = divide_up(task->length, tile_length),
+        .segment_length = (uint32_t)tile_length,
+    };
+    const uint64_t cuts_size = round_up(finish.row_tiles * CUTS_PER_TILE * sizeof(uint16_t), 16);
+    const uint32_t threads = on_chip_threads(task, carried_width(task), tuning->finish_max_threads,
+                                             tuning->block_shared - cuts_size);
+    if (finish.row_tiles > threads) return (slice_plan){0};
+    for (uint64_t per_tile = 1; per_tile <= MAX_SLICES_PER_TILE; per_tile++) {
+        const slice_plan cuts = plan_cuts(finish, task, threads, finish.row_tiles * per_tile);
+        if (cuts.params.slices && cuts.block.shared_size <= tuning->block_shared) return cuts;
+    }
+    return (slice_plan){0};
+}
+
+bool slices_suit(const sort_plan *plan, const sort_task *task) { return plan_slices(plan, task).params.slices; }
+
+void sort_by_slices(sort_plan *plan, const sort_task *task) {
+    slice_plan cuts = plan_slices(plan, task);
+    finish_params *const finish = &cuts.params.finish;
+    finish->source = take_items(plan, task, carried_width(task));
+    finish->target = task->target;
+    finish->samples.ranks =
+        arena_take(plan->workspace, task->rows * finish->samples.per_row * word_width(task));
+
+    sort_task tiles = *task;
+    tiles.target = finish->source;
+    if (task->indices.base) {
+        tiles.indices = finish->source.values;
+        tiles.target.values = (column){0};
+        finish->target.values = task->indices;
+    }
+    on_chip_sort_tiles(plan, &tiles, finish->segment_length, finish->samples);
+    plan_launch(plan, by_word(task, KERNEL_slices_32, KERNEL_slices_64), cuts.block,
+                task->rows * cuts.params.slices, &cuts.params);
+}
