@@ -114,9 +114,9 @@ typedef struct split_params {
     span_list roots;
     uint64_t min_length, max_length;
 
-    uint32_t bucket_length, max_digits, samples_per_digit, max_tile_length;
+    uint32_t bucket_length, max_digits, samples_per_digit, clump_bits, max_tile_length;
     struct {
-        uint32_t samples, run_starts, splitters, cells, exchange;
+        uint32_t samples, words, notes, splitters, cells, exchange;
     } shared;
 } split_params;
 

@@ -113,10 +113,11 @@ static block_shape lay_out_split(split_params *params, const sort_task *task) {
     const uint64_t samples = (uint64_t)1
                              << bit_length((uint64_t)params->max_digits * params->samples_per_digit - 1);
     block_shape shape = {
-        (uint32_t)round_up(max_of(params->max_digits, samples / SAMPLES_PER_THREAD), WARP_THREADS), 0};
-    params->shared.samples =
-        shared_take(&shape, (uint64_t)shape.threads * SAMPLES_PER_THREAD * word_width(task));
-    params->shared.run_starts = shared_take(&shape, sizeof(uint32_t) * shape.threads * RUNS_PER_THREAD);
+        (uint32_t)round_up(max_of(params->max_digits, samples / ITEMS_PER_THREAD), WARP_THREADS), 0};
+    const uint64_t slots = (uint64_t)shape.threads * ITEMS_PER_THREAD;
+    params->shared.samples = shared_take(&shape, slots * word_width(task));
+    params->shared.words = shared_take(&shape, slots * sizeof(uint32_t));
+    params->shared.notes = shared_take(&shape, SORT_NOTES_SIZE);
     params->shared.splitters = shared_take(&shape, (uint64_t)params->max_digits * word_width(task));
     params->shared.cells = shared_take(&shape, params->max_digits * sizeof(uint32_t));
     params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);
@@ -143,6 +144,7 @@ static void split_level(sort_plan *plan, const pass_context *passes, const parti
         .bucket_length = (uint32_t)bucket_length(plan, shape, levels_below),
         .max_digits = shape->max_digits,
         .samples_per_digit = (uint32_t)plan->tuning->samples_per_digit * (levels_below ? 2 : 1),
+        .clump_bits = (uint32_t)plan->tuning->clump_bits,
         .max_tile_length = (uint32_t)pass_tile_length(passes, shape->pass_threads),
     };
     if (!depth)

@@ -25,12 +25,10 @@ enum {
     CELLS_PER_DIGIT = 16,       // in a classifier's look-up table
     MIN_DIGITS = 4,             // enough to set a repeated key apart from the keys below and above it
     WARPS_AT_ONCE = 4,          // whose digit counters a thread sums in one go
-    SAMPLES_PER_THREAD = 8,     // few, since one block's latency is the cost
-    RUNS_PER_THREAD = 8,        // in a scan over a whole bucket's runs
-    SORT_NOTES_SIZE = 48,       // bytes of shared memory for what an on-chip sort knows of its keys
+    SORT_NOTES_SIZE = 64,       // bytes of shared memory for what an on-chip sort knows of its keys
     STATE_SIZE = 512,           // bytes of shared memory for where a block of the radix sort stands
     GROUP_SHARED_SIZE = 4096,   // bytes
-    EXCHANGE_SIZE = 40 * 32     // bytes of shared memory through which warps combine their results
+    EXCHANGE_SIZE = 48 * 32     // bytes of shared memory through which warps combine their results
 };
 
 // One array of a sort. The segment of `length` items at `start` in row `row` begins at

@@ -24,6 +24,7 @@
     X(partition_threads) \
     X(max_digits)          /* of a partition pass; below MAX_DIGITS */ \
     X(samples_per_digit)   /* at the last level; the others take twice as many */ \
+    X(clump_bits)          /* 2^this neighbouring keys are sampled together; at most 4 */ \
     X(buckets_per_block)   /* a bucket's expected length is a block's capacity over this */ \
     X(slack_percent)       /* a level is added where capacity over expected length would fall below this */ \
     X(replica_bits)        /* an unordered pass keeps 2^this counters a digit; 2 to 5 */ \

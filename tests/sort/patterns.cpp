@@ -239,6 +239,15 @@ void low_half_zero(const KeyType &type, Keys &keys, Random &random) {
     for (uint64_t &key : keys) key = key >> type.bits() / 2 << type.bits() / 2;
 }
 
+// A small number in the high half, above a field that fills part of the low half.
+void two_fields(const KeyType &type, Keys &keys, Random &random) {
+    const unsigned half = type.bits() / 2, zeros = random.pick({0u, 0u, 1u, half / 2});
+    const uint64_t room = uint64_t{1} << (half - zeros), groups = random.pick<uint64_t>({2, 5, 300});
+    const uint64_t values = std::max<uint64_t>(room >> random.between(0, half - zeros), 2) - random.below(2);
+    const auto least = random.pick<uint64_t>({0, room - values, random.below(room - values + 1)});
+    for (uint64_t &key : keys) key = random.below(groups) << half | (least + random.below(values)) << zeros;
+}
+
 void constant_bytes(const KeyType &type, Keys &keys, Random &random) {
     uint64_t varying = 0;
     for (unsigned byte = 0; byte < type.width; byte++)
@@ -297,6 +306,7 @@ const std::vector<Pattern> &patterns() {
         {"ids_around_zero", Suits::any_type, ids_around_zero},
         {"narrow_with_outlier", Suits::any_type, narrow_with_outlier},
         {"low_half_zero", Suits::any_type, low_half_zero},
+        {"two_fields", Suits::any_type, two_fields},
         {"constant_bytes", Suits::any_type, constant_bytes},
         {"sparse_specials", Suits::floats, sparse_specials},
         {"dense_specials", Suits::floats, dense_specials},

@@ -3,12 +3,12 @@
 //
 // The sample is drawn afresh on every run, so no input can be built to defeat it. It decides the buckets'
 // sizes and never the answer.
+#include "block/finish.cuh"
 #include "block/splitters.cuh"
-#include "thread/key.cuh"
 #include "thread/level.cuh"
 #include "thread/spans.cuh"
 
-constexpr int N = SAMPLES_PER_THREAD;
+constexpr int N = ITEMS_PER_THREAD;
 
 // A root of the sort, or a bucket of the level before.
 struct Candidate {
@@ -31,17 +31,18 @@ DEVICE Candidate root_at(const split_params &params, uint64_t index) {
     return {root.row, root.start, static_cast<uint32_t>(root.length), contiguous_from(root.start)};
 }
 
-// One random position in each of 2^bits equal parts of the segment.
+// One random position in each of 2^bits equal parts of the segment. A clump of neighbouring keys is sampled
+// at each, since the cost of sampling is in the memory's sectors.
 struct Sampler {
     uint32_t length, bits, salt;
 
     DEVICE uint32_t count() const { return 1u << bits; }
 
-    DEVICE uint32_t position(uint32_t sample) const {
-        uint32_t random = (sample + salt) * 0x9e3779b1u;
+    DEVICE uint32_t position(uint32_t clump) const {
+        uint32_t random = (clump + salt) * 0x9e3779b1u;
         random = (random ^ random >> 15) * 0x85ebca6bu;
         random = (random ^ random >> 13) * 0xc2b2ae35u;
-        return static_cast<uint32_t>((uint64_t{sample} * length + __umulhi(random, length)) >> bits);
+        return static_cast<uint32_t>((uint64_t{clump} * length + __umulhi(random, length)) >> bits);
     }
 };
 
@@ -51,7 +52,8 @@ struct Split {
     const Candidate &source;
 
     DEVICE uint32_t *exchange() const { return shared_at<uint32_t>(params.shared.exchange); }
-    DEVICE TileArray<Word, N> samples() const { return {shared_at<Word>(params.shared.samples)}; }
+    DEVICE WordTile words() const { return {shared_at<uint32_t>(params.shared.words)}; }
+    DEVICE Word *samples() const { return shared_at<Word>(params.shared.samples); }
 
     struct Claim {
         uint32_t segment, first_tile, first_slot;
@@ -73,35 +75,53 @@ struct Split {
         return claimed;
     }
 
-    // Writes where the next runs start within the bucket, and returns where the last of them ends.
-    DEVICE uint32_t scan_runs(uint32_t *run_starts, uint32_t first_run, uint32_t position) const {
+    // Writes to words() where the next runs start within the bucket, and returns where the last of them ends.
+    DEVICE uint32_t scan_runs(uint32_t first_run, uint32_t position) const {
         const uint16_t *const entries = params.parent.runs + source.runs.first_entry;
-        uint32_t lengths[RUNS_PER_THREAD], total = 0;
-        UNROLL for (uint32_t i = 0; i < RUNS_PER_THREAD; i++) {
-            const uint32_t run = first_run + threadIdx.x * RUNS_PER_THREAD + i;
-            lengths[i] = run < source.runs.tiles ? entries[run + source.runs.end_offset] - entries[run] : 0;
-            total += lengths[i];
+        Words runs;
+        UNROLL for (int i = 0; i < N; i++) {
+            const uint32_t run = first_run + striped_slot<N>(i);
+            runs[i] = run < source.runs.tiles ? entries[run + source.runs.end_offset] - entries[run] : 0;
+        }
+        words().striped_to_blocked(runs);
+        uint32_t total = 0;
+        UNROLL for (uint32_t &run : runs) {
+            total += run;
+            run = total - run;
         }
         const BlockSum scanned = block_sum(total, exchange());
-        uint32_t start = position + scanned.before;
-        UNROLL for (uint32_t i = 0; i < RUNS_PER_THREAD; i++) {
-            run_starts[threadIdx.x * RUNS_PER_THREAD + i] = start;
-            start += lengths[i];
-        }
+        UNROLL for (uint32_t &run : runs) run += position + scanned.before;
+        words().store(runs, blocked_slot<N>());
         __syncthreads();
         return position + scanned.total;
+    }
+
+    // The clump begins at `found`, and wraps around within its run.
+    DEVICE void locate_clump(uint32_t clump, const run_source &found) const {
+        const auto passed = static_cast<uint32_t>(found.start - source.runs.start);
+        uint32_t run_start = 0, run_length = source.length, place = passed;
+        if (found.tiles) {
+            const uint16_t *const entry = params.parent.runs + found.first_entry;
+            run_start = passed + entry[0];
+            run_length = entry[found.end_offset] - entry[0];
+            place = found.skip;
+        }
+        for (uint32_t sample = clump << params.clump_bits; sample >> params.clump_bits == clump; sample++) {
+            samples()[sample] = run_start + place;
+            place = place + 1 < run_length ? place + 1 : 0;
+        }
     }
 
     // Lists the segment's tiles, and leaves in samples() where each sample lies from runs.start.
     DEVICE void locate_tiles_and_samples(const level_segment &segment, const Claim &claimed,
                                          const Sampler &sampler) const {
-        uint32_t *const run_starts = shared_at<uint32_t>(params.shared.run_starts);
-        const uint32_t chunk = blockDim.x * RUNS_PER_THREAD;
+        const WordTile run_starts = words();
+        const uint32_t chunk = blockDim.x * N;
         const bool gathered = source.runs.tiles;
         const uint32_t likely_runs = lesser(source.runs.tiles / segment.tiles + 1, uint32_t{UINT16_MAX});
-        uint32_t tile = params.rows ? segment.tiles : threadIdx.x, sample = threadIdx.x;
+        uint32_t tile = params.rows ? segment.tiles : threadIdx.x, clump = threadIdx.x;
         for (uint32_t first_run = 0, end = 0; end < source.length; first_run += chunk) {
-            end = gathered ? scan_runs(run_starts, first_run, end) : source.length;
+            end = gathered ? scan_runs(first_run, end) : source.length;
             const auto runs_at = [&](uint32_t position) {
                 if (!gathered) return contiguous_from(source.runs.start + position);
                 uint32_t run = 0;
@@ -124,32 +144,39 @@ struct Split {
                     gathered ? static_cast<uint16_t>(lesser<uint32_t>(likely_runs, runs.tiles))
                              : uint16_t{1}};
             }
-            for (; sample < sampler.count() && sampler.position(sample) < end; sample += blockDim.x) {
-                const run_source found = runs_at(sampler.position(sample));
-                const uint32_t in_tile = gathered ? params.parent.runs[found.first_entry] + found.skip : 0;
-                samples()[sample] = static_cast<uint32_t>(found.start - source.runs.start) + in_tile;
-            }
+            for (; clump < sampler.count() && sampler.position(clump) < end; clump += blockDim.x)
+                locate_clump(clump, runs_at(sampler.position(clump)));
             __syncthreads();
         }
     }
 
-    DEVICE void sort_samples(uint32_t count) const {
+    // Replaces the samples' positions by their keys, and returns the range of this thread's.
+    DEVICE KeyRange<Word> load_samples(const SingleShape &shape) const {
+        if (!warp_has_slots<N>(shape.length)) return {};
         const bool gathered = source.runs.tiles;
         const Packing<Word> packing(params.survey, gathered && params.parent_packable);
-        const column keys = packing.narrowed(gathered ? params.parent_keys : params.input);
-        const bool has_samples = blocked_slot<N>() < count;
-        Word ranks[N];
-        UNROLL for (Word &rank : ranks) rank = ~Word{0};
-        if (has_samples) {
-            samples().load(ranks, blocked_slot<N>());
-            with_key_word<Word>(keys.width, [&](auto word) {
-                const auto *const first = segment_start<decltype(word)>(keys, source.row, source.runs.start);
-                UNROLL for (Word &rank : ranks) rank = packing.unpack(first[rank]);
-            });
-            Ranker<Word>{params.order}(ranks);
-        }
-        BlockNetwork<Word, N>{samples(), count}.sort(ranks, count);
-        if (has_samples) samples().store(ranks, blocked_slot<N>());
+        const column array = packing.narrowed(gathered ? params.parent_keys : params.input);
+        Word keys[N] = {};
+        with_key_word<Word>(array.width, [&](auto word) {
+            const auto *const first = segment_start<decltype(word)>(array, source.row, source.runs.start);
+            for_held_items(shape, [&](StripedItem item) { keys[item.number] = packing.unpack(first[*item.in(samples())]); });
+        });
+        return stage_keys(samples(), keys, params.order, shape);
+    }
+
+    // Leaves their ranks in samples().
+    DEVICE void sort_samples(uint32_t count) const {
+        const SingleShape shape(count);
+        const PositionSort<Word, SingleShape> sort{params.order, shape, samples(), words(), exchange(),
+                                                   *shared_at<SortNotes<Word>>(params.shared.notes)};
+        const KeyRange<Word> range = over_block(load_samples(shape), exchange());
+        range.differing ? sort.run(range, false) : sort.keep_order();
+        __syncthreads();
+        Word ranks[N] = {};
+        for_held_items(shape, [&](StripedItem item) { ranks[item.number] = samples()[sort.origin(words()[item.slot()], 0)]; });
+        Ranker<Word>{params.order}(ranks);
+        __syncthreads();
+        for_held_items(shape, [&](StripedItem item) { *item.in(samples()) = ranks[item.number]; });
         __syncthreads();
     }
 
@@ -157,9 +184,8 @@ struct Split {
         const level_tables &level = params.level;
         const uint32_t quantiles = lesser(
             greater<uint32_t>((source.length - 1) / params.bucket_length + 1, MIN_DIGITS), params.max_digits);
-        const Sampler sampler{source.length,
-                              bit_length(greater<uint32_t>(quantiles * params.samples_per_digit, N) - 1),
-                              entropy()};
+        const uint32_t sample_bits = bit_length(greater<uint32_t>(quantiles * params.samples_per_digit, N) - 1);
+        const Sampler sampler{source.length, sample_bits - params.clump_bits, entropy()};
 
         const segment_cut cut = cut_segment(source.length, params.max_tile_length);
         level_segment segment{};
@@ -173,10 +199,10 @@ struct Split {
         segment.first_entry = claimed.first_entry;
 
         locate_tiles_and_samples(segment, claimed, sampler);
-        sort_samples(sampler.count());
+        sort_samples(1u << sample_bits);
         SplitterChoice<Word>{params.order,
                              samples(),
-                             sampler.count(),
+                             1u << sample_bits,
                              quantiles,
                              shared_at<Word>(params.shared.splitters),
                              shared_at<uint32_t>(params.shared.cells),
@@ -205,5 +231,5 @@ DEVICE void split(const split_params &params) {
     }
 }
 
-KERNEL(split_32, split_params, 1024, 1) { split<uint32_t>(params); }
-KERNEL(split_64, split_params, 1024, 1) { split<uint64_t>(params); }
+KERNEL(split_32, split_params, 512, 1) { split<uint32_t>(params); }
+KERNEL(split_64, split_params, 512, 1) { split<uint64_t>(params); }

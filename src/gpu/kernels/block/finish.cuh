@@ -103,6 +103,19 @@ DEVICE void for_held_items(const Tile &tile, Body body) {
     }
 }
 
+// Stages this thread's striped keys, and returns the range of their ranks. The whole warp calls this.
+template <class Word, class Shape>
+DEVICE KeyRange<Word> stage_keys(Word *staged, const Word (&keys)[FINISH_ITEMS], const key_order &order,
+                                 const Shape &shape) {
+    Word *const own = staged + striped_slot<FINISH_ITEMS>(0);
+    UNROLL for (int i = 0; i < FINISH_ITEMS; i++) own[i * WARP_THREADS] = keys[i];
+    KeyRangeBuilder<Word> range;
+    Ranker<Word>{order}.with_rank_function([&](auto rank_of) {
+        for_held_items(shape, [&](StripedItem item) { range.add(rank_of(keys[item.number])); });
+    });
+    return range.finish(Shape::single);
+}
+
 // Stages the keys, starts staging the values, and returns the range of this thread's ranks.
 template <class Word, class Tile>
 DEVICE KeyRange<Word> load_tile(const finish_params &params, const Tile &tile) {
@@ -126,13 +139,7 @@ DEVICE KeyRange<Word> load_tile(const finish_params &params, const Tile &tile) {
         });
         UNROLL for (Word &key : keys) key = packing.unpack(static_cast<decltype(word)>(key));
     });
-    Word *const staged = shared_at<Word>(params.shared.keys) + striped_slot<FINISH_ITEMS>(0);
-    UNROLL for (int i = 0; i < FINISH_ITEMS; i++) staged[i * WARP_THREADS] = keys[i];
-    KeyRangeBuilder<Word> range;
-    Ranker<Word>{params.order}.with_rank_function([&](auto rank_of) {
-        for_held_items(tile, [&](StripedItem item) { range.add(rank_of(keys[item.number])); });
-    });
-    return range.finish(Tile::single);
+    return stage_keys(shared_at<Word>(params.shared.keys), keys, params.order, tile);
 }
 
 // Writes to each of this thread's striped slots the item that is staged at its origin.

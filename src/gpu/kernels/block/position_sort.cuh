@@ -177,7 +177,7 @@ struct PositionSort {
     DEVICE void refine() const {
         const Ranker<Word> rank_of(order);
         const KeyRange<Word> &range = notes.range;
-        const uint32_t end_bit = bit_length(static_cast<Word>(range.all.high - range.all.low));
+        const uint32_t end_bit = bit_length(range.greatest_distance());
         uint32_t held = 0;
         KEEP_ROLLED for (int i = 0; i < N; i++) {
             tile[blocked_slot<N>() + i] = blocked_slot<N>() + i;
@@ -190,8 +190,9 @@ struct PositionSort {
             tile.load(words, blocked_slot<N>());
             UNROLL for (int i = 0; i < N / 2; i++) origin_pairs[i] = words[2 * i] | words[2 * i + 1] << 16;
             const uint32_t own = blocked_slot<N>(), own_items = opaque(held);
+            const Distance<Word> distance_of = range.distance();
             UNROLL for (int i = 0; i < N; i++) {
-                const Word distance = rank_of(keys[words[i]]) - range.all.low;
+                const Word distance = distance_of(rank_of(keys[words[i]]));
                 const uint32_t word = static_cast<uint32_t>(distance >> shift) << shape.position_bits;
                 words[i] = own_items >> i & 1 ? word | ((own + i) & position_mask()) : PADDING_WORD;
             }
@@ -238,10 +239,10 @@ struct PositionSort {
         const KeyRange<Word> &range = notes.range;
         if (map == Map::BITS) {
             const uint32_t shift = greater(excess_bits(), range.constant_low_bits());
-            make_words(words, [&, low = range.all.low](Word rank) {
-                return static_cast<uint32_t>((rank - low) >> shift);
+            make_words(words, [&, distance_of = range.distance()](Word rank) {
+                return static_cast<uint32_t>(distance_of(rank) >> shift);
             });
-            return static_cast<uint32_t>((range.all.high - range.all.low) >> shift);
+            return static_cast<uint32_t>(range.greatest_distance() >> shift);
         }
         const uint32_t bits = lesser(level_bits(), 23u);  // what a float resolves
         if (map == Map::VALUES) {
@@ -255,9 +256,7 @@ struct PositionSort {
 
     // Of the keys' range, beyond what a level holds.
     DEVICE uint32_t excess_bits() const {
-        return greater(bit_length(static_cast<Word>(notes.range.all.high - notes.range.all.low)),
-                       level_bits()) -
-               level_bits();
+        return greater(bit_length(notes.range.greatest_distance()), level_bits()) - level_bits();
     }
 
     // In a tile that is only near its order, so many different keys meet on one level only if they cluster.

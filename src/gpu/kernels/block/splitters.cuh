@@ -2,14 +2,13 @@
 #pragma once
 
 #include "block/collectives.cuh"
-#include "block/network.cuh"
 #include "thread/classifier.cuh"
 
 // Thread d looks after the d-th quantile of the sample, and then after digit d.
 template <class Word>
 struct SplitterChoice {
     const key_order &order;
-    TileArray<Word, SAMPLES_PER_THREAD> samples;
+    const Word *samples;
     uint32_t sample_count, quantiles;
     Word *splitters;
     uint32_t *splitter_cells;
