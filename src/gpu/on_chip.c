@@ -38,8 +38,11 @@ uint32_t on_chip_short_threads(const sort_plan *plan, const sort_task *task) {
 }
 
 finish_params on_chip_params(const sort_task *task) {
-    return (finish_params){
-        .order = task->order, .source = task->source, .target = task->target, .indices = task->indices};
+    return (finish_params){.order = task->order,
+                           .source = task->source,
+                           .target = task->target,
+                           .indices = task->indices,
+                           .wanted = task->wanted};
 }
 
 static void sort_segments_of_rows(sort_plan *plan, const sort_task *task, uint64_t segment_length,

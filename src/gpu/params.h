@@ -30,6 +30,7 @@ typedef struct finish_params {
     uint64_t rows, length, row_tiles;
     uint32_t segment_length;
     tile_samples samples;
+    const uint32_t *wanted;  // as in sort_task
 
     // Ragged segments, by class: start << SEGMENT_LENGTH_BITS | length.
     const segment_classes *classes;
@@ -43,7 +44,8 @@ typedef struct finish_params {
     item_columns oversized;
 } finish_params;
 
-// Cuts each row of sorted tiles into `slices`, about `step` samples apart. A cut may lie `tolerance` samples early.
+// Cuts each row of sorted tiles into `slices`, about `step` samples apart. A cut may lie `tolerance` samples
+// early.
 typedef struct slice_params {
     finish_params finish;
     uint32_t slices, step, tolerance;
@@ -97,7 +99,8 @@ typedef struct survey_params {
     key_order order;
     copy_columns copy;
     uint64_t rows, length;
-    uint32_t refuted;  // flags that need no search
+    uint32_t refuted;        // flags that need no search
+    const uint32_t *wanted;  // as in sort_task
     survey_result *result;
 } survey_params;
 

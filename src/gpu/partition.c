@@ -262,7 +262,8 @@ void partition_sort(sort_plan *plan, pass_context *passes) {
     const sort_task *task = passes->task;
     const partition_shape shape = choose_shape(plan, passes);
     passes_survey(plan, passes, shape.levels > 1);
-    const item_columns scratch = take_items(plan, task, passes->value_width), spare = passes_take_spare(plan, passes);
+    const item_columns scratch = take_items(plan, task, passes->value_width),
+                       spare = passes_take_spare(plan, passes);
     const item_columns spare_rows = {for_whole_rows(spare.keys, task->length),
                                      for_whole_rows(spare.values, task->length)};
     const uint64_t max_oversized = items_in(passes) / finish_capacity(&shape);

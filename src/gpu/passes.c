@@ -31,13 +31,15 @@ pass_context passes_begin(sort_plan *plan, const sort_task *task) {
 
 void passes_survey(sort_plan *plan, pass_context *passes, bool packs) {
     const sort_task *task = passes->task;
-    if (passes->roots.spans || task->rows * task->length < plan->tuning->survey_min) return;
+    if (passes->roots.spans || (task->rows * task->length < plan->tuning->survey_min && !task->wanted))
+        return;
     const survey_params params = {
         .order = task->order,
         .copy = {task->source, task->target, task->indices},
         .rows = task->rows,
         .length = task->length,
         .refuted = packs ? 0 : SURVEY_WIDE_RANGE | SURVEY_LOW_BITS,
+        .wanted = task->wanted,
         .result = &passes->state->survey,
     };
     const uint64_t tiles = task->rows * divide_up(task->length, (uint64_t)SURVEY_THREADS * ITEMS_PER_THREAD);

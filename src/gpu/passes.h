@@ -35,7 +35,8 @@ pass_context passes_begin(sort_plan *plan, const sort_task *task);
 // Enqueues a survey if the rows are long enough to repay it. `packs`: the passes can carry packed keys.
 void passes_survey(sort_plan *plan, pass_context *passes, bool packs);
 
-// A second copy of the items as they are carried, in the outputs where they can hold it. Each segment's part lies within its own outputs.
+// A second copy of the items as they are carried, in the outputs where they can hold it. Each segment's part
+// lies within its own outputs.
 item_columns passes_take_spare(sort_plan *plan, const pass_context *passes);
 
 #endif

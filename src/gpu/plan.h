@@ -22,6 +22,9 @@ typedef struct sort_task {
     item_columns source, target;  // their values are the payload
     column indices;
     item_columns lent;  // memory that may serve as scratch in place of the workspace
+    // NULL, or a word in device memory. Where it is 0 when its turn comes, an automatic sort of rows does
+    // nothing.
+    const uint32_t *wanted;
 } sort_task;
 
 typedef struct block_shape {

@@ -82,7 +82,8 @@ void radix_sort(sort_plan *plan, pass_context *passes) {
     };
     params.list.tile_length = radix_tile_length(plan, passes);
     // One move needs no buffer between, and two need one.
-    if (task->order.width > 1 || params.in_place) params.scratch = take_items(plan, task, passes->value_width);
+    if (task->order.width > 1 || params.in_place)
+        params.scratch = take_items(plan, task, passes->value_width);
     if (task->order.width > 2) params.spare = passes_take_spare(plan, passes);
     launch_radix(plan, passes, &params, passes->max_roots);
 }

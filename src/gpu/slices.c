@@ -51,13 +51,17 @@ static slice_plan plan_cuts(finish_params finish, const sort_task *task, uint32_
 // spares samples; where even so the samples do not fit, there are more and shorter slices.
 static slice_plan plan_slices(const sort_plan *plan, const sort_task *task) {
     const gpu_tuning *tuning = plan->tuning;
-    const uint64_t multiprocessors = plan->queue->limits.multiprocessors, capacity = on_chip_capacity(plan, task);
-    if (task->rows * task->length > min_of(tuning->slice_limit, multiprocessors * capacity)) return (slice_plan){0};
-    const uint64_t share = min_of(multiprocessors / task->rows, divide_up(task->length, tuning->slice_min_tile));
+    const uint64_t multiprocessors = plan->queue->limits.multiprocessors,
+                   capacity = on_chip_capacity(plan, task);
+    if (task->rows * task->length > min_of(tuning->slice_limit, multiprocessors * capacity))
+        return (slice_plan){0};
+    const uint64_t share =
+        min_of(multiprocessors / task->rows, divide_up(task->length, tuning->slice_min_tile));
     const uint64_t tile_length = divide_up(task->length, max_of(share, divide_up(task->length, capacity)));
     finish_params finish = {
         .order = task->order,
         .source.values.width = carried_width(task),
+        .wanted = task->wanted,
         .rows = task->rows,
         .length = task->length,
         .row_tiles = divide_up(task->length, tile_length),
@@ -74,7 +78,9 @@ static slice_plan plan_slices(const sort_plan *plan, const sort_task *task) {
     return (slice_plan){0};
 }
 
-bool slices_suit(const sort_plan *plan, const sort_task *task) { return plan_slices(plan, task).params.slices; }
+bool slices_suit(const sort_plan *plan, const sort_task *task) {
+    return plan_slices(plan, task).params.slices;
+}
 
 void sort_by_slices(sort_plan *plan, const sort_task *task) {
     slice_plan cuts = plan_slices(plan, task);

@@ -17,6 +17,7 @@ struct RowsOfTile {
 template <class Word>
 DEVICE void finish_short_rows(const finish_params &params) {
     wait_for_previous_kernel();
+    if (params.wanted && !*params.wanted) return;
     const uint32_t bits = bit_length(params.segment_length - 1),
                    tile_rows = blockDim.x * FINISH_ITEMS >> bits;
     for (uint64_t row = uint64_t{blockIdx.x} * tile_rows; row < params.rows;
@@ -31,7 +32,8 @@ DEVICE void finish_short_rows(const finish_params &params) {
 template <class Word>
 DEVICE void take_samples(const finish_params &params, uint32_t row, uint32_t tile, const SingleShape &shape) {
     const tile_samples &samples = params.samples;
-    Word *const ranks = static_cast<Word *>(samples.ranks) + size_t{row} * samples.per_row + tile * samples.per_tile;
+    Word *const ranks =
+        static_cast<Word *>(samples.ranks) + size_t{row} * samples.per_row + tile * samples.per_tile;
     const WordTile words{shared_at<uint32_t>(params.shared.words)};
     KEEP_ROLLED for (uint32_t i = threadIdx.x; (i + 1) * samples.stride <= shape.length; i += blockDim.x) {
         const uint32_t origin = words[(i + 1) * samples.stride - 1] & ((1u << shape.position_bits) - 1);
@@ -42,6 +44,7 @@ DEVICE void take_samples(const finish_params &params, uint32_t row, uint32_t til
 template <class Word>
 DEVICE void finish_rows(const finish_params &params) {
     wait_for_previous_kernel();
+    if (params.wanted && !*params.wanted) return;
     // A tile here has over a hundred items, so 32 bits count more tiles than a device can hold.
     const auto row_tiles = static_cast<uint32_t>(params.row_tiles);
     for (uint32_t tile = blockIdx.x; tile < params.rows * row_tiles; tile += gridDim.x) {
@@ -50,7 +53,8 @@ DEVICE void finish_rows(const finish_params &params) {
         const auto length =
             static_cast<uint32_t>(lesser<uint64_t>(params.segment_length, params.length - start));
         finish_tile<Word>(params, WholeSegment(row, start, length));
-        if (params.samples.ranks) take_samples<Word>(params, row, tile - row * row_tiles, SingleShape(length));
+        if (params.samples.ranks)
+            take_samples<Word>(params, row, tile - row * row_tiles, SingleShape(length));
         __syncthreads();
     }
 }

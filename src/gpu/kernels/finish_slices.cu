@@ -1,5 +1,5 @@
-// Merges a row's sorted tiles. A block makes one slice of the output: it finds where the slice begins and ends
-// in every tile, gathers those runs and sorts them on chip.
+// Merges a row's sorted tiles. A block makes one slice of the output: it finds where the slice begins and
+// ends in every tile, gathers those runs and sorts them on chip.
 //
 // The cuts come from every stride-th key of each tile. Below the sample that is j-th in order lie j * stride
 // keys, and less than one more stride for each tile. Keys that tie with it are divided in input order. So a
@@ -44,7 +44,8 @@ struct Slicer {
 
     // Each thread goes on to read only the samples that it loaded, until a barrier.
     DEVICE void load_samples() const {
-        const Word *const ranks = static_cast<const Word *>(sampling().ranks) + size_t{row} * sampling().per_row;
+        const Word *const ranks =
+            static_cast<const Word *>(sampling().ranks) + size_t{row} * sampling().per_row;
         for_samples([&](uint32_t i) { copy_to_shared(samples() + i, ranks + i); });
         wait_for_copies();
     }
@@ -122,7 +123,8 @@ struct Slicer {
         const Ranker<Word> rank_of(finish.order);
         for (uint32_t search = threadIdx.x; search < 4 * tiles(); search += blockDim.x) {
             const uint32_t which = search % 4, tile = search / 4, start = tile * finish.segment_length;
-            const uint32_t length = lesser(finish.segment_length, static_cast<uint32_t>(finish.length) - start);
+            const uint32_t length =
+                lesser(finish.segment_length, static_cast<uint32_t>(finish.length) - start);
             const Word bound = which / 2 ? ranks[1] : ranks[0];
             const auto passes = [&](Word rank) { return rank < bound || (which % 2 && rank == bound); };
             const Word *const own_samples = samples() + tile * sampling().per_tile;
@@ -130,7 +132,8 @@ struct Slicer {
                                  return passes(own_samples[i]);
                              });
             with_key_word<Word>(finish.order.width, [&](auto word) {
-                const auto *const keys = segment_start<decltype(word)>(finish.source.keys, row, start + found);
+                const auto *const keys =
+                    segment_start<decltype(word)>(finish.source.keys, row, start + found);
                 found += prefix_length(lesser(sampling().stride - 1, length - found),
                                        [&](uint32_t i) { return passes(rank_of(keys[i])); });
             });
@@ -173,6 +176,7 @@ struct Slicer {
 template <class Word>
 DEVICE void finish_slices(const slice_params &params) {
     wait_for_previous_kernel();
+    if (params.finish.wanted && !*params.finish.wanted) return;
     tile_cursor &cursor = *shared_at<tile_cursor>(params.finish.shared.cursor);
     for (uint32_t index = blockIdx.x; index < params.finish.rows * params.slices;) {
         const uint32_t row = index / params.slices;

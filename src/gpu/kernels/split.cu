@@ -159,7 +159,9 @@ struct Split {
         Word keys[N] = {};
         with_key_word<Word>(array.width, [&](auto word) {
             const auto *const first = segment_start<decltype(word)>(array, source.row, source.runs.start);
-            for_held_items(shape, [&](StripedItem item) { keys[item.number] = packing.unpack(first[*item.in(samples())]); });
+            for_held_items(shape, [&](StripedItem item) {
+                keys[item.number] = packing.unpack(first[*item.in(samples())]);
+            });
         });
         return stage_keys(samples(), keys, params.order, shape);
     }
@@ -167,13 +169,16 @@ struct Split {
     // Leaves their ranks in samples().
     DEVICE void sort_samples(uint32_t count) const {
         const SingleShape shape(count);
-        const PositionSort<Word, SingleShape> sort{params.order, shape, samples(), words(), exchange(),
-                                                   *shared_at<SortNotes<Word>>(params.shared.notes)};
+        const PositionSort<Word, SingleShape> sort{
+            params.order, shape,      samples(),
+            words(),      exchange(), *shared_at<SortNotes<Word>>(params.shared.notes)};
         const KeyRange<Word> range = over_block(load_samples(shape), exchange());
         range.differing ? sort.run(range, false) : sort.keep_order();
         __syncthreads();
         Word ranks[N] = {};
-        for_held_items(shape, [&](StripedItem item) { ranks[item.number] = samples()[sort.origin(words()[item.slot()], 0)]; });
+        for_held_items(shape, [&](StripedItem item) {
+            ranks[item.number] = samples()[sort.origin(words()[item.slot()], 0)];
+        });
         Ranker<Word>{params.order}(ranks);
         __syncthreads();
         for_held_items(shape, [&](StripedItem item) { *item.in(samples()) = ranks[item.number]; });
@@ -184,7 +189,8 @@ struct Split {
         const level_tables &level = params.level;
         const uint32_t quantiles = lesser(
             greater<uint32_t>((source.length - 1) / params.bucket_length + 1, MIN_DIGITS), params.max_digits);
-        const uint32_t sample_bits = bit_length(greater<uint32_t>(quantiles * params.samples_per_digit, N) - 1);
+        const uint32_t sample_bits =
+            bit_length(greater<uint32_t>(quantiles * params.samples_per_digit, N) - 1);
         const Sampler sampler{source.length, sample_bits - params.clump_bits, entropy()};
 
         const segment_cut cut = cut_segment(source.length, params.max_tile_length);

@@ -3,8 +3,8 @@
 
 #include "block/collectives.cuh"
 
-// How far a rank lies above the lowest, not counting the ranks that no low half reaches. A 64-bit key is often
-// two fields, such as a group's number above a float, and then those gaps are most of its range.
+// How far a rank lies above the lowest, not counting the ranks that no low half reaches. A 64-bit key is
+// often two fields, such as a group's number above a float, and then those gaps are most of its range.
 template <class Word>
 struct Distance {
     Word low;
@@ -20,8 +20,8 @@ struct Distance {
 template <class Word>
 struct KeyRange {
     Bounds<Word> all;
-    Bounds<Word> core;   // leaves out a few in a hundred at each end, and so any rare outliers
-    Word differing = 0;  // the bits that are not the same in all ranks
+    Bounds<Word> core;            // leaves out a few in a hundred at each end, and so any rare outliers
+    Word differing = 0;           // the bits that are not the same in all ranks
     Bounds<uint32_t> low_halves;  // of 64-bit ranks
 
     DEVICE uint32_t constant_low_bits() const { return trailing_zeros(differing); }
