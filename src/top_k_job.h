@@ -1,0 +1,40 @@
+// A checked top-k, in the one form that both back ends take.
+#ifndef LANESORT_TOP_K_JOB_H
+#define LANESORT_TOP_K_JOB_H
+
+#include "array_shape.h"
+#include "key_order.h"
+#include "lanesort.h"
+
+// A lane is one sequence to select from: lane r * inner + j is lane j of row r. A back end never sees a job
+// without outputs to write, except that one with `status_out` always reaches it.
+typedef struct top_k_job {
+    key_order order;
+    array_shape in, out;  // out.length is k
+
+    const void *keys;
+    void *keys_out;        // or NULL
+    void *indices_out;     // or NULL
+    uint32_t index_width;  // 4 or 8
+
+    const void *lengths;  // one a lane, or NULL; already validated if in host memory
+    uint32_t length_width;
+    uint32_t *status_out;  // only in device memory; may be NULL
+} top_k_job;
+
+static inline bool top_k_has_outputs(const top_k_job *job) {
+    return (job->keys_out || job->indices_out) && has_elements(job->out);
+}
+
+static inline array_shape top_k_lengths_shape(const top_k_job *job) {
+    return (array_shape){job->in.rows, 1, job->in.inner, job->in.inner};
+}
+
+// The bits of a key that none follows. A stable sort leaves padding of it behind every true key.
+static inline uint64_t last_key(const key_order *order) {
+    if (order->kind == KEY_INTEGER) return ~order->flip & (2 * order->sign - 1);
+    if (order->kind == KEY_BOOL) return !order->flip;
+    return order->infinity | (order->nan_rank > order->sign ? 1 : order->sign);
+}
+
+#endif
