@@ -6,8 +6,8 @@ enum { TRANSPOSE_THREADS = 256, TRANSPOSE_TILE_SIZE = 1 << 14, TRANSPOSE_MAX_BIT
 
 // The tile is square unless a side of the array is short. Then it grows along the other, and then over
 // batches.
-static void transpose(sort_plan *plan, column source, column target, uint64_t batches, uint64_t height,
-                      uint64_t width) {
+void transpose(sort_plan *plan, column source, column target, uint64_t batches, uint64_t height,
+               uint64_t width) {
     if (!source.base || !target.base) return;
     const uint32_t bits =
         (uint32_t)min_of(TRANSPOSE_MAX_BITS, bit_length(TRANSPOSE_TILE_SIZE / source.width - 1));

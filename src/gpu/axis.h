@@ -5,6 +5,10 @@
 #include "gpu/plan.h"
 #include "sort_job.h"
 
+// target[b, x, y] = source[b, y, x], for dense arrays. It does nothing if either is missing.
+void transpose(sort_plan *plan, column source, column target, uint64_t batches, uint64_t height,
+               uint64_t width);
+
 // `arrays` holds the job's columns.
 void sort_axis(sort_plan *plan, const sort_task *arrays, const sort_job *job);
 

@@ -37,6 +37,11 @@ DEVICE uint64_t shuffle_xor(uint64_t word, uint32_t mask) {
     return uint64_t{high} << 32 | shuffle_xor(static_cast<uint32_t>(word), mask);
 }
 
+DEVICE __uint128_t shuffle_xor(__uint128_t word, uint32_t mask) {
+    const __uint128_t high = shuffle_xor(static_cast<uint64_t>(word >> 64), mask);
+    return high << 64 | shuffle_xor(static_cast<uint64_t>(word), mask);
+}
+
 // One side of a comparator whose other item lies in another thread. Items that tie are identical.
 template <class Item>
 DEVICE Item keep_side(bool lower, Item mine, Item other) {
