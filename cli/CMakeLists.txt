@@ -7,8 +7,8 @@ target_link_libraries(lanesort_cli_formats PUBLIC lanesort::lanesort_static Thre
                       PRIVATE lanesort_warnings)
 
 add_executable(lanesort_cli
-    command_info.c command_sort.c device.c format.c job.c main.c options.c output_file.c read_array.c
-    temporary.c write_array.c)
+    command_info.c command_sort.c command_top.c command_unique.c device.c format.c job.c main.c options.c
+    output_file.c read_array.c temporary.c write_array.c)
 target_link_libraries(lanesort_cli PRIVATE lanesort_cli_formats lanesort_warnings)
 set_target_properties(lanesort_cli PROPERTIES
     OUTPUT_NAME lanesort RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -19,12 +19,16 @@ void *reallocate(void *block, size_t size) {
     return resized;
 }
 
+bool array_allocate(array *values) {
+    values->data = reallocate(NULL, array_size(values));
+    return values->data != NULL;
+}
+
 bool array_allocate_like(array *values, const array *model, lanesort_type type) {
     *values = *model;
     values->type = type;
     values->big_endian_file = false;
-    values->data = reallocate(NULL, array_size(values));
-    return values->data != NULL;
+    return array_allocate(values);
 }
 
 void array_free(array *values) {
@@ -32,55 +36,74 @@ void array_free(array *values) {
     values->data = NULL;
 }
 
-bool array_view_axis(const array *values, int axis, axis_view *view) {
+bool array_find_axis(const array *values, int given, int *axis) {
     const int rank = values->rank > 0 ? values->rank : 1;
-    if (axis < -rank || axis >= rank) {
-        return FAIL("--axis %d is out of range: the array has %d dimension%s", axis, values->rank,
+    if (given < -rank || given >= rank) {
+        return FAIL("--axis %d is out of range: the array has %d dimension%s", given, values->rank,
                     values->rank == 1 ? "" : "s");
     }
-    if (axis < 0) axis += rank;
-
-    *view = (axis_view){.rows = 1, .length = 1, .inner = 1};
-    if (array_count(values) == 0) {
-        view->length = 0;
-        return true;
-    }
-    for (int other = 0; other < values->rank; other++) {
-        const bool varies_slower = values->fortran_order ? other > axis : other < axis;
-        uint64_t *extent = other == axis ? &view->length : varies_slower ? &view->rows : &view->inner;
-        *extent *= values->shape[other];
-    }
+    *axis = given < 0 ? given + rank : given;
     return true;
 }
 
-bool array_to_c_order(array *values) {
-    if (!values->fortran_order) return true;
-    const size_t size = array_size(values);
-    const size_t element_size = lanesort_type_size(values->type);
-    char *target = reallocate(NULL, size);
-    if (!target) return false;
+axis_view array_view_axis(const array *values, int axis) {
+    if (array_count(values) == 0) return (axis_view){.layout = LANESORT_LAYOUT_ARRAY};
+    axis_view view = {.layout = LANESORT_LAYOUT_AXIS, .rows = 1, .length = 1, .inner = 1};
+    for (int other = 0; other < values->rank; other++) {
+        const bool varies_slower = values->fortran_order ? other > axis : other < axis;
+        uint64_t *extent = other == axis ? &view.length : varies_slower ? &view.rows : &view.inner;
+        *extent *= values->shape[other];
+    }
+    if (view.inner > 1) return view;
+    if (view.rows > 1)
+        return (axis_view){.layout = LANESORT_LAYOUT_ROWS, .rows = view.rows, .length = view.length};
+    return (axis_view){.layout = LANESORT_LAYOUT_ARRAY, .length = view.length};
+}
 
-    size_t strides[MAX_RANK] = {element_size};
-    for (int axis = 1; axis < values->rank; axis++)
-        strides[axis] = strides[axis - 1] * values->shape[axis - 1];
-
+/* Fills `target`, in C order, from elements that lie `strides` bytes apart along each of its axes. */
+static void copy_strided(array *target, const char *source, const size_t *strides) {
+    const size_t size = array_size(target);
+    const size_t element_size = lanesort_type_size(target->type);
     /* Count through the coordinates like an odometer, last axis fastest. */
     uint64_t coordinates[MAX_RANK] = {0};
-    size_t source = 0;
+    size_t position = 0;
     for (size_t offset = 0; offset < size; offset += element_size) {
-        memcpy(target + offset, (const char *)values->data + source, element_size);
-        for (int axis = values->rank - 1; axis >= 0; axis--) {
-            source += strides[axis];
-            if (++coordinates[axis] < values->shape[axis]) break;
-            source -= strides[axis] * values->shape[axis];
+        memcpy((char *)target->data + offset, source + position, element_size);
+        for (int axis = target->rank - 1; axis >= 0; axis--) {
+            position += strides[axis];
+            if (++coordinates[axis] < target->shape[axis]) break;
+            position -= strides[axis] * target->shape[axis];
             coordinates[axis] = 0;
         }
     }
+}
+
+bool array_move_axis(array *values, int source, int destination) {
+    if (source == destination && !values->fortran_order) return true;
+    size_t old_strides[MAX_RANK] = {0}, strides[MAX_RANK] = {0};
+    size_t stride = lanesort_type_size(values->type);
+    for (int i = 0; i < values->rank; i++) {
+        const int axis = values->fortran_order ? i : values->rank - 1 - i;
+        old_strides[axis] = stride;
+        stride *= values->shape[axis];
+    }
+
+    array moved = *values;
+    moved.fortran_order = false;
+    for (int axis = 0; axis < values->rank; axis++) {
+        const int among_others = axis - (axis > destination);
+        const int old = axis == destination ? source : among_others + (among_others >= source);
+        moved.shape[axis] = values->shape[old];
+        strides[axis] = old_strides[old];
+    }
+    if (!array_allocate(&moved)) return false;
+    copy_strided(&moved, values->data, strides);
     free(values->data);
-    values->data = target;
-    values->fortran_order = false;
+    *values = moved;
     return true;
 }
+
+bool array_to_c_order(array *values) { return array_move_axis(values, 0, 0); }
 
 bool array_flatten(array *values) {
     if (!array_to_c_order(values)) return false;

@@ -6,22 +6,16 @@ static lanesort_status call_sort(const void *args, const lanesort_exec *exec) {
 }
 
 static bool sort_keys(const settings *asked, device *chosen, array *keys, array *indices) {
-    axis_view view;
-    if (!array_view_axis(keys, asked->axis, &view)) return false;
+    int axis = 0;
+    if (!array_find_axis(keys, asked->axis, &axis)) return false;
     if (indices && !array_allocate_like(indices, keys, LANESORT_INT64)) return false;
 
+    const axis_view view = array_view_axis(keys, axis);
     lanesort_sort_args args =
         LANESORT_SORT_ARGS(.key_type = keys->type, .length = view.length, .keys = keys->data,
                            .keys_out = keys->data, .indices_out = indices ? indices->data : NULL,
-                           .descending = asked->descending);
-    if (view.inner > 1) {
-        args.layout = LANESORT_LAYOUT_AXIS;
-        args.rows = view.rows;
-        args.inner = view.inner;
-    } else if (view.rows > 1) {
-        args.layout = LANESORT_LAYOUT_ROWS;
-        args.rows = view.rows;
-    }
+                           .descending = asked->descending, .layout = view.layout, .rows = view.rows,
+                           .inner = view.inner);
     return device_run(chosen, array_size(keys) + (indices ? array_size(indices) : 0), call_sort, &args);
 }
 

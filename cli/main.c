@@ -9,7 +9,7 @@
 #include "options.h"
 #include "report.h"
 
-static const command *const COMMANDS[] = {&COMMAND_SORT, &COMMAND_INFO, NULL};
+static const command *const COMMANDS[] = {&COMMAND_SORT, &COMMAND_UNIQUE, &COMMAND_TOP, &COMMAND_INFO, NULL};
 
 static void print_usage(FILE *stream) {
     fputs(

@@ -33,6 +33,20 @@ static bool set_descending(settings *asked, const char *value) {
     return true;
 }
 
+static bool set_smallest(settings *asked, const char *value) {
+    (void)value;
+    asked->smallest = true;
+    return true;
+}
+
+static bool set_k(settings *asked, const char *value) {
+    long long k = 0;
+    if (!parse_integer(value, 0, INT64_MAX, &k)) return false;
+    asked->k = (uint64_t)k;
+    asked->k_given = true;
+    return true;
+}
+
 static bool set_flatten(settings *asked, const char *value) {
     (void)value;
     asked->flatten = true;
@@ -110,10 +124,16 @@ const option OPTION_OUTPUT = {"--output", "-o",
 const option OPTION_INDICES = {
     "--indices",       NULL,         "OUT2", "also write each key's position in the input, from 0",
     set_second_output, "a file name"};
+const option OPTION_COUNTS = {"--counts",        NULL,         "OUT2", "also write how often each occurs",
+                              set_second_output, "a file name"};
+const option OPTION_K = {"-k", NULL, "K", "how many to list, or all if there are fewer", set_k, "a count"};
+const option OPTION_SMALLEST = {"--smallest", NULL, NULL, "list the smallest instead", set_smallest, NULL};
 const option OPTION_DESCENDING = {"--descending", NULL, NULL, "put the largest key first",
                                   set_descending, NULL};
 const option OPTION_AXIS = {"--axis", NULL,        "N", "the axis of a .npy array (default: -1, the last)",
                             set_axis, "an integer"};
+const option OPTION_SLICES = {
+    "--axis", NULL, "N", "list the distinct slices of a .npy array along this axis", set_axis, "an integer"};
 const option OPTION_FLATTEN = {"--flatten", NULL, NULL, "take all numbers of an array or a table as one list",
                                set_flatten, NULL};
 
@@ -176,7 +196,8 @@ static const option *find_option(const command *chosen, const char *argument, co
             *attached = argument[length] == '=' ? argument + length + 1 : NULL;
             return entry;
         }
-        if (entry->short_name && strncmp(argument, entry->short_name, 2) == 0) {
+        const char *short_name = entry->short_name ? entry->short_name : entry->name;
+        if (strlen(short_name) == 2 && strncmp(argument, short_name, 2) == 0) {
             *attached = argument[2] != '\0' ? argument + 2 : NULL;
             return entry;
         }

@@ -14,8 +14,9 @@ typedef struct settings {
     file_format input_format, output_format;
     lanesort_type type; /* LANESORT_DEFAULT_TYPE: the input's own */
     uint64_t skip_lines;
+    uint64_t k;
     int axis;
-    bool axis_given, flatten, descending, stats;
+    bool k_given, axis_given, flatten, descending, smallest, stats;
     lanesort_backend backend; /* LANESORT_BACKEND_AUTO: chosen by size */
     int32_t gpu;
     uint32_t threads;
@@ -30,7 +31,8 @@ typedef struct option {
     const char *accepts;
 } option;
 
-extern const option OPTION_OUTPUT, OPTION_INDICES, OPTION_DESCENDING, OPTION_AXIS, OPTION_FLATTEN;
+extern const option OPTION_OUTPUT, OPTION_INDICES, OPTION_COUNTS, OPTION_DESCENDING, OPTION_K,
+    OPTION_SMALLEST, OPTION_AXIS, OPTION_SLICES, OPTION_FLATTEN;
 
 typedef struct command {
     const char *name;
@@ -42,7 +44,7 @@ typedef struct command {
     int (*run)(const settings *); /* returns the exit code */
 } command;
 
-extern const command COMMAND_SORT, COMMAND_INFO;
+extern const command COMMAND_SORT, COMMAND_UNIQUE, COMMAND_TOP, COMMAND_INFO;
 
 /* Parses the NULL-terminated arguments after the command's name, runs it and returns the exit code. */
 int run_command(const command *chosen, char **arguments);

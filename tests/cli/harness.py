@@ -61,6 +61,10 @@ class CommandTest(unittest.TestCase):
     def read(self, name):
         return (self.folder / name).read_bytes()
 
+    def assert_npy(self, name, descr, keys, shape=None, fortran=False):
+        header = {"descr": descr, "fortran_order": fortran, "shape": (len(keys),) if shape is None else shape}
+        self.assertEqual(split_npy(self.read(name)), (header, pack(descr, keys)))
+
     def files(self):
         return sorted(os.listdir(self.folder))
 
@@ -85,14 +89,17 @@ class CommandTest(unittest.TestCase):
         return manager.__enter__()
 
     def sort(self, *arguments, **options):
-        """Returns the standard output of a sort that must succeed."""
-        result = self.run_command("sort", *arguments, **options)
+        return self.succeed("sort", *arguments, **options)
+
+    def succeed(self, *arguments, **options):
+        """Returns the standard output of a command that must succeed."""
+        result = self.run_command(*arguments, **options)
         self.assertEqual(result.returncode, 0, result.stderr)
         return result.stdout
 
-    def refuse(self, cause, *arguments, code=1, **options):
-        """Runs a sort that must fail, print no result and name the cause."""
-        result = self.run_command("sort", *arguments, **options)
+    def refuse(self, cause, *arguments, code=1, command="sort", **options):
+        """Runs a command that must fail, print no result and name the cause."""
+        result = self.run_command(command, *arguments, **options)
         self.assertEqual(result.returncode, code, result.stderr)
         self.assertFalse(result.stdout)
         self.assertRegex(result.stderr.decode(errors="replace"), cause)

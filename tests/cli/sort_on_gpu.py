@@ -1,9 +1,10 @@
 #!/usr/bin/env python3
-"""Sorts a .npy file on the GPU with the command and checks every bit. Fails without a GPU.
+"""Runs each command on the GPU and checks every bit. Fails without a GPU.
 
 Usage: sort_on_gpu.py PATH_TO_LANESORT
 """
 
+import collections
 import math
 import os
 import random
@@ -34,6 +35,22 @@ class SortOnGpu(CommandTest):
                 "order.npy": pack("<i8", order),
             }.items():
                 self.assertTrue(split_npy(self.read(name))[1] == expected, f"{name} is wrong with {flags}")
+
+    def test_unique_and_top(self):
+        generator = random.Random(2)
+        keys = [generator.randrange(-50_000, 50_000) for _ in range(200_003)]
+        self.write("keys.npy", npy("<i4", keys))
+        common = ("keys.npy", "--device", "cuda", "-o", "a.npy")
+
+        self.succeed("unique", *common, "--counts", "b.npy")
+        values, counts = zip(*sorted(collections.Counter(keys).items()))
+        self.assert_npy("a.npy", "<i4", values)
+        self.assert_npy("b.npy", "<i8", counts)
+
+        self.succeed("top", "-k100", *common, "--indices", "b.npy")
+        order = stable_order(keys, descending=True)[:100]
+        self.assert_npy("a.npy", "<i4", [keys[i] for i in order])
+        self.assert_npy("b.npy", "<i8", order)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,14 @@ NO_GPU = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
 
 class Usage(CommandTest):
     def test_each_help_has_an_example(self):
-        for arguments in (["--help"], ["-h"], ["sort", "--help"], ["info", "-h"]):
+        for arguments in (
+            ["--help"],
+            ["-h"],
+            ["sort", "--help"],
+            ["unique", "-h"],
+            ["top", "-h"],
+            ["info", "-h"],
+        ):
             result = self.run_command(*arguments)
             self.assertEqual(result.returncode, 0)
             self.assertRegex(result.stdout, rb"Examples?:\n  lanesort ")

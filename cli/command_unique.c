@@ -1,0 +1,68 @@
+/* lanesort unique */
+#include "job.h"
+
+static lanesort_status call_unique(const void *args, const lanesort_exec *exec) {
+    return lanesort_unique(args, exec);
+}
+
+/* Slices along an axis become rows once that axis is the slowest. */
+static bool arrange(const settings *asked, array *keys, int *axis) {
+    *axis = 0;
+    if (!asked->axis_given) return array_flatten(keys);
+    return array_find_axis(keys, asked->axis, axis) &&
+           (keys->rank == 0 ? array_flatten(keys) : array_move_axis(keys, *axis, 0));
+}
+
+static bool find_distinct(const settings *asked, device *chosen, array *keys, array *counts) {
+    int axis = 0;
+    if (!arrange(asked, keys, &axis)) return false;
+    const uint64_t elements = keys->shape[0];
+    const uint64_t width = elements > 0 ? array_count(keys) / elements : 0;
+    /* Slices without keys all tie, however many the header claims. */
+    const uint64_t capacity = width == 0 && elements > 0 ? 1 : elements;
+
+    array values = *keys;
+    values.shape[0] = capacity;
+    if (counts) *counts = (array){.type = LANESORT_INT64, .rank = 1, .shape = {capacity}};
+    if ((counts && !array_allocate(counts)) || !array_allocate(&values)) return false;
+
+    uint64_t groups = capacity;
+    lanesort_unique_args args =
+        LANESORT_UNIQUE_ARGS(.key_type = keys->type, .length = elements, .keys = keys->data,
+                             .count_out = &groups, .capacity = capacity, .keys_out = values.data,
+                             .counts_out = counts ? counts->data : NULL, .unpadded = true);
+    bool found = true;
+    if (width == 0) {
+        if (counts && capacity) *(uint64_t *)counts->data = elements;
+    } else {
+        if (keys->rank > 1) {
+            args.layout = LANESORT_LAYOUT_ROWS;
+            args.rows = elements;
+            args.length = width;
+        }
+        found = device_run(chosen, array_size(keys), call_unique, &args);
+    }
+    array_free(keys);
+    *keys = values;
+    keys->shape[0] = groups;
+    if (counts) counts->shape[0] = groups;
+    return found && array_move_axis(keys, 0, axis);
+}
+
+static int run_unique(const settings *asked) { return run_job(asked, "unique", find_distinct); }
+
+const command COMMAND_UNIQUE = {
+    .name = "unique",
+    .summary = "list the distinct numbers in a file",
+    .description =
+        "Lists the distinct numbers in FILE, or in standard input if FILE is '-' or left out, ascending.\n"
+        "FILE is a .npy array, raw binary (with --type), or text with one number a line.\n"
+        "-0 equals 0, and all NaNs are equal and come last.\n",
+    .examples =
+        "  lanesort unique ids.npy -o distinct.npy --counts counts.npy\n"
+        "  lanesort unique voxels.npy --axis 0 -o occupied.npy\n"
+        "  echo 7 3 7 | lanesort unique\n",
+    .options = (const option *const[]){&OPTION_OUTPUT, &OPTION_COUNTS, &OPTION_SLICES, &OPTION_FLATTEN, NULL},
+    .reads_file = true,
+    .run = run_unique,
+};
