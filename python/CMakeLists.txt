@@ -4,7 +4,8 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/lanesort)
 add_library(lanesort_python MODULE
-    extension/call.c extension/layout.c extension/module.c extension/sort.c extension/view.c)
+    extension/call.c extension/layout.c extension/lexsort.c extension/module.c extension/sort.c
+    extension/top_k.c extension/unique.c extension/view.c)
 target_compile_definitions(lanesort_python PRIVATE
     Py_LIMITED_API=0x030B0000 HAS_CUDA=$<BOOL:${LANESORT_HAS_CUDA}>)
 target_link_libraries(lanesort_python PRIVATE lanesort::lanesort_static Python::Module lanesort_warnings)
@@ -18,6 +19,10 @@ if(SKBUILD)
     install(TARGETS lanesort_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
 else()
     set(sources ${CMAKE_CURRENT_SOURCE_DIR}/lanesort)
+    file(GLOB_RECURSE old_links ${package}/*.py)
+    if(old_links)
+        file(REMOVE ${old_links})
+    endif()
     file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${sources} ${sources}/*.py)
     foreach(file IN LISTS files)
         cmake_path(GET file PARENT_PATH folder)

@@ -60,37 +60,81 @@ bool call_read(const python_call *call, array_view *view, PyObject *array, const
     return false;
 }
 
-// Returns the array that holds the workspace.
-static PyObject *take_scratch(python_call *call, size_t size) {
-    PyObject *scratch =
-        PyObject_CallFunction(call->args[ARG_SCRATCH], "On", call->args[ARG_KEYS], (Py_ssize_t)size);
-    if (!scratch) return NULL;
-    array_view view;
-    if (!call_read(call, &view, scratch, "the workspace")) {
-        Py_DECREF(scratch);
-        return NULL;
+bool call_read_status(const python_call *call, PyObject *array, uint32_t **status_out) {
+    if (array == Py_None) return true;
+    array_view status;
+    if (!call_read(call, &status, array, "the status")) return false;
+    *status_out = (uint32_t *)status.data;
+    return true;
+}
+
+static lanesort_status run_in(void *workspace, const python_call *call, const operation *op,
+                              const void *args) {
+    lanesort_exec exec = call->exec;
+    exec.workspace = workspace;
+    return op->run(args, &exec);
+}
+
+static void ignore_error(void *context, const char *kind, const char *message) {
+    (void)context, (void)kind, (void)message;
+}
+
+// Scratch from the framework's allocator that never becomes a Python object, which saves microseconds. NULL
+// if there is none to be had this way.
+static dlpack_owned_tensor *allocate_through_table(const python_call *call) {
+    const dlpack_exchange *table = call->reader.table;
+    if (!table || !table->allocate) return NULL;
+    const bool on_host = call->keys.gpu == ON_HOST;
+    dlpack_tensor like = {.device_type = on_host ? DLPACK_CPU : DLPACK_CUDA,
+                          .device_id = on_host ? 0 : call->keys.gpu,
+                          .ndim = 1,
+                          .type_code = DLPACK_UNSIGNED,
+                          .type_bits = 8,
+                          .type_lanes = 1,
+                          .shape = &(int64_t){(int64_t)call->exec.workspace_size}};
+    dlpack_owned_tensor *scratch = NULL;
+    return table->allocate(&like, &scratch, NULL, ignore_error) == 0 ? scratch : NULL;
+}
+
+// Returns false, with the workspace measured, if scratch must come from Python. Here and there it is released
+// before the GPU may have started: a framework's pool reuses a block only later in the same stream.
+static bool run_without_python(python_call *call, const operation *op, const void *args,
+                               lanesort_status *status) {
+    *status = op->measure(args, &call->exec, &call->exec.workspace_size);
+    if (*status != LANESORT_OK) return true;
+    if (call->exec.workspace_size == 0) {
+        *status = run_in(NULL, call, op, args);
+        return true;
     }
-    call->exec.workspace = view.data;
-    call->exec.workspace_size = size;
-    return scratch;
+    dlpack_owned_tensor *scratch = allocate_through_table(call);
+    if (!scratch) return false;
+    *status = run_in((char *)scratch->tensor.data + scratch->tensor.byte_offset, call, op, args);
+    if (scratch->release) scratch->release(scratch);
+    return true;
+}
+
+// Also the second try after the table has failed, so that the framework raises its own exception.
+static bool run_in_python_scratch(const python_call *call, const operation *op, const void *args) {
+    PyObject *scratch = PyObject_CallFunction(call->args[ARG_SCRATCH], "On", call->args[ARG_KEYS],
+                                              (Py_ssize_t)call->exec.workspace_size);
+    array_view view;
+    bool succeeded = scratch && call_read(call, &view, scratch, "the workspace");
+    if (succeeded) {
+        PyThreadState *thread = PyEval_SaveThread();
+        const lanesort_status status = run_in(view.data, call, op, args);
+        PyEval_RestoreThread(thread);
+        succeeded = check_status(status);
+    }
+    Py_XDECREF(scratch);
+    return succeeded;
 }
 
 // The GIL is released for GPU work too: a device's first call loads the kernels, and a launch blocks while
 // the stream's queue is full.
 bool call_run(python_call *call, const operation *op, const void *args) {
-    size_t size = 0;
+    lanesort_status status = LANESORT_OK;
     PyThreadState *thread = PyEval_SaveThread();
-    lanesort_status status = op->measure(args, &call->exec, &size);
-    if (status == LANESORT_OK && size == 0) status = op->run(args, &call->exec);
+    const bool is_done = run_without_python(call, op, args, &status);
     PyEval_RestoreThread(thread);
-    if (status != LANESORT_OK || size == 0) return check_status(status);
-
-    PyObject *scratch = take_scratch(call, size);
-    if (!scratch) return false;
-    thread = PyEval_SaveThread();
-    status = op->run(args, &call->exec);
-    PyEval_RestoreThread(thread);
-    // The GPU may not have started yet. A framework's pool reuses the block only later in the same stream.
-    Py_DECREF(scratch);
-    return check_status(status);
+    return is_done ? check_status(status) : run_in_python_scratch(call, op, args);
 }

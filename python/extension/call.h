@@ -20,10 +20,23 @@ typedef struct operation {
     lanesort_status (*run)(const void *args, const lanesort_exec *exec);
 } operation;
 
+// Defines `name`, the operation of the library's function lanesort_`name`.
+#define DEFINE_OPERATION(name)                                                                             \
+    static lanesort_status measure_##name(const void *args, const lanesort_exec *exec, size_t *size_out) { \
+        return lanesort_##name##_workspace_size(args, exec, size_out);                                     \
+    }                                                                                                      \
+    static lanesort_status run_##name(const void *args, const lanesort_exec *exec) {                       \
+        return lanesort_##name(args, exec);                                                                \
+    }                                                                                                      \
+    static const operation name = {measure_##name, run_##name}
+
 bool call_open(python_call *call, PyObject *const *args, Py_ssize_t count, Py_ssize_t expected_count);
 
 // Reads a further array, which must lie where the keys do.
 bool call_read(const python_call *call, array_view *view, PyObject *array, const char *name);
+
+// Reads the array that receives the GPU's verdict on the input, unless it is None.
+bool call_read_status(const python_call *call, PyObject *array, uint32_t **status_out);
 
 // Takes the workspace from the framework and runs the operation without the GIL.
 bool call_run(python_call *call, const operation *op, const void *args);

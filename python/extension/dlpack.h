@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 enum { DLPACK_MAJOR = 1 };
+enum { DLPACK_UNSIGNED = 1 };
 enum { DLPACK_CPU = 1, DLPACK_CUDA = 2, DLPACK_PINNED_HOST = 3, DLPACK_CUDA_MANAGED = 13 };
 
 // A capsule named "dltensor" points to a struct that starts with this one.
@@ -21,13 +22,24 @@ typedef struct dlpack_tensor {
     uint64_t byte_offset;
 } dlpack_tensor;
 
-// What a capsule named "dlpack_exchange_api" points to. On failure its functions set a Python exception
-// and return non-zero.
+typedef struct dlpack_owned_tensor {
+    uint32_t major;
+    uint32_t minor;
+    void *owner;
+    void (*release)(struct dlpack_owned_tensor *self);  // may be NULL
+    uint64_t flags;
+    dlpack_tensor tensor;
+} dlpack_owned_tensor;
+
+// What a capsule named "dlpack_exchange_api" points to. On failure its functions return non-zero, and all
+// but `allocate`, which needs no GIL, set a Python exception.
 typedef struct dlpack_exchange {
     uint32_t major;
     uint32_t minor;
     const struct dlpack_exchange *older;
-    void (*owning_functions[3])(void);
+    int (*allocate)(dlpack_tensor *like, dlpack_owned_tensor **tensor_out, void *context,
+                    void (*report)(void *context, const char *kind, const char *message));
+    void (*converting_functions[2])(void);
     int (*borrow_tensor)(void *object, dlpack_tensor *tensor_out);  // may be NULL
     int (*current_stream)(int32_t device_type, int32_t device_id, void **stream_out);
 } dlpack_exchange;

@@ -12,7 +12,8 @@ static void order_by_stride(row_layout *layout, const array_view *keys) {
     }
 }
 
-void layout_choose(row_layout *layout, const array_view *keys, int axis) {
+void layout_choose(row_layout *layout, const array_view *keys, long axis) {
+    if (axis < 0) axis += keys->ndim;
     order_by_stride(layout, keys);
     layout->ndim = keys->ndim;
     layout->count_in_row = 0;
@@ -45,7 +46,8 @@ static bool continues(const array_view *array, int d, int64_t *step) {
     return matches;
 }
 
-int64_t layout_row_stride(const row_layout *layout, const array_view *array) {
+// Elements from one row of `array` to the next, or 0 if its strides do not follow the layout.
+static int64_t find_row_stride(const row_layout *layout, const array_view *array) {
     int64_t step = array->item_size;
     for (int d = array->ndim - 1; d >= layout->ndim; d--) {
         if (!continues(array, d, &step)) return 0;
@@ -66,4 +68,19 @@ int64_t layout_row_stride(const row_layout *layout, const array_view *array) {
         if (!continues(array, layout->order[i], &step)) return 0;
     }
     return row_stride;
+}
+
+bool layout_fits(const row_layout *layout, const array_view *array, uint64_t *row_stride) {
+    if (!view_has_elements(array)) return true;
+    const uint64_t found = (uint64_t)find_row_stride(layout, array);
+    if (*row_stride == 0) *row_stride = found;
+    return found != 0 && found == *row_stride;
+}
+
+lanesort_layout layout_describe(const row_layout *layout, uint64_t *rows, uint64_t *inner) {
+    if (layout->rows == 1 && layout->inner == 1) return LANESORT_LAYOUT_ARRAY;
+    *rows = (uint64_t)layout->rows;
+    if (layout->inner == 1) return LANESORT_LAYOUT_ROWS;
+    *inner = (uint64_t)layout->inner;
+    return LANESORT_LAYOUT_AXIS;
 }

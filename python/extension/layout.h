@@ -12,12 +12,15 @@ typedef struct row_layout {
     int64_t rows, length, inner;
 } row_layout;
 
-// The keys' strides choose the order. `axis` is in [0, ndim), or 0 for an array of no dimensions.
-void layout_choose(row_layout *layout, const array_view *keys, int axis);
+// The keys' strides choose the order. `axis` is in [-ndim, ndim), or anything if ndim is 0.
+void layout_choose(row_layout *layout, const array_view *keys, long axis);
 
 // The bytes that go with one key: an item times the dimensions that the array has beyond the keys'.
 int64_t layout_element_size(const row_layout *layout, const array_view *array);
 
-// Elements from one row of `array` to the next, or 0 if its strides do not follow the layout. The array has
-// elements, and its shape starts with the keys'.
-int64_t layout_row_stride(const row_layout *layout, const array_view *array);
+// Whether the array's strides follow the layout, with `*row_stride` elements from one row to the next. If
+// that is 0, this array sets it. The array's shape starts with the keys', except along the axis.
+bool layout_fits(const row_layout *layout, const array_view *array, uint64_t *row_stride);
+
+// The simplest of the library's layouts that serves, with the fields that it uses.
+lanesort_layout layout_describe(const row_layout *layout, uint64_t *rows, uint64_t *inner);

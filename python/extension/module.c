@@ -2,7 +2,7 @@
 #include <Python.h>
 
 #include "lanesort.h"
-#include "sort.h"
+#include "operations.h"
 
 static int add_key_types(PyObject *module) {
     PyObject *types = PyDict_New();
@@ -28,6 +28,10 @@ static int add_constants(PyObject *module) {
         {"UNSTABLE", FLAG_UNSTABLE},
         {"BITONIC", LANESORT_ALGORITHM_BITONIC << ALGORITHM_SHIFT},
         {"RADIX", LANESORT_ALGORITHM_RADIX << ALGORITHM_SHIFT},
+        {"NANS_APART", FLAG_NANS_APART},
+        {"UNPADDED", FLAG_UNPADDED},
+        {"CONSECUTIVE", LANESORT_GROUPING_CONSECUTIVE << GROUPING_SHIFT},
+        {"NUMBERED", LANESORT_GROUPING_NUMBERED << GROUPING_SHIFT},
         {"HAS_CUDA", HAS_CUDA},
     };
     for (size_t i = 0; i < sizeof integers / sizeof *integers; i++) {
@@ -39,6 +43,9 @@ static int add_constants(PyObject *module) {
 
 static PyMethodDef methods[] = {
     {"sort", (PyCFunction)(void (*)(void))python_sort, METH_FASTCALL, NULL},
+    {"lexsort", (PyCFunction)(void (*)(void))python_lexsort, METH_FASTCALL, NULL},
+    {"unique", (PyCFunction)(void (*)(void))python_unique, METH_FASTCALL, NULL},
+    {"top_k", (PyCFunction)(void (*)(void))python_top_k, METH_FASTCALL, NULL},
     {NULL, NULL, 0, NULL},
 };
 

@@ -1,7 +1,6 @@
-#include "sort.h"
-
 #include "call.h"
 #include "layout.h"
+#include "operations.h"
 
 enum {
     ARG_KEY_TYPE = COMMON_ARGS,
@@ -23,35 +22,10 @@ typedef struct sort_request {
     bool fits;  // whether the library can take every array so far as it lies
 } sort_request;
 
-static lanesort_status measure_sort(const void *args, const lanesort_exec *exec, size_t *size_out) {
-    return lanesort_sort_workspace_size(args, exec, size_out);
-}
+DEFINE_OPERATION(sort);
 
-static lanesort_status run_sort(const void *args, const lanesort_exec *exec) {
-    return lanesort_sort(args, exec);
-}
-
-static bool has_elements(const array_view *array) {
-    for (int d = 0; d < array->ndim; d++) {
-        if (array->shape[d] == 0) return false;
-    }
-    return array->item_size > 0;
-}
-
-static bool is_aligned(const array_view *array) {
-    return ((uintptr_t)array->data & (uintptr_t)(array->item_size - 1)) == 0;
-}
-
-static lanesort_type integer_type(const array_view *array) {
-    return array->item_size == 4 ? LANESORT_INT32 : LANESORT_INT64;
-}
-
-// The inputs share one row stride and the outputs another. The first array of each kind sets it.
 static void fit(sort_request *request, const array_view *array, uint64_t *shared_stride) {
-    if (!has_elements(array)) return;
-    const uint64_t stride = (uint64_t)layout_row_stride(&request->layout, array);
-    if (*shared_stride == 0) *shared_stride = stride;
-    if (stride == 0 || stride != *shared_stride) request->fits = false;
+    request->fits &= layout_fits(&request->layout, array, shared_stride);
 }
 
 static bool read_keys(sort_request *request) {
@@ -62,14 +36,14 @@ static bool read_keys(sort_request *request) {
         !read_integer(&flags, given[ARG_FLAGS])) {
         return false;
     }
-    layout_choose(&request->layout, keys, (int)(axis < 0 ? axis + keys->ndim : axis));
+    layout_choose(&request->layout, keys, axis);
     request->args = (lanesort_sort_args)LANESORT_SORT_ARGS(.key_type = (lanesort_type)key_type);
     request->args.keys = keys->data;
     request->args.descending = flags & FLAG_DESCENDING;
     request->args.nan_largest = flags & FLAG_NAN_LARGEST;
     request->args.unstable = flags & FLAG_UNSTABLE;
     request->args.algorithm = (lanesort_algorithm)(flags >> ALGORITHM_SHIFT);
-    request->fits = is_aligned(keys);
+    request->fits = view_is_aligned(keys);
     fit(request, keys, &request->args.row_stride);
     return true;
 }
@@ -81,14 +55,14 @@ static bool read_outputs(sort_request *request) {
     if (call->args[ARG_VALUES] != Py_None) {
         if (!call_read(call, &out, call->args[ARG_VALUES], "out")) return false;
         args->keys_out = out.data;
-        request->fits &= is_aligned(&out);
+        request->fits &= view_is_aligned(&out);
         fit(request, &out, &args->out_row_stride);
     }
     if (call->args[ARG_INDICES] != Py_None) {
         if (!call_read(call, &out, call->args[ARG_INDICES], "out")) return false;
         args->indices_out = out.data;
-        args->index_type = integer_type(&out);
-        request->fits &= is_aligned(&out);
+        args->index_type = view_integer_type(&out);
+        request->fits &= view_is_aligned(&out);
         fit(request, &out, &args->out_row_stride);
     }
     return true;
@@ -103,7 +77,8 @@ static bool read_payload(sort_request *request, lanesort_payload *payload, Py_ss
         !call_read(call, &out, given_out, "out")) {
         return false;
     }
-    *payload = (lanesort_payload)LANESORT_PAYLOAD(.in = in.data, .out = has_elements(&in) ? out.data : NULL);
+    *payload =
+        (lanesort_payload)LANESORT_PAYLOAD(.in = in.data, .out = view_has_elements(&in) ? out.data : NULL);
     payload->element_size = (size_t)layout_element_size(&request->layout, &in);
     fit(request, &in, &request->args.row_stride);
     fit(request, &out, &request->args.out_row_stride);
@@ -113,38 +88,31 @@ static bool read_payload(sort_request *request, lanesort_payload *payload, Py_ss
 static bool read_segments(sort_request *request) {
     const python_call *call = &request->call;
     lanesort_sort_args *args = &request->args;
-    array_view offsets, status;
+    array_view offsets;
     if (!call_read(call, &offsets, call->args[ARG_OFFSETS], "offsets")) return false;
     if (offsets.ndim != 1 || offsets.shape[0] == 0) {
         PyErr_SetString(PyExc_ValueError, "offsets must be one-dimensional and hold at least one offset");
         return false;
     }
     args->offsets = offsets.data;
-    args->offset_type = integer_type(&offsets);
+    args->offset_type = view_integer_type(&offsets);
     args->segments = (uint64_t)offsets.shape[0] - 1;
-    request->fits &= is_aligned(&offsets) && (!args->segments || offsets.strides[0] == offsets.item_size);
-
-    if (call->args[ARG_STATUS] == Py_None) return true;
-    if (!call_read(call, &status, call->args[ARG_STATUS], "the status")) return false;
-    args->status_out = (uint32_t *)status.data;
-    return true;
+    request->fits &=
+        view_is_aligned(&offsets) && (!args->segments || offsets.strides[0] == offsets.item_size);
+    return call_read_status(call, call->args[ARG_STATUS], &args->status_out);
 }
 
 static void set_shape(lanesort_sort_args *args, const row_layout *layout, bool has_keys) {
     args->length = has_keys ? (uint64_t)layout->length : 0;
     if (args->offsets) {
         args->layout = LANESORT_LAYOUT_SEGMENTS;
-    } else if (has_keys && (layout->rows > 1 || layout->inner > 1)) {
-        args->layout = layout->inner > 1 ? LANESORT_LAYOUT_AXIS : LANESORT_LAYOUT_ROWS;
-        args->rows = (uint64_t)layout->rows;
-        args->inner = layout->inner > 1 ? (uint64_t)layout->inner : 0;
+    } else if (has_keys) {
+        args->layout = layout_describe(layout, &args->rows, &args->inner);
     }
     if (args->layout != LANESORT_LAYOUT_ROWS) args->row_stride = args->out_row_stride = 0;
 }
 
 static bool read_and_sort(sort_request *request, lanesort_payload *payloads, Py_ssize_t payload_count) {
-    static const operation sort = {measure_sort, run_sort};
-
     if (!read_keys(request) || !read_outputs(request)) return false;
     for (Py_ssize_t i = 0; i < payload_count; i++) {
         if (!read_payload(request, &payloads[i], i)) return false;
@@ -152,7 +120,7 @@ static bool read_and_sort(sort_request *request, lanesort_payload *payloads, Py_
     request->args.payloads = payloads;
     request->args.payload_count = (size_t)payload_count;
     if (request->call.args[ARG_OFFSETS] != Py_None && !read_segments(request)) return false;
-    set_shape(&request->args, &request->layout, has_elements(&request->call.keys));
+    set_shape(&request->args, &request->layout, view_has_elements(&request->call.keys));
     return !request->fits || call_run(&request->call, &sort, &request->args);
 }
 

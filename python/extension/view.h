@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "dlpack.h"
+#include "lanesort.h"
 
 enum { MOST_DIMENSIONS = 64 };  // NumPy's limit
 enum { ON_HOST = -1 };
@@ -19,6 +20,29 @@ typedef struct array_view {
     int64_t shape[MOST_DIMENSIONS];
     int64_t strides[MOST_DIMENSIONS];  // in bytes
 } array_view;
+
+static inline bool view_has_elements(const array_view *view) {
+    for (int d = 0; d < view->ndim; d++) {
+        if (view->shape[d] == 0) return false;
+    }
+    return view->item_size > 0;
+}
+
+static inline bool view_is_aligned(const array_view *view) {
+    return ((uintptr_t)view->data & (uintptr_t)(view->item_size - 1)) == 0;
+}
+
+// For an array that is known to hold int32 or int64.
+static inline lanesort_type view_integer_type(const array_view *view) {
+    return view->item_size == 4 ? LANESORT_INT32 : LANESORT_INT64;
+}
+
+// Elements from one index of dimension `d` to the next, or 0 unless that is whole and positive.
+static inline uint64_t view_step(const array_view *view, int d) {
+    if (view->shape[d] <= 1) return 1;
+    const int64_t stride = view->strides[d];
+    return stride > 0 && stride % view->item_size == 0 ? (uint64_t)(stride / view->item_size) : 0;
+}
 
 // How one framework's arrays are read: through its table, else its function, else the buffer protocol.
 typedef struct array_reader {

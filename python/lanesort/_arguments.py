@@ -42,7 +42,16 @@ def read_axis(framework: Framework, keys: Array, axis: int) -> int:
     return axis + ndim if axis < 0 else axis
 
 
-def read_threads(threads: int) -> int:
+def read_count(given: Any, name: str) -> int:
+    count = given if isinstance(given, int) else _read_integer(given, name)
+    if not 0 <= count < 1 << 62:
+        raise ValueError(f"{name} is {count}, which is {'negative' if count < 0 else 'too large'}")
+    return int(count) if isinstance(count, bool) else count
+
+
+def read_threads(threads: int | None) -> int:
+    if threads is None:
+        return 0
     count = _read_integer(threads, "threads")
     if count < 1:
         raise ValueError(f"threads is {count}, but must be at least 1")
@@ -60,17 +69,23 @@ def read_index_dtype(framework: Framework, given: Any) -> Any:
     return framework.index_dtype(name)
 
 
+def read_positions(framework: Framework, keys: Array, given: Any, name: str) -> Array:
+    """Integers that go with the keys. A list or a NumPy array is copied to their device."""
+    if framework_of(given) is NUMPY:
+        given = framework.from_list(keys, given)
+    positions = read_array(framework, given, name)
+    if framework.dtype_name(positions) not in INDEX_TYPES and 0 not in positions.shape:
+        raise TypeError(f"{name} has dtype {framework.dtype_name(positions)}, but must be int32 or int64")
+    return framework.dense(positions) if framework.is_byte_swapped(positions) else positions
+
+
 def read_offsets(framework: Framework, keys: Array, given: Any) -> Array:
     if keys.ndim != 1:
         raise ValueError(f"offsets need one-dimensional keys, but these have shape {tuple(keys.shape)}")
-    if framework_of(given) is NUMPY:
-        given = framework.from_list(keys, given)
-    offsets = read_array(framework, given, "offsets")
+    offsets = read_positions(framework, keys, given, "offsets")
     if offsets.ndim != 1 or offsets.shape[0] == 0:
         raise ValueError(f"offsets has shape {tuple(offsets.shape)}, but must be a list of at least one")
-    if framework.dtype_name(offsets) not in INDEX_TYPES:
-        raise TypeError(f"offsets has dtype {framework.dtype_name(offsets)}, but must be int32 or int64")
-    return framework.dense(offsets) if framework.is_byte_swapped(offsets) else offsets
+    return offsets
 
 
 def read_out(framework: Framework, given: Any, name: str, like: Array, dtypes: Sequence[str] = ()) -> Array:

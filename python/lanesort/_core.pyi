@@ -11,6 +11,11 @@ UNSTABLE: int
 BITONIC: int
 RADIX: int
 
+NANS_APART: int
+UNPADDED: int
+CONSECUTIVE: int
+NUMBERED: int
+
 def sort(
     reader: object,
     scratch: Callable[[Any, int], Any],
@@ -33,3 +38,56 @@ def sort(
     Every operation starts with the same five arguments, which Framework.run supplies. The caller has checked
     the shapes, the types and the axis; the module checks devices, strides and overlap.
     """
+
+def lexsort(
+    reader: object,
+    scratch: Callable[[Any, int], Any],
+    stream: int,
+    threads: int,
+    keys: Any,
+    columns: tuple[Any, ...],
+    key_types: tuple[int, ...],
+    flags: tuple[int, ...],
+    indices: Any,
+    /,
+) -> bool:
+    """The first column leads, and is `keys` too. `indices` is dense."""
+
+def unique(
+    reader: object,
+    scratch: Callable[[Any, int], Any],
+    stream: int,
+    threads: int,
+    keys: Any,
+    key_type: int,
+    flags: int,
+    capacity: int,
+    count: Any,
+    status: Any | None,
+    values: Any | None,
+    first_indices: Any | None,
+    inverse: Any | None,
+    counts: Any | None,
+    order: Any | None,
+    offsets: Any | None,
+    /,
+) -> bool:
+    """Group the keys of a vector or the rows of a matrix. The outputs are dense, and `count` has 8 bytes."""
+
+def top_k(
+    reader: object,
+    scratch: Callable[[Any, int], Any],
+    stream: int,
+    threads: int,
+    keys: Any,
+    key_type: int,
+    axis: int,
+    flags: int,
+    k: int,
+    values: Any,
+    indices: Any,
+    lengths: Any | None,
+    status: Any | None,
+    /,
+) -> bool:
+    """The outputs have elements. `lengths` has the keys' shape, with 1 along the axis."""

@@ -254,7 +254,7 @@ def _sort(
 ) -> Sequence[Array]:
     """Returns the values if asked for, the indices if they have a dtype, and then the payloads."""
     axis = arguments.read_axis(framework, keys, axis)
-    threads = 0 if threads is None else arguments.read_threads(threads)
+    threads = arguments.read_threads(threads)
     with_indices = index_dtype is not None
     if flags & _core.BITONIC:
         _check_bitonic(framework.dtype_name(keys), flags, bool(payloads), with_indices, offsets)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from lanesort import _core
 from lanesort._frameworks.base import Array, Framework
 
@@ -19,18 +21,27 @@ def sort_into(
     check: bool = True,
     threads: int = 0,
 ) -> None:
-    status = None
-    if offsets is not None and check and not framework.is_capturing(keys):
-        status = framework.empty(keys, (1,), framework.dtype("int32"))
-    how = (framework.key_type(keys), axis, flags)
+    status = framework.new_status(keys) if check and offsets is not None else None
+    key_type = framework.key_type(keys)
 
     if framework.is_byte_swapped(keys) or not framework.run(
-        _core.sort, threads, keys, *how, values, indices, payloads, payload_outs, offsets, status
+        _core.sort,
+        threads,
+        keys,
+        key_type,
+        axis,
+        flags,
+        values,
+        indices,
+        payloads,
+        payload_outs,
+        offsets,
+        status,
     ):
         outs = (values, indices, *payload_outs)
-        _sort_copies(framework, threads, how, (keys, *payloads), outs, offsets, status)
+        _sort_copies(framework, threads, (key_type, axis, flags), (keys, *payloads), outs, offsets, status)
 
-    if status is not None and status.item():
+    if status is not None and framework.has_failed(status):
         raise ValueError(f"offsets must never decrease, and must lie between 0 and {keys.shape[0]}")
 
 
@@ -47,19 +58,17 @@ def _sort_copies(
     keys, *payloads = map(framework.dense, inputs)
     segments = (None if offsets is None else framework.dense(offsets), status)
 
-    def run(targets: tuple[Array | None, ...]) -> bool:
-        arrays = (*targets[:2], tuple(payloads), targets[2:], *segments)
-        return framework.run(_core.sort, threads, keys, *how, *arrays)
+    def into(targets: tuple[Array | None, ...]) -> tuple[Any, ...]:
+        return (_core.sort, threads, keys, *how, *targets[:2], tuple(payloads), targets[2:], *segments)
 
-    if not any(map(framework.is_byte_swapped, inputs)) and run(outs):
+    if not any(map(framework.is_byte_swapped, inputs)) and framework.run(*into(outs)):
         return
     dtypes_from: tuple[Array, ...] = (keys, outs[1], *payloads)
     targets = tuple(
         None if out is None else framework.empty(keys, out.shape, like.dtype)
         for out, like in zip(outs, dtypes_from)
     )
-    if not run(targets):
-        raise RuntimeError("lanesort: dense copies of these arrays still have unusable strides")
+    framework.run_dense(*into(targets))
     for out, target in zip(outs, targets):
         if out is not None:
             framework.copy_into(out, target)

@@ -38,6 +38,36 @@ def argsort_segments(keys, offsets, descending=False):
     return order
 
 
+def group(keys, equal_nan=True, consecutive=False):
+    """Each group's positions, for the keys of a vector or the rows of a matrix."""
+    rows = (keys[:, None] if keys.ndim == 1 else keys).tolist()
+    ranks = [[(True, 0) if key != key else (False, key) for key in row] for row in rows]
+    groups = []
+    for i in range(len(rows)) if consecutive else sorted(range(len(rows)), key=ranks.__getitem__):
+        stands_apart = not equal_nan and any(is_nan for is_nan, _ in ranks[i])
+        if groups and ranks[groups[-1][0]] == ranks[i] and not stands_apart:
+            groups[-1].append(i)
+        else:
+            groups.append([i])
+    return groups
+
+
+def describe(keys, groups, index_dtype="int64"):
+    """What group_by returns for these groups, none of them empty, by the name of each attribute."""
+    counts, order = [len(each) for each in groups], [i for each in groups for i in each]
+    inverse = np.empty(len(keys), int)
+    inverse[order] = np.repeat(np.arange(len(groups)), counts)
+    arrays = {
+        "indices": [each[0] for each in groups],
+        "inverse_indices": inverse,
+        "counts": counts,
+        "order": order,
+        "offsets": np.cumsum([0, *counts]),
+    }
+    arrays = {name: np.array(array, index_dtype) for name, array in arrays.items()}
+    return {"values": keys[arrays["indices"]], **arrays}
+
+
 def reorder(array, order, axis=-1):
     further = (1,) * (array.ndim - order.ndim)
     return np.take_along_axis(array, order.reshape(order.shape + further), axis % order.ndim)

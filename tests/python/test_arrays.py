@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from oracle import assert_same
+from strategies import shapes, views
 
 
 def test_every_key_type_and_order(kind):
@@ -68,23 +69,6 @@ def test_segments(kind, offsets):
         assert_same(kind.get(lanesort.argsort(kind.put(keys), **options)), order.astype(kind.index_dtype))
         moved = lanesort.sort_by_key(kind.put(keys), kind.put(payload), check=False, **options)[1]
         assert_same(kind.get(moved), payload[order])
-
-
-@st.composite
-def views(draw, kind, shape, dtype):
-    """A view of that shape with its dimensions in any order and any steps, and the array that holds it."""
-    order = draw(st.permutations(range(len(shape))))
-    steps = [1, 1, 1, 2] + ([] if kind.name == "torch" else [-1])
-    margins = [draw(st.sampled_from([0, 0, 1])) for _ in shape]
-    chosen = [draw(st.sampled_from(steps)) if draw(st.booleans()) else 1 for _ in shape]
-    sizes = [shape[d] * abs(step) + margin for d, step, margin in zip(order, chosen, margins)]
-    whole = kind.put(oracle.draw(dtype, sizes, draw(st.integers(0, 9))))
-    view = whole[tuple(slice(margin, None) for margin in margins)]
-    view = view[tuple(slice(None, None, step) for step in chosen)]
-    return kind.permute(view, np.argsort(order).tolist()), whole
-
-
-shapes = st.lists(st.integers(1, 5), min_size=1, max_size=4)
 
 
 @given(st.data(), shapes, st.sampled_from(["int8", "float32", "int64"]), st.booleans())

@@ -76,6 +76,47 @@ def test_graph_replays_on_new_offsets():
     assert is_count(values)
 
 
+@pytest.mark.parametrize("length", [1000, LENGTH])
+def test_topk_in_a_graph(served, length):
+    x, graph = torch.zeros(length, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        values, indices = served.topk(x, 50, largest=False)
+    x.copy_(shuffled(length))
+    graph.replay()
+    assert is_count(values) and is_count(x[indices])
+
+
+@pytest.mark.parametrize("room", ["size", "num_groups"])
+def test_groups_in_a_graph(room):
+    ids, graph = torch.zeros(LENGTH, dtype=torch.int64, device="cuda"), torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        groups, order = lanesort.group_by(ids, **{room: 300}), lanesort.lexsort([ids])
+    for used in (256, 7):
+        ids.copy_(shuffled().long() % used)
+        graph.replay()
+        assert torch.equal(groups.counts, ids.bincount(minlength=300))
+        assert torch.equal(groups.order, ids.argsort(stable=True)) and torch.equal(order, groups.order)
+        assert groups.num_groups == (used if room == "size" else 300)
+
+
+def test_a_graph_cannot_size_a_result():
+    x = shuffled(100)
+    with pytest.raises(RuntimeError, match="size="), torch.cuda.graph(torch.cuda.CUDAGraph()):
+        lanesort.unique(x)
+
+
+def test_unchecked_bad_length_gives_an_empty_row():
+    top = lanesort.top_k(torch.ones(2, 3, device="cuda"), 1, lengths=[4, 3], check=False)
+    assert top.indices.tolist() == [[-1], [0]]
+
+
+def test_few_values_keep_little_memory(served):
+    ids = shuffled().long() % 3
+    before = torch.cuda.memory_allocated()
+    values, counts = served.unique(ids, return_counts=True)
+    assert torch.cuda.memory_allocated() - before < LENGTH and len(values) == len(counts) == 3
+
+
 def test_cupy_graph():
     x, offsets = cupy.zeros(LENGTH, "float32"), cupy.array([0, LENGTH])
     source = cupy.asarray(shuffled())

@@ -22,6 +22,15 @@ def test_byte_swapped():
     assert_same(lanesort.sort(x, out=x), keys[order].astype(">f4"))
 
 
+def test_byte_swapped_in_the_other_functions():
+    x = np.array([[256, 1, 256], [2, 512, 3]], ">i2")
+    assert_same(lanesort.unique(x), np.unique(x))
+    assert_same(lanesort.lexsort(x), np.lexsort(x))
+    values, indices = lanesort.top_k(x, 2, lengths=np.array([3, 1], ">i4"))
+    assert_same(values, np.array([[256, 256], [2, 0]], ">i2"))
+    assert indices.tolist() == [[0, 2], [0, -1]]
+
+
 def test_unaligned_and_packed():
     keys = oracle.draw("int64", (100,))
     shifted = np.zeros(801, np.uint8)[1:].view(np.int64)
@@ -29,6 +38,9 @@ def test_unaligned_and_packed():
     for x in (shifted, field):
         x[:] = keys
         assert_same(lanesort.sort(x), np.sort(keys))
+        assert_same(lanesort.unique(x), np.unique(keys))
+        assert_same(lanesort.lexsort([x]), oracle.argsort(keys))
+        assert_same(lanesort.top_k(x, 9, mode="smallest").values, np.sort(keys)[:9])
         assert_same(lanesort.sort(x, out=x), np.sort(keys))
 
 
@@ -69,7 +81,7 @@ def test_no_framework_is_imported():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
-@pytest.mark.parametrize("module", ["lanesort", "lanesort._sort"])
+@pytest.mark.parametrize("module", ["", "._sort", "._top_k", "._unique", "._lexsort"])
 def test_docstrings(module):
-    result = doctest.testmod(sys.modules[module])
+    result = doctest.testmod(sys.modules[f"lanesort{module}"])
     assert result.attempted and not result.failed

@@ -12,28 +12,7 @@ from hypothesis import strategies as st
 torch = pytest.importorskip("torch")
 
 import lanesort.torch  # noqa: E402
-
-# Taken before any test routes the CPU.
-TORCH_SORT = torch.library.get_kernel("aten::sort.stable", "CPU")
-
-
-def reference(x, dim=-1, descending=False):
-    x = x.detach().cpu().resolve_neg()
-    keyset = torch._C._dispatch_keys(x) & torch._C.DispatchKeySet(torch._C.DispatchKey.CPU)
-    return TORCH_SORT.call_boxed(keyset, x, stable=True, dim=dim, descending=descending)
-
-
-def draw(shape, device, dtype="float32"):
-    return torch.from_numpy(oracle.draw(dtype, shape)).to(device)
-
-
-def assert_same(results, expected):
-    for actual, wanted in zip(results, expected):
-        assert (actual.dtype, actual.shape) == (wanted.dtype, wanted.shape)
-        as_bytes = [
-            each.cpu().flatten().clone(memory_format=torch.contiguous_format) for each in (actual, wanted)
-        ]
-        assert torch.equal(*(each.view(torch.uint8) for each in as_bytes))
+from tensors import assert_same, draw, reference, samples  # noqa: E402
 
 
 @pytest.mark.parametrize("descending", [False, True])
@@ -62,19 +41,12 @@ def test_any_layout(served, device, data, shape, descending):
 
 
 def test_torchs_own_samples(served, device):
-    pytest.importorskip("expecttest")
-    from torch.testing._internal.common_methods_invocations import op_db
-
-    compared = 0
-    for op in (op for op in op_db if op.name in ("sort", "argsort")):
-        for dtype in (torch.float32, torch.bfloat16, torch.int64, torch.uint8):
-            for sample in op.sample_inputs(device, dtype):
-                result = getattr(served, op.name)(sample.input, *sample.args, **sample.kwargs)
-                order = {name: value for name, value in sample.kwargs.items() if name != "stable"}
-                expected = reference(sample.input, *sample.args, **order)
-                assert_same(*((result, expected) if op.name == "sort" else ([result], expected[1:])))
-                compared += 1
-    assert compared > 100
+    for name in ("sort", "argsort"):
+        for sample in samples(name, device):
+            result = getattr(served, name)(sample.input, *sample.args, **sample.kwargs)
+            order = {option: value for option, value in sample.kwargs.items() if option != "stable"}
+            expected = reference(sample.input, *sample.args, **order)
+            assert_same(*((result, expected) if name == "sort" else ([result], expected[1:])))
 
 
 def test_axis_is_another_name_for_dim(served, device):
@@ -202,7 +174,7 @@ def test_without_the_exchange_table(device, monkeypatch):
     assert_same(lanesort.torch.sort(x), reference(x))
 
 
-@pytest.mark.parametrize("module", ["lanesort.torch", "lanesort.torch._sort", "lanesort.torch._routing"])
+@pytest.mark.parametrize("module", ["", "._sort", "._topk", "._unique", "._routing"])
 def test_docstrings(module):
-    result = doctest.testmod(sys.modules[module], extraglobs={"torch": torch})
+    result = doctest.testmod(sys.modules[f"lanesort.torch{module}"], extraglobs={"torch": torch})
     assert result.attempted and not result.failed

@@ -104,7 +104,83 @@ def test_writing_in_place_is_seen_by_autograd(device):
         product.backward()
 
 
-def test_operators_are_well_formed(device):
-    arguments = (distinct(device, 3, 4).T, torch.int64, 0, 0, None, True, 0)
-    for operator in (torch.ops.lanesort.sort, torch.ops.lanesort.argsort):
-        assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}
+@pytest.mark.parametrize("name", ["sort", "argsort", "top_k", "unique", "unique with a size", "lexsort"])
+def test_operators_are_well_formed(device, name):
+    x, sorting = distinct(device, 3, 4).T, (torch.int64, 0, 0, None, True, 0)
+    arguments = {
+        "sort": (x, *sorting),
+        "argsort": (x, *sorting),
+        "top_k": (x, 2, 0, 0, torch.int32, None, True, 0),
+        "unique": (x, 0, 31, torch.int64, None, True, 0),
+        "unique with a size": (x[0], 0, 6, torch.int32, 5, True, 0),
+        "lexsort": (list(x), [0, 1, 0, 1], torch.int64, 0),
+    }[name]
+    operator = getattr(torch.ops.lanesort, name.split()[0])
+    assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}
+
+
+def test_topk_derivatives_and_vmap(served, device):
+    x = distinct(device, 3, 4, 5)
+
+    def values(keys):
+        return served.topk(keys, 2, 1).values
+
+    batched = torch.vmap(lambda keys: tuple(served.topk(keys, 2, 0, False)), in_dims=1, out_dims=1)(x)
+    assert all(map(torch.equal, batched, served.topk(x, 2, 0, False)))
+    assert torch.equal(torch.vmap(lambda key: served.topk(key, 1).values)(x[0, 0]), x[0, 0])
+    x = x[0].requires_grad_()
+    assert torch.autograd.gradcheck(values, x, check_forward_ad=True, check_batched_grad=True)
+    assert torch.autograd.gradgradcheck(lambda keys: values(keys) ** 2, x)
+
+
+def test_topk_compiles(served, device, compiled):
+    function = compiled(lambda keys, k: tuple(served.topk(keys, k)))
+    for length, k, needs_gradient in [(600, 2, False), (700, 3, True)]:
+        x = distinct(device, length).requires_grad_(needs_gradient)
+        lanesort.torch.stats(reset=True)
+        values, indices = function(x, k)
+        assert lanesort.torch.stats().served == 1
+        assert values.tolist() == x[indices].tolist() == [length - 1 - i for i in range(k)]
+    values.sum().backward()
+    assert torch.equal(x.grad, (x >= length - k).double())
+
+
+def test_unique_compiles(served, device, compiled):
+    function = compiled(lambda keys: served.unique(keys, return_inverse=True, return_counts=True))
+    for keys, counts in [([5, 2, 5, 5], [1, 3]), ([1, 2, 0, 1], [1, 2, 1])]:
+        lanesort.torch.stats(reset=True)
+        found = function(torch.tensor(keys, device=device))
+        assert lanesort.torch.stats().served == 1
+        assert (found[0][found[1]].tolist(), found[2].tolist()) == (keys, counts)
+
+
+def test_padding_has_no_gradient(device):
+    x = distinct(device, 2, 4).requires_grad_()
+    for function in (
+        lambda keys: lanesort.top_k(keys, 3, lengths=[4, 1]).values,
+        lambda keys: lanesort.group_by(keys, axis=0, size=3).values,
+        lambda keys: lanesort.unique(keys),
+    ):
+        assert torch.equal(function(x), function(x.detach()))
+        assert torch.autograd.gradcheck(function, x, check_forward_ad=True)
+
+
+def test_array_interface_vmap(device):
+    x, lengths = distinct(device, 3, 6), torch.tensor([6, 0, 2], device=device)
+
+    def functions(keys, length):
+        top = lanesort.top_k(keys, 3, lengths=length)
+        return *top, lanesort.top_k(x[0], 3, lengths=length).indices, lanesort.lexsort([x[0], keys % 2])
+
+    expected = [torch.stack(each) for each in zip(*map(functions, x, lengths))]
+    assert all(map(torch.equal, torch.vmap(functions)(x, lengths), expected))
+
+
+def test_grouping_compiles(device, compiled):
+    def route(scores):
+        experts = lanesort.top_k(scores, 2).indices
+        groups = lanesort.group_by(experts, num_groups=4)
+        return groups.order, groups.offsets, lanesort.lexsort([scores[:, 0], experts[:, 0]], descending=True)
+
+    scores = distinct(device, 9, 4)
+    assert all(map(torch.equal, compiled(route)(scores), route(scores)))

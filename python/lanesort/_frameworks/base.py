@@ -41,6 +41,15 @@ class Framework(ABC):
     def dense(self, array: Array) -> Array:
         """The array, or a copy if need be: aligned, in native byte order, the last dimension fastest."""
 
+    def move_axis(self, array: Array, source: int, destination: int) -> Array:
+        order = [d for d in range(array.ndim) if d != source]
+        order.insert(destination, source)
+        return array.transpose(order)
+
+    def truncate(self, array: Array, length: int, by_copy: bool) -> Array:
+        """The start of a dense array that nothing else has seen. A copy frees the rest."""
+        return array[:length].copy() if by_copy else array[:length]
+
     def dtype(self, name: str) -> Any:
         return name
 
@@ -52,6 +61,9 @@ class Framework(ABC):
 
     def index_dtype(self, name: str | None) -> Any:
         return self.dtype(name or "int64")
+
+    def is_int64(self, index_dtype: Any) -> bool:
+        return bool(index_dtype == "int64")
 
     def is_byte_swapped(self, array: Array) -> bool:
         return False
@@ -73,6 +85,20 @@ class Framework(ABC):
         """Whether the stream is recording a CUDA graph, so that nothing may wait for it."""
         return False
 
+    def new_status(self, like: Array) -> Array:
+        """Room for the GPU's verdict on an input."""
+        return self.empty(like, (1,), self.dtype("int32"))
+
+    def has_failed(self, status: Array) -> bool:
+        """Waits for the verdict, except in a graph."""
+        return not self.is_capturing(status) and bool(status.item())
+
     def run(self, operation: Callable[..., bool], threads: int, keys: Array, *arguments: object) -> bool:
         """Call an operation of the extension with this framework's reader, allocator and stream."""
         return operation(self.reader, self.scratch, 0, threads, keys, *arguments)
+
+    def run_dense(
+        self, operation: Callable[..., bool], threads: int, keys: Array, *arguments: object
+    ) -> None:
+        if not self.run(operation, threads, keys, *arguments):
+            raise RuntimeError("lanesort: dense copies of these arrays still have unusable strides")

@@ -43,6 +43,10 @@ class CuPy(Framework):
         with array.device:
             return array if array.flags.c_contiguous else array.copy(order="C")
 
+    def truncate(self, array: Array, length: int, by_copy: bool) -> Array:
+        with array.device:
+            return super().truncate(array, length, by_copy)
+
     def dtype_name(self, array: Array) -> str:
         return name_of_dtype(array.dtype)
 

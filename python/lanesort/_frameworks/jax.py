@@ -77,6 +77,9 @@ class Jax(Framework):
         # Only an array that was imported or given a layout is not dense already.
         return jax.device_put(np.array(array, order="C"), _device_of(array))
 
+    def truncate(self, array: Array, length: int, by_copy: bool) -> Array:
+        return array[:length]  # always a copy
+
     def dtype_name(self, array: Array) -> str:
         return name_of_dtype(array.dtype)
 

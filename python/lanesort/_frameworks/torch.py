@@ -13,6 +13,8 @@ from lanesort import _core
 from lanesort._frameworks.base import Array, Framework
 
 KEY_TYPES = {getattr(torch, name): code for name, code in _core.KEY_TYPES.items() if hasattr(torch, name)}
+SIGNED_TYPES = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}  # by size
+_NAMES = {dtype: str(dtype).removeprefix("torch.") for dtype in KEY_TYPES}
 
 # A ROCm build calls its devices "cuda" too.
 _CUDA_IS_NVIDIA = torch.version.hip is None
@@ -77,7 +79,7 @@ class Torch(Framework):
         return torch.tensor(numbers, device=like.device)
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
-        return like.new_empty(shape, dtype=dtype)
+        return like.new_empty(size=shape, dtype=dtype)  # the keyword spares torch an attempt to read varargs
 
     def empty_like(self, like: Array, dtype: Any) -> Array:
         return torch.empty_like(like, dtype=dtype)
@@ -86,11 +88,22 @@ class Torch(Framework):
         is_aligned = array.data_ptr() % array.element_size() == 0
         return array.contiguous() if is_aligned else array.clone(memory_format=torch.contiguous_format)
 
+    def is_int64(self, index_dtype: Any) -> bool:
+        return index_dtype is torch.int64
+
+    def move_axis(self, array: Array, source: int, destination: int) -> Array:
+        return array.movedim(source, destination)
+
+    def truncate(self, array: Array, length: int, by_copy: bool) -> Array:
+        if by_copy:
+            return array[:length].clone()
+        return array.resize_(length) if array.ndim == 1 else array.resize_(length, array.shape[1])
+
     def dtype(self, name: str) -> Any:
         return getattr(torch, name)
 
     def dtype_name(self, array: Array) -> str:
-        return str(array.dtype).removeprefix("torch.")
+        return _NAMES.get(array.dtype) or str(array.dtype).removeprefix("torch.")
 
     def key_type(self, keys: Array) -> int | None:
         return KEY_TYPES.get(keys.dtype)
@@ -114,6 +127,8 @@ class Torch(Framework):
     def is_capturing(self, like: Array) -> bool:
         if not like.is_cuda:
             return False
+        if like.get_device() == torch._C._cuda_getDevice():  # entering a device takes microseconds
+            return torch.cuda.is_current_stream_capturing()
         with torch.cuda.device(like.device):
             return torch.cuda.is_current_stream_capturing()
 

@@ -1,4 +1,4 @@
-"""torch's sorting functions, served by lanesort. Importing this module patches nothing.
+"""torch's sort, topk and unique, served by lanesort. Importing this module patches nothing.
 
 >>> import torch
 >>> import lanesort.torch
@@ -10,5 +10,18 @@ enable() routes torch's own operators through lanesort, so that unchanged code u
 
 from lanesort.torch._routing import Routing, Stats, disable, enable, stats
 from lanesort.torch._sort import argsort, sort
+from lanesort.torch._topk import topk
+from lanesort.torch._unique import unique, unique_consecutive
 
-__all__ = ["Routing", "Stats", "argsort", "disable", "enable", "sort", "stats"]
+__all__ = [
+    "Routing",
+    "Stats",
+    "argsort",
+    "disable",
+    "enable",
+    "sort",
+    "stats",
+    "topk",
+    "unique",
+    "unique_consecutive",
+]

@@ -11,10 +11,10 @@ import torch
 
 from lanesort import _core
 from lanesort._torch_operators import Library, calls
-from lanesort.torch import _sort
+from lanesort.torch import _sort, _topk, _unique
 
 # By overload of an aten operator: a function of its arguments that returns None to decline.
-_KERNELS = _sort.KERNELS
+_KERNELS = _sort.KERNELS | _topk.KERNELS | _unique.KERNELS
 _DISPATCH_KEYS = {"cuda": "CUDA", "cpu": "CPU"}
 
 _lock = threading.Lock()
@@ -43,7 +43,7 @@ class Routing:
 
 
 def enable(*, devices: Iterable[str] = ("cuda",)) -> Routing:
-    """Route torch's sorting operators through lanesort, in every thread, from now on.
+    """Route torch's sort, topk and unique through lanesort, in every thread, from now on.
 
     Args:
         devices: "cuda", "cpu" or both. Those already routed stay so.
@@ -101,13 +101,16 @@ def _replace_kernels(dispatch_key: str) -> Library:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="(?s).*Overriding a previously registered kernel")
         for name, kernel in _KERNELS.items():
-            routed = _with_fallback(kernel, torch.library.get_kernel(f"aten::{name}", dispatch_key))
-            library.impl(name, routed, dispatch_key, with_keyset=True, allow_override=True)
+            library.impl(name, _with_fallback(kernel, name, dispatch_key), dispatch_key, allow_override=True)
     return library
 
 
-def _with_fallback(kernel: Callable[..., Any], original: Any) -> Callable[..., Any]:
-    def routed(keyset: Any, *arguments: Any, **options: Any) -> Any:
+def _with_fallback(kernel: Callable[..., Any], name: str, dispatch_key: str) -> Callable[..., Any]:
+    original: Any = torch.library.get_kernel(f"aten::{name}", dispatch_key)
+    # Nothing is dispatched below a device's kernel, so each call need not bring its own set of keys.
+    keyset = torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, dispatch_key))
+
+    def routed(*arguments: Any, **options: Any) -> Any:
         result = kernel(*arguments, **options)
         if result is not None:
             return result

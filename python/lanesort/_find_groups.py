@@ -1,0 +1,117 @@
+"""Groups a checked array of any strides. Every interface ends here."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from lanesort import _core
+from lanesort._frameworks.base import Array, Framework
+
+# The bits of `wanted`, in the order in which the results follow the values.
+FIRST_INDICES, INVERSE, COUNTS, ORDER, OFFSETS = 1, 2, 4, 8, 16
+EVERYTHING = 31
+
+# A result keeps the room that was made for it, unless a copy, which costs a launch, frees more entries than
+# it moves and than this.
+_SPARE_ENTRIES = 1 << 17
+
+
+def allocate_groups(
+    framework: Framework, keys: Array, wanted: int, index_dtype: Any, capacity: int
+) -> list[Array | None]:
+    empty, length = framework.empty, keys.shape[0]
+    return [
+        empty(keys, (capacity,) if keys.ndim == 1 else (capacity, keys.shape[1]), keys.dtype),
+        empty(keys, (capacity,), index_dtype) if wanted & FIRST_INDICES else None,
+        empty(keys, (length,), index_dtype) if wanted & INVERSE else None,
+        empty(keys, (capacity,), index_dtype) if wanted & COUNTS else None,
+        empty(keys, (length,), index_dtype) if wanted & ORDER else None,
+        empty(keys, (capacity + 1,), index_dtype) if wanted & OFFSETS else None,
+    ]
+
+
+def find_groups(
+    framework: Framework,
+    keys: Array,
+    flags: int,
+    wanted: int,
+    index_dtype: Any,
+    size: int | None = None,
+    check: bool = False,
+    threads: int = 0,
+) -> list[Array | None]:
+    """Groups the keys of a vector or the rows of a matrix. Without `size` it waits to learn their number.
+
+    Returns:
+        The values; the first indices, inverse, counts, order and offsets, or None where not wanted; and the
+        number of groups as an array of no dimensions, or None if they are numbered.
+    """
+    if framework.is_byte_swapped(keys):
+        results = find_groups(
+            framework, framework.dense(keys), flags, wanted, index_dtype, size, check, threads
+        )
+        values = framework.empty_like(results[0], keys.dtype)
+        framework.copy_into(values, results[0])
+        return [values, *results[1:]]
+
+    capacity = _most_groups(keys, flags) if size is None else size
+    results = allocate_groups(framework, keys, wanted, index_dtype, capacity)
+    count = status = None
+    if not flags & _core.NUMBERED:
+        # The count has 64 bits, for which JAX may have no type.
+        count = framework.empty(keys, () if framework.is_int64(index_dtype) else (2,), index_dtype)
+    elif check:
+        status = framework.new_status(keys)
+    if size is None:
+        flags |= _core.UNPADDED
+    how = (framework.key_type(keys), flags, capacity, count, status, *results)
+    if not framework.run(_core.unique, threads, keys, *how):
+        framework.run_dense(_core.unique, threads, framework.dense(keys), *how)
+
+    if status is not None and framework.has_failed(status):
+        raise ValueError(f"with num_groups={size}, keys must lie between 0 and {capacity - 1}")
+    results.append(count[0, ...] if count is not None and count.ndim else count)
+    if size is None:
+        _drop_spare_room(framework, results, capacity)
+    return results
+
+
+def _most_groups(keys: Array, flags: int) -> int:
+    length: int = keys.shape[0]
+    if keys.ndim == 1 and not flags & (_core.CONSECUTIVE | _core.NANS_APART):
+        return min(length, int(256**keys.itemsize))
+    return length
+
+
+def _drop_spare_room(framework: Framework, results: list[Array], capacity: int) -> None:
+    if framework.is_capturing(results[0]):
+        raise RuntimeError("a CUDA graph cannot wait for the number of groups: use group_by with size=")
+    count = results[-1].item()
+    if count == capacity:
+        return
+    by_copy = capacity - count > max(count, _SPARE_ENTRIES)
+    for place, kept in ((0, count), (1, count), (3, count), (5, count + 1)):
+        if results[place] is not None:
+            results[place] = framework.truncate(results[place], kept, by_copy)
+
+
+def group_along(
+    find: Callable[..., list[Array]], framework: Framework, x: Array, axis: int | None, *how: Any
+) -> list[Array]:
+    """Lets `find`, which is find_groups or works alike, group the keys of x or its slices along an axis."""
+    if x.ndim == 1:
+        return find(framework, x, *how)
+    if axis is None or x.ndim == 0:
+        results = find(framework, x.reshape(-1), *how)
+        if how[1] & INVERSE:
+            results[2] = results[2].reshape(x.shape)
+        return results
+    if axis == 0 and x.ndim == 2:
+        return find(framework, x, *how)
+    slices = framework.move_axis(x, axis, 0)
+    results = find(framework, slices.reshape((slices.shape[0], math.prod(slices.shape[1:]))), *how)
+    values = results[0].reshape((results[0].shape[0], *slices.shape[1:]))
+    results[0] = framework.move_axis(values, 0, axis)
+    return results

@@ -1,0 +1,89 @@
+"""lexsort."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from lanesort import _arguments as arguments
+from lanesort import _core
+from lanesort._frameworks import framework_of
+from lanesort._frameworks.base import Array, Framework
+
+
+def lexsort(
+    columns: Any,
+    /,
+    *,
+    descending: bool | Sequence[bool] = False,
+    nan_largest: bool = False,
+    index_dtype: Any = None,
+    threads: int | None = None,
+) -> Array:
+    """The positions that sort rows by several columns. As in NumPy, the last column leads.
+
+    Args:
+        columns: A sequence of one-dimensional arrays of one length and any key types, or a two-dimensional
+            array that has one in each of its rows.
+        descending: One flag for all columns, or one for each. Rows that tie keep their input order.
+        nan_largest: Put NaNs first in descending columns. Otherwise they always come last.
+        index_dtype: int64 (the default) or int32.
+        threads: The most CPU threads to use.
+
+    >>> price, shop = [2.5, 9.0, 4.0, 1.0], [1, 0, 1, 0]
+    >>> lexsort([price, shop], descending=[True, False])
+    array([1, 3, 2, 0])
+    """
+    framework, keys = _read_columns(columns)
+    for_nans = _core.NAN_LARGEST if nan_largest else 0
+    flags = [for_nans + (_core.DESCENDING if each else 0) for each in _read_directions(descending, len(keys))]
+    how = (arguments.read_index_dtype(framework, index_dtype), arguments.read_threads(threads))
+
+    if framework.is_traced(*keys):
+        from lanesort._torch_operators import traced_lexsort
+
+        return traced_lexsort(keys[::-1], flags[::-1], *how)
+    return order_rows(framework, keys[::-1], flags[::-1], *how)
+
+
+def order_rows(
+    framework: Framework, columns: Sequence[Array], flags: Sequence[int], index_dtype: Any, threads: int
+) -> Array:
+    """Takes checked columns of any strides, of which the first leads."""
+    first = columns[0]
+    indices = framework.empty(first, first.shape, index_dtype)
+    how = (tuple(map(framework.key_type, columns)), tuple(flags), indices)
+    if any(map(framework.is_byte_swapped, columns)) or not framework.run(
+        _core.lexsort, threads, first, tuple(columns), *how
+    ):
+        copies = tuple(map(framework.dense, columns))
+        framework.run_dense(_core.lexsort, threads, copies[0], copies, *how)
+    return indices
+
+
+def _read_columns(given: Any) -> tuple[Framework, list[Array]]:
+    if not isinstance(given, (list, tuple)):
+        given = arguments.read_keys(framework_of(given), given, "columns")
+        if given.ndim != 2:
+            raise ValueError(f"columns has shape {tuple(given.shape)}, but must be a list or two-dimensional")
+    if len(given) == 0:
+        raise ValueError("columns is empty, but lexsort needs at least one")
+    framework = framework_of(given[0])
+    columns: list[Array] = []
+    for number, each in enumerate(given):
+        name = f"column {number}"
+        column = arguments.read_keys(framework, arguments.read_array(framework, each, name), name)
+        if column.ndim != 1:
+            raise ValueError(f"{name} has shape {tuple(column.shape)}, but must be one-dimensional")
+        if columns and column.shape != columns[0].shape:
+            raise ValueError(f"{name} has {column.shape[0]} keys, but column 0 has {columns[0].shape[0]}")
+        columns.append(column)
+    return framework, columns
+
+
+def _read_directions(given: Any, count: int) -> list[Any]:
+    if not isinstance(given, (list, tuple)) and not getattr(given, "ndim", 0):
+        return [given] * count
+    if len(given) != count:
+        raise ValueError(f"descending has {len(given)} flags, but there are {count} columns")
+    return list(given)

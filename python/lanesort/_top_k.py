@@ -1,0 +1,86 @@
+"""top_k."""
+
+from __future__ import annotations
+
+from typing import Any, Literal, NamedTuple
+
+from lanesort import _arguments as arguments
+from lanesort import _core
+from lanesort._frameworks import framework_of
+from lanesort._frameworks.base import Array, Framework
+from lanesort._select import select, shape_of_top
+
+_MODES = {"largest": _core.DESCENDING, "smallest": 0}
+
+
+class TopKResult(NamedTuple):
+    """The chosen keys in order, and the input position of each."""
+
+    values: Array
+    indices: Array
+
+
+def top_k(
+    x: Any,
+    k: int,
+    /,
+    *,
+    axis: int | None = -1,
+    mode: Literal["largest", "smallest"] = "largest",
+    sorted: bool = True,
+    nan_largest: bool = False,
+    lengths: Any = None,
+    index_dtype: Any = None,
+    check: bool = True,
+    threads: int | None = None,
+) -> TopKResult:
+    """The first k keys of the stable sort along an axis, and their positions.
+
+    Args:
+        x: A NumPy, torch, CuPy or JAX array, or a list, of bools, integers or floats.
+        k: How many to take, from 0 to the axis's length.
+        axis: The axis to choose along. None chooses from the flattened array.
+        mode: "largest" or "smallest". Of equal keys the earliest are chosen.
+        sorted: False allows any order. The result is sorted all the same.
+        nan_largest: NaNs count as the largest keys, as in torch. Otherwise they are chosen last.
+        lengths: How many keys of each row count, in x's shape without the axis. A row shorter than k is
+            padded with value 0 and index -1.
+        index_dtype: int64 (the default) or int32.
+        check: False skips the wait for the GPU's verdict on the lengths. A row with a bad one is then empty.
+        threads: The most CPU threads to use.
+
+    >>> top_k([1, 5, 3, 5], 3)
+    TopKResult(values=array([5, 5, 3]), indices=array([1, 3, 2]))
+    >>> top_k([[4, 2, 0], [7, 1, 0]], 2, mode="smallest", lengths=[2, 1]).indices
+    array([[ 1,  0],
+           [ 0, -1]])
+    """
+    framework = framework_of(x)
+    keys = arguments.read_keys(framework, x, "x")
+    if axis is None or (keys.ndim == 0 and framework.sorts_scalars):
+        keys = keys.reshape(-1)
+    axis = arguments.read_axis(framework, keys, 0 if axis is None else axis)
+    k = arguments.read_count(k, "k")
+    if k > keys.shape[axis]:
+        raise ValueError(f"k is {k}, but axis {axis} has only {keys.shape[axis]} keys")
+    if mode not in _MODES:
+        raise ValueError(f"mode is {mode!r}, but must be 'largest' or 'smallest'")
+    flags = _MODES[mode] + (_core.NAN_LARGEST if nan_largest else 0)
+    dtype = arguments.read_index_dtype(framework, index_dtype)
+    if lengths is not None:
+        lengths = _read_lengths(framework, keys, axis, lengths)
+    how = (k, axis, flags, dtype, lengths, bool(check), arguments.read_threads(threads))
+
+    if framework.is_traced(keys, lengths):
+        from lanesort._torch_operators import traced_top_k
+
+        return TopKResult(*traced_top_k(keys, *how))
+    return TopKResult(*select(framework, keys, *how))
+
+
+def _read_lengths(framework: Framework, keys: Array, axis: int, given: Any) -> Array:
+    lengths = arguments.read_positions(framework, keys, given, "lengths")
+    rows, kept = (*keys.shape[:axis], *keys.shape[axis + 1 :]), shape_of_top(keys, 1, axis)
+    if tuple(lengths.shape) not in (rows, kept):
+        raise ValueError(f"lengths has shape {tuple(lengths.shape)}, but the rows of x have {rows}")
+    return lengths.reshape(kept)

@@ -1,0 +1,72 @@
+"""What the operators share: their registration, the counts of calls, and differentiable gathers."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from lanesort._frameworks.torch import SIGNED_TYPES, needs_derivatives
+
+# Not among the flags that the extension reads: asks the kernel to count the call in `calls`. Only the kernel
+# runs each time a compiled graph does.
+COUNTED = 1 << 16
+
+# Calls of lanesort.torch's functions and of the routed operators.
+calls = {"served": 0, "declined": 0}
+
+Library: Any = torch.library.Library  # its methods have no annotations
+
+_library = Library("lanesort", "DEF")
+_is_exporting = getattr(torch.compiler, "is_exporting", lambda: False)
+
+
+def define(
+    schema: str,
+    kernel: Callable[..., Any],
+    allocate: Callable[..., Any],
+    batching_rule: Callable[..., Any] | None = None,
+) -> None:
+    # A sort's outputs follow the keys' strides, so a compiler must lay those out as it traced them.
+    tag = getattr(torch.Tag, "needs_exact_strides", torch.Tag.needs_fixed_stride_order)
+    name = _library.define(schema, tags=(tag,))
+    _library.impl(name, kernel, "CPU")
+    _library.impl(name, kernel, "CUDA")
+    _library.impl(name, torch.library.fallthrough_kernel, "Autograd")
+    torch.library.register_fake(f"lanesort::{name}", allocate, lib=_library)
+    if batching_rule is not None:
+        torch.library.register_vmap(f"lanesort::{name}", batching_rule, lib=_library)
+
+
+def count(flags: int) -> None:
+    if flags & COUNTED:
+        calls["served"] += 1
+
+
+def batch_first(tensor: Tensor, dim: int | None, batch_size: int) -> Tensor:
+    return tensor.expand(batch_size, *tensor.shape) if dim is None else tensor.movedim(dim, 0)
+
+
+def may_be_differentiated(keys: Tensor) -> bool:
+    # Unlike torch.compile, export and jit.trace do not trace again when an input comes to need gradients.
+    return keys.is_floating_point() and (needs_derivatives(keys) or _is_exporting() or torch._C._is_tracing())
+
+
+def gather(source: Tensor, axis: int, indices: Tensor) -> Tensor:
+    """The dimensions that `source` has beyond those of `indices` move whole."""
+    further = source.shape[indices.ndim :]
+    positions = (
+        indices.long().reshape((*indices.shape, *(1,) * len(further))).expand((*indices.shape, *further))
+    )
+    if source.dtype.is_signed or source.element_size() == 1:
+        return source.gather(axis, positions)
+    # torch cannot gather its wider unsigned types.
+    return source.view(SIGNED_TYPES[source.element_size()]).gather(axis, positions).view(source.dtype)
+
+
+def gather_padded(source: Tensor, axis: int, indices: Tensor) -> Tensor:
+    """As gather, with 0 where the index is -1."""
+    is_padding = (indices < 0).reshape((*indices.shape, *(1,) * (source.ndim - indices.ndim)))
+    return gather(source, axis, indices.clamp(min=0)).masked_fill(is_padding, 0)

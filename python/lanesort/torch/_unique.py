@@ -1,0 +1,145 @@
+"""torch.unique and torch.unique_consecutive, and the kernels that stand in for torch's own."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from lanesort import _core
+from lanesort._find_groups import COUNTS, INVERSE, find_groups, group_along
+from lanesort._frameworks.torch import KEY_TYPES, TORCH, is_traced
+from lanesort._torch_operators import COUNTED, calls, traced_groups
+from lanesort.torch._calls import decline, takes_input
+
+_DISTINCT = 0
+
+
+def unique(
+    input: Tensor,
+    sorted: bool = True,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    dim: int | None = None,
+) -> Any:
+    """torch.unique, always sorted. A NaN equals nothing and comes last, with `dim` too.
+
+    >>> unique(torch.tensor([7, 3, 7]), return_inverse=True, return_counts=True)
+    (tensor([3, 7]), tensor([1, 0, 1]), tensor([1, 2]))
+    """
+    if type(sorted) is bool and _takes_call(input, return_inverse, return_counts, dim):
+        return _serve(input, _DISTINCT, return_inverse, return_counts, dim)
+    return decline(torch.unique, input, sorted, return_inverse, return_counts, dim)
+
+
+def unique_consecutive(
+    input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
+) -> Any:
+    """torch.unique_consecutive.
+
+    >>> unique_consecutive(torch.tensor([7, 7, 3, 7]), return_counts=True)
+    (tensor([7, 3, 7]), tensor([2, 1, 1]))
+    """
+    if _takes_call(input, return_inverse, return_counts, dim):
+        return _serve(input, _core.CONSECUTIVE, return_inverse, return_counts, dim)
+    return decline(torch.unique_consecutive, input, return_inverse, return_counts, dim)
+
+
+def _takes_call(keys: Any, with_inverse: Any, with_counts: Any, dim: Any) -> bool:
+    return (
+        type(with_inverse) is bool
+        and type(with_counts) is bool
+        and takes_input(keys, 0 if dim is None else dim)
+        and (dim is None or _takes_dim(keys, dim))
+    )
+
+
+def _takes_dim(keys: Tensor, dim: int) -> bool:
+    """torch refuses slices without elements."""
+    if not -keys.ndim <= dim < keys.ndim:
+        return False
+    return keys.numel() > 0 or all(size > 0 for d, size in enumerate(keys.shape) if d != dim % keys.ndim)
+
+
+def _group(
+    keys: Tensor, flags: int, with_inverse: bool, with_counts: bool, dim: int | None, traced: bool
+) -> tuple[Tensor, Any, Any]:
+    if keys.is_floating_point():
+        flags |= _core.NANS_APART
+    wanted = (INVERSE if with_inverse else 0) + (COUNTS if with_counts else 0)
+    axis = None if dim is None else operator.index(dim) % keys.ndim
+    if traced:
+        how = (flags | COUNTED, wanted, torch.int64, None, False, 0)
+        results = group_along(traced_groups, TORCH, keys, axis, *how)
+    else:
+        results = group_along(find_groups, TORCH, keys, axis, flags, wanted, torch.int64)
+        calls["served"] += 1
+    return (results[0].contiguous() if axis else results[0]), results[2], results[3]
+
+
+def _serve(keys: Tensor, flags: int, with_inverse: bool, with_counts: bool, dim: int | None) -> Any:
+    values, inverse, counts = _group(keys, flags, with_inverse, with_counts, dim, is_traced(keys))
+    if with_inverse:
+        return (values, inverse, counts) if with_counts else (values, inverse)
+    return (values, counts) if with_counts else values
+
+
+# The dispatcher calls these below autograd, vmap and subclasses. They return None to decline.
+
+Triple = tuple[Tensor, Tensor, Tensor]
+
+
+def _kernel(
+    keys: Tensor, flags: int, with_inverse: bool, with_counts: bool, dim: int | None
+) -> Triple | None:
+    if keys.dtype not in KEY_TYPES or not (dim is None or _takes_dim(keys, dim)):
+        return None
+    if dim is not None and keys.is_cpu:  # as torch's kernels do, and its compiler expects
+        with_inverse = with_counts = True
+    values, inverse, counts = _group(keys, flags, with_inverse, with_counts, dim, False)
+    return (
+        values,
+        inverse if with_inverse else keys.new_empty(0, dtype=torch.int64),
+        counts if with_counts else keys.new_empty(0, dtype=torch.int64),
+    )
+
+
+def unique_kernel(
+    keys: Tensor, sorted: bool = True, with_inverse: bool = False, with_counts: bool = False
+) -> Triple | None:
+    return _kernel(keys, _DISTINCT, with_inverse, with_counts, None)
+
+
+def unique_without_counts_kernel(keys: Tensor, *how: bool) -> tuple[Tensor, Tensor] | None:
+    results = unique_kernel(keys, *how)
+    return None if results is None else results[:2]
+
+
+def unique_dim_kernel(
+    keys: Tensor, dim: int, sorted: bool = True, with_inverse: bool = False, with_counts: bool = False
+) -> Triple | None:
+    return _kernel(keys, _DISTINCT, with_inverse, with_counts, dim)
+
+
+def consecutive_kernel(
+    keys: Tensor, with_inverse: bool = False, with_counts: bool = False, dim: int | None = None
+) -> Triple | None:
+    return _kernel(keys, _core.CONSECUTIVE, with_inverse, with_counts, dim)
+
+
+def consecutive_dim_kernel(
+    keys: Tensor, dim: int, with_inverse: bool = False, with_counts: bool = False
+) -> Triple | None:
+    return _kernel(keys, _core.CONSECUTIVE, with_inverse, with_counts, dim)
+
+
+KERNELS: dict[str, Callable[..., Any]] = {
+    "_unique": unique_without_counts_kernel,
+    "_unique2": unique_kernel,
+    "unique_dim": unique_dim_kernel,
+    "unique_consecutive": consecutive_kernel,
+    "unique_dim_consecutive": consecutive_dim_kernel,
+}
