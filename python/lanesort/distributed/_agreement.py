@@ -1,0 +1,69 @@
+"""Makes all ranks go on together or raise together."""
+
+from __future__ import annotations
+
+import zlib
+from typing import Any, NamedTuple
+
+import torch
+import torch.distributed as dist
+from torch import Tensor
+
+from lanesort import _core
+
+_KEY_NAMES = {code: name for name, code in _core.KEY_TYPES.items()}
+
+
+class Call(NamedTuple):
+    """What a rank tells the others about its arguments."""
+
+    length: int = -1  # -1: it has failed
+    key_type: int = 0
+    is_cuda: int = 0
+    descending: int = 0
+    nan_largest: int = 0
+    value_count: int = 0
+    value_checksum: int = 0
+
+
+def checksum(values: list[Tensor]) -> int:
+    return zlib.crc32(repr([(each.dtype, tuple(each.shape[1:])) for each in values]).encode())
+
+
+def device_types(group: Any) -> list[str]:
+    """Those on which the group can communicate."""
+    return [pair.partition(":")[0] for pair in dist.get_backend_config(group).split(",")]
+
+
+def share(call: Call, keys: object, group: Any) -> list[Call]:
+    """Every rank's call. The device must not depend on whether this rank's arguments are right."""
+    if "cpu" in device_types(group):
+        device = torch.device("cpu")
+    else:
+        device = keys.device if isinstance(keys, Tensor) and keys.is_cuda else torch.device("cuda")
+    mine = torch.tensor(call, dtype=torch.int64, device=device)
+    everyones = mine.new_empty(dist.get_world_size(group) * len(call))
+    dist.all_gather_into_tensor(everyones, mine, group)
+    return [Call(*fields) for fields in everyones.view(-1, len(call)).tolist()]
+
+
+def check_agreement(calls: list[Call]) -> None:
+    for rank, call in enumerate(calls):
+        if call.length < 0:
+            raise RuntimeError(f"lanesort.distributed.sort failed on rank {rank}, whose exception says why")
+    for rank, call in enumerate(calls):
+        for theirs, firsts in zip(_describe(call), _describe(calls[0])):
+            if theirs != firsts:
+                raise ValueError(f"the ranks disagree: rank 0 has {firsts}, but rank {rank} has {theirs}")
+        if call.value_checksum != calls[0].value_checksum:
+            raise ValueError(f"the ranks disagree: the values of ranks 0 and {rank} differ in dtype or shape")
+
+
+def _describe(call: Call) -> list[str]:
+    return [
+        f"{_KEY_NAMES[call.key_type]} keys",
+        "CUDA tensors" if call.is_cuda else "CPU tensors",
+        f"descending={bool(call.descending)}",
+        f"nan_largest={bool(call.nan_largest)}",
+        f"{call.value_count} arrays of values",
+    ]
