@@ -1,10 +1,10 @@
-"""Compare lanesort with torch.sort from Python, call overhead and allocation included.
+"""Compare lanesort with torch from Python, call overhead and allocation included.
 
-    python bench/pytorch.py [arrays] [rows] [calls] [overhead] [memory]
+    python bench/pytorch.py [arrays rows calls overhead unique unique-sweep topk topk-sweep memory]
 
-Each result is first checked against torch's stable sort. A time is the median of CUDA event timings of single
-calls, in microseconds, and a ratio is torch's time over lanesort's. "direct" is lanesort.torch.sort, and
-"routed" is torch.sort under enable(). The exit status is 1 if a result is wrong; a missed bar is marked "!".
+Each result is first checked against torch's. A time is the median of CUDA event timings of single calls, in
+microseconds, and a ratio is torch's time over lanesort's. "direct" calls lanesort, and "routed" calls torch
+under enable(). The exit status is 1 if a result is wrong; a missed bar is marked "!".
 """
 
 from __future__ import annotations
@@ -14,91 +14,16 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import lanesort.torch
 import torch
+from pytorch_workloads import MEMORY, SUITES, Workload
 from torch import Tensor
 
-Shape = tuple[int, ...]
-
 MOST_SLOWDOWN = 5.0  # microseconds that enable() may add to a call
-MOST_BYTES_AN_ELEMENT = 22.0
-
-
-def normal(shape: Shape, dtype: torch.dtype = torch.float32) -> Tensor:
-    return torch.randn(shape).to(dtype)
-
-
-def uniform(shape: Shape, dtype: torch.dtype) -> Tensor:
-    return torch.empty(shape, dtype=dtype).random_(torch.iinfo(dtype).min, None)
-
-
-def skewed_ids(shape: Shape) -> Tensor:
-    return (10 ** (6 * torch.rand(shape, dtype=torch.float64))).long()
-
-
-def expert_ids(shape: Shape) -> Tensor:
-    return torch.randint(256, shape)
-
-
-def scores(shape: Shape) -> Tensor:
-    return torch.sigmoid(normal(shape) - 3.5).half().float()
-
-
-def logits(shape: Shape) -> Tensor:
-    return (3 * normal(shape)).bfloat16().float()
-
-
-def probabilities(shape: Shape) -> Tensor:
-    return logits(shape).softmax(-1)
-
-
-@dataclass(frozen=True)
-class Workload:
-    name: str
-    make: Callable[[Shape], Tensor]
-    shape: Shape
-    bar: float | None = None  # the least ratio; None: routing may only cost MOST_SLOWDOWN
-    dim: int = -1
-    descending: bool = False
-
-
-bfloat16 = partial(normal, dtype=torch.bfloat16)
-int32 = partial(uniform, dtype=torch.int32)
-int64 = partial(uniform, dtype=torch.int64)
-
-ROW_BARS = {32: 7, 128: 4, 256: 7, 1024: 3.2, 4096: 3.2, 8192: 7, 32768: 3}
-SMALL_SHAPES = [(0,), (1,), (8,), (32,), (128,), (512,), (4096,), (8, 8), (64, 64), (1024, 8), (16, 1024)]
-SUITES = {
-    "arrays": [
-        Workload("float32 normal", normal, (1 << 27,), 2.2),
-        Workload("int64 uniform", int64, (1 << 27,), 2.8),
-        Workload("bfloat16 normal", bfloat16, (1 << 27,), 1.4),
-        Workload("int64 skewed ids", skewed_ids, (1 << 26,), 2.5),
-        Workload("int64 expert ids", expert_ids, (131072,), 3),
-        Workload("float32 scores", scores, (1 << 26,), 1.5),
-    ],
-    "rows": [
-        *(Workload("float32 normal", normal, ((1 << 26) // n, n), bar) for n, bar in ROW_BARS.items()),
-        Workload("float32 logits", logits, (8, 151936), 2.5),
-        Workload("float32 logits", logits, (64, 151936), 3),
-        Workload("softmax, descending", probabilities, (256, 151936), 3, descending=True),
-        Workload("float32 normal", normal, (64, 1 << 20), 3),
-        Workload("int32 uniform", int32, (16, 10**6), 3),
-        Workload("int64 uniform", int64, (16, 10**6), 4),
-        Workload("bfloat16 normal", bfloat16, (256, 128256), 2),
-        Workload("float32 normal, dim 0", normal, (65536, 256), 2.5, dim=0),
-    ],
-    "calls": [Workload("float32 normal", normal, (length,), 1.5) for length in (1000, 65536)],
-    "overhead": [
-        *(Workload("float32 normal", normal, shape) for shape in SMALL_SHAPES),
-        Workload("int64 expert ids", expert_ids, (2048,)),
-        Workload("float32 normal, dim 0", normal, (64, 64), dim=0),
-        Workload("float32, every other", lambda shape: normal(shape)[::2], (2000,)),
-    ],
-}
+TIMED_MICROSECONDS = 5000  # for each median, within the limits on its rounds
 
 
 def time_once(call: Callable[[], object], device: str) -> float:
@@ -121,53 +46,79 @@ def time_once(call: Callable[[], object], device: str) -> float:
 
 def median_time(call: Callable[[], object], device: str) -> float:
     warm = min(time_once(call, device) for _ in range(3))
-    rounds = max(9, min(301, int(1e5 / max(warm, 1))))
+    rounds = max(7, min(101, int(TIMED_MICROSECONDS / max(warm, 1))))
     return statistics.median(time_once(call, device) for _ in range(rounds))
 
 
-def make_keys(make: Callable[[Shape], Tensor], shape: Shape, device: str, shrink: int) -> Tensor:
+def make_input(workload: Workload, device: str, shrink: int) -> tuple[Any, str]:
+    """The data, and a label for its row."""
+    shape = (-(-workload.shape[0] // shrink), *workload.shape[1:])
     torch.manual_seed(0)
     with torch.device(device):
-        return make((-(-shape[0] // shrink), *shape[1:]))
+        return workload.make(shape), f"{workload.name:26} {' x '.join(map(str, shape)):>15}"
+
+
+def as_list(arrays: Any) -> list[Tensor]:
+    return [arrays] if isinstance(arrays, Tensor) else list(arrays)
+
+
+def is_right(workload: Workload, data: Any, device: str) -> bool:
+    operation = workload.operation
+    expected = as_list((operation.exact or operation.theirs)(data))
+
+    def matches(results: Any) -> bool:
+        return all(torch.equal(*pair) for pair in zip(as_list(results), expected, strict=True))
+
+    if not operation.is_routed:
+        return matches(operation.ours(data))
+    lanesort.torch.stats(reset=True)
+    with lanesort.torch.enable(devices=(device,)):
+        return (
+            matches(operation.ours(data))
+            and matches(operation.theirs(data))
+            and lanesort.torch.stats() == (2, 0)
+        )
 
 
 def measure(workload: Workload, device: str, shrink: int) -> bool:
     """Prints one row, and returns whether lanesort's results were right."""
-    keys = make_keys(workload.make, workload.shape, device, shrink)
-    label = f"{workload.name:22} {' x '.join(map(str, keys.shape)):>15}"
-    theirs = partial(torch.sort, keys, dim=workload.dim, descending=workload.descending)
-    ours = partial(lanesort.torch.sort, keys, dim=workload.dim, descending=workload.descending)
-
-    expected = theirs(stable=True)
-    lanesort.torch.stats(reset=True)
-    with lanesort.torch.enable(devices=(device,)):
-        is_right = all(all(map(torch.equal, call(), expected)) for call in (ours, theirs))
-        if not is_right or lanesort.torch.stats() != (2, 0):
-            print(f"{label}  WRONG, or not served: {lanesort.torch.stats()}")
-            return False
-        routed = median_time(theirs, device)
-    direct, peer = median_time(ours, device), median_time(theirs, device)
-    copy = median_time(partial(expected.values.copy_, keys), device)
+    data, label = make_input(workload, device, shrink)
+    if not is_right(workload, data, device):
+        print(f"{label}  WRONG, or not served: {lanesort.torch.stats()}", flush=True)
+        return False
+    theirs, ours = partial(workload.operation.theirs, data), partial(workload.operation.ours, data)
+    times = [median_time(ours, device)]
+    if workload.operation.is_routed:
+        with lanesort.torch.enable(devices=(device,)):
+            times.append(median_time(theirs, device))
+    peer = median_time(theirs, device)
+    copy = sum(median_time(partial(torch.empty_like(each).copy_, each), device) for each in as_list(data))
 
     if workload.bar is None:
-        verdict = f"{routed - peer:+.1f} us" + " !" * (routed - peer > MOST_SLOWDOWN)
+        verdict = f"{times[-1] - peer:+.1f} us" + " !" * (times[-1] - peer > MOST_SLOWDOWN)
     else:
-        verdict = f"{workload.bar:g}" + " !" * (peer / max(direct, routed) < workload.bar)
-    times = "".join(f"{each:10.1f}" for each in (copy, peer, direct, routed))
-    print(f"{label}{times}{peer / direct:8.2f}{peer / routed:8.2f}  {verdict}", flush=True)
+        verdict = f"{workload.bar:g}" + " !" * (peer / max(times) < workload.bar)
+    columns = "".join(f"{each:10.1f}" for each in (copy, peer, *times))
+    ratios = "".join(f"{peer / each:8.2f}" for each in times)
+    print(f"{label}{columns:40}{ratios:16}  {verdict}", flush=True)
     return True
 
 
+def peak_bytes(call: Callable[[], object]) -> int:
+    torch.cuda.reset_peak_memory_stats()
+    before = torch.cuda.memory_allocated()
+    call()
+    return torch.cuda.max_memory_allocated() - before
+
+
 def report_memory(shrink: int) -> None:
-    keys = make_keys(normal, (1 << 27,), "cuda", shrink)
-    print(f"\nmemory: peak bytes an element for {len(keys)} float32 keys, outputs included")
-    sorts: dict[str, Callable[[Tensor], object]] = {"torch": torch.sort, "lanesort": lanesort.torch.sort}
-    for name, sort in sorts.items():
-        torch.cuda.reset_peak_memory_stats()
-        before = torch.cuda.memory_allocated()
-        sort(keys)
-        peak = (torch.cuda.max_memory_allocated() - before) / len(keys)
-        print(f"{name:10}{peak:6.1f}" + " !" * (name == "lanesort" and peak > MOST_BYTES_AN_ELEMENT))
+    print(f"\n{'memory: peak bytes an element or row':42}{'torch':>10}{'lanesort':>10}  bar")
+    for workload in MEMORY:
+        data, label = make_input(workload, "cuda", shrink)
+        calls = workload.operation.theirs, workload.operation.ours
+        theirs, ours = (peak_bytes(partial(call, data)) / len(as_list(data)[0]) for call in calls)
+        bar = workload.bar or theirs
+        print(f"{label}{theirs:10.1f}{ours:10.1f}  {bar:.1f}" + " !" * (ours > bar), flush=True)
 
 
 def main() -> int:
@@ -187,16 +138,16 @@ def main() -> int:
 
     hardware = torch.cuda.get_device_name() if options.device == "cuda" else "CPU"
     print(f"{hardware}, torch {torch.__version__}, lanesort {lanesort.__version__}")
-    is_right = True
+    all_right = True
     for suite in options.suites or known:
         if suite == "memory":
             report_memory(options.shrink)
             continue
         times = "".join(f"{name:>10}" for name in ("copy", "torch", "direct", "routed"))
-        print(f"\n{suite:38}{times}{'direct':>8}{'routed':>8}  bar")
+        print(f"\n{suite:42}{times}{'direct':>8}{'routed':>8}  bar")
         for workload in SUITES[suite]:
-            is_right &= measure(workload, options.device, options.shrink)
-    return 0 if is_right else 1
+            all_right &= measure(workload, options.device, options.shrink)
+    return 0 if all_right else 1
 
 
 if __name__ == "__main__":

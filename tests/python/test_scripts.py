@@ -1,4 +1,4 @@
-"""The example and the benchmark still run, at small sizes."""
+"""The examples and the benchmark still run, at small sizes."""
 
 import runpy
 import sys
@@ -17,8 +17,19 @@ def test_top_p_example(device, monkeypatch, capsys):
     assert "4 of 4 tokens are the same" in capsys.readouterr().out
 
 
+def test_expert_routing_example(device, monkeypatch, capsys):
+    monkeypatch.setattr(
+        sys, "argv", ["expert_routing.py", "--tokens", "200", "--experts", "32", "--device", device]
+    )
+    runpy.run_path(str(ROOT / "examples/expert_routing.py"), run_name="__main__")
+    assert "match the plain layer" in capsys.readouterr().out
+
+
 def test_benchmark(device, monkeypatch, capsys):
-    monkeypatch.setattr(sys, "argv", ["pytorch.py", "arrays", "--shrink", "65536", "--device", device])
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    monkeypatch.setattr(
+        sys, "argv", ["pytorch.py", "arrays", "unique", "topk", "--shrink", "65536", "--device", device]
+    )
     with pytest.raises(SystemExit) as stopped:
         runpy.run_path(str(ROOT / "bench/pytorch.py"), run_name="__main__")
-    assert stopped.value.code == 0 and "int64 expert ids" in capsys.readouterr().out
+    assert stopped.value.code == 0 and "group_by of expert ids" in capsys.readouterr().out
