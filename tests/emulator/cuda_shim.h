@@ -181,6 +181,10 @@ Word atomicOr(Word *address, typename emulator::Same<Word>::type value) {
     return emulator::update(address, [=](Word old) { return old | value; });
 }
 template <class Word>
+Word atomicCAS(Word *address, Word expected, Word value) {
+    return emulator::update(address, [=](Word old) { return old == expected ? value : old; });
+}
+template <class Word>
 Word atomicMin(Word *address, typename emulator::Same<Word>::type value) {
     return emulator::update(address, [=](Word old) { return min(old, value); });
 }
