@@ -1,14 +1,102 @@
+// Picks the methods for a call of lanesort_unique. Where the data decides between a table and a sort, both
+// are enqueued, and the kernels of one return at once.
 #include "gpu/unique.h"
 
-#include "error.h"
-#include "gpu/lexsort.h"
+#include "gpu/group_counting.h"
+#include "gpu/group_runs.h"
+#include "gpu/row_order.h"
+#include "gpu/rows.h"
 
-lanesort_status device_unique(const unique_job *job, gpu_queue *queue, arena *workspace) {
-    (void)job, (void)queue, (void)workspace;
-    return fail(LANESORT_NO_GPU, "lanesort_unique has no GPU kernels yet");
+static column given_indices(const unique_job *job) {
+    return column_of(job->out.indices, job->rows.count, job->out.index_width);
 }
 
-lanesort_status device_lexsort(const lexsort_job *job, gpu_queue *queue, arena *workspace) {
-    (void)job, (void)queue, (void)workspace;
-    return fail(LANESORT_NO_GPU, "lanesort_lexsort has no GPU kernels yet");
+static column take_indices(sort_plan *plan, const unique_job *job) {
+    if (job->out.indices) return given_indices(job);
+    const uint32_t width = carried_index_width(plan, job->rows.count, sizeof(uint64_t));
+    return column_of(arena_take(plan->workspace, job->rows.count * width), job->rows.count, width);
+}
+
+// Before all else, since it borrows the other outputs.
+static void sort_indices(sort_plan *plan, const unique_job *job) {
+    if (job->out.indices && job->rows.count)
+        order_only(plan, &job->rows, given_indices(job), idle_outputs_of(job));
+}
+
+static void group_numbered(sort_plan *plan, const unique_job *job) {
+    if (numbers_suit(plan, job)) {
+        group_by_numbers(plan, job);
+        return;
+    }
+    sort_indices(plan, job);
+    group_by_tally(plan, job);
+}
+
+static void group_consecutive(sort_plan *plan, const unique_job *job) {
+    const key_rows *rows = &job->rows;
+    const key_order order = rows->first.order;
+    emit_params runs = {.marks = take_marks(plan, rows->count)};
+    if (is_dense_array(rows)) runs.keys = column_of(rows->first.keys, rows->count, order.width);
+    mark_keys(plan, &(mark_keys_params){NULL, runs.marks, order, runs.keys.base, job->nans_apart});
+    if (!is_dense_array(rows)) {
+        mark_rows(plan, &(ties_params){.rows = *rows, .marks = runs.marks, .nans_apart = job->nans_apart});
+    }
+    runs.keys.width = order.width;  // for the padding, even without keys
+    emit_runs(plan, job, runs);
+}
+
+static void group_rows(sort_plan *plan, const unique_job *job) {
+    emit_params runs = {.marks = take_marks(plan, job->rows.count)};
+    runs.indices = take_indices(plan, job);
+    order_rows(plan,
+               &(row_order){job->rows, runs.indices, idle_outputs_of(job), &runs.marks, job->nans_apart});
+    emit_runs(plan, job, runs);
+}
+
+static void group_array(sort_plan *plan, const unique_job *job) {
+    const key_column *keys = &job->rows.first;
+    const group_outputs *out = &job->out;
+    sort_task task = {.order = keys->order,
+                      .rows = 1,
+                      .length = job->rows.count,
+                      .source.keys = column_of(keys->keys, job->rows.count, keys->order.width)};
+    // Three launches serve an array that fits a block.
+    const bool is_long = !rows_need_no_passes(plan, &task, LANESORT_ALGORITHM_AUTO);
+    if (is_long && tally_always_fits(job)) {
+        sort_indices(plan, job);
+        group_by_tally(plan, job);
+        return;
+    }
+    // Where the indices need the sort anyway, a table saves only the scatter of the inverse.
+    const bool tries_tally =
+        is_long && task.length >= plan->tuning->tally_min && (!out->indices || out->inverse);
+    emit_params runs = {0};
+    if (tries_tally && !out->indices) task.wanted = runs.wanted = group_by_tally(plan, job);
+
+    runs.marks = take_marks(plan, task.length);
+    if (out->indices || out->inverse || out->first_indices)
+        task.indices = runs.indices = take_indices(plan, job);
+    task.target.keys = runs.keys = take_sorted_keys(plan, job);
+    sort_borrowing(plan, task, idle_outputs_of(job));
+    if (tries_tally && out->indices) runs.wanted = group_by_tally(plan, job);
+
+    mark_keys(plan,
+              &(mark_keys_params){runs.wanted, runs.marks, keys->order, runs.keys.base, job->nans_apart});
+    emit_runs(plan, job, runs);
+}
+
+lanesort_status device_unique(const unique_job *job, gpu_queue *queue, arena *workspace) {
+    sort_plan plan = {.queue = queue, .tuning = tuning_for(&queue->limits), .workspace = workspace};
+    if (job->grouping == LANESORT_GROUPING_NUMBERED) {
+        group_numbered(&plan, job);
+    } else if (job->grouping == LANESORT_GROUPING_CONSECUTIVE || !job->rows.count || !job->rows.columns) {
+        group_consecutive(&plan, job);
+    } else if (!needs_groups(job)) {
+        sort_indices(&plan, job);
+    } else if (is_dense_array(&job->rows)) {
+        group_array(&plan, job);
+    } else {
+        group_rows(&plan, job);
+    }
+    return plan.status;
 }

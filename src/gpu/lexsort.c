@@ -1,8 +1,17 @@
+#include "gpu/lexsort.h"
+
 #include <stdlib.h>
 
 #include "error.h"
-#include "gpu/lexsort.h"
+#include "gpu/row_order.h"
 #include "gpu/staging.h"
+
+lanesort_status device_lexsort(const lexsort_job *job, gpu_queue *queue, arena *workspace) {
+    sort_plan plan = {.queue = queue, .tuning = tuning_for(&queue->limits), .workspace = workspace};
+    order_only(&plan, &job->rows, column_of(job->indices_out, job->rows.count, job->index_width),
+               (idle_outputs){0});
+    return plan.status;
+}
 
 lanesort_status staged_lexsort(const lexsort_job *job, gpu_queue *queue, arena *workspace) {
     const key_rows *rows = &job->rows;

@@ -1,0 +1,44 @@
+#include "gpu/group_plan.h"
+
+#include "gpu/rows.h"
+
+idle_outputs idle_outputs_of(const unique_job *job) {
+    const group_outputs *out = &job->out;
+    const uint32_t key_width = job->rows.first.order.width, width = out->index_width;
+    return (idle_outputs){{{out->keys, out->capacity * job->rows.columns * key_width, key_width},
+                           {out->inverse, job->rows.count * width, width},
+                           {out->counts, out->capacity * width, width},
+                           {out->first_indices, out->capacity * width, width},
+                           {out->offsets, out->capacity * width, width}}};
+}
+
+// Room for the worst alignment is set aside, so that the workspace's size does not depend on addresses.
+static column find_room(idle_outputs *idle, uint64_t length, uint32_t width) {
+    for (size_t i = 0; width && i < sizeof idle->arrays / sizeof *idle->arrays; i++) {
+        char *start = idle->arrays[i].start;
+        const uint32_t alignment = (uint32_t)min_of(idle->arrays[i].alignment, width);
+        const uint64_t size = length * width + width - alignment;
+        if (!start || idle->arrays[i].size < size) continue;
+        idle->arrays[i].start += size;
+        idle->arrays[i].size -= size;
+        idle->arrays[i].alignment = alignment;
+        return column_of(start + (width - (uintptr_t)start % width) % width, length, width);
+    }
+    return (column){0};
+}
+
+column borrow_column(sort_plan *plan, idle_outputs *idle, uint64_t length, uint32_t width) {
+    const column found = find_room(idle, length, width);
+    return found.base ? found : column_of(arena_take(plan->workspace, length * width), length, width);
+}
+
+void sort_borrowing(sort_plan *plan, sort_task task, idle_outputs idle) {
+    const size_t used = plan->workspace->used;
+    const uint32_t value_width = task.indices.base
+                                     ? carried_index_width(plan, task.length, task.indices.width)
+                                     : task.source.values.width;
+    task.lent.keys = find_room(&idle, task.length, task.order.width);
+    task.lent.values = find_room(&idle, task.length, value_width);
+    sort_rows(plan, &task, LANESORT_ALGORITHM_AUTO);
+    plan->workspace->used = used;
+}

@@ -1,0 +1,21 @@
+// Groups elements that lie in their groups' order: marks where each run starts, then writes the outputs.
+#ifndef LANESORT_GROUP_RUNS_H
+#define LANESORT_GROUP_RUNS_H
+
+#include "gpu/group_plan.h"
+
+mark_table take_marks(sort_plan *plan, uint64_t length);
+
+// For a kernel that walks marked tiles, with `shared_size` bytes of its own.
+block_shape marked_tile_block(const sort_plan *plan, uint64_t shared_size);
+
+void mark_keys(sort_plan *plan, const mark_keys_params *params);
+void mark_rows(sort_plan *plan, const ties_params *params);
+
+// For an array's sorted keys, with room for what emit_runs later puts in their place.
+column take_sorted_keys(sort_plan *plan, const unique_job *job);
+
+// The caller sets `runs.wanted`, `marks` and `indices`, and `keys` unless the rows must be gathered.
+void emit_runs(sort_plan *plan, const unique_job *job, emit_params runs);
+
+#endif

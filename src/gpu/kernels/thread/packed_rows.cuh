@@ -1,0 +1,54 @@
+// Reads the columns of rows, and the string of their varying bits that survey_columns laid out.
+#pragma once
+
+#include "thread/group_outputs.cuh"
+
+DEVICE key_column column_of_rows(const key_rows &rows, uint64_t index) {
+    if (rows.listed) return rows.listed[index];
+    key_column found = rows.first;
+    found.keys += index * found.order.width;
+    return found;
+}
+
+// row_of(i) must be a row for every i.
+template <int N, class RowOf>
+DEVICE void load_ranks(uint64_t (&ranks)[N], const key_column &source, RowOf row_of) {
+    with_word<1, 8>(source.order.width, [&](auto word) {
+        UNROLL for (int i = 0; i < N; i++) {
+            ranks[i] = *reinterpret_cast<const decltype(word) *>(source.keys + row_of(i) * source.stride);
+        }
+    });
+    Ranker<uint64_t>{source.order}(ranks);
+}
+
+// Shifts bits [start, end) of each row's string into its word, as far as the string reaches.
+template <int N, class RowOf>
+DEVICE void append_bits(uint64_t (&words)[N], const rows_state &state, uint32_t start, uint32_t end,
+                        RowOf row_of) {
+    KEEP_ROLLED for (const packed_field *field = state.field; field < state.field + state.fields; field++) {
+        if (field->start >= end) return;
+        if (field->end <= start) continue;
+        uint64_t ranks[N];
+        load_ranks(ranks, field->source, row_of);
+        const uint32_t stop = lesser(end, field->end), bits = stop - greater(start, field->start);
+        const uint32_t shift = field->shift + field->end - stop;
+        const uint64_t low = field->low, mask = ~uint64_t{0} >> (64 - bits);
+        UNROLL for (int i = 0; i < N; i++) words[i] =
+            words[i] * (mask + 1) | ((ranks[i] - low) >> shift & mask);
+    }
+}
+
+// The first column in which rows can differ whose strings share their first `bits` bits.
+DEVICE uint32_t first_open_column(const rows_state &state, uint32_t bits) {
+    KEEP_ROLLED for (uint32_t i = 0; i < state.fields; i++) {
+        if (state.field[i].end > bits) return state.field[i].index;
+    }
+    return state.columns;
+}
+
+// The last one that ran. Only for kernels that follow all rounds.
+DEVICE uint32_t last_round(const rows_state &state) {
+    uint32_t round = 0;
+    while (round + 1 < MAX_ROUNDS && state.rounds[round + 1].wanted) round++;
+    return round;
+}

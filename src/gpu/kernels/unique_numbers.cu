@@ -1,0 +1,166 @@
+// A counting sort for keys that number a few groups, as in expert routing. The first launch counts each
+// chunk. In the second, every block sums those counts for itself, so nothing needs clearing and no block
+// waits.
+#include "block/wide_sum.cuh"
+#include "thread/group_outputs.cuh"
+
+constexpr int N = STREAMED_PER_THREAD;
+
+DEVICE uint32_t group_count(const numbers_params &params) {
+    return static_cast<uint32_t>(params.job.out.capacity);
+}
+
+// A key out of range, and a slot beyond the tile, get the number of groups.
+DEVICE void load_groups(uint32_t (&groups)[N], const numbers_params &params, uint32_t start,
+                        uint32_t length) {
+    const key_column &source = params.job.rows.first;
+    const StripedPrefix<N> holds(length);
+    with_word<1, 8>(source.order.width, [&](auto word) {
+        using Key = decltype(word);
+        const Key *const own = reinterpret_cast<const Key *>(source.keys) + start + striped_slot<N>(0);
+        Key keys[N];
+        UNROLL for (int i = 0; i < N; i++) keys[i] = holds(i) ? own[i * WARP_THREADS] : Key{0};
+        UNROLL for (int i = 0; i < N; i++) {
+            const bool negative = keys[i] & static_cast<Key>(source.order.flip);
+            const bool valid = holds(i) && !negative && keys[i] < group_count(params);
+            groups[i] = valid ? static_cast<uint32_t>(keys[i]) : group_count(params);
+        }
+    });
+}
+
+// Calls body(start, length) for each tile of the chunk.
+template <class Body>
+DEVICE void for_tiles_of(const chunk_cut &cut, uint32_t chunk, Body body) {
+    const uint64_t end = lesser((chunk + 1) * cut.chunk_length, cut.length);
+    KEEP_ROLLED for (uint64_t start = chunk * cut.chunk_length; start < end; start += blockDim.x * N) {
+        body(static_cast<uint32_t>(start),
+             static_cast<uint32_t>(lesser<uint64_t>(blockDim.x * N, end - start)));
+    }
+}
+
+KERNEL(count_numbers, numbers_params, 256, 4) {
+    wait_for_previous_kernel();
+    const group_outputs &out = params.job.out;
+    const uint32_t bins = group_count(params);
+    uint32_t *const counts = shared_at<uint32_t>(0);
+    for (uint32_t chunk = blockIdx.x; chunk < params.cut.chunks; chunk += gridDim.x) {
+        for (uint32_t bin = threadIdx.x; bin < bins; bin += blockDim.x) counts[bin] = 0;
+        __syncthreads();
+        for_tiles_of(params.cut, chunk, [&](uint32_t start, uint32_t length) {
+            uint32_t groups[N];
+            load_groups(groups, params, start, length);
+            UNROLL for (int i = 0; i < N; i++) {
+                if (groups[i] == bins) continue;
+                atomicAdd(&counts[groups[i]], 1u);
+                if (out.inverse)
+                    store_index(out.inverse, out.index_width, start + striped_slot<N>(i), groups[i]);
+            }
+        });
+        __syncthreads();
+        for (uint32_t bin = threadIdx.x; bin < bins; bin += blockDim.x)
+            params.histograms[chunk * bins + bin] = counts[bin];
+    }
+}
+
+struct NumberPlacer {
+    const numbers_params &params;
+    uint32_t groups;
+
+    DEVICE GroupWriter writer() const { return {params.job.out, params.job.rows.first.order.width}; }
+
+    // For each group: where it starts, where the block's next key of it goes, and a counter a warp.
+    DEVICE uint32_t *starts() const { return shared_at<uint32_t>(EXCHANGE_SIZE); }
+    DEVICE uint32_t *next() const { return starts() + groups; }
+    DEVICE uint32_t *counters(uint32_t warp) const { return next() + (warp + 1) * groups; }
+
+    // Block 0 also writes all that needs no key's position.
+    DEVICE void find_starts(uint32_t chunk) const {
+        constexpr uint32_t IN_FLIGHT = 16;
+        uint32_t carried = 0;
+        for (uint32_t first = 0; first < groups; first += blockDim.x) {
+            const uint32_t group = first + threadIdx.x, chunks = group < groups ? params.cut.chunks : 0;
+            uint32_t before = 0, count = 0;
+            KEEP_ROLLED for (uint32_t from = 0; from < chunks; from += IN_FLIGHT) {
+                uint32_t counts[IN_FLIGHT];
+                UNROLL for (uint32_t i = 0; i < IN_FLIGHT; i++) {
+                    counts[i] = from + i < chunks ? params.histograms[(from + i) * groups + group] : 0;
+                }
+                UNROLL for (uint32_t i = 0; i < IN_FLIGHT; i++) {
+                    before += from + i < chunk ? counts[i] : 0;
+                    count += counts[i];
+                }
+            }
+            const BlockSum sum = block_sum(count, exchange_at(0));
+            const uint32_t start = carried + sum.before;
+            carried += sum.total;
+            if (group < groups) {
+                starts()[group] = start;
+                next()[group] = start + before;
+            }
+            if (group < groups && chunk == 0) {
+                writer().key(group, group);
+                writer().count(group, count);
+                writer().offset(group, start);
+                if (!count) writer().first(group, GroupWriter::NO_INDEX);
+            }
+            __syncthreads();
+        }
+        // The counts leave out the keys that are out of range.
+        uint32_t *const status = params.job.out.status;
+        if (status && chunk == 0 && threadIdx.x == 0)
+            *status = carried == params.cut.length ? LANESORT_OK : LANESORT_INVALID_ARGUMENT;
+    }
+
+    // Each key's rank among its like in the warp's slots. Ballots order the lanes.
+    DEVICE void rank_in_warp(uint32_t (&ranks)[N], const uint32_t (&keys)[N]) const {
+        uint32_t *const own = counters(warp_id());
+        for (uint32_t group = lane_id(); group < groups; group += WARP_THREADS) own[group] = 0;
+        UNROLL for (int i = 0; i < N; i++) {
+            const bool valid = keys[i] < groups;
+            uint32_t peers = __ballot_sync(~0u, valid) & lanes_with_digit(keys[i]);
+            if (groups > MAX_DIGITS) peers &= lanes_with_digit(keys[i] >> 8);
+            __syncwarp();
+            ranks[i] = valid ? own[keys[i]] + __popc(peers & lanes_below()) : 0;
+            __syncwarp();
+            if (valid && peers >> lane_id() == 1) own[keys[i]] = ranks[i] + 1;
+        }
+    }
+
+    DEVICE void place_tile(uint32_t start, uint32_t length) const {
+        uint32_t keys[N], ranks[N];
+        load_groups(keys, params, start, length);
+        rank_in_warp(ranks, keys);
+        __syncthreads();
+        for (uint32_t group = threadIdx.x; group < groups; group += blockDim.x) {
+            uint32_t place = next()[group];
+            for (uint32_t warp = 0; warp < block_warps(); warp++) {
+                const uint32_t count = counters(warp)[group];
+                counters(warp)[group] = place;
+                place += count;
+            }
+            next()[group] = place;
+        }
+        __syncthreads();
+        const group_outputs &out = params.job.out;
+        UNROLL for (int i = 0; i < N; i++) {
+            if (keys[i] == groups) continue;
+            const uint32_t place = counters(warp_id())[keys[i]] + ranks[i],
+                           position = start + striped_slot<N>(i);
+            if (out.indices) store_index(out.indices, out.index_width, place, position);
+            if (out.first_indices && place == starts()[keys[i]]) writer().first(keys[i], position);
+        }
+        __syncwarp();
+    }
+};
+
+KERNEL(place_numbers, numbers_params, 256, 4) {
+    wait_for_previous_kernel();
+    const NumberPlacer placer{params, group_count(params)};
+    placer.writer().close(placer.groups, params.cut.length);
+    if (!params.job.out.indices && !params.job.out.first_indices) return placer.find_starts(0);
+    for (uint32_t chunk = blockIdx.x; chunk < params.cut.chunks; chunk += gridDim.x) {
+        placer.find_starts(chunk);
+        for_tiles_of(params.cut, chunk,
+                     [&](uint32_t start, uint32_t length) { placer.place_tile(start, length); });
+    }
+}
