@@ -1,0 +1,79 @@
+// A lane of a top-k: its entries, its length, and its place in the outputs.
+#pragma once
+
+#include "thread/key.cuh"
+
+template <class Word>
+using EntryOf = std::conditional_t<sizeof(Word) == 4, uint64_t, __uint128_t>;
+
+// No position has all its bits set, so this follows every true entry.
+template <class Entry>
+constexpr Entry NO_ENTRY = ~Entry{0};
+
+template <class Word>
+DEVICE EntryOf<Word> make_entry(Word rank, Word position) {
+    return EntryOf<Word>{rank} << 8 * sizeof(Word) | position;
+}
+
+DEVICE uint64_t load_element(const char *array, uint64_t i, uint32_t width) {
+    uint64_t value = 0;
+    with_word<1, 8>(width, [&](auto word) { value = reinterpret_cast<const decltype(word) *>(array)[i]; });
+    return value;
+}
+
+DEVICE void store_element(char *array, uint64_t i, uint32_t width, uint64_t value) {
+    with_word<1, 8>(width, [&](auto word) {
+        reinterpret_cast<decltype(word) *>(array)[i] = static_cast<decltype(word)>(value);
+    });
+}
+
+DEVICE uint64_t lane_start(const lane_layout &layout, uint64_t lane) {
+    if (layout.inner == 1) return lane * layout.stride;
+    const uint64_t row = lane / layout.inner;
+    return row * layout.stride + (lane - row * layout.inner);
+}
+
+DEVICE const char *lane_keys(const top_k_arrays &arrays, uint64_t lane) {
+    return arrays.keys + lane_start(arrays.in, lane) * arrays.order.width;
+}
+
+// A negative length comes out beyond every valid one.
+DEVICE uint64_t given_length(const top_k_arrays &arrays, uint64_t lane) {
+    return static_cast<uint64_t>(arrays.length_width == 4
+                                     ? reinterpret_cast<const int32_t *>(arrays.lengths)[lane]
+                                     : reinterpret_cast<const int64_t *>(arrays.lengths)[lane]);
+}
+
+DEVICE uint64_t lane_length(const top_k_arrays &arrays, uint64_t lane) {
+    if (!arrays.lengths) return arrays.length;
+    const uint64_t length = given_length(arrays, lane);
+    return length <= arrays.length ? length : 0;
+}
+
+struct LaneOutput {
+    const top_k_arrays &arrays;
+    uint64_t start, length;
+
+    DEVICE LaneOutput(const top_k_arrays &all, uint64_t lane)
+        : arrays(all), start(lane_start(all.out, lane)), length(lane_length(all, lane)) {}
+
+    // Places beyond the lane's length get padding, whatever is passed.
+    DEVICE void write(uint64_t place, uint64_t key, uint64_t position) const {
+        const uint64_t at = start + place * arrays.out.inner;
+        const bool is_true = place < length;
+        if (arrays.keys_out) store_element(arrays.keys_out, at, arrays.order.width, is_true ? key : 0);
+        if (!arrays.indices_out) return;
+        with_word<4, 8>(arrays.index_width, [&](auto word) {
+            using Index = decltype(word);
+            reinterpret_cast<Index *>(arrays.indices_out)[at] =
+                is_true ? static_cast<Index>(position) : ~Index{0};
+        });
+    }
+
+    // A rank does not tell which zero or NaN it stands for, so the key is read again.
+    DEVICE void write_from(const char *keys, uint64_t place, uint64_t position) const {
+        const bool reads = place < length && arrays.keys_out;
+        write(place, reads ? load_element(keys, position * arrays.in.inner, arrays.order.width) : 0,
+              position);
+    }
+};

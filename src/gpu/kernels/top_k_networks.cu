@@ -1,0 +1,111 @@
+// The top k of short lanes, in registers. A group of threads sorts each batch of its lane into runs of at
+// least k entries, and keeps the better half of each run and the best so far. The time does not depend on the
+// keys.
+#include "thread/top_k_lane.cuh"
+#include "warp/collectives.cuh"
+
+constexpr int N = TOP_K_SORTED_PER_THREAD;
+
+// The entries of thread ^ mask, last first.
+template <class Entry>
+DEVICE void mirror(Entry (&mirrored)[N], const Entry (&entries)[N], uint32_t mask) {
+    UNROLL for (int i = 0; i < N; i++) mirrored[i] = entries[N - 1 - i];
+    if (!mask) return;
+    UNROLL for (Entry &entry : mirrored) entry = shuffle_xor(entry, mask);
+}
+
+// Sorts each bitonic run of `threads` threads.
+template <class Entry>
+DEVICE void merge_run(Entry (&entries)[N], uint32_t threads) {
+    KEEP_ROLLED for (uint32_t mask = threads / 2; mask; mask /= 2) exchange_in_warp(entries, mask);
+    merge_in_thread(entries);
+}
+
+template <class Entry>
+DEVICE void sort_runs(Entry (&entries)[N], uint32_t run_threads) {
+    sort_in_thread(entries);
+    KEEP_ROLLED for (uint32_t half = 1; half < run_threads; half *= 2) {
+        Entry others[N];
+        mirror(others, entries, 2 * half - 1);
+        const bool lower = !(lane_id() & half);
+        UNROLL for (int i = 0; i < N; i++) entries[i] = keep_side(lower, entries[i], others[i]);
+        merge_run(entries, half);
+    }
+}
+
+// Leaves in `best` the lesser half of it and of the run that `rivals` is in the threads `distance` away.
+template <class Entry>
+DEVICE void keep_best(Entry (&best)[N], const Entry (&rivals)[N], uint32_t distance, uint32_t run_threads) {
+    Entry others[N];
+    mirror(others, rivals, distance | (run_threads - 1));
+    UNROLL for (int i = 0; i < N; i++) best[i] = lesser(best[i], others[i]);
+    merge_run(best, run_threads);
+}
+
+// A position beyond the length gets the last rank, and loses every tie.
+template <class Word>
+DEVICE void load_batch(EntryOf<Word> (&entries)[N], const top_k_network_params &params, const char *keys,
+                       uint32_t first, uint32_t length) {
+    const top_k_arrays &arrays = params.arrays;
+    const auto position = [&](int i) { return first + (static_cast<uint32_t>(i) << params.group_bits); };
+    Word ranks[N];
+    with_word<sizeof(Word) == 8 ? 8 : 1, sizeof(Word)>(arrays.order.width, [&](auto word) {
+        const auto *key = reinterpret_cast<const decltype(word) *>(keys) + first * arrays.in.inner;
+        const uint64_t step = arrays.in.inner << params.group_bits;
+        UNROLL for (int i = 0; i < N; i++) ranks[i] = position(i) < length ? key[i * step] : 0;
+    });
+    Ranker<Word>{arrays.order}(ranks);
+    UNROLL for (int i = 0; i < N; i++) {
+        entries[i] = make_entry<Word>(position(i) < length ? ranks[i] : ~Word{0}, position(i));
+    }
+}
+
+template <class Word>
+DEVICE void select_lane(const top_k_network_params &params, uint64_t lane) {
+    const top_k_arrays &arrays = params.arrays;
+    const uint32_t group = 1u << params.group_bits, member = threadIdx.x & (group - 1);
+    const bool exists = lane < arrays.lanes;
+    const char *const keys = lane_keys(arrays, exists ? lane : 0);
+    const auto length = static_cast<uint32_t>(exists ? lane_length(arrays, lane) : 0);
+
+    EntryOf<Word> best[N];
+    load_batch<Word>(best, params, keys, member, length);
+    sort_runs(best, params.run_threads);
+    const uint32_t longest = warp_max(length);
+    KEEP_ROLLED for (uint32_t start = N * group; start < longest; start += N * group) {
+        EntryOf<Word> batch[N];
+        load_batch<Word>(batch, params, keys, start + member, length);
+        sort_runs(batch, params.run_threads);
+        keep_best(best, batch, 0, params.run_threads);
+    }
+    KEEP_ROLLED for (uint32_t distance = params.run_threads; distance < group; distance *= 2) {
+        keep_best(best, best, distance, params.run_threads);
+    }
+
+    // Through shared memory, so that the whole group writes.
+    uint32_t *const positions = shared_at<uint32_t>(0) + (threadIdx.x - member) * N;
+    if (member < params.run_threads) {
+        UNROLL for (int i = 0; i < N; i++) positions[member * N + i] = static_cast<uint32_t>(best[i]);
+    }
+    __syncwarp();
+    if (exists) {
+        const LaneOutput output(arrays, lane);
+        KEEP_ROLLED for (uint32_t place = member; place < arrays.k; place += group) {
+            output.write_from(keys, place, positions[place]);
+        }
+    }
+    __syncwarp();
+}
+
+template <class Word>
+DEVICE void select_lanes(const top_k_network_params &params) {
+    wait_for_previous_kernel();
+    const uint64_t tile_lanes = blockDim.x >> params.group_bits;
+    for (uint64_t first = blockIdx.x * tile_lanes; first < params.arrays.lanes;
+         first += gridDim.x * tile_lanes) {
+        select_lane<Word>(params, first + (threadIdx.x >> params.group_bits));
+    }
+}
+
+KERNEL(top_k_networks_32, top_k_network_params, 128, 6) { select_lanes<uint32_t>(params); }
+KERNEL(top_k_networks_64, top_k_network_params, 128, 3) { select_lanes<uint64_t>(params); }

@@ -1,0 +1,41 @@
+// The small steps of a top-k: copying the first k of sorted rows, and checking the lanes' lengths.
+#include "thread/top_k_lane.cuh"
+
+DEVICE void take_tile(const top_k_take_params &params, uint64_t lane, uint64_t first) {
+    constexpr int N = TOP_K_TAKEN_PER_THREAD;
+    const auto place = [&](int i) { return first + (static_cast<uint32_t>(i) << params.group_bits); };
+    const auto load = [&](uint64_t(&values)[N], const column &array) {
+        if (!array.base) return;
+        with_word<1, 8>(array.width, [&](auto word) {
+            const auto *const row = segment_start<const decltype(word)>(array, lane, 0);
+            UNROLL for (int i = 0; i < N; i++) values[i] = place(i) < params.arrays.k ? row[place(i)] : 0;
+        });
+    };
+    uint64_t keys[N] = {}, positions[N] = {};
+    load(keys, params.keys);
+    load(positions, params.positions);
+    const LaneOutput output(params.arrays, lane);
+    UNROLL for (int i = 0; i < N; i++) {
+        if (place(i) < params.arrays.k) output.write(place(i), keys[i], positions[i]);
+    }
+}
+
+KERNEL(top_k_take, top_k_take_params, 256, 4) {
+    wait_for_previous_kernel();
+    const uint32_t bits = params.group_bits, member = threadIdx.x & ((1u << bits) - 1);
+    const uint64_t groups = blockDim.x >> bits, tiles = params.arrays.lanes * params.lane_tiles;
+    for (uint64_t tile = blockIdx.x * groups + (threadIdx.x >> bits); tile < tiles;
+         tile += gridDim.x * groups) {
+        const uint64_t lane = params.lane_tiles == 1 ? tile : tile / params.lane_tiles;
+        take_tile(params, lane,
+                  ((tile - lane * params.lane_tiles) * TOP_K_TAKEN_PER_THREAD << bits) + member);
+    }
+}
+
+KERNEL(top_k_check_lengths, top_k_check_params, 256, 4) {
+    wait_for_previous_kernel();
+    for (uint64_t lane = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; lane < params.arrays.lanes;
+         lane += uint64_t{gridDim.x} * blockDim.x) {
+        if (given_length(params.arrays, lane) > params.arrays.length) *params.status_out = params.refusal;
+    }
+}
