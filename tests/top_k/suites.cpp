@@ -41,8 +41,12 @@ TopKCase &add_case(Cases &cases, lanesort_layout layout, uint64_t length, const 
 
 template <lanesort_layout Layout, uint64_t Weight>
 Cases layout_cases(const Scale &scale, Random &random) {
+    Scale own = scale;
+    if (scale.tuning)
+        own.switches = {scale.tuning->top_k_network_length, 4 * scale.tuning->top_k_min_part,
+                        scale.tuning->narrow_limit};
     Cases cases;
-    for (const uint64_t length : boundary_lengths(scale, random))
+    for (const uint64_t length : boundary_lengths(own, random))
         for (uint64_t count = draw_case_count(Weight * scale.repeats, scale.dense_up_to / 2, length, random);
              count; count--)
             add_case(cases, Layout, length, scale, random);
@@ -150,8 +154,8 @@ Cases contract_cases(const Scale &scale, Random &random) {
 
 const std::vector<Suite> &suites() {
     static const std::vector<Suite> all = {
-        suite_of<TopKTrial>("array", layout_cases<LANESORT_LAYOUT_ARRAY, 2>),
-        suite_of<TopKTrial>("rows", layout_cases<LANESORT_LAYOUT_ROWS, 2>),
+        suite_of<TopKTrial>("array", layout_cases<LANESORT_LAYOUT_ARRAY, 3>),
+        suite_of<TopKTrial>("rows", layout_cases<LANESORT_LAYOUT_ROWS, 3>),
         suite_of<TopKTrial>("axis", layout_cases<LANESORT_LAYOUT_AXIS, 1>),
         suite_of<TopKTrial>("deep", deep_cases),
         suite_of<TopKTrial>("staged", staged_cases),
