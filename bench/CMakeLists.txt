@@ -59,3 +59,5 @@ target_link_libraries(lanesort-bench PRIVATE
 # launches.cpp watches the library's launches through the wrapped symbols.
 target_link_options(lanesort-bench PRIVATE
     LINKER:--wrap=driver_launch LINKER:--wrap=driver_zero -static-libstdc++ $<$<CONFIG:Release>:-s>)
+
+include(top_k.cmake)
