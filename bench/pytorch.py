@@ -52,7 +52,8 @@ def median_time(call: Callable[[], object], device: str) -> float:
 
 def make_input(workload: Workload, device: str, shrink: int) -> tuple[Any, str]:
     """The data, and a label for its row."""
-    shape = (-(-workload.shape[0] // shrink), *workload.shape[1:])
+    first, *rest = workload.shape
+    shape = (max(-(-first // shrink), min(first, workload.operation.k)), *rest)
     torch.manual_seed(0)
     with torch.device(device):
         return workload.make(shape), f"{workload.name:26} {' x '.join(map(str, shape)):>15}"

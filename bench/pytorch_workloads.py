@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -85,6 +85,7 @@ class Operation:
     ours: Call
     exact: Call | None = None  # the right answer, where torch's own call leaves ties open
     is_routed: bool = True  # whether enable() turns `theirs` into one call of lanesort
+    k: int = 0  # no dimension may shrink below this
 
 
 def both(name: str, *arguments: Any, exact: Call | None = None, **options: Any) -> Operation:
@@ -102,7 +103,7 @@ def topk(k: int, dim: int = -1) -> Operation:
     def exact(keys: Tensor) -> list[Tensor]:
         return [each.narrow(dim, 0, k) for each in keys.sort(stable=True, dim=dim, descending=True)]
 
-    return both("topk", k, dim, exact=exact)
+    return replace(both("topk", k, dim, exact=exact), k=k)
 
 
 def unique(name: str = "unique", **options: Any) -> Operation:
