@@ -30,21 +30,35 @@ def select(
     shape = shape_of_top(keys, k, axis)
     values = framework.empty(keys, shape, keys.dtype)
     indices = framework.empty(keys, shape, index_dtype)
-    if 0 in shape:
-        return values, indices
+    if 0 not in shape:
+        select_into(framework, keys, k, axis, flags, values, indices, lengths, check, threads)
+    return values, indices
+
+
+def select_into(
+    framework: Framework,
+    keys: Array,
+    k: int,
+    axis: int,
+    flags: int,
+    values: Array,
+    indices: Array,
+    lengths: Array | None = None,
+    check: bool = False,
+    threads: int = 0,
+) -> None:
+    """The outputs are dense and have elements."""
     status = framework.new_status(keys) if check and lengths is not None else None
     key_type = framework.key_type(keys)
 
     if framework.is_byte_swapped(keys) or not framework.run(
         _core.top_k, threads, keys, key_type, axis, flags, k, values, indices, lengths, status
     ):
-        _select_by_copies(
-            framework, threads, keys, (key_type, axis, flags, k), values, indices, lengths, status
-        )
+        how = (key_type, axis, flags, k)
+        _select_by_copies(framework, threads, keys, how, values, indices, lengths, status)
 
     if status is not None and framework.has_failed(status):
         raise ValueError(f"lengths must lie between 0 and {keys.shape[axis]}")
-    return values, indices
 
 
 def _select_by_copies(

@@ -44,6 +44,9 @@ def test_out(served, device):
     result = served.topk(x, 2, axis=0, out=out)
     assert type(result) is torch.return_types.topk_out and result[0] is out[0] and result[1] is out[1]
     assert_same(out, expected)
+    version = out[0]._version
+    assert_same(served.topk(x, 2, 0, False, out=out), expected_top(x, 2, 0, False))
+    assert out[0]._version > version
     with pytest.warns(UserWarning, match="was resized"):
         assert_same(served.topk(x, 2, 0, out=(x.new_empty(3), out[1])), expected)
     assert_same(served.topk(x, 2, 0, out=(x[::3], out[1])), expected)

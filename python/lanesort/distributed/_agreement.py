@@ -41,10 +41,11 @@ def share(call: Call, keys: object, group: Any) -> list[Call]:
         device = torch.device("cpu")
     else:
         device = keys.device if isinstance(keys, Tensor) and keys.is_cuda else torch.device("cuda")
-    mine = torch.tensor(call, dtype=torch.int64, device=device)
-    everyones = mine.new_empty(dist.get_world_size(group) * len(call))
-    dist.all_gather_into_tensor(everyones, mine, group)
-    return [Call(*fields) for fields in everyones.view(-1, len(call)).tolist()]
+    rows = [(0,) * len(call)] * dist.get_world_size(group)
+    rows[dist.get_rank(group)] = call
+    table = torch.tensor(rows, dtype=torch.int64, device=device)
+    dist.all_reduce(table, group=group)
+    return [Call(*fields) for fields in table.tolist()]
 
 
 def check_agreement(calls: list[Call]) -> None:

@@ -79,6 +79,10 @@ def decline(function: Callable[..., Result], *arguments: Any, out: Any = None, *
             calls["declined"] += 1
 
 
+def count_storages(*tensors: Tensor) -> int:
+    return len({tensor.untyped_storage().data_ptr() for tensor in tensors})
+
+
 def resize(out: Tensor, like: Tensor) -> None:
     """As torch does: an output of another shape takes the shape and strides of a new result."""
     if out.shape == like.shape:

@@ -16,6 +16,7 @@ from lanesort._torch_operators import COUNTED, calls, traced_sort
 from lanesort.torch._calls import (
     alias_of_dim,
     copy_to_outs,
+    count_storages,
     decline,
     resize,
     takes_input,
@@ -96,7 +97,8 @@ def _sort_new(keys: Tensor, dim: int, descending: bool) -> tuple[Tensor, Tensor]
     # empty_like infers the same strides as torch's sort.
     values = torch.empty_like(keys)
     indices = torch.empty_like(keys, dtype=torch.int64)
-    sort_into(TORCH, keys, dim, FLAGS[descending], values, indices)
+    if keys.numel():
+        sort_into(TORCH, keys, dim, FLAGS[descending], values, indices)
     calls["served"] += 1
     return values, indices
 
@@ -107,8 +109,7 @@ def _sort_out(
     resize(values, keys)
     resize(indices, keys)
     # torch lets outputs overlap the keys in any way. lanesort allows only a sort in place.
-    storages = [tensor.untyped_storage().data_ptr() for tensor in (keys, values, indices)]
-    if len(set(storages)) < (2 if values is keys else 3):
+    if count_storages(keys, values, indices) < (2 if values is keys else 3):
         new_values, new_indices = _sort_new(keys, dim, descending)
         return values.copy_(new_values), indices.copy_(new_indices)
     sort_into(TORCH, keys, dim, FLAGS[descending], values, indices)

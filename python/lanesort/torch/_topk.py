@@ -9,16 +9,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lanesort._frameworks.torch import TORCH, is_traced
-from lanesort._select import select
+from lanesort._frameworks.torch import KEY_TYPES, TORCH, is_traced
+from lanesort._select import select_into
 from lanesort._torch_operators import COUNTED, calls, traced_top_k
 from lanesort.torch._calls import (
     alias_of_dim,
     copy_to_outs,
+    count_storages,
     decline,
     is_integer,
     takes_input,
-    takes_keys,
     takes_out,
     takes_pair,
 )
@@ -49,33 +49,38 @@ def topk(
         and type(sorted) is bool
         and takes_input(input, dim)
         and is_integer(k)
-        and _takes_k(input, k, dim)
+        and _shape_of_results(input, k, dim) is not None
         and (out is None or takes_pair(input, out))
     ):
         return decline(torch.topk, input, k, dim, largest, sorted, out=out)
 
-    if not isinstance(k, (int, torch.SymInt)):
+    if type(k) is not int and not isinstance(k, torch.SymInt):
         k = operator.index(k)
     results: Any
-    if is_traced(input):
+    if is_traced(input) if out is None else is_traced(input, *out):
         axis = operator.index(dim) % (input.ndim or 1)
         results = traced_top_k(input, k, axis, FLAGS[largest] | COUNTED, torch.int64)
+        if out is not None:
+            results = copy_to_outs(out, results)
+    elif out is None:
+        results = topk_kernel(input, k, dim, largest)
     else:
-        results = _select(input, k, dim, largest)
-    if out is None:
-        return torch.return_types.topk(results)
-    results = copy_to_outs(out, results)
-    return _TopkOut(results)
+        torch.autograd.graph.increment_version(out)
+        results = topk_out_kernel(input, k, dim, largest, values=out[0], indices=out[1])
+    return (torch.return_types.topk if out is None else _TopkOut)(results)
 
 
-def _takes_k(keys: Tensor, k: int, dim: int) -> bool:
-    return 0 <= k <= keys.shape[dim] if keys.ndim else k == 1
-
-
-def _select(keys: Tensor, k: int, dim: int, largest: bool) -> tuple[Tensor, Tensor]:
-    results = select(TORCH, keys, k, dim, FLAGS[largest], torch.int64)
-    calls["served"] += 1
-    return results
+def _shape_of_results(keys: Tensor, k: int, dim: int) -> list[int] | None:
+    """None for a call that torch must answer."""
+    shape = list(keys.shape)
+    if keys.dtype not in KEY_TYPES:
+        return None
+    if not shape:
+        return shape if k == 1 and -1 <= dim < 1 else None
+    if not (-len(shape) <= dim < len(shape) and 0 <= k <= shape[dim]):
+        return None
+    shape[dim] = k
+    return shape
 
 
 # The dispatcher calls these below autograd, vmap and subclasses. They return None to decline.
@@ -84,14 +89,39 @@ def _select(keys: Tensor, k: int, dim: int, largest: bool) -> tuple[Tensor, Tens
 def topk_kernel(
     keys: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
 ) -> tuple[Tensor, Tensor] | None:
-    return _select(keys, k, dim, largest) if takes_keys(keys, dim) and _takes_k(keys, k, dim) else None
-
-
-def topk_out_kernel(keys: Tensor, *how: Any, values: Tensor, indices: Tensor) -> tuple[Tensor, ...] | None:
-    if not takes_out(keys, values, keys.dtype) or not takes_out(keys, indices, torch.int64):
+    shape = _shape_of_results(keys, k, dim)
+    if shape is None:
         return None
-    results = topk_kernel(keys, *how)
-    return None if results is None else copy_to_outs((values, indices), results)
+    values, indices = keys.new_empty(size=shape), keys.new_empty(size=shape, dtype=torch.int64)
+    if 0 not in shape:
+        select_into(TORCH, keys, k, dim, FLAGS[largest], values, indices)
+    calls["served"] += 1
+    return values, indices
+
+
+def topk_out_kernel(
+    keys: Tensor,
+    k: int,
+    dim: int = -1,
+    largest: bool = True,
+    sorted: bool = True,
+    *,
+    values: Tensor,
+    indices: Tensor,
+) -> tuple[Tensor, ...] | None:
+    shape = _shape_of_results(keys, k, dim)
+    if shape is None or not takes_out(keys, values, keys.dtype) or not takes_out(keys, indices, torch.int64):
+        return None
+    outs = values, indices
+    if (
+        0 in shape
+        or count_storages(keys, *outs) < 3
+        or not all(list(out.shape) == shape and out.is_contiguous() for out in outs)
+    ):
+        return copy_to_outs(outs, topk_kernel(keys, k, dim, largest) or ())
+    select_into(TORCH, keys, k, dim, FLAGS[largest], values, indices)
+    calls["served"] += 1
+    return outs
 
 
 KERNELS: dict[str, Callable[..., Any]] = {"topk": topk_kernel, "topk.values": topk_out_kernel}
