@@ -30,7 +30,9 @@ const gpu_tuning TUNING_HOPPER = {.block_shared = 227 << 10,
                                   .portion_tiles = 1 << 15,
                                   .batch_spans = 1 << 16,
                                   .narrow_limit = UINT32_MAX,
-                                  UNIQUE_TUNING_HOPPER TOP_K_TUNING_HOPPER};
+                                  .staging_piece = 4 << 20,
+    .staging_threads = 16,
+    UNIQUE_TUNING_HOPPER TOP_K_TUNING_HOPPER};
 
 // Fits the 64 KB of sm_75, the least of any card that CUDA 13 supports. Not tuned on any card.
 const gpu_tuning TUNING_PORTABLE = {.block_shared = 64 << 10,
@@ -57,7 +59,9 @@ const gpu_tuning TUNING_PORTABLE = {.block_shared = 64 << 10,
                                     .portion_tiles = 1 << 15,
                                     .batch_spans = 1 << 16,
                                     .narrow_limit = UINT32_MAX,
-                                    UNIQUE_TUNING_PORTABLE TOP_K_TUNING_PORTABLE};
+                                    .staging_piece = 4 << 20,
+    .staging_threads = 8,
+    UNIQUE_TUNING_PORTABLE TOP_K_TUNING_PORTABLE};
 
 // Two warps a block, few digits and poor samples: buckets overflow often.
 const gpu_tuning TUNING_TINY = {.block_shared = 64 << 10,
@@ -86,7 +90,9 @@ const gpu_tuning TUNING_TINY = {.block_shared = 64 << 10,
                                 .portion_tiles = 4,
                                 .batch_spans = 3,
                                 .narrow_limit = 56000,
-                                UNIQUE_TUNING_TINY TOP_K_TUNING_TINY};
+                                .staging_piece = 1000,
+    .staging_threads = 3,
+    UNIQUE_TUNING_TINY TOP_K_TUNING_TINY};
 
 static _Thread_local const gpu_tuning *forced_row;
 

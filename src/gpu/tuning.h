@@ -33,6 +33,8 @@
     X(portion_tiles)       /* a power of two; a portion must stay under 2^30 items */ \
     X(batch_spans)         /* the most segments whose radix histograms exist at once */ \
     X(narrow_limit)        /* positions in longer arrays take 64 bits */ \
+    X(staging_piece)       /* bytes that a thread copies at once, where host arrays go in chunks */ \
+    X(staging_threads)     /* the most that do so; each pins two pieces */ \
     UNIQUE_TUNING_FIELDS(X) \
     TOP_K_TUNING_FIELDS(X)
 // clang-format on
