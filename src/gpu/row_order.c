@@ -67,8 +67,10 @@ static uint32_t count_rounds(const sort_plan *plan, uint64_t rows, uint64_t bits
 
 static void order_ties(sort_plan *plan, ties_params ties, uint32_t rounds, idle_outputs idle) {
     const uint64_t rows = ties.rows.count;
-    const block_shape block = group_block(plan, 0);
-    const uint64_t tiles = divide_up(rows, block.threads);
+    const block_shape block =
+        group_block(plan, plan->tuning->group_threads / WARP_THREADS * TIE_ENTRIES * sizeof(uint16_t));
+    const uint64_t blocks = one_wave(plan, divide_up(rows, block.threads), 3);
+    ties.warp_words = (uint32_t)min_of(WARP_THREADS, divide_up(rows, blocks * block.threads));
     ties.spans = PLAN_TAKE(plan, span, rows / (WARP_THREADS + 1));
     ties.tile_length = block.threads;
     for (; ties.round < rounds; ties.round++) {
@@ -79,7 +81,7 @@ static void order_ties(sort_plan *plan, ties_params ties, uint32_t rounds, idle_
             mark_words(plan, &ties.marks, task.target.keys, task.wanted);
         }
         ties.round_rows = ties.round + 1 < rounds ? divide_up(rows, plan->tuning->round_share) : 0;
-        plan_launch(plan, KERNEL_sort_short_ties, block, one_wave(plan, tiles, 3), &ties);
+        plan_launch(plan, KERNEL_sort_short_ties, block, blocks, &ties);
     }
     if (rows <= WARP_THREADS) return;
     ties.spare = borrow_column(plan, &idle, rows, ties.indices.width);

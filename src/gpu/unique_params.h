@@ -14,7 +14,9 @@ enum {
     MARKED_TILE_OFFSET = 3 * EXCHANGE_SIZE,  // in shared memory, after the exchanges
     PACKED_COLUMNS = 128,                    // later columns are only compared
     LISTED_PER_LAUNCH = 32,                  // columns, which travel as a kernel's parameters
-    MAX_ROUNDS = 3                           // sorts of packed rows
+    MAX_ROUNDS = 3,                          // sorts of packed rows
+    TIE_ENTRIES =
+        33 * WARP_THREADS  // a warp lists the rows of 32 words of marks, and a run that leaves the last
 };
 
 // Blocks take an array in contiguous chunks, each of whole tiles.
@@ -155,7 +157,8 @@ typedef struct ties_params {
     uint64_t *words;
     column indices, spare;
     span *spans;
-    uint32_t tile_length;
+    uint32_t tile_length;  // of the spans
+    uint32_t warp_words;   // of marks, that a warp searches for short runs at once
     bool nans_apart;
 } ties_params;
 

@@ -15,30 +15,23 @@ struct ShortTies {
     uint32_t sorted_bits;
     RowComparer compare;  // from the first column that the next 64 bits leave open
 
-    // The marks from word `index` on. None lie beyond the one at the length.
-    DEVICE uint64_t marks_from(uint64_t index) const {
-        const uint32_t *const bits = params.marks.bits + index;
-        const bool has_more = (index + 1) * WARP_THREADS <= params.rows.count;
-        return uint64_t{has_more ? bits[1] : 0} << WARP_THREADS | bits[0];
-    }
+    // The warp lists the rows of its short runs, so that few ties still fill its lanes. An entry is a place
+    // from the warp's first, with HEAD where a run starts. One more HEAD ends the list.
+    static constexpr uint32_t HEAD = 1 << 15;
+    static DEVICE uint16_t *entries() { return shared_at<uint16_t>(0) + warp_id() * TIE_ENTRIES; }
 
-    // The marks of one word that start a run of several rows.
-    DEVICE uint32_t tie_starts(uint64_t marks, uint64_t index) const {
-        const uint64_t rows = params.rows.count - index * WARP_THREADS;
-        return static_cast<uint32_t>(marks & ~(marks >> 1)) & (rows < WARP_THREADS ? (1u << rows) - 1 : ~0u);
-    }
-
-    // Lane i takes place start + i. `marks` has a bit for each start of a run, and the last for their end.
-    DEVICE void sort_window(uint64_t start, uint64_t marks) const {
+    // Lane i takes one listed row. `marks` has a bit for each lane that starts a run, and the last for their
+    // end.
+    DEVICE void sort_window(uint64_t place, uint64_t marks) const {
         const uint32_t lane = lane_id();
         const uint32_t first = top_bit(static_cast<uint32_t>(marks) & (2 * lanes_below() + 1));
         const uint64_t later = marks >> lane >> 1;
         const uint32_t end = lane + 1 + trailing_zeros(later);
-        const bool tied = later && end - first > 1;
+        const bool tied = later;
 
         uint64_t row = 0, bits[1] = {0};
         if (tied) {
-            row = position_at(params.indices, start + lane);
+            row = position_at(params.indices, place);
             append_bits(bits, *params.state, sorted_bits, sorted_bits + 64, [&](int) { return row; });
         }
         // Step 0 looks at the lane before: runs of equal rows are common, and need no more. The other steps
@@ -60,7 +53,7 @@ struct ShortTies {
                 steps += warp_max(moves ? end - first : 0);
             }
         }
-        if (moves) store_index(params.indices.base, params.indices.width, start + first + rank, row);
+        if (moves) store_index(params.indices.base, params.indices.width, place - (lane - first) + rank, row);
     }
 
     // The words ascend, so the run's end is found by doubling and then halving a step.
@@ -82,25 +75,56 @@ struct ShortTies {
             state.rounds[params.round + 1].wanted = 1;
     }
 
-    // The runs that start in one word of marks belong to one warp.
-    DEVICE void sort_word(uint64_t index) const {
-        const uint64_t marks = marks_from(index);
-        for (uint64_t open = tie_starts(marks, index); open;) {
-            const uint32_t first = trailing_zeros(open);
-            uint64_t window = marks >> first & ((uint64_t{2} << WARP_THREADS) - 1);
-            if (window == 1) {
-                if (lane_id() == 0) list_long_run(index * WARP_THREADS + first);
-                return;
-            }
-            const uint64_t in_next_word = window >> (WARP_THREADS - first) << (WARP_THREADS - first);
-            window ^= in_next_word & (in_next_word - 1);  // the first of those ends this word's last run
-            sort_window(index * WARP_THREADS + first, window);
-            open &= ~uint64_t{0} << (first + bit_length(window) - 1);
+    // The runs that start in one word of marks belong to one lane. It lists a long one at once. Returns the
+    // rows of the short ones, which may reach into the next word.
+    DEVICE uint64_t short_ties_of(uint64_t marks, uint64_t start) const {
+        const auto own = static_cast<uint32_t>(marks);
+        if (!own) return 0;
+        uint32_t end = top_bit(own);
+        const auto later = static_cast<uint32_t>(marks >> end >> 1);
+        if (later) {
+            end += 1 + trailing_zeros(later);
+        } else if (start + end < params.rows.count) {
+            list_long_run(start + end);
         }
+        return ~(marks & marks >> 1) & ((uint64_t{1} << end) - (uint64_t{1} << trailing_zeros(own)));
+    }
+
+    // Returns the number of rows listed. No marks lie beyond the one at the length.
+    DEVICE uint32_t list_ties(uint64_t first_place, uint32_t words) const {
+        const uint32_t offset = lane_id() * WARP_THREADS;
+        const uint64_t start = first_place + offset;
+        uint64_t marks = 0;
+        if (lane_id() < words && start < params.rows.count) {
+            const uint32_t *const bits = params.marks.bits + start / WARP_THREADS;
+            marks =
+                uint64_t{start + WARP_THREADS <= params.rows.count ? bits[1] : 0} << WARP_THREADS | bits[0];
+        }
+        uint64_t tied = short_ties_of(marks, start);
+        const uint32_t end = warp_inclusive_sum(__popcll(tied));
+        for (uint16_t *entry = entries() + end - __popcll(tied); tied; tied &= tied - 1) {
+            const uint32_t bit = __ffsll(tied) - 1;
+            *entry++ = static_cast<uint16_t>((offset + bit) | (marks >> bit & 1 ? HEAD : 0));
+        }
+        if (lane_id() == WARP_THREADS - 1) entries()[end] = HEAD;
+        __syncwarp();
+        return __shfl_sync(~0u, end, WARP_THREADS - 1);
+    }
+
+    DEVICE void sort_words(uint64_t first_place, uint32_t words) const {
+        const uint32_t listed = list_ties(first_place, words);
+        KEEP_ROLLED for (uint32_t first = 0; first < listed;) {
+            const auto entry_at = [&](uint32_t i) -> uint32_t { return i <= listed ? entries()[i] : 0; };
+            const uint32_t entry = entry_at(first + lane_id());
+            const uint64_t marks = uint64_t{entry_at(first + WARP_THREADS) / HEAD} << WARP_THREADS |
+                                   __ballot_sync(~0u, entry & HEAD);
+            first += bit_length(marks) - 1;
+            sort_window(first_place + entry % HEAD, marks);
+        }
+        __syncwarp();
     }
 };
 
-// Each lane looks at one word of marks, a grid's warps apart, so that few rows still keep many warps busy.
 KERNEL(sort_short_ties, ties_params, 256, 3) {
     wait_for_previous_kernel();
     const rows_state &state = *params.state;
@@ -109,13 +133,10 @@ KERNEL(sort_short_ties, ties_params, 256, 3) {
     if (first_open_column(state, sorted_bits) == params.rows.columns) return;
 
     const ShortTies ties{params, sorted_bits, {params.rows, first_open_column(state, sorted_bits + 64)}};
-    const uint64_t words = divide_up<uint64_t>(params.rows.count, WARP_THREADS);
-    const uint32_t warps = gridDim.x * block_warps();
-    KEEP_ROLLED for (uint64_t first = grid_thread() / WARP_THREADS; first < words; first += grid_threads()) {
-        const uint64_t own = first + lane_id() * warps;
-        const bool has_ties = own < words && ties.tie_starts(ties.marks_from(own), own);
-        for (uint32_t open = __ballot_sync(~0u, has_ties); open; open &= open - 1)
-            ties.sort_word(first + trailing_zeros(open) * warps);
+    const uint32_t words = params.warp_words;
+    KEEP_ROLLED for (uint64_t place = (grid_thread() - lane_id()) * words; place < params.rows.count;
+                     place += grid_threads() * words) {
+        ties.sort_words(place, words);
     }
 }
 
