@@ -61,3 +61,4 @@ target_link_options(lanesort-bench PRIVATE
     LINKER:--wrap=driver_launch LINKER:--wrap=driver_zero -static-libstdc++ $<$<CONFIG:Release>:-s>)
 
 include(top_k.cmake)
+include(unique.cmake)

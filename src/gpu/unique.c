@@ -5,7 +5,6 @@
 #include "gpu/group_counting.h"
 #include "gpu/group_runs.h"
 #include "gpu/row_order.h"
-#include "gpu/rows.h"
 
 static column given_indices(const unique_job *job) {
     return column_of(job->out.indices, job->rows.count, job->out.index_width);
@@ -56,20 +55,18 @@ static void group_rows(sort_plan *plan, const unique_job *job) {
 static void group_array(sort_plan *plan, const unique_job *job) {
     const key_column *keys = &job->rows.first;
     const group_outputs *out = &job->out;
-    sort_task task = {.order = keys->order,
-                      .rows = 1,
-                      .length = job->rows.count,
-                      .source.keys = column_of(keys->keys, job->rows.count, keys->order.width)};
-    // Three launches serve an array that fits a block.
-    const bool is_long = !rows_need_no_passes(plan, &task, LANESORT_ALGORITHM_AUTO);
+    const bool is_long = job->rows.count >= plan->tuning->tally_min;
     if (is_long && tally_always_fits(job)) {
         sort_indices(plan, job);
         group_by_tally(plan, job);
         return;
     }
     // Where the indices need the sort anyway, a table saves only the scatter of the inverse.
-    const bool tries_tally =
-        is_long && task.length >= plan->tuning->tally_min && (!out->indices || out->inverse);
+    const bool tries_tally = is_long && (!out->indices || out->inverse);
+    sort_task task = {.order = keys->order,
+                      .rows = 1,
+                      .length = job->rows.count,
+                      .source.keys = column_of(keys->keys, job->rows.count, keys->order.width)};
     emit_params runs = {0};
     if (tries_tally && !out->indices) task.wanted = runs.wanted = group_by_tally(plan, job);
 

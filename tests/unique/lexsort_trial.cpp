@@ -11,7 +11,7 @@ LexsortTrial::LexsortTrial(const LexsortCase &spec, Memory &memory) : memory_(me
     Random random(spec.seed, 2);
     const bool on_device = spec.path == Path::device;
     table_ = make_table(spec.table, random);
-    exec_ = make_exec(spec, random);
+    exec = make_exec(spec, random);
     memory.clear();
     for (const auto &[ordering, keys] : table_.columns) {
         const size_t width = ordering.type->width;
@@ -20,16 +20,15 @@ LexsortTrial::LexsortTrial(const LexsortCase &spec, Memory &memory) : memory_(me
                                     random.below(3) * width, on_device, random);
         for (size_t row = 0; row < keys.size(); row++)
             std::memcpy(buffer.expected_at(row * step), &keys[row], width);
-        columns_.push_back({sizeof(lanesort_column), ordering.type->id, ordering.descending,
-                            ordering.nan_largest, buffer.pointer(), stride});
+        columns.push_back({sizeof(lanesort_column), ordering.type->id, ordering.descending,
+                           ordering.nan_largest, buffer.pointer(), stride});
     }
     const size_t width = width_of(spec.index_type);
     indices_ = &memory.add("indices_out", table_.rows, width, random.below(3) * width, on_device, random);
-    args_ = {sizeof args_,    spec.index_type, table_.rows,
-             columns_.data(), columns_.size(), indices_->pointer()};
+    args = {sizeof args, spec.index_type, table_.rows, columns.data(), columns.size(), indices_->pointer()};
     if (!spec.own_workspace) return;
-    require_ok(lanesort_lexsort_workspace_size(&args_, &exec_, &exec_.workspace_size));
-    add_workspace(exec_, spec, memory, random);
+    require_ok(lanesort_lexsort_workspace_size(&args, &exec, &exec.workspace_size));
+    add_workspace(exec, spec, memory, random);
 }
 
 std::string LexsortTrial::check() {

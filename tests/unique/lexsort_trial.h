@@ -19,15 +19,16 @@ class LexsortTrial : public Attempt {
 public:
     LexsortTrial(const LexsortCase &spec, Memory &memory);
 
-    lanesort_status call() override { return lanesort_lexsort(&args_, &exec_); }
+    lanesort_status call() override { return lanesort_lexsort(&args, &exec); }
     bool must_be_refused() const override { return false; }
     std::string check() override;
+
+    std::vector<lanesort_column> columns;
+    lanesort_lexsort_args args{};
+    lanesort_exec exec{};
 
 private:
     Memory &memory_;
     Table table_;
-    std::vector<lanesort_column> columns_;
     Buffer *indices_ = nullptr;
-    lanesort_lexsort_args args_{};
-    lanesort_exec exec_{};
 };

@@ -129,13 +129,13 @@ uint64_t UniqueTrial::choose_capacity(Random &random) const {
     return choices[static_cast<int>(spec_.room)];
 }
 
-void UniqueTrial::expect(Output output, uint64_t at, uint64_t value) {
+void UniqueTrial::expect(GroupOutput output, uint64_t at, uint64_t value) {
     Buffer *const buffer = outputs_[output];
     if (buffer && at * buffer->width < buffer->size)
         std::memcpy(buffer->expected_at(at), &value, buffer->width);
 }
 
-void UniqueTrial::accept_from(Output output, uint64_t at) {
+void UniqueTrial::accept_from(GroupOutput output, uint64_t at) {
     Buffer *const buffer = outputs_[output];
     if (buffer && at * buffer->width < buffer->size)
         std::memcpy(buffer->expected_at(at), buffer->found_at(at), buffer->size - at * buffer->width);
@@ -174,7 +174,7 @@ std::string UniqueTrial::check() {
     }
     expect(STATUS, 0, has_bad_number_ ? LANESORT_INVALID_ARGUMENT : LANESORT_OK);
     if (has_bad_number_) {
-        for (int output = 0; output < STATUS; output++) accept_from(static_cast<Output>(output), 0);
+        for (int output = 0; output < STATUS; output++) accept_from(static_cast<GroupOutput>(output), 0);
     } else {
         expect_groups();
     }

@@ -6,7 +6,7 @@
 #include "harness/runner.h"
 #include "unique/table.h"
 
-enum Output { COUNT, KEYS, COUNTS, FIRST_INDICES, OFFSETS, INVERSE, INDICES, STATUS, OUTPUTS };
+enum GroupOutput { COUNT, KEYS, COUNTS, FIRST_INDICES, OFFSETS, INVERSE, INDICES, STATUS, OUTPUTS };
 
 // The capacity, by the number of groups.
 enum class Room { none, some, one_short, exact, one_spare, every_element, ample };
@@ -49,8 +49,8 @@ private:
     void make_numbers(Random &random);
     void find_groups();
     uint64_t choose_capacity(Random &random) const;
-    void expect(Output output, uint64_t at, uint64_t value);
-    void accept_from(Output output, uint64_t at);
+    void expect(GroupOutput output, uint64_t at, uint64_t value);
+    void accept_from(GroupOutput output, uint64_t at);
     void expect_groups();
 
     const UniqueCase &spec_;
