@@ -60,5 +60,6 @@ target_link_libraries(lanesort-bench PRIVATE
 target_link_options(lanesort-bench PRIVATE
     LINKER:--wrap=driver_launch LINKER:--wrap=driver_zero -static-libstdc++ $<$<CONFIG:Release>:-s>)
 
+include(chunks.cmake)
 include(top_k.cmake)
 include(unique.cmake)

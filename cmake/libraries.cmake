@@ -3,7 +3,8 @@
 #   lanesort_driver    that binding and the kernels
 # and the two products, lanesort::lanesort and lanesort::lanesort_static.
 
-file(GLOB core_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c ${PROJECT_SOURCE_DIR}/src/gpu/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c ${PROJECT_SOURCE_DIR}/src/chunks/*.c
+     ${PROJECT_SOURCE_DIR}/src/gpu/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/driver[^/]*\\.c$")
 add_library(lanesort_objects OBJECT ${core_sources})
 

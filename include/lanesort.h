@@ -110,6 +110,12 @@ typedef struct lanesort_exec {
      * operation's workspace query says. NULL: the library allocates it, on a GPU in stream order. */
     void *workspace;
     size_t workspace_size;
+
+    /* The most device memory that a call may use as its workspace, in bytes; 0: what is free, or the
+     * workspace if one is given. A sort of host arrays that needs more goes through the GPU in chunks, with
+     * the help of `threads` threads and host memory of its own. Any other call that needs more fails with
+     * LANESORT_OUT_OF_MEMORY. The CPU back end ignores it. */
+    size_t gpu_memory_limit;
 } lanesort_exec;
 
 #define LANESORT_EXEC(...) \

@@ -7,6 +7,10 @@
 // Records this thread's message and returns `status`.
 __attribute__((format(printf, 2, 3))) lanesort_status fail(lanesort_status status, const char *format, ...);
 
+static inline lanesort_status first_failure(lanesort_status first, lanesort_status second) {
+    return first != LANESORT_OK ? first : second;
+}
+
 // Returns from the calling function if `call` fails.
 #define RETURN_IF_FAILED(call)                      \
     do {                                            \

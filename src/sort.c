@@ -1,5 +1,6 @@
 // lanesort_sort and its workspace query: check the call, then hand it to a back end.
 #include "arguments.h"
+#include "chunks/chunks.h"
 #include "cpu/cpu.h"
 #include "gpu/device_sort.h"
 #include "gpu/staged_sort.h"
@@ -24,9 +25,21 @@ static lanesort_status on_host_arrays(const void *job, gpu_queue *queue, arena *
 
 static const operation SORT = {on_cpu, on_device_arrays, on_host_arrays};
 
+static bool is_staged(const lanesort_exec *exec) {
+    return exec->backend == LANESORT_BACKEND_CUDA && exec->memory == LANESORT_MEMORY_HOST;
+}
+
+static lanesort_status run_job(const sort_job *job, const lanesort_exec *exec) {
+    if (!is_staged(exec)) return operation_run(&SORT, job, exec);
+    size_t whole = 0, budget = 0;
+    RETURN_IF_FAILED(operation_workspace_size(&SORT, job, exec, &whole));
+    RETURN_IF_FAILED(find_device_budget(exec, whole, &budget));
+    return whole <= budget ? operation_run(&SORT, job, exec) : sort_in_chunks(job, exec, budget);
+}
+
 static lanesort_status run(const sort_call *call) {
     RETURN_IF_FAILED(sort_call_check_arrays(call));
-    if (has_work(&call->job)) RETURN_IF_FAILED(operation_run(&SORT, &call->job, &call->exec));
+    if (has_work(&call->job)) RETURN_IF_FAILED(run_job(&call->job, &call->exec));
     if (call->args.status_out && call->exec.memory == LANESORT_MEMORY_HOST) {
         *call->args.status_out = LANESORT_OK;
     }
@@ -34,8 +47,11 @@ static lanesort_status run(const sort_call *call) {
 }
 
 static lanesort_status measure(const sort_call *call, size_t *size_out) {
-    if (has_work(&call->job)) return operation_workspace_size(&SORT, &call->job, &call->exec, size_out);
-    *size_out = 0;
+    const size_t limit = call->exec.gpu_memory_limit;
+    size_t size = 0;
+    if (has_work(&call->job))
+        RETURN_IF_FAILED(operation_workspace_size(&SORT, &call->job, &call->exec, &size));
+    *size_out = is_staged(&call->exec) && limit && limit < size ? limit : size;
     return LANESORT_OK;
 }
 

@@ -49,6 +49,19 @@ lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const 
     return result == CUDA_SUCCESS ? LANESORT_OK : launch_failure(result, launch);
 }
 
+lanesort_status driver_create_stream(gpu_queue *queue, void **stream_out) {
+    (void)queue;
+    CUstream stream = NULL;
+    RETURN_IF_FAILED(cuda_check(cuda.cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING), "create a stream"));
+    *stream_out = stream;
+    return LANESORT_OK;
+}
+
+void driver_destroy_stream(gpu_queue *queue, void *stream) {
+    (void)queue;
+    (void)cuda.cuStreamDestroy(stream);
+}
+
 lanesort_status driver_wait(gpu_queue *queue) {
     const CUstreamCaptureMode mode = relax_capture_mode();
     const CUresult result = cuda.cuStreamSynchronize(queue->stream);

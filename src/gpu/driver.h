@@ -53,4 +53,16 @@ lanesort_status driver_upload(gpu_queue *queue, const gpu_transfer *transfer);
 lanesort_status driver_download(gpu_queue *queue, const gpu_transfer *transfer);
 lanesort_status driver_wait(gpu_queue *queue);
 
+// ---- For host arrays that go through the device in chunks ----
+
+lanesort_status driver_available_memory(gpu_queue *queue, size_t *size_out);
+
+// Host memory that the device copies at full speed, while the host goes on.
+lanesort_status driver_allocate_pinned(gpu_queue *queue, size_t size, void **memory_out);
+void driver_free_pinned(gpu_queue *queue, void *memory);
+
+// A stream for driver_open, whose work is in no order with that of any other.
+lanesort_status driver_create_stream(gpu_queue *queue, void **stream_out);
+void driver_destroy_stream(gpu_queue *queue, void *stream);
+
 #endif

@@ -34,10 +34,15 @@
     X(cuMemFreeAsync, 11020)                    \
     X(cuMemAlloc, 3020)                         \
     X(cuMemFree, 3020)                          \
+    X(cuMemGetInfo, 3020)                       \
+    X(cuMemHostAlloc, 2020)                     \
+    X(cuMemFreeHost, 2000)                      \
     X(cuMemsetD8Async, 3020)                    \
     X(cuMemcpyHtoDAsync, 3020)                  \
     X(cuMemcpyDtoHAsync, 3020)                  \
     X(cuMemcpy2DAsync, 3020)                    \
+    X(cuStreamCreate, 2000)                     \
+    X(cuStreamDestroy, 4000)                    \
     X(cuStreamSynchronize, 2000)
 
 // cuda.h renames some of these with macros, here and at each call alike.

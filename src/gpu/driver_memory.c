@@ -47,6 +47,30 @@ lanesort_status driver_free(gpu_queue *queue, void *memory) {
     return cuda_check(result, "free the workspace");
 }
 
+lanesort_status driver_available_memory(gpu_queue *queue, size_t *size_out) {
+    (void)queue;
+    size_t total = 0;
+    const CUstreamCaptureMode mode = relax_capture_mode();
+    const CUresult result = cuda.cuMemGetInfo(size_out, &total);
+    restore_capture_mode(mode);
+    return cuda_check(result, "ask for the GPU's free memory");
+}
+
+lanesort_status driver_allocate_pinned(gpu_queue *queue, size_t size, void **memory_out) {
+    (void)queue;
+    const CUstreamCaptureMode mode = relax_capture_mode();
+    const CUresult result = cuda.cuMemHostAlloc(memory_out, size, 0);
+    restore_capture_mode(mode);
+    return cuda_check(result, "pin host memory for the copies");
+}
+
+void driver_free_pinned(gpu_queue *queue, void *memory) {
+    (void)queue;
+    const CUstreamCaptureMode mode = relax_capture_mode();
+    (void)cuda.cuMemFreeHost(memory);
+    restore_capture_mode(mode);
+}
+
 typedef enum direction { TO_DEVICE, TO_HOST } direction;
 
 static CUresult copy_run(gpu_queue *queue, direction way, const void *source, void *target, size_t size) {

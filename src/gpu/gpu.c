@@ -10,14 +10,14 @@ static lanesort_status measure(gpu_enqueue enqueue, const void *job, gpu_queue *
     return LANESORT_OK;
 }
 
-static lanesort_status first_failure(lanesort_status first, lanesort_status second) {
-    return first != LANESORT_OK ? first : second;
-}
-
 static lanesort_status run(gpu_enqueue enqueue, const void *job, const lanesort_exec *exec,
                            gpu_queue *queue) {
     size_t size = 0;
     RETURN_IF_FAILED(measure(enqueue, job, queue, &size));
+    if (exec->gpu_memory_limit && size > exec->gpu_memory_limit) {
+        return fail(LANESORT_OUT_OF_MEMORY, "gpu_memory_limit is %zu, but this call needs %zu bytes",
+                    exec->gpu_memory_limit, size);
+    }
     RETURN_IF_FAILED(check_workspace_size(exec, size));
     void *allocated = NULL;
     if (size && !exec->workspace) RETURN_IF_FAILED(driver_allocate(queue, size, &allocated));

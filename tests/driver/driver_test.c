@@ -164,6 +164,23 @@ static void no_pools(void) {
     EXPECT(sort_on(0, NULL) == LANESORT_OK);
 }
 
+// The mock's kernels move nothing, so only constant keys come back sorted.
+static void chunks(void) {
+    enum { LENGTH = 1 << 22 };
+    int32_t *keys = malloc(2 * LENGTH * sizeof *keys);
+    if (!keys) abort();
+    for (size_t i = 0; i < 2 * LENGTH; i++) keys[i] = i < LENGTH ? 7 : -1;
+    const lanesort_sort_args args = LANESORT_SORT_ARGS(.key_type = LANESORT_INT32, .length = LENGTH,
+                                                       .keys = keys, .keys_out = keys + LENGTH);
+    const lanesort_exec exec = LANESORT_EXEC(.backend = LANESORT_BACKEND_CUDA, .threads = 2);
+    mock->free_memory = LENGTH * sizeof *keys * 3 / 2;
+    mock->is_capturing = true;  // as if another thread were
+    EXPECT(lanesort_sort(&args, &exec) == LANESORT_OK);
+    EXPECT(memcmp(keys, keys + LENGTH, LENGTH * sizeof *keys) == 0);
+    EXPECT(mock->copies >= 8 && mock->pinned_allocations == 0 && mock->streams == 0);
+    free(keys);
+}
+
 static void round_trip(gpu_queue *queue, size_t rows, size_t size, size_t stride, int expected_copies) {
     enum { GAP = 0xff };
     unsigned char *host = malloc(rows * stride);
@@ -199,10 +216,10 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(missing),   CASE(stub),     CASE(too_old),        CASE(lacks_function),
-                 CASE(no_device), CASE(describe), CASE(no_code),        CASE(set_up_once),
-                 CASE(chaining),  CASE(old_ptx),  CASE(launch_failure), CASE(out_of_memory),
-                 CASE(no_pools),  CASE(transfers)};
+    } cases[] = {CASE(missing),   CASE(stub),      CASE(too_old),        CASE(lacks_function),
+                 CASE(no_device), CASE(describe),  CASE(no_code),        CASE(set_up_once),
+                 CASE(chaining),  CASE(old_ptx),   CASE(launch_failure), CASE(out_of_memory),
+                 CASE(no_pools),  CASE(transfers), CASE(chunks)};
 
     EXPECT(!dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD));  // loading lanesort leaves the driver alone
     void *library = dlopen("libcuda.so.1", RTLD_NOW);

@@ -7,10 +7,13 @@
 // NOLINTBEGIN(misc-unused-parameters, readability-non-const-parameter, performance-no-int-to-ptr)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-mock_cuda mock = {.driver_version = CUDA_VERSION, .ptx_version = 90, .has_pools = true};
+mock_cuda mock = {
+    .driver_version = CUDA_VERSION, .ptx_version = 90, .free_memory = (size_t)1 << 30, .has_pools = true};
 
 static char contexts[MOCK_DEVICES];
-static _Thread_local CUcontext current;
+enum { CONTEXT_STACK = 4 };
+static _Thread_local CUcontext current, below_current[CONTEXT_STACK];
+static _Thread_local int context_depth;
 static _Thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 static CUresult needs_context(void) { return current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT; }
@@ -76,14 +79,17 @@ static CUresult release_context(CUdevice device) {
 }
 
 static CUresult push_context(CUcontext context) {
+    if (context_depth == CONTEXT_STACK) abort();
+    below_current[context_depth++] = current;
     current = context;
     mock.pushed_contexts++;
     return needs_context();
 }
 
 static CUresult pop_context(CUcontext *context) {
+    if (context_depth == 0) abort();
     *context = current;
-    current = NULL;
+    current = below_current[--context_depth];
     mock.pushed_contexts--;
     return CUDA_SUCCESS;
 }
@@ -178,6 +184,37 @@ static CUresult release_async(CUdeviceptr address, CUstream stream) {
     return mock.has_pools ? release(address) : CUDA_ERROR_NOT_SUPPORTED;
 }
 
+static CUresult memory_info(size_t *available, size_t *total) {
+    *available = *total = mock.free_memory;
+    return needs_context();
+}
+
+static CUresult allocate_pinned(void **memory, size_t size, unsigned flags) {
+    if (unsafe_in_capture()) return unsafe_in_capture();
+    *memory = calloc(size, 1);
+    mock.pinned_allocations++;
+    return needs_context();
+}
+
+static CUresult release_pinned(void *memory) {
+    if (unsafe_in_capture()) return unsafe_in_capture();
+    free(memory);
+    mock.pinned_allocations--;
+    return needs_context();
+}
+
+static CUresult create_stream(CUstream *stream, unsigned flags) {
+    *stream = malloc(1);
+    mock.streams++;
+    return flags == CU_STREAM_NON_BLOCKING ? needs_context() : CUDA_ERROR_INVALID_VALUE;
+}
+
+static CUresult destroy_stream(CUstream stream) {
+    free(stream);
+    mock.streams--;
+    return needs_context();
+}
+
 static CUresult fill(CUdeviceptr address, unsigned char value, size_t size, CUstream stream) {
     memset((void *)(uintptr_t)address, value, size);
     return needs_context();
@@ -255,6 +292,11 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
         FUNCTION(cuMemFreeAsync, 11020, release_async),
         FUNCTION(cuMemAlloc, 3020, allocate),
         FUNCTION(cuMemFree, 3020, release),
+        FUNCTION(cuMemGetInfo, 3020, memory_info),
+        FUNCTION(cuMemHostAlloc, 2020, allocate_pinned),
+        FUNCTION(cuMemFreeHost, 2000, release_pinned),
+        FUNCTION(cuStreamCreate, 2000, create_stream),
+        FUNCTION(cuStreamDestroy, 4000, destroy_stream),
         FUNCTION(cuMemsetD8Async, 3020, fill),
         FUNCTION(cuMemcpyHtoDAsync, 3020, upload),
         FUNCTION(cuMemcpyDtoHAsync, 3020, download),

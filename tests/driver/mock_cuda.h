@@ -14,12 +14,13 @@ typedef struct mock_cuda {
     // Set by the test.
     int driver_version, ptx_version;
     const char *lacking_function;
+    size_t free_memory;
     bool has_pools, is_capturing;
     CUresult version_result, init_result, load_result, launch_result, allocate_result;
 
     // Set by the mock.
     atomic_int inits, retained_contexts, pushed_contexts, relaxed_threads, libraries, shared_opt_ins;
-    atomic_int launches, chained_launches, allocations, waits, copies;
+    atomic_int launches, chained_launches, allocations, pinned_allocations, streams, waits, copies;
     _Atomic(CUstream) last_stream;
     atomic_int last_device;
 } mock_cuda;

@@ -1,6 +1,10 @@
-// src/gpu/driver.h over the emulator. Work is done when it is enqueued, and device memory is the heap.
+// src/gpu/driver.h over the emulator. Device memory is the heap. Work is done when it is enqueued,
+// except that copies on a stream of the library's own wait until someone waits for them.
+#include <atomic>
 #include <cstdio>
 #include <map>
+#include <set>
+#include <vector>
 
 #include "emulator/dirty_memory.h"
 #include "emulator/emulator.h"
@@ -32,7 +36,11 @@ constexpr Kernel KERNELS[] = {LANESORT_KERNELS(KERNEL_ROW)};
 
 std::map<void *, DirtyMemory> heap;
 const char *kernel_in_flight;
-bool last_work_was_kernel;
+thread_local bool last_work_was_kernel;
+
+using SideStream = std::vector<gpu_transfer>;
+std::set<void *> side_streams;
+std::atomic<uint64_t> side_copies;
 
 const char *find_launch_problem(const gpu_launch &launch) {
     if (launch.blocks == 0 || launch.blocks > INT32_MAX) return "the grid's size is out of range";
@@ -49,11 +57,34 @@ lanesort_status check_ordinal(int32_t gpu) {
     return gpu == 0 ? LANESORT_OK : fail(LANESORT_NO_GPU, "gpu: there is no device %d", gpu);
 }
 
-lanesort_status copy_rows(const gpu_transfer &transfer) {
-    last_work_was_kernel = false;
+void copy_rows(const gpu_transfer &transfer) {
     for (size_t row = 0; row < transfer.rows; row++)
         std::copy_n(static_cast<const char *>(transfer.source) + row * transfer.source_stride, transfer.size,
                     static_cast<char *>(transfer.target) + row * transfer.target_stride);
+}
+
+lanesort_status enqueue_copy(const gpu_queue &queue, const gpu_transfer &transfer) {
+    last_work_was_kernel = false;
+    if (!side_streams.count(queue.stream)) {
+        copy_rows(transfer);
+        return LANESORT_OK;
+    }
+    if (++side_copies == device.failing_side_copy)
+        return fail(LANESORT_GPU_FAILURE, "a copy was told to fail");
+    static_cast<SideStream *>(queue.stream)->push_back(transfer);
+    return LANESORT_OK;
+}
+
+lanesort_status allocate(size_t size, void **memory_out) {
+    last_work_was_kernel = false;
+    if (++device.allocations == device.failing_allocation)
+        return fail(LANESORT_OUT_OF_MEMORY, "cannot allocate %zu bytes", size);
+    if (size == 0) return fail(LANESORT_GPU_FAILURE, "an allocation of no bytes");
+    Random dirt(device.seed, device.allocations);
+    // The key is known only once the memory exists.
+    auto node = heap.extract(heap.try_emplace(nullptr, size, dirt).first);
+    *memory_out = node.key() = node.mapped().data();
+    heap.insert(std::move(node));
     return LANESORT_OK;
 }
 
@@ -61,7 +92,7 @@ lanesort_status copy_rows(const gpu_transfer &transfer) {
 
 Device device;
 
-size_t live_allocations() { return heap.size(); }
+size_t live_allocations() { return heap.size() + side_streams.size(); }
 
 const char *running_kernel() { return kernel_in_flight; }
 
@@ -116,16 +147,9 @@ lanesort_status driver_zero(gpu_queue * /*queue*/, void *memory, size_t size) {
 }
 
 lanesort_status driver_allocate(gpu_queue * /*queue*/, size_t size, void **memory_out) {
-    last_work_was_kernel = false;
-    if (++device.allocations == device.failing_allocation)
-        return fail(LANESORT_OUT_OF_MEMORY, "cannot allocate %zu bytes of device memory", size);
-    if (size == 0) return fail(LANESORT_GPU_FAILURE, "an allocation of no bytes");
-    Random dirt(device.seed, device.allocations);
-    // The key is known only once the memory exists.
-    auto node = heap.extract(heap.try_emplace(nullptr, size, dirt).first);
-    *memory_out = node.key() = node.mapped().data();
-    heap.insert(std::move(node));
-    return LANESORT_OK;
+    if (size > device.available_memory) return fail(LANESORT_OUT_OF_MEMORY, "%zu bytes are not free", size);
+    device.largest_allocation = std::max(device.largest_allocation, size);
+    return allocate(size, memory_out);
 }
 
 lanesort_status driver_free(gpu_queue * /*queue*/, void *memory) {
@@ -137,12 +161,44 @@ lanesort_status driver_free(gpu_queue * /*queue*/, void *memory) {
     return LANESORT_OK;
 }
 
-lanesort_status driver_upload(gpu_queue * /*queue*/, const gpu_transfer *transfer) {
-    return copy_rows(*transfer);
+lanesort_status driver_upload(gpu_queue *queue, const gpu_transfer *transfer) {
+    return enqueue_copy(*queue, *transfer);
 }
 
-lanesort_status driver_download(gpu_queue * /*queue*/, const gpu_transfer *transfer) {
-    return copy_rows(*transfer);
+lanesort_status driver_download(gpu_queue *queue, const gpu_transfer *transfer) {
+    return enqueue_copy(*queue, *transfer);
 }
 
-lanesort_status driver_wait(gpu_queue * /*queue*/) { return LANESORT_OK; }
+lanesort_status driver_wait(gpu_queue *queue) {
+    if (!side_streams.count(queue->stream)) return LANESORT_OK;
+    SideStream &pending = *static_cast<SideStream *>(queue->stream);
+    for (const gpu_transfer &transfer : pending) copy_rows(transfer);
+    pending.clear();
+    return LANESORT_OK;
+}
+
+lanesort_status driver_available_memory(gpu_queue * /*queue*/, size_t *size_out) {
+    *size_out = device.available_memory;
+    return LANESORT_OK;
+}
+
+lanesort_status driver_allocate_pinned(gpu_queue * /*queue*/, size_t size, void **memory_out) {
+    return allocate(size, memory_out);
+}
+
+void driver_free_pinned(gpu_queue *queue, void *memory) {
+    if (driver_free(queue, memory) != LANESORT_OK) std::abort();
+}
+
+lanesort_status driver_create_stream(gpu_queue * /*queue*/, void **stream_out) {
+    if (++device.allocations == device.failing_allocation)
+        return fail(LANESORT_OUT_OF_MEMORY, "cannot create a stream");
+    side_streams.insert(*stream_out = new SideStream);
+    side_copies = 0;
+    return LANESORT_OK;
+}
+
+void driver_destroy_stream(gpu_queue * /*queue*/, void *stream) {
+    side_streams.erase(stream);
+    delete static_cast<SideStream *>(stream);
+}

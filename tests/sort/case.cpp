@@ -88,6 +88,7 @@ std::string describe(const Case &spec) {
          << (spec.ordering.descending ? ", descending" : ", ascending")
          << (spec.ordering.nan_largest ? ", nan_largest" : "") << (spec.unstable ? ", unstable" : "") << ", "
          << describe_setting(spec);
+    if (spec.memory_percent) text << ", " << spec.memory_percent << "% of the memory";
     text << "\n  keys +" << spec.keys_shift << ": " << name_of(spec.keys_out);
     if (spec.keys_out == Output::separate) text << " +" << spec.keys_out_shift;
     if (spec.indices)

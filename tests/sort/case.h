@@ -36,6 +36,7 @@ struct Case : Setting {
     Ordering ordering{};
     lanesort_algorithm algorithm = LANESORT_ALGORITHM_AUTO;
     bool unstable = false;
+    uint64_t memory_percent = 0;  // gpu_memory_limit, as a share of what the call would like; 0: no limit
 
     Output keys_out = Output::separate;
     bool indices = false;

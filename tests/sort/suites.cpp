@@ -112,6 +112,24 @@ std::vector<Case> staged_cases(const Scale &scale, Random &random) {
     return mix_cases(sampled(shapes, {AUTO, AUTO, BITONIC, RADIX}, staged), staged, random);
 }
 
+// Host arrays under a memory limit. The chunks of real tuning rows must be long to leave a block.
+std::vector<Case> chunks_cases(const Scale &scale, Random &random) {
+    if (scale.path == Path::cpu) return {};
+    Scale staged = scale;
+    staged.path = Path::staged;
+    const Mix mix =
+        sampled({Shape::array, Shape::array, Shape::rows, Shape::axis, Shape::segments, Shape::segments},
+                {AUTO, AUTO, AUTO, BITONIC, RADIX}, scale);
+    std::vector<Case> cases;
+    while (cases.size() < 30 * scale.repeats) {
+        add_case(cases, mix,
+                 random.one_in(3) ? draw_count(300, random) : random.between(1, scale.longest / 8), staged,
+                 random);
+        cases.back().memory_percent = random.pick<uint64_t>({3, 10, 20, 40, 70, 99});
+    }
+    return cases;
+}
+
 }  // namespace
 
 const std::vector<Suite> &suites() {
@@ -120,7 +138,7 @@ const std::vector<Suite> &suites() {
         suite_of<Trial>("rows", rows_cases),         suite_of<Trial>("axis", axis_cases),
         suite_of<Trial>("segments", segments_cases), suite_of<Trial>("bitonic", bitonic_cases),
         suite_of<Trial>("radix", radix_cases),       suite_of<Trial>("staged", staged_cases),
-        suite_of<Trial>("contract", contract_cases),
+        suite_of<Trial>("chunks", chunks_cases),     suite_of<Trial>("contract", contract_cases),
     };
     return all;
 }

@@ -49,6 +49,12 @@ Trial::Trial(const Case &spec, Memory &memory) : spec_(spec), memory_(memory), r
     }
     add_payloads();
     if (spec.layout == LANESORT_LAYOUT_SEGMENTS) add_offsets();
+    if (spec.memory_percent) {
+        constexpr size_t LEAST_LIMIT = 8 << 10;  // each array and table is rounded up, however short
+        size_t whole = 0;
+        require_ok(lanesort_sort_workspace_size(&args, &exec, &whole));
+        exec.gpu_memory_limit = std::max(whole * spec.memory_percent / 100, LEAST_LIMIT);
+    }
     if (!spec.own_workspace) return;
     require_ok(lanesort_sort_workspace_size(&args, &exec, &exec.workspace_size));
     add_workspace(exec, spec, memory, random_);

@@ -84,6 +84,20 @@ void refusals() {
         }
 }
 
+// Only the sort can work in chunks.
+void memory_limit() {
+    Memory memory(false);
+    for (const Path path : PATHS) {
+        const TopKCase spec = rows_case(path, 2, 40'000, 100);
+        TopKTrial trial(spec, memory);
+        memory.upload();
+        trial.exec.gpu_memory_limit = trial.exec.workspace_size - 1;
+        expect_status(trial.call(), path == Path::cpu ? LANESORT_OK : LANESORT_OUT_OF_MEMORY, describe(spec));
+        trial.exec.gpu_memory_limit++;
+        expect_status(trial.call(), LANESORT_OK, describe(spec));
+    }
+}
+
 // With stand-ins for the arrays.
 lanesort_top_k_args array_args(uint64_t length, uint64_t k) {
     static int64_t stand_in;
@@ -149,6 +163,7 @@ void workspace_is_small_where_k_is() {
 
 int main(int count, char **words) {
     return run_tests({{"refusals", refusals},
+                      {"memory_limit", memory_limit},
                       {"null_structs", null_structs},
                       {"launches", launches},
                       {"workspace_is_small_where_k_is", workspace_is_small_where_k_is}},

@@ -1,0 +1,187 @@
+// Finds the largest chunks that fit, takes all memory before anything is written, and runs the pipeline.
+#include "chunks/chunks.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "chunks/exchange.h"
+#include "chunks/schedule.h"
+#include "cpu/cpu.h"
+#include "cpu/element.h"
+#include "error.h"
+#include "exec.h"
+#include "gpu/tuning.h"
+
+enum {
+    MAX_RUNS_OF_LANE = 1024,  // the table of cuts, and the time to fill it, grow with its square
+    SHRINK_SHARE = 16,        // chunks that do not fit lose this share of their length
+    SPARED_SHARE = 16,        // of the free memory, for the allocator's rounding
+};
+
+// ---- Sizes ----
+
+typedef struct needs {
+    uint64_t capacity;
+    size_t device_size;
+    uint64_t longest_lane, most_runs;  // of the lanes that are longer than a chunk
+} needs;
+
+typedef struct measurement {
+    slots *device;
+    gpu_queue *queue;
+    size_t budget;
+    needs found;
+} measurement;
+
+// A misfit is no failure yet, so it leaves no message.
+static lanesort_status measure_chunk(void *context, const gpu_chunk *next) {
+    measurement *self = context;
+    RETURN_IF_FAILED(slots_sort(self->device, 0, next, self->queue));
+    self->found.device_size = arena_size(&self->device->rest);
+    return self->found.device_size <= self->budget ? LANESORT_OK : LANESORT_WORKSPACE_TOO_SMALL;
+}
+
+static lanesort_status measure_runs(void *context, sorted_runs *sorted, const uint64_t **cuts_out) {
+    measurement *self = context;
+    self->found.longest_lane = max_word(self->found.longest_lane, sorted->length);
+    self->found.most_runs = max_word(self->found.most_runs, sorted->runs);
+    *cuts_out = NULL;
+    return LANESORT_OK;
+}
+
+// A sort's workspace need not grow with its length, so every chunk is tried.
+static lanesort_status find_needs(slots *device, gpu_queue *queue, size_t budget, needs *found) {
+    const sort_job *job = device->job;
+    uint64_t capacity = min_word(budget / 2 / slots_item_width(device), element_count(sort_input_shape(job)));
+    for (; capacity && divide_up(job->length, capacity) <= MAX_RUNS_OF_LANE;
+         capacity -= divide_up(capacity, SHRINK_SHARE)) {
+        measurement trial = {device, queue, budget, {.capacity = capacity}};
+        slots_take(device, capacity, arena_for_counting());
+        const lanesort_status status =
+            visit_chunks(job, capacity, &(chunk_visitor){&trial, measure_chunk, measure_runs});
+        *found = trial.found;
+        if (status != LANESORT_WORKSPACE_TOO_SMALL) return status;
+    }
+    return fail(
+        LANESORT_OUT_OF_MEMORY,
+        "gpu_memory_limit, or the free memory, leaves %zu bytes of the GPU: too few to sort length %" PRIu64
+        " in %d chunks",
+        budget, job->length, MAX_RUNS_OF_LANE);
+}
+
+// ---- The pipeline ----
+
+typedef struct pipeline {
+    slots device;
+    gpu_queue queue;
+    couriers team;
+    void *host_memory;
+    uint64_t *cuts;
+
+    size_t slot;               // which holds `loaded`; the other holds `sorted`
+    gpu_chunk loaded, sorted;  // a chunk is loaded in one step, sorted in the next, and returned in the third
+} pipeline;
+
+static lanesort_status step(void *context, const gpu_chunk *next) {
+    pipeline *self = context;
+    lanesort_status status = LANESORT_OK;
+    if (has_elements(self->loaded.shape))
+        status = slots_sort(&self->device, self->slot, &self->loaded, &self->queue);
+    self->slot ^= 1;
+    if (status == LANESORT_OK)
+        status = exchange_chunks(&self->team, &self->device, self->slot, &self->sorted, next);
+    self->sorted = self->loaded;
+    self->loaded = *next;
+    // Earlier chunks may have been written, and every other status promises that nothing has changed.
+    return first_failure(status, driver_wait(&self->queue)) == LANESORT_OK ? LANESORT_OK
+                                                                           : LANESORT_GPU_FAILURE;
+}
+
+static lanesort_status drain(pipeline *self) {
+    const gpu_chunk none = {0};
+    RETURN_IF_FAILED(step(self, &none));
+    return step(self, &none);
+}
+
+// The runs of the next long lane may follow the merges at once: the last merge is loaded two steps before the
+// first of them returns.
+static lanesort_status cut_runs(void *context, sorted_runs *sorted, const uint64_t **cuts_out) {
+    pipeline *self = context;
+    RETURN_IF_FAILED(drain(self));
+    sorted->keys = self->device.channels[KEYS_CHANNEL].runs;
+    find_cuts(sorted, self->cuts, self->team.threads);
+    *cuts_out = self->cuts;
+    return LANESORT_OK;
+}
+
+static void take_runs(pipeline *self, const needs *sizes, arena *host) {
+    self->cuts = arena_take(host, (sizes->most_runs + 1) * sizes->most_runs * sizeof *self->cuts);
+    for (size_t i = KEYS_CHANNEL; i < self->device.channel_count; i++) {
+        channel *array = &self->device.channels[i];
+        if (array->width) array->runs = arena_take(host, sizes->longest_lane * array->width);
+    }
+}
+
+static lanesort_status allocate_runs(pipeline *self, const needs *sizes) {
+    if (!sizes->longest_lane) return LANESORT_OK;
+    arena host = arena_for_counting();
+    take_runs(self, sizes, &host);
+    const size_t size = arena_size(&host);
+    self->host_memory = cpu_allocate_workspace(size);
+    if (!self->host_memory)
+        return fail(LANESORT_OUT_OF_MEMORY, "no host memory for %zu bytes of sorted runs", size);
+    host = arena_over(self->host_memory);
+    take_runs(self, sizes, &host);
+    return LANESORT_OK;
+}
+
+static lanesort_status run_in(pipeline *self, uint64_t capacity, void *workspace) {
+    slots_take(&self->device, capacity, arena_over(workspace));
+    // The couriers' streams know nothing of the caller's, which may still be using the arrays or the
+    // workspace.
+    RETURN_IF_FAILED(driver_wait(&self->queue));
+    RETURN_IF_FAILED(visit_chunks(self->device.job, capacity, &(chunk_visitor){self, step, cut_runs}));
+    return drain(self);
+}
+
+static lanesort_status prepare_and_run(pipeline *self, const sort_job *job, const lanesort_exec *exec,
+                                       size_t budget) {
+    needs sizes = {0};
+    RETURN_IF_FAILED(slots_describe(&self->device, job));
+    RETURN_IF_FAILED(find_needs(&self->device, &self->queue, budget, &sizes));
+    RETURN_IF_FAILED(allocate_runs(self, &sizes));
+    RETURN_IF_FAILED(couriers_create(&self->team, &self->queue, exec, &self->device, sizes.capacity));
+    if (exec->workspace) return run_in(self, sizes.capacity, exec->workspace);
+
+    void *workspace = NULL;
+    RETURN_IF_FAILED(driver_allocate(&self->queue, sizes.device_size, &workspace));
+    lanesort_status status = run_in(self, sizes.capacity, workspace);
+    status = first_failure(status, driver_free(&self->queue, workspace));
+    return first_failure(status, driver_wait(&self->queue));  // which gives the memory back to the device
+}
+
+lanesort_status sort_in_chunks(const sort_job *job, const lanesort_exec *exec, size_t budget) {
+    RETURN_IF_FAILED(check_workspace_size(exec, budget));
+    pipeline self = {0};
+    RETURN_IF_FAILED(driver_open(&self.queue, exec->gpu, exec->stream));
+    const lanesort_status status = prepare_and_run(&self, job, exec, budget);
+    couriers_release(&self.team, &self.queue);
+    free(self.host_memory);
+    slots_release(&self.device);
+    driver_close(&self.queue);
+    return status;
+}
+
+lanesort_status find_device_budget(const lanesort_exec *exec, size_t wanted, size_t *budget_out) {
+    *budget_out = exec->gpu_memory_limit ? exec->gpu_memory_limit : SIZE_MAX;
+    if (exec->workspace) return LANESORT_OK;
+    gpu_queue queue;
+    RETURN_IF_FAILED(driver_open(&queue, exec->gpu, exec->stream));
+    size_t available = SIZE_MAX;
+    // Asking would slow a small sort.
+    const bool asks = wanted > tuning_for(&queue.limits)->staging_piece;
+    const lanesort_status status = asks ? driver_available_memory(&queue, &available) : LANESORT_OK;
+    driver_close(&queue);
+    *budget_out = min_size(*budget_out, available - available / SPARED_SHARE);
+    return status;
+}

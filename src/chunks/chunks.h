@@ -1,0 +1,14 @@
+// Sorts host arrays on a GPU that cannot hold them. This layer lies above both back ends: the GPU sorts, and
+// the CPU's threads copy and partition.
+#ifndef LANESORT_CHUNKS_H
+#define LANESORT_CHUNKS_H
+
+#include "sort_job.h"
+
+// The device memory that a call may use, if it would like `wanted` bytes.
+lanesort_status find_device_budget(const lanesort_exec *exec, size_t wanted, size_t *budget_out);
+
+// Returns when the outputs are complete.
+lanesort_status sort_in_chunks(const sort_job *job, const lanesort_exec *exec, size_t budget);
+
+#endif

@@ -1,0 +1,158 @@
+#include "chunks/exchange.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "cpu/element.h"
+#include "error.h"
+#include "gpu/tuning.h"
+
+lanesort_status couriers_create(couriers *self, gpu_queue *queue, const lanesort_exec *exec,
+                                const slots *device, uint64_t capacity) {
+    const gpu_tuning *tuning = tuning_for(&queue->limits);
+    size_t widest = 0;
+    for (size_t i = 0; i < device->channel_count; i++) widest = max_size(widest, device->channels[i].width);
+    // Pinning is slow, so small chunks get few and small buffers.
+    const size_t pieces = divide_up(capacity * slots_item_width(device), tuning->staging_piece);
+    const size_t allowed = min_size(exec->threads ? exec->threads : cpu_core_count(), MAX_THREADS);
+    *self = (couriers){
+        .gpu = exec->gpu,
+        .threads = min_size(min_size(allowed, tuning->staging_threads), pieces),
+        .buffer_size = arena_round(max_size(min_size(tuning->staging_piece, capacity * widest), widest)),
+    };
+    void *buffers = NULL;
+    RETURN_IF_FAILED(driver_allocate_pinned(queue, 2 * self->threads * self->buffer_size, &buffers));
+    self->buffers = buffers;
+    for (size_t i = 0; i < self->threads; i++)
+        RETURN_IF_FAILED(driver_create_stream(queue, &self->streams[i]));
+    return LANESORT_OK;
+}
+
+void couriers_release(couriers *self, gpu_queue *queue) {
+    for (size_t i = 0; i < self->threads && self->streams[i]; i++)
+        driver_destroy_stream(queue, self->streams[i]);
+    if (self->buffers) driver_free_pinned(queue, self->buffers);
+}
+
+typedef struct exchange {
+    const couriers *team;
+    const slots *device;
+    size_t slot;
+    const gpu_chunk *leaving, *arriving;
+    atomic_bool failed;
+    char message[256];  // of the first failure, since each thread has a last error of its own
+} exchange;
+
+// What fits a buffer of one channel: from element `first`, so many elements leave and so many arrive.
+typedef struct piece {
+    size_t channel;
+    uint64_t first, leaving, arriving;
+} piece;
+
+static const char *source_of(const channel *array, const gpu_chunk *part) {
+    return part->kind == CHUNK_MERGE ? array->runs : array->in;
+}
+
+static char *target_of(const channel *array, const gpu_chunk *part) {
+    return part->kind == CHUNK_RUN ? array->runs : array->out;
+}
+
+static piece whole_channel(const exchange *self, size_t number) {
+    const channel *array = &self->device->channels[number];
+    const gpu_chunk *arriving = self->arriving;
+    if (number == OFFSETS_CHANNEL)
+        return (piece){number, 0, 0, arriving->segments ? arriving->segments + 1 : 0};
+    return (piece){number, 0, target_of(array, self->leaving) ? element_count(self->leaving->shape) : 0,
+                   source_of(array, arriving) ? element_count(arriving->shape) : 0};
+}
+
+static uint64_t piece_length(const exchange *self, size_t channel_number) {
+    return self->team->buffer_size / max_size(self->device->channels[channel_number].width, 1);
+}
+
+static size_t piece_count(const exchange *self, size_t channel_number) {
+    const piece whole = whole_channel(self, channel_number);
+    return divide_up(max_word(whole.leaving, whole.arriving), piece_length(self, channel_number));
+}
+
+static piece piece_of(const exchange *self, size_t task) {
+    size_t number = 0;
+    while (task >= piece_count(self, number)) task -= piece_count(self, number++);
+    const piece whole = whole_channel(self, number);
+    const uint64_t length = piece_length(self, number), first = task * length;
+    return (piece){number, first, min_word(length, whole.leaving - min_word(first, whole.leaving)),
+                   min_word(length, whole.arriving - min_word(first, whole.arriving))};
+}
+
+static void add_to_each(char *integers, size_t width, uint64_t count, uint64_t addend) {
+    for (uint64_t i = 0; i < count && addend; i++) {
+        element_store(integers, i, width, element_load(integers, i, width) + addend);
+    }
+}
+
+static void fill_buffer(const exchange *self, const piece *part, char *buffer) {
+    const channel *array = &self->device->channels[part->channel];
+    const gpu_chunk *arriving = self->arriving;
+    if (part->channel != OFFSETS_CHANNEL) {
+        gather_elements(buffer, source_of(array, arriving), arriving, array->width, part->first,
+                        part->arriving);
+        return;
+    }
+    const gpu_chunk offsets = {.in = {arriving->first_segment, 1, 1}};
+    gather_elements(buffer, array->in, &offsets, array->width, part->first, part->arriving);
+    add_to_each(buffer, array->width, part->arriving, 0 - arriving->in.start);
+}
+
+static void empty_buffer(const exchange *self, const piece *part, char *buffer) {
+    const channel *array = &self->device->channels[part->channel];
+    if (part->channel == INDICES_CHANNEL)
+        add_to_each(buffer, array->width, part->leaving, self->leaving->first_index);
+    scatter_elements(target_of(array, self->leaving), buffer, self->leaving, array->width, part->first,
+                     part->leaving);
+}
+
+static gpu_transfer bytes(const void *source, void *target, size_t size) {
+    return (gpu_transfer){source, target, size, 1, size, size};
+}
+
+// The device copies one buffer while this thread works on the other.
+static lanesort_status swap_piece(const exchange *self, const piece *part, char *buffers, gpu_queue *queue) {
+    const channel *array = &self->device->channels[part->channel];
+    char *on_device = array->slots[self->slot] + part->first * array->width;
+    char *down = buffers, *up = buffers + self->team->buffer_size;
+    const gpu_transfer download = bytes(on_device, down, part->leaving * array->width);
+    const gpu_transfer upload = bytes(up, on_device, part->arriving * array->width);
+
+    RETURN_IF_FAILED(driver_download(queue, &download));
+    fill_buffer(self, part, up);
+    RETURN_IF_FAILED(driver_wait(queue));
+    RETURN_IF_FAILED(driver_upload(queue, &upload));
+    empty_buffer(self, part, down);
+    return driver_wait(queue);
+}
+
+static void run_piece(void *context, size_t task, size_t thread) {
+    exchange *self = context;
+    const couriers *team = self->team;
+    if (atomic_load(&self->failed)) return;
+    gpu_queue queue;
+    lanesort_status status = driver_open(&queue, team->gpu, team->streams[thread]);
+    if (status == LANESORT_OK) {
+        const piece part = piece_of(self, task);
+        status = swap_piece(self, &part, team->buffers + 2 * thread * team->buffer_size, &queue);
+        driver_close(&queue);
+    }
+    if (status != LANESORT_OK && !atomic_exchange(&self->failed, true)) {
+        (void)snprintf(self->message, sizeof self->message, "%s", lanesort_last_error());
+    }
+}
+
+lanesort_status exchange_chunks(const couriers *team, const slots *device, size_t slot,
+                                const gpu_chunk *leaving, const gpu_chunk *arriving) {
+    exchange self = {.team = team, .device = device, .slot = slot, .leaving = leaving, .arriving = arriving};
+    size_t pieces = 0;
+    for (size_t i = 0; i < device->channel_count; i++) pieces += piece_count(&self, i);
+    cpu_run_tasks(team->threads, pieces, run_piece, &self);
+    // Outputs may have been written, and every other status promises that nothing has changed.
+    return atomic_load(&self.failed) ? fail(LANESORT_GPU_FAILURE, "%s", self.message) : LANESORT_OK;
+}

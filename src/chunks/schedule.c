@@ -1,0 +1,118 @@
+#include "chunks/schedule.h"
+
+#include "cpu/element.h"
+#include "error.h"
+
+typedef struct schedule {
+    const sort_job *job;
+    uint64_t capacity;
+    const chunk_visitor *visitor;
+} schedule;
+
+static lanesort_status visit(const schedule *self, gpu_chunk next) {
+    return self->visitor->visit(self->visitor->context, &next);
+}
+
+static stripes in_one_piece(uint64_t start) { return (stripes){start, 1, 1}; }
+
+static lanesort_status visit_long_lane(const schedule *self, uint64_t in, uint64_t out, uint64_t length,
+                                       uint64_t first_index) {
+    const uint64_t inner = self->job->inner, step = divide_up(length, divide_up(length, self->capacity));
+    sorted_runs sorted = {
+        .order = &self->job->order, .length = length, .run_length = step, .runs = divide_up(length, step)};
+    for (uint64_t at = 0; at < length; at += step) {
+        RETURN_IF_FAILED(visit(self, (gpu_chunk){.kind = CHUNK_RUN,
+                                                 .shape = flat_shape(min_word(step, length - at)),
+                                                 .in = {in + at * inner, 1, inner},
+                                                 .out = in_one_piece(at),
+                                                 .first_index = first_index + at}));
+    }
+    const uint64_t *cuts = NULL;
+    RETURN_IF_FAILED(self->visitor->cut(self->visitor->context, &sorted, &cuts));
+    for (uint64_t at = 0; at < length; at += step) {
+        RETURN_IF_FAILED(visit(self, (gpu_chunk){.kind = CHUNK_MERGE,
+                                                 .shape = flat_shape(min_word(step, length - at)),
+                                                 .out = {out + at * inner, 1, inner},
+                                                 .cuts = cuts ? cuts + at / step * sorted.runs : NULL,
+                                                 .runs = sorted.runs}));
+    }
+    return LANESORT_OK;
+}
+
+// ---- Rows ----
+
+// As many of a row's lanes at once as fit.
+static lanesort_status visit_large_row(const schedule *self, uint64_t row) {
+    const sort_job *job = self->job;
+    const uint64_t in = row * job->in_stride, out = row * job->out_stride,
+                   step = self->capacity / job->length;
+    for (uint64_t lane = 0; lane < job->inner; lane += max_word(step, 1)) {
+        const uint64_t lanes = min_word(step, job->inner - lane);
+        RETURN_IF_FAILED(lanes
+                             ? visit(self, (gpu_chunk){.shape = {1, job->length, lanes, job->length * lanes},
+                                                       .in = {in + lane, lanes, job->inner},
+                                                       .out = {out + lane, lanes, job->inner}})
+                             : visit_long_lane(self, in + lane, out + lane, job->length, 0));
+    }
+    return LANESORT_OK;
+}
+
+static lanesort_status visit_rows(const schedule *self) {
+    const sort_job *job = self->job;
+    const uint64_t size = job->length * job->inner, step = self->capacity / size;
+    for (uint64_t row = 0; row < job->rows; row += max_word(step, 1)) {
+        const uint64_t rows = min_word(step, job->rows - row);
+        RETURN_IF_FAILED(rows
+                             ? visit(self, (gpu_chunk){.shape = {rows, job->length, job->inner, size},
+                                                       .in = {row * job->in_stride, size, job->in_stride},
+                                                       .out = {row * job->out_stride, size, job->out_stride}})
+                             : visit_large_row(self, row));
+    }
+    return LANESORT_OK;
+}
+
+// ---- Segments ----
+
+static uint64_t offset_at(const sort_job *job, uint64_t i) {
+    return (uint64_t)integer_at(job->offsets, job->offset_width, i);
+}
+
+static lanesort_status visit_stretch(const schedule *self, uint64_t start, uint64_t end,
+                                     uint64_t first_segment, uint64_t segments) {
+    if (start == end) return LANESORT_OK;
+    return visit(self, (gpu_chunk){.shape = flat_shape(end - start),
+                                   .in = in_one_piece(start),
+                                   .out = in_one_piece(start),
+                                   .first_index = start,
+                                   .has_offsets = true,
+                                   .first_segment = first_segment,
+                                   .segments = segments});
+}
+
+static lanesort_status visit_outside(const schedule *self, uint64_t start, uint64_t end) {
+    for (; start < end; start += self->capacity) {
+        RETURN_IF_FAILED(visit_stretch(self, start, min_word(start + self->capacity, end), 0, 0));
+    }
+    return LANESORT_OK;
+}
+
+static lanesort_status visit_segments(const schedule *self) {
+    const sort_job *job = self->job;
+    RETURN_IF_FAILED(visit_outside(self, 0, offset_at(job, 0)));
+    for (uint64_t first = 0; first < job->segments;) {
+        const uint64_t start = offset_at(job, first);
+        const uint64_t most = min_word(job->segments - first, most_segments(self->capacity));
+        uint64_t count = 0;
+        while (count < most && offset_at(job, first + count + 1) - start <= self->capacity) count++;
+        const uint64_t end = offset_at(job, first + max_word(count, 1));
+        RETURN_IF_FAILED(count ? visit_stretch(self, start, end, first, count)
+                               : visit_long_lane(self, start, start, end - start, start));
+        first += max_word(count, 1);
+    }
+    return visit_outside(self, offset_at(job, job->segments), job->length);
+}
+
+lanesort_status visit_chunks(const sort_job *job, uint64_t capacity, const chunk_visitor *visitor) {
+    const schedule self = {job, capacity, visitor};
+    return job->offsets ? visit_segments(&self) : visit_rows(&self);
+}

@@ -1,0 +1,88 @@
+#include "chunks/slots.h"
+
+#include <stdlib.h>
+
+#include "error.h"
+#include "gpu/device_sort.h"
+
+lanesort_status slots_describe(slots *self, const sort_job *job) {
+    *self = (slots){.job = job, .channel_count = FIRST_PAYLOAD_CHANNEL + job->payload_count};
+    channel *channels = self->channels = calloc(self->channel_count, sizeof *channels);
+    self->payloads = calloc(job->payload_count + 1, sizeof *self->payloads);
+    if (!channels || !self->payloads) {
+        return fail(LANESORT_OUT_OF_MEMORY, "no memory for payload_count %zu", job->payload_count);
+    }
+    channels[OFFSETS_CHANNEL] = (channel){.width = job->offsets ? job->offset_width : 0, .in = job->offsets};
+    channels[KEYS_CHANNEL] = (channel){.width = job->order.width, .in = job->keys, .out = job->keys_out};
+    channels[INDICES_CHANNEL] =
+        (channel){.width = job->indices_out ? job->index_width : 0, .out = job->indices_out};
+    for (size_t i = 0; i < job->payload_count; i++) {
+        const sort_payload *payload = &job->payloads[i];
+        channels[FIRST_PAYLOAD_CHANNEL + i] =
+            (channel){.width = payload->width, .in = payload->in, .out = payload->out};
+    }
+    return LANESORT_OK;
+}
+
+void slots_release(slots *self) {
+    free(self->channels);
+    free(self->payloads);
+}
+
+size_t slots_item_width(const slots *self) {
+    size_t width = 0;
+    for (size_t i = KEYS_CHANNEL; i < self->channel_count; i++) width += self->channels[i].width;
+    return width;
+}
+
+void slots_take(slots *self, uint64_t capacity, arena workspace) {
+    for (size_t i = 0; i < self->channel_count; i++) {
+        channel *array = &self->channels[i];
+        const uint64_t count = i == OFFSETS_CHANNEL ? most_segments(capacity) + 1 : capacity;
+        for (size_t slot = 0; slot < 2 && array->width; slot++) {
+            array->slots[slot] = arena_take(&workspace, count * array->width);
+        }
+    }
+    self->rest = workspace;
+}
+
+// A merge lists its stretches in the order of the runs, so a stable sort of it keeps ties in input order. Its
+// indices are those of the runs, and move as a payload.
+static sort_job job_of(slots *self, size_t slot, const gpu_chunk *part) {
+    const sort_job *whole = self->job;
+    const channel *channels = self->channels;
+    const bool merges = part->kind == CHUNK_MERGE;
+    char *keys = channels[KEYS_CHANNEL].slots[slot];
+    sort_job job = {
+        .order = whole->order,
+        // Networks would need indices to keep ties in order.
+        .algorithm =
+            whole->algorithm == LANESORT_ALGORITHM_BITONIC ? LANESORT_ALGORITHM_AUTO : whole->algorithm,
+        .rows = part->shape.rows,
+        .length = part->shape.length,
+        .inner = part->shape.inner,
+        .in_stride = part->shape.stride,
+        .out_stride = part->shape.stride,
+        .keys = keys,
+        .keys_out = whole->keys_out || part->kind == CHUNK_RUN ? keys : NULL,
+        .indices_out = merges ? NULL : channels[INDICES_CHANNEL].slots[slot],
+        .index_width = whole->index_width,
+        .payloads = self->payloads,
+        .offsets = part->has_offsets ? channels[OFFSETS_CHANNEL].slots[slot] : NULL,
+        .offset_width = whole->offset_width,
+        .segments = part->segments,
+    };
+    for (size_t i = merges ? INDICES_CHANNEL : FIRST_PAYLOAD_CHANNEL; i < self->channel_count; i++) {
+        char *array = channels[i].slots[slot];
+        if (array) self->payloads[job.payload_count++] = (sort_payload){array, array, channels[i].width};
+    }
+    return job;
+}
+
+lanesort_status slots_sort(slots *self, size_t slot, const gpu_chunk *part, gpu_queue *queue) {
+    const sort_job job = job_of(self, slot, part);
+    const size_t before_sort = self->rest.used;
+    const lanesort_status status = device_sort(&job, queue, &self->rest);
+    self->rest.used = before_sort;
+    return status;
+}

@@ -1,0 +1,112 @@
+// Host arrays under a limit on device memory: its bounds, and failures along the way. The suite `chunks` of
+// the sort tests has the variety of inputs.
+#include "calls/fixture.h"
+#include "emulator/emulator.h"
+
+extern "C" {
+#include "gpu/tuning.h"
+}
+
+namespace {
+
+constexpr size_t LIMIT = 40'000;
+
+// Each test starts with the tiny row and a fresh device.
+Case long_case(bool own_workspace, uint64_t length = 3000) {
+    tuning_force(&TUNING_TINY);
+    emulator::device = {};
+    Case spec = plain_case(Path::staged, length);
+    spec.keys_out = Output::in_place;
+    spec.cpu_threads = 3;
+    spec.own_workspace = own_workspace;
+    return spec;
+}
+
+// The emulator refuses a larger allocation, so success shows that the call kept within it.
+void free_memory_is_the_default_limit() {
+    Memory memory(false);
+    for (const size_t limit : {size_t{0}, 2 * LIMIT, SIZE_MAX}) {
+        const Case spec = long_case(false);
+        Trial trial(spec, memory);
+        trial.exec.gpu_memory_limit = limit;
+        emulator::device.available_memory = LIMIT;
+        expect_status(sort_and_download(trial), LANESORT_OK, describe(spec));
+        expect_no_problem(trial.check_sorted(), describe(spec));
+    }
+}
+
+void limit_bounds_the_allocation() {
+    Memory memory(false);
+    const Case spec = long_case(false);
+    Trial trial(spec, memory);
+    trial.exec.gpu_memory_limit = LIMIT;
+    expect_status(sort_and_download(trial), LANESORT_OK, describe(spec));
+    expect_no_problem(trial.check_sorted(), describe(spec));
+    const size_t largest = emulator::device.largest_allocation;
+    expect(largest <= LIMIT && largest > LIMIT / 4 * 3, "it allocated " + std::to_string(largest) + " bytes");
+}
+
+void workspace_must_match_the_query() {
+    Memory memory(false);
+    Case spec = long_case(true);
+    spec.memory_percent = 30;
+    Trial trial(spec, memory);
+    expect(trial.exec.workspace_size == trial.exec.gpu_memory_limit, "the query does not give the limit");
+    trial.exec.workspace_size--;
+    expect_status(sort_and_download(trial), LANESORT_WORKSPACE_TOO_SMALL, describe(spec));
+    expect_no_problem(trial.check_unchanged(), describe(spec));
+}
+
+void too_small_a_limit_is_refused() {
+    Memory memory(false);
+    const Case spec = long_case(false, 200'000);
+    for (const size_t limit : {1u, 100u, 8000u}) {
+        Trial trial(spec, memory);
+        trial.exec.gpu_memory_limit = limit;
+        expect_status(sort_and_download(trial), LANESORT_OUT_OF_MEMORY, describe(spec));
+        expect(std::strstr(lanesort_last_error(), "gpu_memory_limit"), lanesort_last_error());
+        expect_no_problem(trial.check_unchanged(), describe(spec));
+    }
+}
+
+// Fails the first event of a kind, then every `step`-th, until the sort has no more.
+void fail_each(uint64_t emulator::Device::*failing, uint64_t step, lanesort_status status,
+               const char *message) {
+    Memory memory(false);
+    for (uint64_t nth = 1;; nth += step) {
+        const Case spec = long_case(false);
+        Trial trial(spec, memory);
+        trial.exec.gpu_memory_limit = LIMIT;
+        emulator::device.*failing = nth;
+        const lanesort_status found = sort_and_download(trial);
+        const std::string name = "failure " + std::to_string(nth);
+        expect(emulator::live_allocations() == 0, name + ": memory or a stream leaked");
+        if (found == LANESORT_OK) {
+            expect(nth > 1 + step, "there was too little to fail");
+            expect_no_problem(trial.check_sorted(), name);
+            return;
+        }
+        expect_status(found, status, name);
+        expect(std::strstr(lanesort_last_error(), message), name + ": " + lanesort_last_error());
+        if (status == LANESORT_OUT_OF_MEMORY) expect_no_problem(trial.check_unchanged(), name);
+    }
+}
+
+void failures() {
+    fail_each(&emulator::Device::failing_allocation, 1, LANESORT_OUT_OF_MEMORY, "cannot");
+    fail_each(&emulator::Device::failing_launch, 7, LANESORT_GPU_FAILURE, ">>>: told to fail");
+    fail_each(&emulator::Device::failing_side_copy, 61, LANESORT_GPU_FAILURE, "a copy was told to fail");
+}
+
+}  // namespace
+
+int main(int count, char **words) {
+    const std::vector<Test> tests = {
+        {"free_memory_is_the_default_limit", free_memory_is_the_default_limit},
+        {"limit_bounds_the_allocation", limit_bounds_the_allocation},
+        {"workspace_must_match_the_query", workspace_must_match_the_query},
+        {"too_small_a_limit_is_refused", too_small_a_limit_is_refused},
+        {"failures", failures},
+    };
+    return run_tests(tests, count, words, 120);
+}
