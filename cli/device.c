@@ -24,7 +24,8 @@ static lanesort_status call_on(device *chosen, lanesort_backend backend, library
                                const void *args) {
     chosen->backend = backend;
     const lanesort_exec exec =
-        LANESORT_EXEC(.backend = backend, .gpu = chosen->gpu, .threads = chosen->threads);
+        LANESORT_EXEC(.backend = backend, .gpu = chosen->gpu, .threads = chosen->threads,
+                      .gpu_memory_limit = chosen->gpu_memory_limit);
     return call(args, &exec);
 }
 

@@ -13,7 +13,8 @@
 typedef struct device {
     lanesort_backend backend; /* device_run replaces LANESORT_BACKEND_AUTO with the back end that ran */
     int32_t gpu;
-    uint32_t threads; /* 0: all */
+    uint32_t threads;        /* 0: all */
+    size_t gpu_memory_limit; /* 0: what is free */
 } device;
 
 typedef lanesort_status (*library_call)(const void *args, const lanesort_exec *exec);

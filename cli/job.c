@@ -61,7 +61,10 @@ static int prepare_outputs(job *work) {
 
 int run_job(const settings *asked, const char *phase_name, operation compute) {
     job work = {.asked = asked,
-                .chosen = {.backend = asked->backend, .gpu = asked->gpu, .threads = asked->threads}};
+                .chosen = {.backend = asked->backend,
+                           .gpu = asked->gpu,
+                           .threads = asked->threads,
+                           .gpu_memory_limit = asked->gpu_memory_limit}};
 
     progress_start();
     int code = prepare_outputs(&work);

@@ -1,9 +1,11 @@
 #include "options.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "report.h"
@@ -118,6 +120,27 @@ static bool set_threads(settings *asked, const char *value) {
     return true;
 }
 
+/* As in GNU's tools: K and KiB are 1024 bytes, and KB is 1000. Returns 0 for anything else. */
+static uint64_t bytes_in_unit(const char *unit) {
+    static const char prefixes[] = "KMGT";
+    if (*unit == '\0') return 1;
+    const char *prefix = strchr(prefixes, toupper((unsigned char)*unit));
+    const bool is_decimal = strcasecmp(unit + 1, "B") == 0;
+    if (!prefix || !(is_decimal || unit[1] == '\0' || strcasecmp(unit + 1, "iB") == 0)) return 0;
+    uint64_t bytes = 1;
+    for (const char *step = prefixes; step <= prefix; step++) bytes *= is_decimal ? 1000 : 1024;
+    return bytes;
+}
+
+static bool set_memory_limit(settings *asked, const char *value) {
+    char *unit = NULL;
+    errno = 0;
+    const long long count = strtoll(value, &unit, 10);
+    return errno == 0 && count > 0 &&
+           !__builtin_mul_overflow(count, bytes_in_unit(unit), &asked->gpu_memory_limit) &&
+           asked->gpu_memory_limit > 0;
+}
+
 const option OPTION_OUTPUT = {"--output", "-o",
                               "OUT",      "write to OUT, which may be FILE (default: standard output)",
                               set_output, "a file name"};
@@ -149,6 +172,8 @@ static const option *const FILE_OPTIONS[] = {
     &(const option){"--skip-lines", NULL, "N", "ignore the first N lines of text", set_skip_lines, "a count"},
     &(const option){"--device", NULL, "DEVICE", "auto, cpu, cuda or cuda:N (default: auto, by size)",
                     set_device, "auto, cpu, cuda or cuda:N"},
+    &(const option){"--memory-limit", NULL, "SIZE", "use at most SIZE of GPU memory (default: what is free)",
+                    set_memory_limit, "a whole number of bytes, or of K, M, G or T, such as 1500M"},
     &(const option){"--threads", NULL, "N", "use at most N CPU threads (default: all cores)", set_threads,
                     "a count of 1 or more"},
     &(const option){"--stats", NULL, NULL, "print the device and each phase's time on standard error",

@@ -20,6 +20,7 @@ typedef struct settings {
     lanesort_backend backend; /* LANESORT_BACKEND_AUTO: chosen by size */
     int32_t gpu;
     uint32_t threads;
+    size_t gpu_memory_limit; /* 0: what is free */
 } settings;
 
 typedef struct option {

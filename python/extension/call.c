@@ -20,8 +20,19 @@ static bool read_stream(python_call *call) {
     if (call->reader.table) {
         return call->reader.table->current_stream(DLPACK_CUDA, call->keys.gpu, &call->exec.stream) == 0;
     }
-    call->exec.stream = PyLong_AsVoidPtr(call->args[ARG_STREAM]);
+    call->exec.stream = PyLong_AsVoidPtr(call->args[ARG_PLACE]);
     return call->exec.stream || !PyErr_Occurred();
+}
+
+// Host arrays may ask for a GPU.
+static bool read_gpu(python_call *call) {
+    PyObject *place = call->args[ARG_PLACE];
+    if (!PyTuple_Check(place)) return true;
+    Py_ssize_t limit = 0;
+    if (!PyArg_ParseTuple(place, "in", &call->exec.gpu, &limit)) return false;
+    call->exec.backend = LANESORT_BACKEND_CUDA;
+    call->exec.gpu_memory_limit = (size_t)limit;
+    return true;
 }
 
 bool call_open(python_call *call, PyObject *const *args, Py_ssize_t count, Py_ssize_t expected_count) {
@@ -36,7 +47,7 @@ bool call_open(python_call *call, PyObject *const *args, Py_ssize_t count, Py_ss
     }
     call->args = args;
     call->exec = (lanesort_exec)LANESORT_EXEC(.threads = threads > INT32_MAX ? INT32_MAX : (uint32_t)threads);
-    if (call->keys.gpu == ON_HOST) return true;
+    if (call->keys.gpu == ON_HOST) return read_gpu(call);
     call->exec.memory = LANESORT_MEMORY_DEVICE;
     call->exec.gpu = call->keys.gpu;
     return read_stream(call);
@@ -100,8 +111,11 @@ static dlpack_owned_tensor *allocate_through_table(const python_call *call) {
 // before the GPU may have started: a framework's pool reuses a block only later in the same stream.
 static bool run_without_python(python_call *call, const operation *op, const void *args,
                                lanesort_status *status) {
-    *status = op->measure(args, &call->exec, &call->exec.workspace_size);
-    if (*status != LANESORT_OK) return true;
+    // For host arrays on a GPU the library allocates, since the framework has no memory there.
+    if (call->exec.backend != LANESORT_BACKEND_CUDA) {
+        *status = op->measure(args, &call->exec, &call->exec.workspace_size);
+        if (*status != LANESORT_OK) return true;
+    }
     if (call->exec.workspace_size == 0) {
         *status = run_in(NULL, call, op, args);
         return true;

@@ -5,7 +5,7 @@
 #include "view.h"
 
 // Every operation's arguments start with these. lanesort/_core.pyi describes them.
-enum { ARG_READER, ARG_SCRATCH, ARG_STREAM, ARG_THREADS, ARG_KEYS, COMMON_ARGS };
+enum { ARG_READER, ARG_SCRATCH, ARG_PLACE, ARG_THREADS, ARG_KEYS, COMMON_ARGS };
 
 typedef struct python_call {
     PyObject *const *args;

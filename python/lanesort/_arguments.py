@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from lanesort import _core
 from lanesort._frameworks import framework_of
 from lanesort._frameworks.base import Array, Framework
-from lanesort._frameworks.numpy import NUMPY
+from lanesort._frameworks.numpy import NUMPY, NumPyOnGpu
 
 INDEX_TYPES = ("int32", "int64")
 
@@ -28,7 +29,7 @@ def read_keys(framework: Framework, given: Any, name: str) -> Array:
 
 def read_array(framework: Framework, given: Any, name: str) -> Array:
     """A further array, which must be of the keys' kind."""
-    if framework_of(given) is not framework:
+    if framework_of(given).name != framework.name:
         raise TypeError(f"{name} has type {type(given).__name__}, but the keys are a {framework.name} array")
     return framework.adopt(given, name)
 
@@ -56,6 +57,24 @@ def read_threads(threads: int | None) -> int:
     if count < 1:
         raise ValueError(f"threads is {count}, but must be at least 1")
     return count
+
+
+def read_device(framework: Framework, device: str | None, memory_limit: int | None = None) -> Framework:
+    """The framework that runs the call where it is asked to."""
+    if device is None:
+        if memory_limit is not None:
+            raise ValueError("memory_limit bounds the GPU memory for a NumPy array, and needs device='cuda'")
+        return framework
+    if framework is not NUMPY:
+        raise ValueError(f"device is only for NumPy arrays: {framework.name} arrays are used where they lie")
+    if memory_limit is not None and read_count(memory_limit, "memory_limit") == 0:
+        raise ValueError("memory_limit is 0: leave it out to use what is free")
+    if str(device) == "cpu":
+        return framework
+    gpu = re.fullmatch("cuda(?::([0-9]{1,9}))?", str(device))
+    if gpu is None:
+        raise ValueError(f"device is {device!r}, but must be 'cpu', 'cuda' or 'cuda:N'")
+    return NumPyOnGpu(int(gpu[1] or 0), int(memory_limit or 0))
 
 
 def read_index_dtype(framework: Framework, given: Any) -> Any:

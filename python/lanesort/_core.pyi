@@ -19,7 +19,7 @@ NUMBERED: int
 def sort(
     reader: object,
     scratch: Callable[[Any, int], Any],
-    stream: int,
+    place: int | tuple[int, int],
     threads: int,
     keys: Any,
     key_type: int,
@@ -36,13 +36,14 @@ def sort(
     """Sort into the given outputs. Returns False, with nothing written, if strides or alignment forbid it.
 
     Every operation starts with the same five arguments, which Framework.run supplies. The caller has checked
-    the shapes, the types and the axis; the module checks devices, strides and overlap.
+    the shapes, the types and the axis; the module checks devices, strides and overlap. `place` is the stream
+    for device arrays. For host arrays it is 0, or a GPU's ordinal and a limit on its memory.
     """
 
 def lexsort(
     reader: object,
     scratch: Callable[[Any, int], Any],
-    stream: int,
+    place: int | tuple[int, int],
     threads: int,
     keys: Any,
     columns: tuple[Any, ...],
@@ -56,7 +57,7 @@ def lexsort(
 def unique(
     reader: object,
     scratch: Callable[[Any, int], Any],
-    stream: int,
+    place: int | tuple[int, int],
     threads: int,
     keys: Any,
     key_type: int,
@@ -77,7 +78,7 @@ def unique(
 def top_k(
     reader: object,
     scratch: Callable[[Any, int], Any],
-    stream: int,
+    place: int | tuple[int, int],
     threads: int,
     keys: Any,
     key_type: int,

@@ -19,6 +19,7 @@ def lexsort(
     nan_largest: bool = False,
     index_dtype: Any = None,
     threads: int | None = None,
+    device: str | None = None,
 ) -> Array:
     """The positions that sort rows by several columns. As in NumPy, the last column leads.
 
@@ -29,12 +30,14 @@ def lexsort(
         nan_largest: Put NaNs first in descending columns. Otherwise they always come last.
         index_dtype: int64 (the default) or int32.
         threads: The most CPU threads to use.
+        device: For NumPy arrays: "cuda" or "cuda:N" copies them to that GPU, where they must fit, and back.
 
     >>> price, shop = [2.5, 9.0, 4.0, 1.0], [1, 0, 1, 0]
     >>> lexsort([price, shop], descending=[True, False])
     array([1, 3, 2, 0])
     """
     framework, keys = _read_columns(columns)
+    framework = arguments.read_device(framework, device)
     for_nans = _core.NAN_LARGEST if nan_largest else 0
     flags = [for_nans + (_core.DESCENDING if each else 0) for each in _read_directions(descending, len(keys))]
     how = (arguments.read_index_dtype(framework, index_dtype), arguments.read_threads(threads))

@@ -40,6 +40,8 @@ def sort(
     algorithm: Algorithm = "auto",
     check: bool = True,
     threads: int | None = None,
+    device: str | None = None,
+    memory_limit: int | None = None,
 ) -> SortResult: ...
 
 
@@ -59,6 +61,8 @@ def sort(
     algorithm: Algorithm = "auto",
     check: bool = True,
     threads: int | None = None,
+    device: str | None = None,
+    memory_limit: int | None = None,
 ) -> Array: ...
 
 
@@ -77,6 +81,8 @@ def sort(
     algorithm: Algorithm = "auto",
     check: bool = True,
     threads: int | None = None,
+    device: str | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
     """Sort an array along an axis, or within segments.
 
@@ -93,6 +99,9 @@ def sort(
         algorithm: The GPU's method, which does not change the result. "bitonic" needs no scratch.
         check: False skips the wait for the GPU's verdict on the offsets. Bad ones then sort nothing.
         threads: The most CPU threads to use.
+        device: For NumPy arrays: "cuda" or "cuda:N" copies them to that GPU and back. The default is "cpu".
+        memory_limit: With such a device, the most bytes of its memory to use. The default is what is free.
+            Arrays that need more go through the GPU in chunks.
 
     Returns:
         An array of x's kind on x's device, or with return_indices a named pair (values, indices).
@@ -105,7 +114,7 @@ def sort(
     >>> sort([5, 4, 3, 2, 1], offsets=[0, 2, 5])
     array([4, 5, 1, 2, 3])
     """
-    framework = framework_of(x)
+    framework = arguments.read_device(framework_of(x), device, memory_limit)
     keys = arguments.read_keys(framework, x, "x")
     if axis is None:
         keys, axis = keys.reshape(-1), 0
@@ -145,6 +154,8 @@ def argsort(
     algorithm: Algorithm = "auto",
     check: bool = True,
     threads: int | None = None,
+    device: str | None = None,
+    memory_limit: int | None = None,
 ) -> Array:
     """The positions that sort an array. The keywords are those of sort.
 
@@ -155,7 +166,7 @@ def argsort(
     >>> argsort([5, 4, 3, 2, 1], offsets=[0, 2, 5], index_dtype="int32")
     array([1, 0, 4, 3, 2], dtype=int32)
     """
-    framework = framework_of(x)
+    framework = arguments.read_device(framework_of(x), device, memory_limit)
     keys = arguments.read_keys(framework, x, "x")
     if axis is None:
         keys, axis = keys.reshape(-1), 0
@@ -177,6 +188,8 @@ def sort_by_key(
     algorithm: Algorithm = "auto",
     check: bool = True,
     threads: int | None = None,
+    device: str | None = None,
+    memory_limit: int | None = None,
 ) -> tuple[Array, ...]:
     """Sort keys, and reorder each payload the same way. The keywords are those of sort.
 
@@ -192,7 +205,7 @@ def sort_by_key(
     array([[4, 5, 6],
            [1, 2, 3]])
     """
-    framework = framework_of(keys)
+    framework = arguments.read_device(framework_of(keys), device, memory_limit)
     keys = arguments.read_keys(framework, keys, "keys")
     payloads = tuple([_read_payload(framework, keys, given, i) for i, given in enumerate(payloads)])
     if axis is None:

@@ -33,6 +33,7 @@ def top_k(
     index_dtype: Any = None,
     check: bool = True,
     threads: int | None = None,
+    device: str | None = None,
 ) -> TopKResult:
     """The first k keys of the stable sort along an axis, and their positions.
 
@@ -48,6 +49,7 @@ def top_k(
         index_dtype: int64 (the default) or int32.
         check: False skips the wait for the GPU's verdict on the lengths. A row with a bad one is then empty.
         threads: The most CPU threads to use.
+        device: For NumPy arrays: "cuda" or "cuda:N" copies them to that GPU, where they must fit, and back.
 
     >>> top_k([1, 5, 3, 5], 3)
     TopKResult(values=array([5, 5, 3]), indices=array([1, 3, 2]))
@@ -55,7 +57,7 @@ def top_k(
     array([[ 1,  0],
            [ 0, -1]])
     """
-    framework = framework_of(x)
+    framework = arguments.read_device(framework_of(x), device)
     keys = arguments.read_keys(framework, x, "x")
     if axis is None or (keys.ndim == 0 and framework.sorts_scalars):
         keys = keys.reshape(-1)

@@ -47,6 +47,7 @@ def unique(
     equal_nan: bool = True,
     index_dtype: Any = None,
     threads: int | None = None,
+    device: str | None = None,
 ) -> Any:
     """The distinct keys in ascending order, as numpy.unique gives them. Each is the first of its kind in x.
 
@@ -59,6 +60,7 @@ def unique(
         equal_nan: False makes a NaN equal to nothing, so that each stays.
         index_dtype: int64 (the default) or int32, for all results but the values.
         threads: The most CPU threads to use.
+        device: For NumPy arrays: "cuda" or "cuda:N" copies them to that GPU, where they must fit, and back.
 
     Returns:
         The values, or a tuple of them and whatever else is asked for, in the order above.
@@ -69,7 +71,7 @@ def unique(
     array([[0, 9],
            [1, 2]])
     """
-    framework = framework_of(x)
+    framework = arguments.read_device(framework_of(x), device)
     keys = arguments.read_keys(framework, x, "x")
     wanted = (
         (FIRST_INDICES if return_index else 0)
@@ -97,6 +99,7 @@ def group_by(
     index_dtype: Any = None,
     check: bool = True,
     threads: int | None = None,
+    device: str | None = None,
 ) -> Groups:
     """Group equal keys, and return everything about the groups. The other keywords are those of unique.
 
@@ -114,7 +117,7 @@ def group_by(
     >>> groups.order, groups.offsets
     (array([1, 0, 2, 3]), array([0, 1, 1, 4]))
     """
-    framework = framework_of(keys)
+    framework = arguments.read_device(framework_of(keys), device)
     keys = arguments.read_keys(framework, keys, "keys")
     flags = 0 if equal_nan else _core.NANS_APART
     if num_groups is not None:

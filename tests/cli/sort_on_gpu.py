@@ -23,18 +23,19 @@ class SortOnGpu(CommandTest):
             keys[generator.randrange(len(keys))] = special
         self.write("keys.npy", npy("<f4", keys))
 
-        for flags in ([], ["--descending"]):
+        for flags in ([], ["--descending"], ["--memory-limit", "2M"]):
             outputs = ("-o", "sorted.npy", "--indices", "order.npy")
             result = self.run_command("sort", "keys.npy", *outputs, "--device", "cuda", "--stats", *flags)
             print(result.stderr.decode())
             self.assertEqual(result.returncode, 0)
             self.assertRegex(result.stderr, rb"device +cuda:0")
-            order = stable_order(keys, bool(flags))
+            order = stable_order(keys, "--descending" in flags)
             for name, expected in {
                 "sorted.npy": pack("<f4", [keys[i] for i in order]),
                 "order.npy": pack("<i8", order),
             }.items():
                 self.assertTrue(split_npy(self.read(name))[1] == expected, f"{name} is wrong with {flags}")
+        self.refuse("memory_limit", "keys.npy", "--device", "cuda", "--memory-limit", "1K")
 
     def test_unique_and_top(self):
         generator = random.Random(2)

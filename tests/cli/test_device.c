@@ -26,11 +26,14 @@ static const scenario SCENARIOS[] = {
     {LANESORT_BACKEND_CUDA, LANESORT_OUT_OF_MEMORY, 1, "g", false},
 };
 
+enum { MEMORY_LIMIT = 12345 };
+
 static char calls[8];
 
 static lanesort_status record_call(const void *args, const lanesort_exec *exec) {
     const bool on_gpu = exec->backend == LANESORT_BACKEND_CUDA;
     calls[strlen(calls)] = on_gpu ? 'g' : 'c';
+    if (exec->gpu_memory_limit != MEMORY_LIMIT) return LANESORT_INVALID_ARGUMENT;
     return on_gpu ? ((const scenario *)args)->gpu_answer : LANESORT_OK;
 }
 
@@ -39,7 +42,7 @@ int main(void) {
     for (size_t i = 0; i < sizeof SCENARIOS / sizeof SCENARIOS[0]; i++) {
         const scenario *expected = &SCENARIOS[i];
         memset(calls, 0, sizeof calls);
-        device chosen = {.backend = expected->asked};
+        device chosen = {.backend = expected->asked, .gpu_memory_limit = MEMORY_LIMIT};
         const bool succeeded = device_run(&chosen, expected->bytes, record_call, expected);
         const lanesort_backend last = strchr(calls, 'c') ? LANESORT_BACKEND_CPU : LANESORT_BACKEND_CUDA;
         if (succeeded != expected->succeeds || strcmp(calls, expected->calls) != 0 ||

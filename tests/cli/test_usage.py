@@ -53,6 +53,12 @@ class Usage(CommandTest):
         self.sort("-oa", "--indices=b", "--axis", "-1", "--threads=1", "--", "-keys")
         self.assertEqual((self.read("a"), self.read("b")), (b"1\n2\n", b"1\n0\n"))
 
+    def test_memory_limits(self):
+        for size in ("1", "64k", "1500M", "2GB", "2GiB", "16777215T"):
+            self.assertEqual(self.sort("--memory-limit", size, stdin=b"2 1"), b"1\n2\n")
+        for size in ("", "0", "-1", "G", "1.5G", "2X", "2Gi", "16777216T", "9" * 20):
+            self.refuse("--memory-limit needs a whole number", "--memory-limit", size, code=2)
+
     def test_unreadable_input(self):
         self.refuse("absent: cannot open: No such file", "absent")
         self.refuse("Is a directory", ".")

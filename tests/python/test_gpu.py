@@ -5,6 +5,7 @@ import jax
 import lanesort
 import lanesort.torch
 import numpy as np
+import oracle
 import pytest
 import torch
 
@@ -158,6 +159,34 @@ def test_out_of_memory_is_torchs_and_changes_nothing():
     finally:
         torch.cuda.set_per_process_memory_fraction(1.0)
     assert torch.equal(x.cpu(), before)
+
+
+@pytest.mark.parametrize("memory_limit", [None, 1 << 21])
+def test_numpy_arrays_through_the_gpu(memory_limit):
+    keys, payload = oracle.draw("float32", (LENGTH + 1,)), oracle.draw("int16", (LENGTH + 1, 3))
+    order, where = oracle.argsort(keys), {"device": "cuda", "memory_limit": memory_limit}
+    oracle.assert_same(lanesort.argsort(keys, **where), order)
+    expected = lanesort.sort(keys, offsets=[5, 900, LENGTH])
+    oracle.assert_same(lanesort.sort(keys, offsets=[5, 900, LENGTH], **where), expected)
+    expected = keys[order], payload[order]
+    for result, wanted in zip(lanesort.sort_by_key(keys, payload, out=(keys, payload), **where), expected):
+        oracle.assert_same(result, wanted)
+
+
+def test_too_low_a_memory_limit():
+    with pytest.raises(MemoryError, match="memory_limit"):
+        lanesort.sort(np.zeros(LENGTH), device="cuda", memory_limit=1000)
+
+
+def test_the_other_functions_through_the_gpu():
+    x = oracle.draw("int16", (3, 50_000))
+
+    def results(device):
+        top, unique = lanesort.top_k(x, 9, device=device), lanesort.unique(x, True, True, True, device=device)
+        return *top, *unique, lanesort.lexsort(x, device=device)
+
+    for pair in zip(results("cuda:0"), results("cpu")):
+        oracle.assert_same(*pair)
 
 
 def test_arrays_on_two_devices():

@@ -32,6 +32,43 @@ def test_bad_option(kind, options, error, words):
         lanesort.sort(kind.put(KEYS), **options)
 
 
+@pytest.mark.parametrize(
+    ("options", "error", "words"),
+    [
+        ({"device": "gpu"}, ValueError, "'gpu'"),
+        ({"device": "cuda:-1"}, ValueError, "'cuda:-1'"),
+        ({"memory_limit": 1 << 30}, ValueError, "needs device='cuda'"),
+        ({"device": "cuda", "memory_limit": 0}, ValueError, "memory_limit is 0"),
+        ({"device": "cuda", "memory_limit": -1}, ValueError, "memory_limit is -1"),
+        ({"device": "cuda", "memory_limit": "2G"}, TypeError, "memory_limit must be an integer"),
+    ],
+)
+def test_bad_device(options, error, words):
+    with pytest.raises(error, match=words):
+        lanesort.sort(KEYS, **options)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        lanesort.sort,
+        lanesort.argsort,
+        lanesort.unique,
+        lanesort.group_by,
+        lambda x, device: lanesort.sort_by_key(x, x, device=device),
+        lambda x, device: lanesort.top_k(x, 1, device=device),
+        lambda x, device: lanesort.lexsort([x], device=device),
+    ],
+)
+def test_a_device_is_never_ignored(kind, function):
+    x = kind.put(KEYS)
+    if kind.name == "numpy":
+        function(x, device="cpu")
+    error, words = (RuntimeError, "(?i)cuda|gpu") if kind.name == "numpy" else (ValueError, "only for NumPy")
+    with pytest.raises(error, match=words):
+        function(x, device="cuda:99")
+
+
 def test_bad_arrays(kind):
     with pytest.raises(TypeError, match="complex64"):
         lanesort.sort(kind.put(KEYS.astype(np.complex64)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -60,6 +61,16 @@ class NumPy(Framework):
             raise TypeError(f"{name} must be a NumPy array, not {type(out).__name__}")
         if not out.flags.writeable:
             raise ValueError(f"{name} is read-only")
+
+
+class NumPyOnGpu(NumPy):
+    """The library copies the arrays to a GPU and back."""
+
+    def __init__(self, gpu: int, memory_limit: int) -> None:
+        self._place = gpu, memory_limit
+
+    def run(self, operation: Callable[..., bool], threads: int, keys: Array, *arguments: object) -> bool:
+        return operation(self.reader, self.scratch, self._place, threads, keys, *arguments)
 
 
 NUMPY = NumPy()
