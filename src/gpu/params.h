@@ -38,7 +38,6 @@ typedef struct finish_params {
 
     // Buckets.
     finish_list list;
-    uint32_t look_ahead;  // in tiles; 0: no prefetching
     const uint16_t *runs;
     const survey_result *survey;  // NULL unless the source's keys may be packed
     item_columns oversized;
@@ -131,8 +130,7 @@ typedef struct partition_params {
     bool source_packable, target_packable;
 
     uint32_t replica_bits;
-    uint32_t look_ahead;  // in tiles; 0: no prefetching
-    segment_cut rows;     // at the first level of rows; else all 0
+    segment_cut rows;  // at the first level of rows; else all 0
     const uint16_t *parent_runs;
     level_tables level;
     struct {

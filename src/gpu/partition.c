@@ -87,11 +87,14 @@ bool partition_suits(const sort_plan *plan, const pass_context *passes) {
 }
 
 // The length that a level aims its buckets at. Those that are partitioned again leave room for the sample's
-// error.
-static uint64_t bucket_length(const sort_plan *plan, const partition_shape *shape, uint32_t levels_below) {
-    uint64_t length = finish_capacity(shape) / plan->tuning->buckets_per_block;
-    while (levels_below--) length = length * shape->max_digits * 3 / 4;
-    return length;
+// error, and the two levels of short rows share the digits evenly, which keeps both samples small.
+static uint64_t bucket_length(const sort_plan *plan, const pass_context *passes, const partition_shape *shape,
+                              uint32_t levels_below) {
+    const uint64_t last = finish_capacity(shape) / plan->tuning->buckets_per_block;
+    uint64_t length = last;
+    for (uint32_t below = 0; below < levels_below; below++) length = length * shape->max_digits * 3 / 4;
+    if (shape->levels != 2 || !levels_below || passes->roots.spans) return length;
+    return min_of(length, last << (bit_length(passes->task->length / last) + 1) / 2);
 }
 
 static void take_tables(sort_plan *plan, level *self, const split_params *split, uint64_t items) {
@@ -141,7 +144,7 @@ static void split_level(sort_plan *plan, const pass_context *passes, const parti
         .roots = passes->roots,
         .min_length = passes->roots.spans && levels_below ? reach(plan, shape, levels_below) : 0,
         .max_length = reach(plan, shape, levels_below + 1),
-        .bucket_length = (uint32_t)bucket_length(plan, shape, levels_below),
+        .bucket_length = (uint32_t)bucket_length(plan, passes, shape, levels_below),
         .max_digits = shape->max_digits,
         .samples_per_digit = (uint32_t)plan->tuning->samples_per_digit * (levels_below ? 2 : 1),
         .clump_bits = (uint32_t)plan->tuning->clump_bits,
@@ -180,7 +183,6 @@ static void pass_level(sort_plan *plan, const pass_context *passes, const partit
         .target_packable = self->packable,
 
         .replica_bits = (uint32_t)plan->tuning->replica_bits,
-        .look_ahead = (uint32_t)plan->tuning->pass_look_ahead,
         .parent_runs = parent->tables.runs,
         .level = self->tables,
     };
@@ -211,7 +213,8 @@ static void finish_level(sort_plan *plan, const pass_context *passes, const part
     const uint64_t items = items_in(passes), capacity = finish_capacity(shape);
     const uint64_t max_tiles = last->max_buckets + items / capacity;
     // With a bucket's length to spare, a small sort's groups are no more than the multiprocessors.
-    const uint64_t share = items / plan->queue->limits.multiprocessors + bucket_length(plan, shape, 0);
+    const uint64_t share =
+        items / plan->queue->limits.multiprocessors + bucket_length(plan, passes, shape, 0);
     const group_params group = {
         .level = last->tables,
         .order = task->order,
@@ -232,7 +235,6 @@ static void finish_level(sort_plan *plan, const pass_context *passes, const part
         .source = last->items,
         .target = passes->target,
         .list = group.list,
-        .look_ahead = (uint32_t)plan->tuning->finish_look_ahead,
         .runs = last->tables.runs,
         .survey = passes->survey,
         .oversized = spare,

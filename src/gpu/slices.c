@@ -47,8 +47,22 @@ static slice_plan plan_cuts(finish_params finish, const sort_task *task, uint32_
     return cuts;
 }
 
-// Both launches should give each multiprocessor one block. The second's blocks are as large as can be, which
-// spares samples; where even so the samples do not fit, there are more and shorter slices.
+// The smallest block whose threads have few samples each, since every warp repeats the search for the cuts.
+static slice_plan plan_block(const sort_plan *plan, finish_params finish, const sort_task *task,
+                             uint32_t most_threads, uint64_t wanted) {
+    for (uint32_t threads = (uint32_t)round_up(finish.row_tiles, WARP_THREADS); threads <= most_threads;
+         threads += WARP_THREADS) {
+        const slice_plan cuts = plan_cuts(finish, task, threads, wanted);
+        if (!cuts.params.slices || cuts.block.shared_size > plan->tuning->block_shared) continue;
+        if (threads == most_threads ||
+            cuts.params.finish.samples.per_row <= threads * plan->tuning->slice_samples)
+            return cuts;
+    }
+    return (slice_plan){0};
+}
+
+// Both launches should give each multiprocessor one block. Where the samples for that do not fit, there are
+// more and shorter slices.
 static slice_plan plan_slices(const sort_plan *plan, const sort_task *task) {
     const gpu_tuning *tuning = plan->tuning;
     const uint64_t multiprocessors = plan->queue->limits.multiprocessors,
@@ -70,10 +84,9 @@ static slice_plan plan_slices(const sort_plan *plan, const sort_task *task) {
     const uint64_t cuts_size = round_up(finish.row_tiles * CUTS_PER_TILE * sizeof(uint16_t), 16);
     const uint32_t threads = on_chip_threads(task, carried_width(task), tuning->finish_max_threads,
                                              tuning->block_shared - cuts_size);
-    if (finish.row_tiles > threads) return (slice_plan){0};
     for (uint64_t per_tile = 1; per_tile <= MAX_SLICES_PER_TILE; per_tile++) {
-        const slice_plan cuts = plan_cuts(finish, task, threads, finish.row_tiles * per_tile);
-        if (cuts.params.slices && cuts.block.shared_size <= tuning->block_shared) return cuts;
+        const slice_plan cuts = plan_block(plan, finish, task, threads, finish.row_tiles * per_tile);
+        if (cuts.params.slices) return cuts;
     }
     return (slice_plan){0};
 }

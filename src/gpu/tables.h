@@ -88,6 +88,7 @@ typedef struct run_source {
 
 typedef enum tile_kind {
     TILE_SORT,
+    TILE_DOUBTED,   // in a pass: its atomics may have run out of order, so it is ranked again by ballots
     TILE_COPY,      // its keys all tie
     TILE_OVERSIZED  // part of a bucket too large for a block, which radix passes will sort
 } tile_kind;
@@ -102,14 +103,12 @@ typedef struct bucket_tile {
         uint32_t bucket_length;  // in the finish
         uint32_t flip;           // in the finish of lone keys: XORed into them, it gives words that ascend
     };
-    uint16_t kind;         // a tile_kind
-    uint16_t likely_runs;  // that it takes its items from, for prefetching
+    uint32_t kind;  // a tile_kind
 } bucket_tile;
 
 // Where a block stands in a list of tiles. It lies in shared memory, to leave the registers to the items.
 typedef struct tile_cursor {
-    bucket_tile tiles[2];  // the block's own, and one that a block will take soon
-    bucket_tile upcoming[2];
+    bucket_tile tile, upcoming;
     uint32_t next, count;
 } tile_cursor;
 

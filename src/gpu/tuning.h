@@ -10,8 +10,6 @@
     X(block_shared)        /* bytes of shared memory that a block may take at all */ \
     X(pass_shared)         /* and in a pass, where blocks must overlap to keep the memory busy */ \
     X(finish_shared)       /* and in the finish of buckets, unless more saves a partition level */ \
-    X(pass_look_ahead)     /* a block prefetches the tile this far beyond its own; 0: none */ \
-    X(finish_look_ahead) \
     X(waves)               /* a grid holds at most this many times the blocks that run at once */ \
     X(short_threads)       /* of a block that sorts many short segments by networks; a power of two */ \
     X(network_limit)       /* longer rows get a block each, and a counting step */ \
@@ -19,6 +17,7 @@
     X(finish_max_threads)  /* the same where it saves a partition level, or all of them */ \
     X(slice_limit)         /* the most items, in all rows, that are sorted by slices */ \
     X(slice_min_tile)      /* shorter tiles would only make more runs to search */ \
+    X(slice_samples)       /* a slice's block grows until a thread has no more than this */ \
     X(merge_threads)       /* a power of two */ \
     X(survey_min)          /* the fewest keys that repay a survey */ \
     X(partition_threads) \

@@ -177,6 +177,10 @@ Word atomicAdd(Word *address, typename emulator::Same<Word>::type value) {
     return emulator::update(address, [=](Word old) { return old + value; });
 }
 template <class Word>
+Word atomicExch(Word *address, typename emulator::Same<Word>::type value) {
+    return emulator::update(address, [=](Word) { return value; });
+}
+template <class Word>
 Word atomicOr(Word *address, typename emulator::Same<Word>::type value) {
     return emulator::update(address, [=](Word old) { return old | value; });
 }

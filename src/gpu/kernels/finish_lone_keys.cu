@@ -3,18 +3,27 @@
 // NaN: its ties cannot show, and all its keys have one sign.
 #include "block/runs.cuh"
 #include "block/tile_list.cuh"
-#include "block/word_sort.cuh"
+#include "block/word_radix.cuh"
 #include "thread/key.cuh"
 
 constexpr int N = ITEMS_PER_THREAD;
 
-DEVICE void load_bucket(Words &keys, const finish_params &params, const bucket_tile &tile) {
+DEVICE void load_bucket(Words &keys, const finish_params &params, const bucket_tile &tile,
+                        RunBounds own_run) {
     const RunMap<N> map{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.words),
                         shared_at<uint32_t>(params.shared.exchange)};
     const Packing<uint32_t> packing(params.survey, true);
     Words sources;
-    map.locate(sources, params.runs, tile.runs, tile.length);
+    map.locate(sources, params.runs, tile.runs, tile.length, own_run);
     load_gathered_keys(keys, sources, params.source.keys, packing, tile);
+}
+
+// Sorts words that the tile holds in any order.
+DEVICE void sort_crowded(const CountingSort &counting, const Bounds<uint32_t> &bounds) {
+    const uint32_t low = uniform(bounds.low), bits = uniform(bit_length(bounds.high - bounds.low));
+    KEEP_ROLLED for (uint32_t shift = 0; shift < bits; shift += WordRadix::DIGIT_BITS) WordRadix{counting}
+        .pass([&](int item) { return counting.tile.striped()[item]; }, low, shift);
+    if (!counting.sort_windows(2)) sort_tile_by_network(counting.tile, counting.length, counting.length);
 }
 
 DEVICE void sort_words(const Words &words, const CountingSort &counting) {
@@ -33,17 +42,24 @@ DEVICE void sort_words(const Words &words, const CountingSort &counting) {
     const bool one_key_a_bin = bounds.high - bounds.low < CountingSort::bin_count() / 16 * 15;
     if (one_key_a_bin) return;
 
-    const bool crowd = fullest > CROWD;
-    if (!counting.sort_windows(crowd ? ROUNDS_FOR_CROWD : rounds_for_bin(fullest)) && crowd) {
-        sort_tile_by_network(counting.tile, counting.length, counting.length);
-    }
+    // A crowd of one repeated key is sorted as it stands.
+    const uint32_t own = blocked_slot<N>();
+    const auto differ_in_bin = [&](uint32_t first, uint32_t second) {
+        return first != second && bin_of(first) == bin_of(second);
+    };
+    const bool hopeless =
+        fullest > CROWD && __syncthreads_or(own + CROWD < counting.length &&
+                                            differ_in_bin(counting.tile[own], counting.tile[own + CROWD]));
+    if (hopeless ||
+        (!counting.sort_windows(rounds_for_bin(lesser(fullest, CROWD + N))) && fullest > CROWD + N))
+        sort_crowded(counting, bounds);
 }
 
 template <class KeyAt>
 DEVICE void store_bucket(const finish_params &params, const bucket_tile &tile, KeyAt key_at) {
     uint32_t *const own =
-        segment_start<uint32_t>(params.target.keys, tile.row, tile.bucket_start + tile.offset) +
-        striped_slot<N>(0);
+        opaque(segment_start<uint32_t>(params.target.keys, tile.row, tile.bucket_start + tile.offset) +
+               striped_slot<N>(0));
     with_held_slots<N>(tile.length, [&](auto holds) {
         UNROLL for (int i = 0; i < N; i++) {
             if (holds(i)) own[i * WARP_THREADS] = key_at(i);
@@ -51,17 +67,24 @@ DEVICE void store_bucket(const finish_params &params, const bucket_tile &tile, K
     });
 }
 
-DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile) {
+template <class LookAhead>
+DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile, RunBounds own_run,
+                          LookAhead look_ahead) {
     Words keys;
-    load_bucket(keys, params, tile);
-    if (uniform(uint32_t{tile.kind}) == TILE_COPY)
+    load_bucket(keys, params, tile, own_run);
+    wait_for_copies();
+    if (uniform(tile.kind) == TILE_COPY) {
+        __syncthreads();
+        look_ahead();
         return store_bucket(params, tile, [&](int item) { return keys[item]; });
+    }
 
     const WordTile sorted{shared_at<uint32_t>(params.shared.words)};
 
     UNROLL for (uint32_t &key : keys) key ^= tile.flip;
     sort_words(keys, {sorted, shared_at<uint32_t>(params.shared.bins),
                       shared_at<uint32_t>(params.shared.exchange), tile.length});
+    look_ahead();
     const auto own = sorted.striped();
     const uint32_t flip = tile.flip;
     store_bucket(params, tile, [&](int item) { return own[item] ^ flip; });
@@ -70,15 +93,11 @@ DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile) 
 KERNEL(lone_key_buckets, finish_params, 512, 3) {
     wait_for_previous_kernel();
     for_tiles(
-        params.list.counts[1], params.look_ahead, *shared_at<tile_cursor>(params.shared.cursor),
+        params.list.counts[1], params.runs, *shared_at<tile_cursor>(params.shared.cursor),
         [&](bucket_tile *shared, uint32_t index) {
             fetch_struct(shared, &params.list.tiles[params.list.capacity - 1 - index]);
         },
-        [&](const bucket_tile &tile, const bucket_tile &later) {
-            if (params.look_ahead)
-                prefetch_tile(later, params.runs,
-                              Packing<uint32_t>(params.survey, true).narrowed(params.source.keys),
-                              params.source.values);
-            finish_bucket(params, tile);
+        [&](const bucket_tile &tile, RunBounds own_run, auto look_ahead) {
+            finish_bucket(params, tile, own_run, look_ahead);
         });
 }

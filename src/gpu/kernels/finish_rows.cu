@@ -9,8 +9,10 @@ struct RowsOfTile {
     DEVICE uint64_t start(uint32_t) const { return 0; }
 
     template <class Word>
-    DEVICE Word *first(const column &array, uint32_t row) const {
-        return reinterpret_cast<Word *>(segment_start<char>(array, first_row, 0) + row * array.row_stride);
+    DEVICE auto firsts(const column &array) const {
+        return [first = opaque(segment_start<char>(array, first_row, 0)), &array](uint32_t row) {
+            return reinterpret_cast<Word *>(first + row * array.row_stride);
+        };
     }
 };
 
@@ -51,7 +53,7 @@ DEVICE void finish_rows(const finish_params &params) {
         const uint32_t row = row_tiles == 1 ? tile : tile / row_tiles;
         const uint64_t start = uint64_t{tile - row * row_tiles} * params.segment_length;
         const auto length =
-            static_cast<uint32_t>(lesser<uint64_t>(params.segment_length, params.length - start));
+            uniform(static_cast<uint32_t>(lesser<uint64_t>(params.segment_length, params.length - start)));
         finish_tile<Word>(params, WholeSegment(row, start, length));
         if (params.samples.ranks)
             take_samples<Word>(params, row, tile - row * row_tiles, SingleShape(length));

@@ -10,8 +10,10 @@ struct ListedSegments {
     DEVICE uint64_t start(uint32_t segment) const { return entries[segment] >> SEGMENT_LENGTH_BITS; }
 
     template <class Word>
-    DEVICE Word *first(const column &array, uint32_t segment) const {
-        return reinterpret_cast<Word *>(array.base) + start(segment);
+    DEVICE auto firsts(const column &array) const {
+        return [this, &array](uint32_t segment) {
+            return reinterpret_cast<Word *>(array.base) + start(segment);
+        };
     }
 };
 

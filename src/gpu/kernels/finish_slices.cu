@@ -169,7 +169,7 @@ struct Slicer {
         const uint32_t start = divide_ties(0), length = divide_ties(1) - start;
         __syncthreads();
         const run_source runs = {0, 0, 2 * tiles(), tiles(), params.finish.segment_length, 0};
-        return {runs, row, start, 0, length, {length}, TILE_SORT, 0};
+        return {runs, row, start, 0, length, {length}, TILE_SORT};
     }
 };
 
@@ -182,12 +182,14 @@ DEVICE void finish_slices(const slice_params &params) {
         const uint32_t row = index / params.slices;
         const bucket_tile found = Slicer<Word>{params, row, index - row * params.slices}.cut();
         if (threadIdx.x == 0) {
-            cursor.tiles[0] = found;
+            cursor.tile = found;
             cursor.next = index + gridDim.x;
         }
         __syncthreads();
         if (found.length) {
-            const GatheredTile tile(params.finish, shared_at<uint16_t>(params.shared.cuts), cursor.tiles[0]);
+            const uint16_t *const cuts = shared_at<uint16_t>(params.shared.cuts);
+            const GatheredTile tile(params.finish, cuts, cursor.tile,
+                                    load_run(cuts, cursor.tile.runs, threadIdx.x));
             finish_tile<Word>(params.finish, tile);
         }
         index = cursor.next;

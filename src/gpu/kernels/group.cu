@@ -104,8 +104,7 @@ struct Grouping {
             offset,
             lesser(params.capacity, length - offset),
             {back ? flip_of(leader) : length},
-            static_cast<uint16_t>(kind_of(leader)),
-            static_cast<uint16_t>(length > params.capacity ? 0 : lesser(runs.tiles, uint32_t{UINT16_MAX}))};
+            kind_of(leader)};
     }
 
     DEVICE void list_groups() const {

@@ -31,16 +31,12 @@ struct Partition {
         return {params.survey, gathered() && params.source_packable};
     }
 
-    DEVICE void prefetch() const {
-        prefetch_tile(tile, params.parent_runs, source_packing().narrowed(source().keys), source().values);
-    }
-
-    DEVICE void load_items(Word (&keys)[N]) const {
+    DEVICE void load_items(Word (&keys)[N], RunBounds own_run) const {
         uint32_t sources[N];
         if (gathered()) {
             RunMap<N>{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.keys),
                       exchange()}
-                .locate(sources, params.parent_runs, tile.runs, tile.length);
+                .locate(sources, params.parent_runs, tile.runs, tile.length, own_run);
         } else {
             const uint32_t first_slot = striped_slot<N>(0);
             UNROLL for (int i = 0; i < N; i++) sources[i] = first_slot + i * WARP_THREADS;
@@ -115,14 +111,22 @@ struct Partition {
     }
 
     template <class Slots>
-    DEVICE void stage(const Slots &ranking, const Word (&keys)[N], const Digits<N> &digits) const {
+    DEVICE void stage_keys(const Slots &ranking, const Word (&keys)[N], const Digits<N> &digits) const {
         publish(ranking.count(digits, segment.digits + 1, exchange()));
         __syncthreads();
         uint32_t slots[N] = {};
         if (warp_has_slots<N>(tile.length)) ranking.hand_out(slots, digits.afresh(), staged_keys(), keys);
-        if constexpr (Carries)
-            source().values.base ? values().move_to(slots) : values().make_indices(slots, tile.runs.start);
         __syncthreads();
+    }
+
+    // The values stay where they were loaded, and are found by the keys' origins.
+    DEVICE bool stage_items(const Word (&keys)[N]) const {
+        const CheckedSlots<N> ranking{{counters(), tile.length}};
+        const Digits<N> digits = classify(keys);
+        const DigitRun run = ranking.stable.count(digits, segment.digits + 1, exchange());
+        if (tile.kind != TILE_DOUBTED) publish(run);
+        __syncthreads();
+        return ranking.stage(digits.afresh(), staged_keys(), keys, uniform(tile.kind) == TILE_DOUBTED);
     }
 
     // Each warp's stores start on a multiple of 32 words, so that they fill whole sectors.
@@ -133,11 +137,18 @@ struct Partition {
         const auto lead =
             static_cast<int>(reinterpret_cast<uintptr_t>(first) / sizeof(Stored) % WARP_THREADS);
         const auto length = static_cast<int>(tile.length);
-        KEEP_ROLLED for (int slot = static_cast<int>(striped_slot<IN_FLIGHT>(0)) - lead; slot < length;
-                         slot += IN_FLIGHT * static_cast<int>(blockDim.x)) {
+        int slot = static_cast<int>(striped_slot<IN_FLIGHT>(0)) - lead;
+        KEEP_ROLLED for (; slot < length; slot += IN_FLIGHT * static_cast<int>(blockDim.x)) {
+            Stored *const own = opaque(first + slot);
+            const auto holds = [&](int i) {
+                return static_cast<uint32_t>(slot + i * WARP_THREADS) < static_cast<uint32_t>(length);
+            };
+            Stored words[IN_FLIGHT] = {};
             UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
-                const int own = slot + i * WARP_THREADS;
-                if (static_cast<uint32_t>(own) < tile.length) first[own] = staged(own);
+                if (holds(i)) words[i] = staged(slot + i * WARP_THREADS);
+            }
+            UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
+                if (holds(i)) own[i * WARP_THREADS] = words[i];
             }
         }
     }
@@ -152,32 +163,44 @@ struct Partition {
                                                                          : staged_keys()[slot]);
             });
         });
-        if constexpr (Carries) {
+        if constexpr (Carries) store_values(CheckedSlots<N>{{counters(), tile.length}}.origins());
+    }
+
+    DEVICE void store_values(const uint16_t *origins) const {
+        if (source().values.base) {
             with_word(params.value_width, [&](auto word) {
                 const auto *const staged = shared_at<decltype(word)>(params.shared.values);
-                store_column<decltype(word)>(params.target.values, [&](int slot) { return staged[slot]; });
+                store_column<decltype(word)>(params.target.values,
+                                             [&](int slot) { return staged[origins[slot]]; });
+            });
+        } else {
+            with_word<4, 8>(params.value_width, [&](auto word) {
+                const auto first_index = static_cast<decltype(word)>(tile.runs.start);
+                store_column<decltype(word)>(params.target.values,
+                                             [&](int slot) { return first_index + origins[slot]; });
             });
         }
     }
 
-    DEVICE void run() const {
+    // False if the order is in doubt.
+    DEVICE bool order_items(RunBounds own_run) const {
         Word keys[N];
-        prepare_segment();
-        load_items(keys);
+        load_items(keys, own_run);
+        prepare_segment();  // while the items are on their way
         wait_for_copies();
         if constexpr (Carries) {
             __syncthreads();
-            stage(StableSlots<N>{counters(), tile.length}, keys, classify(keys));
+            return stage_items(keys);
         } else {
             const bool keeps_order = __syncthreads_or(has_visible_ties(keys));
             const Digits<N> digits = classify(keys);
             if (keeps_order) {
-                stage(StableSlots<N>{counters(), tile.length}, keys, digits);
+                stage_keys(StableSlots<N>{counters(), tile.length}, keys, digits);
             } else {
-                stage(UnorderedSlots<N>{counters(), tile.length, params.replica_bits}, keys, digits);
+                stage_keys(UnorderedSlots<N>{counters(), tile.length, params.replica_bits}, keys, digits);
             }
+            return true;
         }
-        store_items();
     }
 };
 
@@ -191,8 +214,7 @@ DEVICE bucket_tile tile_of_rows(const partition_params &params, uint32_t index) 
             offset,
             lesser(params.rows.tile_length, params.rows.length - offset),
             {row},
-            TILE_SORT,
-            1};
+            TILE_SORT};
 }
 
 template <class Word, int N, bool Carries>
@@ -203,11 +225,14 @@ DEVICE void partition(const partition_params &params) {
         if (opaque(threadIdx.x) == 0) *shared = tile_of_rows(params, index);
     };
     const level_segment &segment = *shared_at<level_segment>(params.shared.segment);
-    using Pass = Partition<Word, N, Carries>;
-    for_tiles(params.level.counts->tiles, params.look_ahead, *shared_at<tile_cursor>(params.shared.cursor),
-              fetch, [&](const bucket_tile &tile, const bucket_tile &later) {
-                  if (params.look_ahead) Pass{params, later, segment}.prefetch();
-                  Pass{params, tile, segment}.run();
+    tile_cursor &cursor = *shared_at<tile_cursor>(params.shared.cursor);
+    for_tiles(params.level.counts->tiles, params.parent_runs, cursor, fetch,
+              [&](const bucket_tile &tile, RunBounds own_run, auto look_ahead) {
+                  const Partition<Word, N, Carries> pass{params, tile, segment};
+                  const bool ordered = pass.order_items(own_run);
+                  if (!ordered) repeat_tile(cursor, TILE_DOUBTED);
+                  look_ahead();
+                  if (ordered) pass.store_items();
               });
 }
 

@@ -77,11 +77,13 @@ struct Split {
 
     // Writes to words() where the next runs start within the bucket, and returns where the last of them ends.
     DEVICE uint32_t scan_runs(uint32_t first_run, uint32_t position) const {
-        const uint16_t *const entries = params.parent.runs + source.runs.first_entry;
+        const uint32_t own = first_run + striped_slot<N>(0);
+        const uint16_t *const starts = opaque(params.parent.runs + source.runs.first_entry + own);
+        const uint16_t *const ends = opaque(starts + source.runs.end_offset);
         Words runs;
         UNROLL for (int i = 0; i < N; i++) {
-            const uint32_t run = first_run + striped_slot<N>(i);
-            runs[i] = run < source.runs.tiles ? entries[run + source.runs.end_offset] - entries[run] : 0;
+            const uint32_t offset = i * WARP_THREADS;
+            runs[i] = own + offset < source.runs.tiles ? ends[offset] - starts[offset] : 0;
         }
         words().striped_to_blocked(runs);
         uint32_t total = 0;
@@ -118,31 +120,29 @@ struct Split {
         const WordTile run_starts = words();
         const uint32_t chunk = blockDim.x * N;
         const bool gathered = source.runs.tiles;
-        const uint32_t likely_runs = lesser(source.runs.tiles / segment.tiles + 1, uint32_t{UINT16_MAX});
         uint32_t tile = params.rows ? segment.tiles : threadIdx.x, clump = threadIdx.x;
         for (uint32_t first_run = 0, end = 0; end < source.length; first_run += chunk) {
             end = gathered ? scan_runs(first_run, end) : source.length;
             const auto runs_at = [&](uint32_t position) {
                 if (!gathered) return contiguous_from(source.runs.start + position);
                 uint32_t run = 0;
-                for (uint32_t step = 1u << bit_length(chunk - 1) >> 1; step; step /= 2) {
-                    if (run + step < chunk && run_starts[run + step] <= position) run += step;
+                for (uint32_t step = 1u << bit_length(lesser(chunk, source.runs.tiles) - 1) >> 1; step;
+                     step /= 2) {
+                    const uint32_t later = lesser(run + step, chunk - 1);
+                    run = run_starts[later] <= position ? later : run;
                 }
                 return runs_from(source.runs, first_run + run, position - run_starts[run]);
             };
             for (; tile < segment.tiles && tile * segment.tile_length < end; tile += blockDim.x) {
                 const uint32_t offset = tile * segment.tile_length;
-                const run_source runs = runs_at(offset);
                 params.level.tiles[claimed.first_tile + tile] = {
-                    runs,
+                    runs_at(offset),
                     source.row,
                     source.start,
                     offset,
                     lesser(segment.tile_length, source.length - offset),
                     {claimed.segment},
-                    TILE_SORT,
-                    gathered ? static_cast<uint16_t>(lesser<uint32_t>(likely_runs, runs.tiles))
-                             : uint16_t{1}};
+                    TILE_SORT};
             }
             for (; clump < sampler.count() && sampler.position(clump) < end; clump += blockDim.x)
                 locate_clump(clump, runs_at(sampler.position(clump)));

@@ -16,6 +16,10 @@ DEVICE char *shared_memory() { return emulator::shared_base; }
 DEVICE void wait_for_previous_kernel() { emulator::note_wait_for_previous_kernel(); }
 DEVICE uint32_t entropy() { return emulator::seeded_entropy(); }
 DEVICE uint32_t opaque(uint32_t value) { return value; }
+template <class Word>
+DEVICE Word *opaque(Word *address) {
+    return address;
+}
 DEVICE uint32_t top_bit(uint32_t value) { return 31 - static_cast<uint32_t>(__builtin_clz(value)); }
 
 DEVICE uint32_t warp_sum(uint32_t value, CALL_SITE) {

@@ -112,6 +112,74 @@ struct StableSlots {
     }
 };
 
+// Hands out the slots of StableSlots by plain atomics, at a tenth of the instructions. The order within one
+// warp instruction is then the GPU's choice: lane order on every GPU seen, but not promised. So each item's
+// origin is staged in its slot, in the place of the counters, and the block looks for neighbours out of
+// order.
+template <int N>
+struct CheckedSlots {
+    static_assert(N * WARP_THREADS * sizeof(uint16_t) <= MAX_DIGITS * sizeof(uint32_t), "the origins fit");
+
+    StableSlots<N> stable;
+
+    DEVICE uint16_t *origins() const { return reinterpret_cast<uint16_t *>(stable.counters); }
+
+    // Atomics on one address take turns, and from about ten lanes on ballots are faster.
+    static DEVICE bool warp_is_lopsided(uint32_t digit) {
+        constexpr int TURNS = 10;
+        const auto lanes_like = [&](uint32_t lane) {
+            return __popc(__ballot_sync(~0u, digit == __shfl_sync(~0u, digit, lane)));
+        };
+        return max(lanes_like(0), lanes_like(WARP_THREADS - 1)) >= TURNS;
+    }
+
+    // Stages the keys and their origins. False if it cannot vouch for their order, which it always can
+    // `by_ballots`. Passes barriers.
+    template <class Word>
+    DEVICE bool stage(const Digits<N> &digits, Word *staged, const Word (&keys)[N], bool by_ballots) const {
+        constexpr int IN_FLIGHT = 4;
+        const bool has_slots = warp_has_slots<N>(stable.length);
+        uint32_t slots[N] = {};
+        if (has_slots && (by_ballots || warp_is_lopsided(digits[0]))) {
+            stable.hand_out(slots, digits, staged, keys);
+        } else if (has_slots) {
+            uint32_t *const own = stable.own_counters();
+            UNROLL for (int first = 0; first < N; first += IN_FLIGHT) {
+                UNROLL for (int i = first; i < first + IN_FLIGHT; i++) {
+                    slots[i] = atomicAdd(&own[digits[i]], 1u);
+                    __syncwarp();
+                }
+                UNROLL for (int i = first; i < first + IN_FLIGHT; i++) staged[slots[i]] = keys[i];
+            }
+        }
+        __syncthreads();
+        if (has_slots) {
+            const uint32_t first_slot = striped_slot<N>(0);
+            UNROLL for (int i = 0; i < N; i++) origins()[slots[i]] =
+                static_cast<uint16_t>(first_slot + i * WARP_THREADS);
+        }
+        __syncthreads();
+        return by_ballots || !__syncthreads_or(has_slots && steps_back());
+    }
+
+    // Items of one instruction come from less than a warp's width apart. Two digits' runs seldom meet like
+    // that, which is a false alarm. Padding is checked too, though it has its own digit.
+    DEVICE bool steps_back() const {
+        const uint32_t own = blocked_slot<N>();
+        uint32_t previous = own ? origins()[own - 1] : 0, least = WARP_THREADS;
+        UNROLL for (int first = 0; first < N; first += 8) {
+            const uint4 vector = *reinterpret_cast<const uint4 *>(origins() + own + first);
+            const uint32_t pairs[4] = {vector.x, vector.y, vector.z, vector.w};
+            UNROLL for (const uint32_t pair : pairs) {
+                least =
+                    lesser(least, lesser(previous - (pair & 0xffff) - 1, (pair & 0xffff) - (pair >> 16) - 1));
+                previous = pair >> 16;
+            }
+        }
+        return least < WARP_THREADS - 1;
+    }
+};
+
 // Equal digits come in any order, so padding needs a digit of its own. Each digit has 2^replica_bits
 // counters, picked by lane: with 32 of them no two lanes share a bank, whatever their digits.
 template <int N>

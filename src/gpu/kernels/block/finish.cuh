@@ -1,8 +1,8 @@
 // Sorts one tile on chip: loads its items, finds their order, and writes them out in it.
 //
 // A Tile tells where a tile's items lie. Beside what PositionSort asks of a shape, it has
-// source<Word>(column, item) and target<Word>(column, item) for a thread's striped items, first_index(item)
-// and kind().
+// sources<Word>(column) and targets<Word>(column), which return a function from a thread's striped item to
+// its address, first_index(item) and kind().
 #pragma once
 
 #include "block/position_sort.cuh"
@@ -22,6 +22,13 @@ struct StripedItem {
         return tile + first_slot + number * WARP_THREADS;
     }
 };
+
+template <class Word>
+DEVICE auto striped_from(Word *tile) {
+    return [own = opaque(tile + striped_slot<FINISH_ITEMS>(0))](StripedItem item) {
+        return own + item.number * WARP_THREADS;
+    };
+}
 
 // One segment that fills the start of the tile.
 struct SingleShape {
@@ -44,18 +51,18 @@ struct WholeSegment : SingleShape {
     DEVICE uint64_t first_index(StripedItem) const { return start; }
 
     template <class Word>
-    DEVICE Word *target(const column &array, StripedItem item) const {
-        return item.in(segment_start<Word>(array, row, start));
+    DEVICE auto targets(const column &array) const {
+        return striped_from(segment_start<Word>(array, row, start));
     }
 
     template <class Word>
-    DEVICE const Word *source(const column &array, StripedItem item) const {
-        return target<Word>(array, item);
+    DEVICE auto sources(const column &array) const {
+        return targets<const Word>(array);
     }
 };
 
 // Many short segments, each padded to 2^position_bits slots. Segments has length(k), start(k) and
-// first<Word>(column, k) for the tile's k-th segment.
+// firsts<Word>(column)(k) for the tile's k-th segment.
 template <class Segments>
 struct ShortSegments {
     static constexpr bool single = false;
@@ -83,13 +90,15 @@ struct ShortSegments {
     }
 
     template <class Word>
-    DEVICE Word *target(const column &array, StripedItem item) const {
-        return segments.template first<Word>(array, item.slot() >> position_bits) + position(item.slot());
+    DEVICE auto targets(const column &array) const {
+        return [this, first_of = segments.template firsts<Word>(array)](StripedItem item) {
+            return first_of(item.slot() >> position_bits) + position(item.slot());
+        };
     }
 
     template <class Word>
-    DEVICE const Word *source(const column &array, StripedItem item) const {
-        return target<Word>(array, item);
+    DEVICE auto sources(const column &array) const {
+        return targets<const Word>(array);
     }
 };
 
@@ -123,9 +132,11 @@ DEVICE KeyRange<Word> load_tile(const finish_params &params, const Tile &tile) {
     if (params.source.values.base) {
         with_word(params.source.values.width, [&](auto word) {
             using Value = decltype(word);
-            Value *const values = shared_at<Value>(params.shared.values);
+            Value *const own = shared_at<Value>(
+                opaque(params.shared.values + striped_slot<FINISH_ITEMS>(0) * uint32_t{sizeof(Value)}));
+            const auto source_of = tile.template sources<Value>(params.source.values);
             for_held_items(tile, [&](StripedItem item) {
-                copy_to_shared(item.in(values), tile.template source<Value>(params.source.values, item));
+                copy_to_shared(own + item.number * WARP_THREADS, source_of(item));
             });
         });
     }
@@ -134,12 +145,29 @@ DEVICE KeyRange<Word> load_tile(const finish_params &params, const Tile &tile) {
     Word keys[FINISH_ITEMS];
     with_key_word<Word>(source.width, [&](auto word) {
         UNROLL for (Word &key : keys) key = 0;
-        for_held_items(tile, [&](StripedItem item) {
-            keys[item.number] = *tile.template source<decltype(word)>(source, item);
-        });
+        const auto source_of = tile.template sources<decltype(word)>(source);
+        for_held_items(tile, [&](StripedItem item) { keys[item.number] = *source_of(item); });
         UNROLL for (Word &key : keys) key = packing.unpack(static_cast<decltype(word)>(key));
     });
     return stage_keys(shared_at<Word>(params.shared.keys), keys, params.order, tile);
+}
+
+// Several reads of shared memory are in flight at a time.
+template <class Tile, class TargetOf, class Staged>
+DEVICE void store_held(const Tile &tile, TargetOf target_of, Staged staged) {
+    using Word = decltype(staged(0));
+    constexpr int IN_FLIGHT = sizeof(Word) == 16 ? 2 : 4;
+    const auto holds = tile.striped_items();
+    const uint32_t first_slot = striped_slot<FINISH_ITEMS>(0);
+    UNROLL for (int first = 0; first < FINISH_ITEMS; first += IN_FLIGHT) {
+        Word words[IN_FLIGHT] = {};
+        UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
+            if (holds(first + i)) words[i] = staged(first + i);
+        }
+        UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
+            if (holds(first + i)) *target_of(StripedItem{first + i, first_slot}) = words[i];
+        }
+    }
 }
 
 // Writes to each of this thread's striped slots the item that is staged at its origin.
@@ -150,26 +178,24 @@ DEVICE void store_tile(const finish_params &params, const item_columns &target, 
         const Word *const keys = shared_at<Word>(params.shared.keys);
         with_word<sizeof(Word) == 8 ? 8 : 1, sizeof(Word)>(target.keys.width, [&](auto word) {
             using Key = decltype(word);
-            for_held_items(tile, [&](StripedItem item) {
-                *tile.template target<Key>(target.keys, item) = static_cast<Key>(keys[origins[item.number]]);
-            });
+            store_held(tile, tile.template targets<Key>(target.keys),
+                       [&](int item) { return static_cast<Key>(keys[origins[item]]); });
         });
     }
     if (target.values.base) {
         with_value_words(params.source.values.width, target.values.width, [&](auto word, auto target_word) {
             const auto *const values = shared_at<decltype(word)>(params.shared.values);
-            for_held_items(tile, [&](StripedItem item) {
-                *tile.template target<decltype(target_word)>(target.values, item) =
-                    values[origins[item.number]];
-            });
+            store_held(tile, tile.template targets<decltype(target_word)>(target.values),
+                       [&](int item) { return values[origins[item]]; });
         });
     }
     if (params.indices.base) {
         const uint32_t position_mask = Tile::single ? ~0u : (1u << tile.position_bits) - 1;
         with_word<4, 8>(params.indices.width, [&](auto word) {
             using Index = decltype(word);
+            const auto target_of = tile.template targets<Index>(params.indices);
             for_held_items(tile, [&](StripedItem item) {
-                *tile.template target<Index>(params.indices, item) =
+                *target_of(item) =
                     static_cast<Index>(tile.first_index(item) + (origins[item.number] & position_mask));
             });
         });
@@ -178,8 +204,8 @@ DEVICE void store_tile(const finish_params &params, const item_columns &target, 
 
 // Every item is on chip before any is written, so the target may be the source. A barrier must come
 // between two calls.
-template <class Word, class Tile>
-DEVICE void finish_tile(const finish_params &params, const Tile &tile) {
+template <class Word, class Tile, class BeforeStores>
+DEVICE void finish_tile(const finish_params &params, const Tile &tile, BeforeStores before_stores) {
     uint32_t *const exchange = shared_at<uint32_t>(params.shared.exchange);
     const KeyRange<Word> range = over_block(load_tile<Word>(params, tile), exchange);
     const PositionSort<Word, Tile> sort{params.order,
@@ -195,6 +221,7 @@ DEVICE void finish_tile(const finish_params &params, const Tile &tile) {
     }
     wait_for_copies();
     __syncthreads();
+    before_stores();
 
     if (sort.warp_has_items()) {
         Words origins;
@@ -207,4 +234,9 @@ DEVICE void finish_tile(const finish_params &params, const Tile &tile) {
         store_tile<Word>(params, tile.kind() == TILE_OVERSIZED ? params.oversized : params.target, tile,
                          origins);
     }
+}
+
+template <class Word, class Tile>
+DEVICE void finish_tile(const finish_params &params, const Tile &tile) {
+    finish_tile<Word>(params, tile, [] {});
 }

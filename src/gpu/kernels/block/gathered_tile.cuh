@@ -6,30 +6,32 @@
 
 struct GatheredTile : SingleShape {
     const bucket_tile &tile;
-    uint32_t sources[FINISH_ITEMS];
+    uint32_t positions[FINISH_ITEMS];
 
     // Passes barriers.
-    DEVICE GatheredTile(const finish_params &params, const uint16_t *runs, const bucket_tile &listed)
+    DEVICE GatheredTile(const finish_params &params, const uint16_t *runs, const bucket_tile &listed,
+                        RunBounds own_run)
         : SingleShape(uniform(listed.length)), tile(listed) {
         const RunMap<FINISH_ITEMS> map{shared_at<uint32_t>(params.shared.heads),
                                        shared_at<uint32_t>(params.shared.words),
                                        shared_at<uint32_t>(params.shared.exchange)};
-        map.locate(sources, runs, tile.runs, length);
+        map.locate(positions, runs, tile.runs, length, own_run);
     }
 
-    DEVICE tile_kind kind() const { return static_cast<tile_kind>(uniform(uint32_t{tile.kind})); }
+    DEVICE tile_kind kind() const { return static_cast<tile_kind>(uniform(tile.kind)); }
 
     // Its indices were made by an earlier launch, and are its values.
     DEVICE uint64_t first_index(StripedItem) const { return 0; }
 
     template <class Word>
-    DEVICE const Word *source(const column &array, StripedItem item) const {
-        return segment_start<Word>(array, tile.row, tile.runs.start) + sources[item.number];
+    DEVICE auto sources(const column &array) const {
+        return [this, first = opaque(segment_start<const Word>(array, tile.row, tile.runs.start))](
+                   StripedItem item) { return first + positions[item.number]; };
     }
 
     template <class Word>
-    DEVICE Word *target(const column &array, StripedItem item) const {
-        Word *const bucket = segment_start<Word>(array, tile.row, tile.bucket_start, tile.bucket_length);
-        return item.in(bucket + tile.offset);
+    DEVICE auto targets(const column &array) const {
+        return striped_from(segment_start<Word>(array, tile.row, tile.bucket_start, tile.bucket_length) +
+                            tile.offset);
     }
 };

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "block/key_range.cuh"
-#include "block/word_sort.cuh"
+#include "block/word_radix.cuh"
 #include "thread/key.cuh"
 
 // Kept in shared memory, to spare registers.
@@ -22,8 +22,10 @@ static_assert(sizeof(SortNotes<uint64_t>) <= SORT_NOTES_SIZE, "the host sizes th
 template <class Word, class Shape>
 struct PositionSort {
     static constexpr int N = ITEMS_PER_THREAD;
-    // Repair moves a key two slots a round. Beyond this, refine() is faster.
-    static constexpr int REPAIR_ROUNDS = 8;
+    // Repair moves a key two slots a round. Beyond this, it is faster to sort by the full keys.
+    static constexpr int REPAIR_ROUNDS = Shape::single ? 4 : 8;
+    // From this many words in a bin, a repeated key is worth a second counting step.
+    static constexpr uint32_t MANY_TIES = 4 * HALF_WINDOW;
 
     const key_order &order;
     const Shape &shape;
@@ -67,29 +69,49 @@ struct PositionSort {
         __syncwarp();
     }
 
-    // A crowd is most often one repeated key, whose words differ only in position. So a second counting step
-    // spreads each bin's words over the bin's slots by position. False if that leaves the tile unsorted.
+    // Between two counting steps, a bin's entry holds the low bits of one of its levels above its start.
+    DEVICE int beyond_pivot(uint32_t word, uint32_t entry) const {
+        return static_cast<int16_t>((word >> shape.position_bits) - (entry >> 16));
+    }
+
+    // Draws the bins' pivots from one word a thread. True if, in bins above `size`, nearly all of those words
+    // are on their pivot's level; else the entries are left as they were.
+    DEVICE bool crowds_are_ties(uint32_t word, const BitSpread<uint32_t> &bin_of, uint32_t size) const {
+        constexpr uint32_t STRAYS = 3;
+        const bool has_word = shape.holds(striped_slot<N>(0));
+        uint32_t *const entry = tile.items + (has_word ? bin_of(word) : 0);
+        const uint32_t start = entry[0];
+        const bool in_crowd = has_word && entry[1] - start > size;
+        __syncthreads();
+        if (has_word) atomicExch(entry, word >> shape.position_bits << 16 | start);
+        __syncthreads();
+        if (block_sum(in_crowd && beyond_pivot(word, *entry), exchange).total <= STRAYS) return true;
+        if (has_word) atomicExch(entry, start);
+        __syncthreads();
+        return false;
+    }
+
+    // The words of one repeated key differ only in position. So a second counting step spreads them over
+    // their bin's slots by position, and sends others to its ends. False if that leaves the tile unsorted.
     DEVICE bool sort_crowds_as_ties(const Words &words, const BitSpread<uint32_t> &first_bin_of) const {
-        const uint32_t *const starts = tile.items;
         const uint32_t last_bin = CountingSort::bin_count() - 2, per_position = ~0u / shape.length;
         const auto bin_of = [&](uint32_t word) {
-            const uint32_t *const start = starts + lesser(first_bin_of(word), last_bin);
-            const uint32_t slot =
-                start[0] + __umulhi((word & position_mask()) * per_position, start[1] - start[0]);
-            return slot / (N / BINS_PER_THREAD);
+            const uint32_t *const entry = tile.items + lesser(first_bin_of(word), last_bin);
+            const int side = beyond_pivot(word, entry[0]);
+            const uint32_t fraction = side < 0 ? 0 : side > 0 ? ~0u : (word & position_mask()) * per_position;
+            return ((entry[0] & 0xffff) + __umulhi(fraction, (entry[1] - entry[0]) & 0xffff)) /
+                   (N / BINS_PER_THREAD);
         };
         const CountingSort counting{tile, tile.items + CountingSort::bin_count(), exchange, shape.length};
         counting.clear();
         __syncthreads();
-        const uint32_t fullest = counting.count(words, bin_of);
+        if (counting.count(words, bin_of) > CROWD) return false;
         counting.place<true>(words, bin_of);
-        return counting.sort_windows(rounds_for_bin(lesser(fullest, CROWD)) + ROUNDS_FOR_CROWD);
+        return counting.sort_windows(rounds_for_bin(CROWD));
     }
 
-    enum class Outcome { SORTED, STAGED, UNTOUCHED };
-
-    // Gives up on a crowd unless `must_stage`.
-    DEVICE Outcome sort_by_counting(const Words &words, uint32_t top_level, bool must_stage) const {
+    // False if it gives up on a crowd.
+    DEVICE bool sort_by_counting(const Words &words, uint32_t top_level) const {
         const CountingSort counting{tile, tile.items, exchange, shape.length};
         const uint32_t top_word = top_level << shape.position_bits | (shape.length - 1);
         // The last bin stays empty, so that every other has an end.
@@ -97,13 +119,14 @@ struct PositionSort {
         counting.clear();
         __syncthreads();
         const uint32_t fullest = counting.count(words, bin_of);
-        if (fullest > CROWD) {
-            if (!must_stage) return Outcome::UNTOUCHED;
-            return sort_crowds_as_ties(words, bin_of) ? Outcome::SORTED : Outcome::STAGED;
-        }
+        // Where a level spans several bins, they divide its words by position already.
+        if (fullest > MANY_TIES && top_level >= CountingSort::bin_count() / 2 &&
+            crowds_are_ties(words[0], bin_of, fullest > CROWD ? CROWD : MANY_TIES))
+            return sort_crowds_as_ties(words, bin_of);
+        if (fullest > CROWD) return false;
         counting.place<true>(words, bin_of);
         counting.sort_windows(rounds_for_bin(fullest));
-        return Outcome::SORTED;
+        return true;
     }
 
     // Bit i stands for the pair of this thread's blocked slot i and the next slot.
@@ -160,7 +183,8 @@ struct PositionSort {
         constexpr uint32_t EVEN = 0x5555, SHARED_WITH_NEIGHBOURS = 1u | 1u << (N - 1);
         const Pairs pairs = find_pairs();
         const uint32_t candidates = pairs.on_one_level;
-        if (__syncthreads_or(pairs.suspect == (1u << N) - 1)) return false;  // a long level of different keys
+        // A long level of different keys.
+        if (__syncthreads_or(__popc(pairs.suspect) > (Shape::single ? N * 3 / 4 : N - 1))) return false;
         uint32_t due = pairs.suspect;
         KEEP_ROLLED for (int round = 0; round < REPAIR_ROUNDS; round++) {
             const uint32_t even = order_pairs(due & EVEN);
@@ -173,7 +197,56 @@ struct PositionSort {
         return false;
     }
 
-    // The bound on the worst case: one stable network sort for each level_bits() of the keys, lowest first.
+    // Whether each item precedes the next, by its full key and then by its position.
+    DEVICE bool is_in_order() const {
+        const Ranker<Word> rank_of(order);
+        const uint32_t own = blocked_slot<N>();
+        bool descends = false;
+        if (own < shape.length) {
+            uint32_t position = origin(tile[own], 0);
+            Word rank = rank_of(keys[position]);
+            const uint32_t end = lesser(own + N + 1, shape.length);
+            _Pragma("unroll 4") for (uint32_t slot = own + 1; slot < end; slot++) {
+                const uint32_t next_position = origin(tile[slot], 0);
+                const Word next_rank = rank_of(keys[next_position]);
+                descends |= next_rank < rank || (next_rank == rank && next_position < position);
+                position = next_position;
+                rank = next_rank;
+            }
+        }
+        return !__syncthreads_or(descends);
+    }
+
+    // A pass for each byte that varies, lowest first. A word has room for two. False if the check fails.
+    DEVICE bool sort_by_radix() const {
+        const KeyRange<Word> &range = notes.range;
+        const CountingSort space{tile, tile.items, exchange, shape.length};
+        const uint32_t end_bit = bit_length(range.greatest_distance());
+        Words words;
+        UNROLL for (int i = 0; i < N; i++) words[i] = striped_slot<N>(i);
+        KEEP_ROLLED for (uint32_t pass = 0, bit = range.constant_low_bits(); bit < end_bit;
+                         pass++, bit += WordRadix::DIGIT_BITS) {
+            if (pass % 2 == 0 && warp_has_items()) {
+                const Distance<Word> distance_of = range.distance();
+                const auto holds = shape.striped_items();
+                Ranker<Word>{order}.with_rank_function([&](auto rank_of) {
+                    UNROLL for (int i = 0; i < N; i++) {
+                        const uint32_t position = holds(i) ? words[i] & 0xffff : 0;
+                        words[i] = static_cast<uint32_t>(distance_of(rank_of(keys[position])) >> bit) << 16 |
+                                   position;
+                    }
+                });
+            }
+            WordRadix{space}.pass([&](int item) { return words[item]; }, 0,
+                                  16 + pass % 2 * WordRadix::DIGIT_BITS);
+            const auto own = tile.striped();
+            UNROLL for (int i = 0; i < N; i++) words[i] = own[i];
+        }
+        return is_in_order();
+    }
+
+    // Sure of its answer in any case: one stable network sort for each level_bits() of the keys, lowest
+    // first.
     DEVICE void refine() const {
         const Ranker<Word> rank_of(order);
         const KeyRange<Word> &range = notes.range;
@@ -259,27 +332,24 @@ struct PositionSort {
         return greater(bit_length(notes.range.greatest_distance()), level_bits()) - level_bits();
     }
 
-    // In a tile that is only near its order, so many different keys meet on one level only if they cluster.
-    DEVICE bool levels_are_too_coarse() const {
-        return __syncthreads_or(__popc(find_pairs().suspect) > N / 2);
+    DEVICE uint32_t begin_with(Map map, Words &words) const {
+        if (threadIdx.x == 0)
+            notes.exact = map == Map::BITS && excess_bits() <= notes.range.constant_low_bits();
+        return map_to_words(words, map);
     }
 
-    // False if it leaves the work to refine().
+    // False if it gives up.
     DEVICE bool sort_words(Map map, bool counts) const {
         KEEP_ROLLED for (;; map = Map::BITS) {
-            const bool last_resort = map == Map::BITS;
-            if (threadIdx.x == 0)
-                notes.exact = last_resort && excess_bits() <= notes.range.constant_low_bits();
             Words words;
-            const uint32_t top_level = map_to_words(words, map);
-            if (!counts) stage(words);
-            const Outcome outcome =
-                counts ? sort_by_counting(words, top_level, last_resort) : Outcome::STAGED;
-            if (outcome == Outcome::UNTOUCHED) continue;
-            if (outcome == Outcome::SORTED) return true;
-            if (counts && !notes.exact && levels_are_too_coarse()) return false;
-            sort_tile_by_network(tile, shape.length, 1u << shape.position_bits);
-            return true;
+            const uint32_t top_level = begin_with(map, words);
+            if (!counts) {
+                stage(words);
+                sort_tile_by_network(tile, shape.length, 1u << shape.position_bits);
+                return true;
+            }
+            if (sort_by_counting(words, top_level)) return true;
+            if (map == Map::BITS) return false;
         }
     }
 
@@ -289,6 +359,7 @@ struct PositionSort {
         const bool counts = Shape::single && !networks_only;
         const Map first = counts ? first_map(range) : Map::BITS;
         __syncthreads();
-        if (!sort_words(first, counts) || (!notes.exact && !repair())) refine();
+        if (sort_words(first, counts) && (notes.exact || repair())) return;
+        if (!counts || !sort_by_radix()) refine();
     }
 };

@@ -4,6 +4,17 @@
 #include "block/collectives.cuh"
 #include "thread/key.cuh"
 
+// Within the run's tile.
+struct RunBounds {
+    uint32_t start = 0, end = 0;
+};
+
+DEVICE RunBounds load_run(const uint16_t *table, const run_source &runs, uint32_t run) {
+    if (run >= runs.tiles) return {};
+    const uint16_t *const entry = table + runs.first_entry + run;
+    return {entry[0], entry[runs.end_offset]};
+}
+
 // A slot is a head if a run starts there. Each head records how far its source lies from its slot, and an
 // item takes that distance from the last head at or before it.
 template <int N>
@@ -20,16 +31,15 @@ struct RunMap {
         distances[slot] = distance;
     }
 
-    DEVICE void mark_runs(const uint16_t *table, const run_source &runs, uint32_t length) const {
-        const uint16_t *const entries = table + runs.first_entry;
+    DEVICE void mark_runs(const uint16_t *table, const run_source &runs, uint32_t length,
+                          RunBounds run) const {
         const uint32_t end = uniform(runs.skip + length);
         if (lane_id() < N) heads[warp_id() * N + lane_id()] = 0;
-        for (uint32_t tile = threadIdx.x, seen = 0; seen < end; tile += blockDim.x) {
-            const uint32_t run_start = tile < runs.tiles ? entries[tile] : 0;
-            const uint32_t run_length = tile < runs.tiles ? entries[tile + runs.end_offset] - run_start : 0;
+        for (uint32_t tile = threadIdx.x, seen = 0;;) {
+            const uint32_t run_length = run.end - run.start;
             const BlockSum scanned = block_sum(run_length, exchange);
             const uint32_t first = seen + scanned.before;
-            const uint32_t distance = tile * runs.tile_length + run_start - (first - runs.skip);
+            const uint32_t distance = tile * runs.tile_length + run.start - (first - runs.skip);
             const uint32_t stop = greater(lesser(first + run_length, end), runs.skip) - runs.skip;
             // A head at the start of each warp's slots keeps the search for the last head within the warp.
             for (uint32_t slot = greater(first, runs.skip) - runs.skip; slot < stop;
@@ -38,6 +48,9 @@ struct RunMap {
             }
             seen += scanned.total;
             __syncthreads();
+            if (seen >= end) return;
+            tile += blockDim.x;
+            run = load_run(table, runs, tile);
         }
     }
 
@@ -57,10 +70,11 @@ struct RunMap {
         __syncwarp();
     }
 
-    // The position of each striped item, from runs.start. Passes barriers.
-    DEVICE void locate(uint32_t (&sources)[N], const uint16_t *table, const run_source &runs,
-                       uint32_t length) const {
-        mark_runs(table, runs, length);
+    // The position of each striped item, from runs.start, given the run of this thread's number. Passes
+    // barriers.
+    DEVICE void locate(uint32_t (&sources)[N], const uint16_t *table, const run_source &runs, uint32_t length,
+                       RunBounds own_run) const {
+        mark_runs(table, runs, length, own_run);
         head_every_stripe();
         const uint32_t through_lane = lanes_below() * 2 + 1, first_slot = striped_slot<N>(0);
         const auto *const own_heads = reinterpret_cast<const uint4 *>(heads + warp_id() * N);
@@ -83,7 +97,7 @@ DEVICE void load_gathered_keys(Word (&keys)[N], const uint32_t (&sources)[N], co
     const column stored = packing.narrowed(array);
     with_word<sizeof(Word) / 2, sizeof(Word)>(stored.width, [&](auto word) {
         using Stored = decltype(word);
-        const Stored *const first = segment_start<Stored>(stored, tile.row, tile.runs.start);
+        const Stored *const first = opaque(segment_start<Stored>(stored, tile.row, tile.runs.start));
         const StripedPrefix<N> holds(tile.length);
         UNROLL for (int i = 0; i < N; i++) keys[i] = packing.unpack(holds(i) ? first[sources[i]] : Stored{0});
     });

@@ -62,6 +62,21 @@ struct SplitterChoice {
         return depth;
     }
 
+    // A thread walks its cells, and searches only where one holds several splitters. At depth 0 a cell's
+    // digit counts the splitter within it too.
+    DEVICE void fill_cells(uint8_t *table, uint32_t digits, uint32_t depth) const {
+        const uint32_t first = threadIdx.x * CELLS_PER_DIGIT + !depth;
+        uint32_t digit = splitters_before(first, digits);
+        KEEP_ROLLED for (uint32_t i = 0; i < CELLS_PER_DIGIT; i++) {
+            if (digit + 1 < digits && splitter_cells[digit + 1] < first + i) {
+                digit++;
+                if (digit + 1 < digits && splitter_cells[digit + 1] < first + i)
+                    digit = splitters_before(first + i, digits);
+            }
+            table[threadIdx.x * CELLS_PER_DIGIT + i] = static_cast<uint8_t>(digit);
+        }
+    }
+
     // Fills in the classifier's part of `segment`, and its slots of the level's tables.
     DEVICE void build(level_segment &segment, const level_tables &level) const {
         const uint32_t digits = pick_splitters(), cells = quantiles * CELLS_PER_DIGIT;
@@ -77,10 +92,8 @@ struct SplitterChoice {
             depth = depth_with(ClampedSpread<Word>(low, high, cells, false), digits);
         }
 
-        uint8_t *const table = level.cells + size_t{segment.first_slot} * CELLS_PER_DIGIT;
-        _Pragma("unroll 4") for (uint32_t cell = threadIdx.x; cell < cells; cell += blockDim.x) {
-            table[cell] = static_cast<uint8_t>(splitters_before(depth ? cell : cell + 1, digits));
-        }
+        if (threadIdx.x < quantiles)
+            fill_cells(level.cells + size_t{segment.first_slot} * CELLS_PER_DIGIT, digits, depth);
         if (threadIdx.x < digits) level.splitters[segment.first_slot + threadIdx.x] = splitters[threadIdx.x];
 
         const ClampedSpread<Word> cell_of(low, high, cells, by_value);

@@ -16,10 +16,9 @@ struct StagedValues {
             using Value = decltype(word);
             const StripedPrefix<N> holds(length);
             Value *const own = reinterpret_cast<Value *>(staged) + striped_slot<N>(0);
+            const auto *const source = opaque(reinterpret_cast<const Value *>(first));
             UNROLL for (int i = 0; i < N; i++) {
-                if (holds(i))
-                    copy_to_shared(&own[i * WARP_THREADS],
-                                   reinterpret_cast<const Value *>(first) + source_of(i));
+                if (holds(i)) copy_to_shared(&own[i * WARP_THREADS], source + source_of(i));
             }
         });
     }

@@ -1,7 +1,7 @@
 // Walks a list of bucket tiles with the whole grid.
 #pragma once
 
-#include "thread/column.cuh"
+#include "block/runs.cuh"
 
 // Calls body(word) in the block's first threads, once for each 64-bit word of a Struct.
 template <class Struct, class Body>
@@ -22,52 +22,46 @@ DEVICE void fetch_struct(Struct *shared, const Struct *global) {
     });
 }
 
-// Calls body(tile, later_tile) for this block's share of `count` tiles, with a barrier between calls. The
-// later tile is `look_ahead` further on, or the last. fetch(shared, index) starts bringing a tile's
-// description; it is called during the tile before.
+// Calls body(tile, own_run, look_ahead) for this block's share of `count` tiles, with a barrier between
+// calls. fetch(shared, index) starts bringing a tile's description. `own_run` is the tile's run of this
+// thread's number.
+//
+// A tile's items lie three dependent loads away, so the first two are made during the tile before. For that
+// the body calls look_ahead() once, after wait_for_copies() and a barrier, and best just before its stores.
 template <class Fetch, class Body>
-DEVICE void for_tiles(uint32_t count, uint32_t look_ahead, tile_cursor &cursor, Fetch fetch, Body body) {
-    const auto fetch_both = [&](uint32_t index, uint32_t end) {
-        fetch(&cursor.upcoming[0], index);
-        fetch(&cursor.upcoming[1], lesser(index + look_ahead, end - 1));
-    };
+DEVICE void for_tiles(uint32_t count, const uint16_t *table, tile_cursor &cursor, Fetch fetch, Body body) {
     if (blockIdx.x >= count) return;
-    fetch_both(blockIdx.x, count);
+    fetch(&cursor.upcoming, blockIdx.x);
     if (threadIdx.x == 0) {
         cursor.next = blockIdx.x;
         cursor.count = count;
     }
-    do {
-        wait_for_copies();
-        __syncthreads();
-        for_own_word<decltype(cursor.tiles)>([&](uint32_t word) {
-            reinterpret_cast<uint64_t *>(cursor.tiles)[word] =
-                reinterpret_cast<const uint64_t *>(cursor.upcoming)[word];
+    wait_for_copies();
+    __syncthreads();
+    RunBounds own_run;
+    const auto look_ahead = [&] { own_run = load_run(table, cursor.upcoming.runs, opaque(threadIdx.x)); };
+    look_ahead();
+    for (;;) {
+        for_own_word<bucket_tile>([&](uint32_t word) {
+            reinterpret_cast<uint64_t *>(&cursor.tile)[word] =
+                reinterpret_cast<const uint64_t *>(&cursor.upcoming)[word];
         });
         if (opaque(threadIdx.x) == 0) cursor.next += gridDim.x;
         __syncthreads();
-        if (cursor.next < cursor.count) fetch_both(cursor.next, cursor.count);
-        body(cursor.tiles[0], cursor.tiles[1]);
-    } while (uniform(uint32_t{cursor.next < cursor.count}));
+        if (cursor.next < cursor.count) fetch(&cursor.upcoming, cursor.next);
+        body(cursor.tile, RunBounds{own_run}, look_ahead);
+        if (uniform(uint32_t{cursor.next >= cursor.count})) return;
+        __syncthreads();
+    }
 }
 
-// Asks for a tile's items to be brought to L2. Loads in flight are limited by the little L1 that the shared
-// memory leaves, so they run faster when they need not wait for the device's memory. The block's last threads
-// do this, while its first look up their own tile's runs.
-DEVICE void prefetch_tile(const bucket_tile &tile, const uint16_t *table, const column &keys,
-                          const column &values) {
-    const uint32_t run = blockDim.x - 1 - opaque(threadIdx.x);
-    if (run >= tile.likely_runs) return;
-    uint32_t start = 0, length = tile.length;
-    if (tile.runs.tiles) {
-        const uint16_t *const entry = table + tile.runs.first_entry + run;
-        // Runs far longer than their share belong mostly to other tiles.
-        length = lesser<uint32_t>(entry[tile.runs.end_offset] - entry[0],
-                                  4 * tile.length >> top_bit(tile.likely_runs));
-        start = run * tile.runs.tile_length + entry[0];
+// Makes the block's tile its next one too. A body calls this where it could call look_ahead(), and before
+// that.
+DEVICE void repeat_tile(tile_cursor &cursor, tile_kind kind) {
+    if (opaque(threadIdx.x) == 0) {
+        cursor.upcoming = cursor.tile;
+        cursor.upcoming.kind = kind;
+        cursor.next -= gridDim.x;
     }
-    if (!length) return;
-    prefetch_to_l2(segment_start<char>(keys, tile.row, tile.runs.start + start), length * keys.width);
-    if (values.base)
-        prefetch_to_l2(segment_start<char>(values, tile.row, tile.runs.start + start), length * values.width);
+    __syncthreads();
 }

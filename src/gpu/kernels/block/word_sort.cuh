@@ -13,11 +13,8 @@ using Words = uint32_t[ITEMS_PER_THREAD];
 constexpr uint32_t PADDING_WORD = ~0u;
 constexpr uint32_t HALF_WINDOW = ITEMS_PER_THREAD / 2;
 
-// Beyond this many words in a bin, the windows could take longer than a network over the whole tile.
+// Beyond this many words in a bin, the windows could take longer than radix passes over the tile.
 constexpr uint32_t CROWD = 12 * HALF_WINDOW;
-
-// A crowd is often one repeated key, which the windows find sorted within a few rounds.
-constexpr uint32_t ROUNDS_FOR_CROWD = 3;
 
 // A bin of this many words lies across at most this many half windows, and as many rounds sort it.
 DEVICE uint32_t rounds_for_bin(uint32_t words) { return (words + 2 * HALF_WINDOW - 2) / HALF_WINDOW; }
@@ -108,6 +105,11 @@ struct CountingSort {
                 if (held) tile[slot] = words[item];
             });
         }
+        pad();
+    }
+
+    // Fills the last thread's share, and passes a barrier.
+    DEVICE void pad() const {
         if (threadIdx.x < (0 - length) % ITEMS_PER_THREAD) tile[length + threadIdx.x] = PADDING_WORD;
         __syncthreads();
     }

@@ -41,6 +41,15 @@ DEVICE uint32_t opaque(uint32_t value) {
     return value;
 }
 
+// The same for an address in global memory. An item's address then costs one instruction, where the compiler
+// would otherwise derive it from the column's description each time.
+template <class Word>
+DEVICE Word *opaque(Word *address) {
+    asm volatile("" : "+l"(address));
+    __builtin_assume(__isGlobal(address));
+    return address;
+}
+
 // The number of the highest set bit; `value` is not 0.
 DEVICE uint32_t top_bit(uint32_t value) {
     uint32_t bit;
