@@ -59,7 +59,7 @@ std::vector<Row> headline_rows() {
 
 std::vector<Row> range_rows() {
     std::vector<Row> rows;
-    for (const uint64_t bound : {1, 16, 4000, 50'000, 1'000'000, 4'000'000, 16'000'000})
+    for (const uint64_t bound : std::vector<uint64_t>{1, 16, 4000, 50'000, 1'000'000, 4'000'000, 16'000'000})
         rows.push_back({"int64 below " + std::to_string(bound), Call::inverse, 1 << 26, {below(bound)}});
     rows.insert(rows.end(), {
                                 {"int64 in runs of 64", Call::inverse, 1 << 26, {{INT64, Keys::runs, 64}}},
@@ -79,7 +79,8 @@ std::vector<Row> range_rows() {
 
 std::vector<Row> length_rows() {
     std::vector<Row> rows;
-    for (const uint64_t length : {100, 4096, 1 << 14, 1 << 16, 1 << 18, 1 << 20, 1 << 21, 1 << 22, 1 << 23}) {
+    for (const uint64_t length :
+         std::vector<uint64_t>{100, 4096, 1 << 14, 1 << 16, 1 << 18, 1 << 20, 1 << 21, 1 << 22, 1 << 23}) {
         rows.insert(rows.end(), {
                                     {"int64 below 1000", Call::inverse, length, {below(1000)}},
                                     {"int64 distinct", Call::inverse, length, {DISTINCT}},

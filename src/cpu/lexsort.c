@@ -3,6 +3,7 @@
 #include "lexsort.h"
 
 #include "cpu.h"
+#include "types.h"
 
 // What is still to be packed of a column: the low `bits` bits of (rank - low) >> shift.
 typedef struct field {
@@ -66,7 +67,7 @@ static void sort_words(const ties *self, uint32_t threads, arena *workspace) {
     const size_t length = self->job->rows.count, used = workspace->used;
     const uint64_t offsets[] = {0, self->count};
     const sort_payload members = {self->members, self->members, self->width};
-    const sort_job job = {.order = {.width = 8, .kind = KEY_INTEGER, .sign = (uint64_t)1 << 63},
+    const sort_job job = {.order = key_order_for(LANESORT_UINT64, false, false),
                           .rows = 1,
                           .length = length,
                           .inner = 1,

@@ -6,9 +6,12 @@
 #include <string.h>
 
 #include "gpu/group_runs.h"
+#include "types.h"
 
 static key_order word_order(uint32_t width) {
-    return (key_order){.width = width, .kind = KEY_INTEGER, .sign = (uint64_t)1 << (8 * width - 1)};
+    const lanesort_type narrow = width == 1 ? LANESORT_UINT8 : LANESORT_UINT16;
+    const lanesort_type wide = width == 4 ? LANESORT_UINT32 : LANESORT_UINT64;
+    return key_order_for(width <= 2 ? narrow : wide, false, false);
 }
 
 // The most that can vary, as far as it matters: any number beyond all rounds will do.

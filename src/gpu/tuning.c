@@ -30,8 +30,8 @@ const gpu_tuning TUNING_HOPPER = {.block_shared = 227 << 10,
                                   .batch_spans = 1 << 16,
                                   .narrow_limit = UINT32_MAX,
                                   .staging_piece = 4 << 20,
-    .staging_threads = 16,
-    UNIQUE_TUNING_HOPPER TOP_K_TUNING_HOPPER};
+                                  .staging_threads = 16,
+                                  UNIQUE_TUNING_HOPPER TOP_K_TUNING_HOPPER};
 
 // Fits the 64 KB of sm_75, the least of any card that CUDA 13 supports. Not tuned on any card.
 const gpu_tuning TUNING_PORTABLE = {.block_shared = 64 << 10,
@@ -60,8 +60,8 @@ const gpu_tuning TUNING_PORTABLE = {.block_shared = 64 << 10,
                                     .batch_spans = 1 << 16,
                                     .narrow_limit = UINT32_MAX,
                                     .staging_piece = 4 << 20,
-    .staging_threads = 8,
-    UNIQUE_TUNING_PORTABLE TOP_K_TUNING_PORTABLE};
+                                    .staging_threads = 8,
+                                    UNIQUE_TUNING_PORTABLE TOP_K_TUNING_PORTABLE};
 
 // Two warps a block, few digits and poor samples: buckets overflow often.
 const gpu_tuning TUNING_TINY = {.block_shared = 64 << 10,
@@ -90,8 +90,8 @@ const gpu_tuning TUNING_TINY = {.block_shared = 64 << 10,
                                 .batch_spans = 3,
                                 .narrow_limit = 56000,
                                 .staging_piece = 1000,
-    .staging_threads = 3,
-    UNIQUE_TUNING_TINY TOP_K_TUNING_TINY};
+                                .staging_threads = 3,
+                                UNIQUE_TUNING_TINY TOP_K_TUNING_TINY};
 
 static _Thread_local const gpu_tuning *forced_row;
 

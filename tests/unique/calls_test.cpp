@@ -194,7 +194,7 @@ void small_calls_take_few_launches() {
         const uint64_t launches = count_launches<UniqueTrial>(spec);
         expect(launches <= most, describe(spec) + ": " + std::to_string(launches) + " launches");
     };
-    for (const uint64_t length : {100, 8192})
+    for (const uint64_t length : {100u, 8192u})
         expect_at_most(3, unique_case(Path::device, length, 1, {COUNT, KEYS, COUNTS, INVERSE}));
     expect_at_most(2, numbered_case(Path::device, 131'072, 256));
     expect_at_most(9, unique_case(Path::device, 40, 3000, {COUNT, KEYS, COUNTS, INVERSE}));

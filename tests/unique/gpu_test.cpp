@@ -94,7 +94,7 @@ void unique_graphs() {
     }
     replay_unique(100'001, 3, 100'001, LANESORT_GROUPING_DISTINCT, true, {few_but_wide, narrow, wide});
     replay_unique(100'001, 1, 50'000, LANESORT_GROUPING_CONSECUTIVE, true, {few_but_wide, constant});
-    for (const uint64_t groups : {256, 5000})
+    for (const uint64_t groups : {256u, 5000u})
         replay_unique(131'072, 1, groups, LANESORT_GROUPING_NUMBERED, true, {narrow, constant, narrow});
 }
 

@@ -33,7 +33,7 @@ UniqueCase draw_unique(const Scale &scale, const KeyType &type, uint64_t rows, u
     spec.nans_apart = random.one_in(2);
     spec.unpadded = random.one_in(3);
     const uint64_t quarters = random.between(1, 4);
-    for (int output = 0; output < STATUS; output++) spec.asks[output] = random.below(4) < quarters;
+    for (size_t output = 0; output < STATUS; output++) spec.asks[output] = random.below(4) < quarters;
     spec.asks[random.below(STATUS)] = true;
     if (random.one_in(2)) spec.room = static_cast<Room>(random.below(static_cast<int>(Room::ample) + 1));
     return spec;
@@ -89,7 +89,7 @@ std::vector<UniqueCase> rows_cases(const Scale &scale, Random &random) {
     return over_lengths(scale, 1, scale.longest / 3, random, [&](uint64_t length) {
         UniqueCase spec = draw_unique(scale, draw_type(random), length, random.below(8), random);
         spec.layout = LANESORT_LAYOUT_ROWS;
-        spec.gap = random.pick({0, 0, 1, 5});
+        spec.gap = random.pick({0u, 0u, 1u, 5u});
         return spec;
     });
 }
@@ -130,7 +130,7 @@ std::vector<LexsortCase> tie_cases(const Scale &scale, Random &random) {
 template <class Spec, class Draw>
 std::vector<Spec> wide_cases(const Scale &scale, Random &random, Draw draw) {
     std::vector<Spec> cases;
-    for (const uint64_t columns : {15, 16, 17, 31, 32, 33, 63, 64, 65, 129, 300, 1000}) {
+    for (const uint64_t columns : {12u, 31u, 32u, 33u, 64u, 65u, 127u, 128u, 129u, 300u, 1000u}) {
         for (uint64_t repeat = 0; repeat < scale.repeats; repeat++) {
             Spec spec =
                 draw(draw_count(std::min<uint64_t>(scale.dense_up_to / columns, 300), random), columns);

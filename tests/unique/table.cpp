@@ -63,8 +63,8 @@ std::string describe(const TableRecipe &recipe) {
 }
 
 Table make_table(const TableRecipe &recipe, Random &random) {
-    std::vector<uint64_t> origins(recipe.originals ? recipe.rows : 0);
-    for (size_t row = 0; row < origins.size(); row++)
+    std::vector<uint64_t> origins(recipe.rows);
+    for (size_t row = 0; recipe.originals && row < recipe.rows; row++)
         origins[row] = row && !random.one_in(recipe.run) ? origins[row - 1] : random.below(recipe.originals);
 
     Table table{recipe.rows, {}};
