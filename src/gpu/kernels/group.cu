@@ -104,7 +104,7 @@ struct Grouping {
             offset,
             lesser(params.capacity, length - offset),
             {back ? flip_of(leader) : length},
-            kind_of(leader)};
+            static_cast<uint32_t>(kind_of(leader))};
     }
 
     DEVICE void list_groups() const {
