@@ -71,12 +71,23 @@ bool call_read(const python_call *call, array_view *view, PyObject *array, const
     return false;
 }
 
-bool call_read_status(const python_call *call, PyObject *array, uint32_t **status_out) {
-    if (array == Py_None) return true;
-    array_view status;
-    if (!call_read(call, &status, array, "the status")) return false;
-    *status_out = (uint32_t *)status.data;
+bool call_read_word(const python_call *call, PyObject *word, void **address_out) {
+    if (word == Py_None) return true;
+    if (PyLong_Check(word)) {
+        *address_out = PyLong_AsVoidPtr(word);
+        return !PyErr_Occurred();
+    }
+    array_view view;
+    if (!call_read(call, &view, word, "the status or count")) return false;
+    *address_out = view.data;
     return true;
+}
+
+bool call_read_status(const python_call *call, PyObject *word, uint32_t **status_out) {
+    void *address = NULL;
+    const bool is_read = call_read_word(call, word, &address);
+    *status_out = address;
+    return is_read;
 }
 
 static lanesort_status run_in(void *workspace, const python_call *call, const operation *op,

@@ -35,8 +35,11 @@ bool call_open(python_call *call, PyObject *const *args, Py_ssize_t count, Py_ss
 // Reads a further array, which must lie where the keys do.
 bool call_read(const python_call *call, array_view *view, PyObject *array, const char *name);
 
-// Reads the array that receives the GPU's verdict on the input, unless it is None.
-bool call_read_status(const python_call *call, PyObject *array, uint32_t **status_out);
+// Finds where a count goes: `word` is an array, an address or None.
+bool call_read_word(const python_call *call, PyObject *word, void **address_out);
+
+// The same for the GPU's verdict on the input.
+bool call_read_status(const python_call *call, PyObject *word, uint32_t **status_out);
 
 // Takes the workspace from the framework and runs the operation without the GIL.
 bool call_run(python_call *call, const operation *op, const void *args);

@@ -47,7 +47,7 @@ static bool read_output(const python_call *call, int position, void **data, lane
 
 static bool read_outputs(const python_call *call, lanesort_unique_args *args) {
     void *count = NULL;
-    if (!read_output(call, ARG_COUNT, &count, NULL)) return false;
+    if (!call_read_word(call, call->args[ARG_COUNT], &count)) return false;
     args->count_out = count;
     return call_read_status(call, call->args[ARG_STATUS], &args->status_out) &&
            read_output(call, ARG_VALUES, &args->keys_out, NULL) &&

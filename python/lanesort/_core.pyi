@@ -37,7 +37,8 @@ def sort(
 
     Every operation starts with the same five arguments, which Framework.run supplies. The caller has checked
     the shapes, the types and the axis; the module checks devices, strides and overlap. `place` is the stream
-    for device arrays. For host arrays it is 0, or a GPU's ordinal and a limit on its memory.
+    for device arrays. For host arrays it is 0, or a GPU's ordinal and a limit on its memory. A `status` or
+    `count` is an array, or the address of memory that the GPU can write.
     """
 
 def lexsort(

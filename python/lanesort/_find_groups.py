@@ -41,41 +41,55 @@ def find_groups(
     size: int | None = None,
     check: bool = False,
     threads: int = 0,
+    placeholders: int = 0,
 ) -> list[Array | None]:
     """Groups the keys of a vector or the rows of a matrix. Without `size` it waits to learn their number.
 
     Returns:
-        The values; the first indices, inverse, counts, order and offsets, or None where not wanted; and the
-        number of groups as an array of no dimensions, or None if they are numbered.
+        The values; the first indices, inverse, counts, order and offsets; and the number of groups as an
+        array of no dimensions, unless the shapes tell it. What is missing is None, or an empty array if its
+        bit is among the `placeholders`.
     """
     if framework.is_byte_swapped(keys):
-        results = find_groups(
-            framework, framework.dense(keys), flags, wanted, index_dtype, size, check, threads
-        )
+        native = framework.dense(keys)
+        results = find_groups(framework, native, flags, wanted, index_dtype, size, check, threads)
         values = framework.empty_like(results[0], keys.dtype)
         framework.copy_into(values, results[0])
         return [values, *results[1:]]
 
-    capacity = _most_groups(keys, flags) if size is None else size
-    results = allocate_groups(framework, keys, wanted, index_dtype, capacity)
     count = status = None
-    if not flags & _core.NUMBERED:
-        # The count has 64 bits, for which JAX may have no type.
-        count = framework.empty(keys, () if framework.is_int64(index_dtype) else (2,), index_dtype)
-    elif check:
-        status = framework.new_status(keys)
     if size is None:
-        flags |= _core.UNPADDED
+        capacity, flags = _most_groups(keys, flags), flags | _core.UNPADDED
+        count = framework.new_word(keys, keys.ndim > 1)
+        if count is None:
+            raise RuntimeError("a CUDA graph cannot wait for the number of groups: use group_by with size=")
+    elif flags & _core.NUMBERED:
+        capacity, status = size, framework.new_word(keys) if check else None
+    else:  # The count has 64 bits, for which JAX may have no type.
+        capacity, count = (
+            size,
+            framework.empty(keys, (1 if framework.is_int64(index_dtype) else 2,), index_dtype),
+        )
+    results = allocate_groups(framework, keys, wanted, index_dtype, capacity)
     how = (framework.key_type(keys), flags, capacity, count, status, *results)
     if not framework.run(_core.unique, threads, keys, *how):
         framework.run_dense(_core.unique, threads, framework.dense(keys), *how)
 
-    if status is not None and framework.has_failed(status):
+    # The GPU is busy now, so what can be done before the wait costs no time.
+    results.append(None if size is None or count is None else count[0, ...])
+    if placeholders & ~wanted:
+        add_placeholders(framework, keys, results, placeholders)
+    if status is not None and framework.has_failed(status, keys):
         raise ValueError(f"with num_groups={size}, keys must lie between 0 and {capacity - 1}")
-    results.append(count[0, ...] if count is not None and count.ndim else count)
     if size is None:
-        _drop_spare_room(framework, results, capacity)
+        _drop_spare_room(framework, results, wanted, capacity, framework.read_word(count, keys))
     return results
+
+
+def add_placeholders(framework: Framework, keys: Array, results: list[Array | None], bits: int) -> None:
+    for place in range(1, len(results)):
+        if results[place] is None and bits >> (place - 1) & 1:
+            results[place] = framework.empty(keys, (0,), framework.dtype("int64"))
 
 
 def _most_groups(keys: Array, flags: int) -> int:
@@ -85,16 +99,19 @@ def _most_groups(keys: Array, flags: int) -> int:
     return length
 
 
-def _drop_spare_room(framework: Framework, results: list[Array], capacity: int) -> None:
-    if framework.is_capturing(results[0]):
-        raise RuntimeError("a CUDA graph cannot wait for the number of groups: use group_by with size=")
-    count = results[-1].item()
+def _drop_spare_room(
+    framework: Framework, results: list[Array], wanted: int, capacity: int, count: int
+) -> None:
     if count == capacity:
         return
-    by_copy = capacity - count > max(count, _SPARE_ENTRIES)
-    for place, kept in ((0, count), (1, count), (3, count), (5, count + 1)):
-        if results[place] is not None:
-            results[place] = framework.truncate(results[place], kept, by_copy)
+    by_copy = capacity - count > count and capacity - count > _SPARE_ENTRIES
+    results[0] = framework.truncate(results[0], count, by_copy)
+    if wanted & FIRST_INDICES:
+        results[1] = framework.truncate(results[1], count, by_copy)
+    if wanted & COUNTS:
+        results[3] = framework.truncate(results[3], count, by_copy)
+    if wanted & OFFSETS:
+        results[5] = framework.truncate(results[5], count + 1, by_copy)
 
 
 def group_along(

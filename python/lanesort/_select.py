@@ -48,7 +48,7 @@ def select_into(
     threads: int = 0,
 ) -> None:
     """The outputs are dense and have elements."""
-    status = framework.new_status(keys) if check and lengths is not None else None
+    status = framework.new_word(keys) if check and lengths is not None else None
     key_type = framework.key_type(keys)
 
     if framework.is_byte_swapped(keys) or not framework.run(
@@ -57,7 +57,7 @@ def select_into(
         how = (key_type, axis, flags, k)
         _select_by_copies(framework, threads, keys, how, values, indices, lengths, status)
 
-    if status is not None and framework.has_failed(status):
+    if status is not None and framework.has_failed(status, keys):
         raise ValueError(f"lengths must lie between 0 and {keys.shape[axis]}")
 
 

@@ -21,7 +21,7 @@ def sort_into(
     check: bool = True,
     threads: int = 0,
 ) -> None:
-    status = framework.new_status(keys) if check and offsets is not None else None
+    status = framework.new_word(keys) if check and offsets is not None else None
     key_type = framework.key_type(keys)
 
     if framework.is_byte_swapped(keys) or not framework.run(
@@ -41,7 +41,7 @@ def sort_into(
         outs = (values, indices, *payload_outs)
         _sort_copies(framework, threads, (key_type, axis, flags), (keys, *payloads), outs, offsets, status)
 
-    if status is not None and framework.has_failed(status):
+    if status is not None and framework.has_failed(status, keys):
         raise ValueError(f"offsets must never decrease, and must lie between 0 and {keys.shape[0]}")
 
 

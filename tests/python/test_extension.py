@@ -41,6 +41,12 @@ def test_two_devices():
         sort(CUDA, lambda array: array.dtype == np.int64)
 
 
+def test_a_count_goes_to_a_bare_address():
+    keys, count = np.int8([4, 2, 4]), ctypes.c_uint64()
+    how = (_core.KEY_TYPES["int8"], 0, 0, ctypes.addressof(count), *[None] * 7)
+    assert _core.unique(None, lambda _, size: np.empty(size, np.uint8), 0, 0, keys, *how) and count.value == 2
+
+
 def test_the_allocators_error_passes_through():
     def scratch(keys, size):
         raise MemoryError(f"no {size} bytes")

@@ -1,5 +1,7 @@
 """Streams, graphs and memory. Collected only with --gpu."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import cupy
 import jax
 import lanesort
@@ -98,6 +100,16 @@ def test_groups_in_a_graph(room):
         assert torch.equal(groups.counts, ids.bincount(minlength=300))
         assert torch.equal(groups.order, ids.argsort(stable=True)) and torch.equal(order, groups.order)
         assert groups.num_groups == (used if room == "size" else 300)
+
+
+def test_threads_on_their_own_streams_each_get_their_count():
+    def counts(distinct):
+        with torch.cuda.stream(torch.cuda.Stream()):
+            ids = torch.arange(5000, device="cuda") % distinct
+            return {len(lanesort.unique(ids)) for _ in range(100)}
+
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(counts, [1, 20, 300, 4000])) == [{1}, {20}, {300}, {4000}]
 
 
 def test_a_graph_cannot_size_a_result():

@@ -10,6 +10,8 @@ from lanesort import _core
 
 Array = Any
 
+_LOW_HALF = (1 << 32) - 1
+
 
 class Framework(ABC):
     name: str
@@ -85,13 +87,21 @@ class Framework(ABC):
         """Whether the stream is recording a CUDA graph, so that nothing may wait for it."""
         return False
 
-    def new_status(self, like: Array) -> Array:
-        """Room for the GPU's verdict on an input."""
-        return self.empty(like, (1,), self.dtype("int32"))
+    def new_word(self, like: Array, on_device: bool = False) -> Any:
+        """Eight bytes for a count or a verdict that the host will wait for, or None while it cannot wait.
 
-    def has_failed(self, status: Array) -> bool:
-        """Waits for the verdict, except in a graph."""
-        return not self.is_capturing(status) and bool(status.item())
+        Args:
+            on_device: Kernels read the word too, so it must lie near them.
+        """
+        return None if self.is_capturing(like) else self.empty(like, (2,), self.dtype("int32"))
+
+    def read_word(self, word: Any, like: Array) -> int:
+        """Waits for the GPU. A word is read once."""
+        low, high = word.tolist()
+        return int(high << 32 | low & _LOW_HALF)
+
+    def has_failed(self, word: Any, like: Array) -> bool:
+        return self.read_word(word, like) & _LOW_HALF != 0
 
     def run(self, operation: Callable[..., bool], threads: int, keys: Array, *arguments: object) -> bool:
         """Call an operation of the extension with this framework's reader, allocator and stream."""

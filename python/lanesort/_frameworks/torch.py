@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 from collections.abc import Callable
 from typing import Any
 
@@ -56,6 +57,27 @@ def is_traced(*tensors: Tensor | None) -> bool:
 
 def _to_capsule(tensor: Tensor) -> object:
     return torch._C._to_dlpack(tensor.detach())
+
+
+class _PinnedWord(int):
+    """The address of host memory that every GPU can write, which spares the host a copy when it waits."""
+
+    owner: Tensor
+    cell: ctypes.c_uint64
+
+
+# Only words that have been waited for come back, so no kernel is still to write one of these.
+_free_words: list[_PinnedWord] = []
+
+
+def _take_word() -> _PinnedWord:
+    try:
+        return _free_words.pop()
+    except IndexError:
+        owner = torch.empty(1, dtype=torch.int64, device="cpu", pin_memory=True)
+        word = _PinnedWord(owner.data_ptr())
+        word.owner, word.cell = owner, ctypes.c_uint64.from_address(word)
+        return word
 
 
 class Torch(Framework):
@@ -131,6 +153,19 @@ class Torch(Framework):
             return torch.cuda.is_current_stream_capturing()
         with torch.cuda.device(like.device):
             return torch.cuda.is_current_stream_capturing()
+
+    def new_word(self, like: Array, on_device: bool = False) -> Any:
+        if on_device or not like.is_cuda:
+            return super().new_word(like)
+        return None if self.is_capturing(like) else _take_word()
+
+    def read_word(self, word: Any, like: Array) -> int:
+        if type(word) is not _PinnedWord:
+            return super().read_word(word, like)
+        torch.cuda.current_stream(like.get_device()).synchronize()
+        value = word.cell.value
+        _free_words.append(word)
+        return value
 
     def run(self, operation: Callable[..., bool], threads: int, keys: Array, *arguments: object) -> bool:
         stream = 0  # the exchange table gives the stream too

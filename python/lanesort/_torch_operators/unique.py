@@ -8,30 +8,40 @@ import torch
 from torch import Tensor
 
 from lanesort import _core
-from lanesort._find_groups import FIRST_INDICES, allocate_groups, find_groups
+from lanesort._find_groups import FIRST_INDICES, add_placeholders, allocate_groups, find_groups
 from lanesort._frameworks.base import Framework
 from lanesort._frameworks.torch import TORCH
 from lanesort._torch_operators import library
 from lanesort._torch_operators.library import COUNTED
 
+# An operator returns a tensor in every place.
+_ALL_PLACES = -1
 
-def _with_placeholders(keys: Tensor, results: list[Tensor | None]) -> tuple[Tensor, ...]:
-    return tuple(keys.new_empty(0, dtype=torch.int64) if each is None else each for each in results)
 
-
-def _unique(keys: Tensor, flags: int, *rest: Any) -> tuple[Tensor, ...]:
-    results = find_groups(TORCH, keys, flags & ~COUNTED, *rest)
+def _unique(
+    keys: Tensor,
+    flags: int,
+    wanted: int,
+    index_dtype: torch.dtype,
+    size: int | None,
+    check: bool,
+    threads: int,
+) -> tuple[Any, ...]:
+    results = find_groups(
+        TORCH, keys, flags & ~COUNTED, wanted, index_dtype, size, check, threads, _ALL_PLACES
+    )
     library.count(flags)
-    return _with_placeholders(keys, results)
+    return tuple(results)
 
 
 def _allocate(
     keys: Tensor, flags: int, wanted: int, index_dtype: torch.dtype, size: int | None, *rest: Any
-) -> tuple[Tensor, ...]:
+) -> tuple[Any, ...]:
     capacity: Any = torch.library.get_ctx().new_dynamic_size() if size is None else size
     results = allocate_groups(TORCH, keys, wanted, index_dtype, capacity)
-    count = None if flags & _core.NUMBERED else keys.new_empty((), dtype=index_dtype)
-    return _with_placeholders(keys, [*results, count])
+    results.append(None if size is None or flags & _core.NUMBERED else keys.new_empty((), dtype=index_dtype))
+    add_placeholders(TORCH, keys, results, _ALL_PLACES)
+    return tuple(results)
 
 
 library.define(

@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from lanesort import _core
 from lanesort._frameworks.torch import KEY_TYPES, TORCH, is_traced
 from lanesort._select import select_into
 from lanesort._torch_operators import COUNTED, calls, traced_top_k
@@ -93,8 +94,12 @@ def topk_kernel(
     if shape is None:
         return None
     values, indices = keys.new_empty(size=shape), keys.new_empty(size=shape, dtype=torch.int64)
-    if 0 not in shape:
-        select_into(TORCH, keys, k, dim, FLAGS[largest], values, indices)
+    # The first try is made here, since each Python call before the launch shows in the time of a small job.
+    flags = FLAGS[largest]
+    if 0 not in shape and not TORCH.run(
+        _core.top_k, 0, keys, KEY_TYPES[keys.dtype], dim, flags, k, values, indices, None, None
+    ):
+        select_into(TORCH, keys, k, dim, flags, values, indices)
     calls["served"] += 1
     return values, indices
 

@@ -65,23 +65,22 @@ def _takes_dim(keys: Tensor, dim: int) -> bool:
 
 
 def _group(
-    keys: Tensor, flags: int, with_inverse: bool, with_counts: bool, dim: int | None, traced: bool
+    keys: Tensor, flags: int, with_inverse: bool, with_counts: bool, dim: int | None, find: Any, *more: int
 ) -> tuple[Tensor, Any, Any]:
     if keys.is_floating_point():
         flags |= _core.NANS_APART
     wanted = (INVERSE if with_inverse else 0) + (COUNTS if with_counts else 0)
     axis = None if dim is None else operator.index(dim) % keys.ndim
-    if traced:
-        how = (flags | COUNTED, wanted, torch.int64, None, False, 0)
-        results = group_along(traced_groups, TORCH, keys, axis, *how)
-    else:
-        results = group_along(find_groups, TORCH, keys, axis, flags, wanted, torch.int64)
-        calls["served"] += 1
+    results = group_along(find, TORCH, keys, axis, flags, wanted, torch.int64, None, False, 0, *more)
     return (results[0].contiguous() if axis else results[0]), results[2], results[3]
 
 
 def _serve(keys: Tensor, flags: int, with_inverse: bool, with_counts: bool, dim: int | None) -> Any:
-    values, inverse, counts = _group(keys, flags, with_inverse, with_counts, dim, is_traced(keys))
+    if is_traced(keys):
+        values, inverse, counts = _group(keys, flags | COUNTED, with_inverse, with_counts, dim, traced_groups)
+    else:
+        values, inverse, counts = _group(keys, flags, with_inverse, with_counts, dim, find_groups)
+        calls["served"] += 1
     if with_inverse:
         return (values, inverse, counts) if with_counts else (values, inverse)
     return (values, counts) if with_counts else values
@@ -99,12 +98,13 @@ def _kernel(
         return None
     if dim is not None and keys.is_cpu:  # as torch's kernels do, and its compiler expects
         with_inverse = with_counts = True
-    values, inverse, counts = _group(keys, flags, with_inverse, with_counts, dim, False)
-    return (
-        values,
-        inverse if with_inverse else keys.new_empty(0, dtype=torch.int64),
-        counts if with_counts else keys.new_empty(0, dtype=torch.int64),
-    )
+    if dim is None and not keys.numel():
+        inverse = keys.new_empty(size=keys.shape if with_inverse else (0,), dtype=torch.int64)
+        results = keys.new_empty(0), inverse, inverse.new_empty(0)
+    else:
+        results = _group(keys, flags, with_inverse, with_counts, dim, find_groups, INVERSE | COUNTS)
+    calls["served"] += 1
+    return results
 
 
 def unique_kernel(
