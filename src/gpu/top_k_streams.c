@@ -66,7 +66,7 @@ static uint64_t sorted_length(uint64_t k) { return max_of(power_of_two_from(k), 
 
 uint64_t top_k_block_limit(const sort_plan *plan, const top_k_arrays *arrays) {
     const uint64_t entries = plan->tuning->top_k_shared / entry_width(plan, arrays);
-    const uint64_t by_shared = (uint64_t)1 << (bit_length((entries - SPARE_ENTRIES) / 2) - 1);
+    const uint64_t by_shared = power_of_two_from((entries - SPARE_ENTRIES) / 2 + 1) / 2;
     return min_of(by_shared, most_threads(plan, arrays) * TOP_K_SORTED_PER_THREAD);
 }
 
