@@ -73,7 +73,9 @@ static sort_task whole_rows(sort_plan *plan, const top_k_arrays *arrays) {
 }
 
 static void by_sorting(sort_plan *plan, const top_k_arrays *arrays) {
-    const bool sieves = arrays->lengths || top_k_sieve_length(plan, arrays) <= arrays->length / 3 * 2;
+    const bool sieve_pays = arrays->lanes * arrays->length >= plan->tuning->top_k_sieve_min &&
+                            top_k_sieve_length(plan, arrays) <= arrays->length / 2;
+    const bool sieves = arrays->lengths || sieve_pays;
     const sort_task task =
         sieves ? top_k_sieve(plan, arrays, last_key(&arrays->order)) : whole_rows(plan, arrays);
     sort_rows(plan, &task, LANESORT_ALGORITHM_AUTO);

@@ -16,6 +16,7 @@ enum {
     TOP_K_TILE_SIZE = 64,         // bytes of ranks that a thread takes from a tile
     TOP_K_BINS_PER_THREAD = 4,
     TOP_K_NOTES_SIZE = 16,  // bytes of shared memory for a block's counts
+    TOP_K_BOUND_SIZE = 80,  // and for its bound
     TOP_K_TAKEN_PER_THREAD = 4,
 };
 
@@ -47,7 +48,8 @@ typedef struct top_k_sampling {
 } top_k_sampling;
 
 typedef struct top_k_shared {
-    uint32_t entries, bins, notes, exchange;
+    uint32_t entries, bins, notes, bound, exchange;
+    uint32_t binned, sorted;  // 16-bit slots of entries, in the launch that sorts
 } top_k_shared;
 
 typedef struct top_k_block_params {
@@ -58,7 +60,7 @@ typedef struct top_k_block_params {
     char *target;            // `keep` entries a part, padded and in no order; NULL: the outputs
     uint32_t parts, part_length;
     uint32_t keep;      // at least k
-    uint32_t capacity;  // of the shared entries
+    uint32_t capacity;  // of the shared entries; below 2^16
     uint32_t look_ahead;
     top_k_sampling sampling;
     top_k_shared shared;

@@ -7,6 +7,7 @@ enum {
     MIN_SORTED = 128,    // a warp sorts this many sooner than the block selects among them
     SPARE_ENTRIES = 64,  // for the gaps that an overflow leaves, and the padding of a network
     MIN_SPACING = 16,    // of samples
+    ROOM_SHARE = 6,      // a buffer need not hold more than this many times k
     LARGE_K = 512,       // from which samples grow with k, up to
     MOST_SAMPLE_GROWTH = 4,
     TILES_PER_BLOCK = 16,  // beyond which a part gets more threads
@@ -34,6 +35,7 @@ static block_shape shape_for(top_k_shared *shared, uint64_t threads, uint64_t en
     shared->entries = shared_take(&shape, entries_size);
     shared->bins = shared_take(&shape, threads * TOP_K_BINS_PER_THREAD * sizeof(uint32_t));
     shared->notes = shared_take(&shape, TOP_K_NOTES_SIZE);
+    shared->bound = shared_take(&shape, TOP_K_BOUND_SIZE);
     shared->exchange = shared_take(&shape, EXCHANGE_SIZE);
     return shape;
 }
@@ -104,6 +106,8 @@ static void plan_candidates(const sort_plan *plan, top_k_block_params *params) {
         params->sampling.count = 0;
         needed = params->part_length;
     }
+    // A buffer that fills tightens the bound, which spares the rest of a long part most of its candidates.
+    if (params->sampling.count) needed = min_of(needed, max_of(tuning->top_k_room, ROOM_SHARE * k));
     needed = max_of(needed, max_of(params->sampling.count, 2 * sorted_length(k) + SPARE_ENTRIES));
     params->capacity = (uint32_t)min_of(needed, most);
 }
@@ -122,8 +126,13 @@ void top_k_by_blocks(sort_plan *plan, const top_k_arrays *arrays) {
         params.keep = (uint32_t)(is_last ? sorted_length(arrays->k) : arrays->k + arrays->k / 8);
         const uint64_t listed = (uint64_t)params.parts * params.keep;
         params.target = is_last ? NULL : arena_take(plan->workspace, arrays->lanes * listed * width);
-        const block_shape shape =
-            shape_for(&params.shared, threads_for(plan, &params), params.capacity * width);
+        block_shape shape = shape_for(&params.shared, threads_for(plan, &params), params.capacity * width);
+        if (is_last) {
+            params.shared.binned = shared_take(&shape, params.capacity * sizeof(uint16_t));
+            params.shared.sorted = shared_take(&shape, arrays->k * sizeof(uint16_t));
+        }
+        // Blocks that are placed early would crowd onto the few multiprocessors that have room by then.
+        if (arrays->lanes * params.parts > plan->tuning->top_k_chained_blocks) plan->chained = false;
         plan_launch(plan, is_wide(plan, arrays) ? KERNEL_top_k_blocks_64 : KERNEL_top_k_blocks_32, shape,
                     arrays->lanes * params.parts, &params);
         params.source = params.target;

@@ -8,6 +8,12 @@ add_case_programs(top_k top_k_runner)
 add_emulated_test(top_k tiny --target tiny)
 add_emulated_test(top_k real_rows --target portable,hopper)
 
+# Device code, compiled for the host.
+add_executable(top_k_windows_test windows_test.cpp)
+target_include_directories(top_k_windows_test SYSTEM PRIVATE ../emulator ${PROJECT_SOURCE_DIR}/src/gpu/kernels)
+target_link_libraries(top_k_windows_test PRIVATE checks lanesort_objects emulator)
+add_test(NAME top_k_windows COMMAND top_k_windows_test)
+
 add_executable(top_k_calls_test calls_test.cpp)
 target_link_libraries(top_k_calls_test PRIVATE top_k_cases checks lanesort_objects emulator)
 set_target_properties(top_k_calls_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -122,14 +122,16 @@ void null_structs() {
 void launches() {
     struct Expected {
         uint64_t rows, length, k, launches;
+        RowLengths lengths = RowLengths::none;
     };
     Memory memory(false);
     for (const Expected &expected : {Expected{100, 256, 8, 1},
                                      {6, 40'000, 50, 1},
                                      {1, 131'072, 2048, 2},
-                                     {1, 131'072, 5000, 5},
+                                     {1, 131'072, 5000, 5, RowLengths::valid},
                                      {3, 900, 800, 2}}) {
-        const TopKCase spec = rows_case(Path::device, expected.rows, expected.length, expected.k);
+        TopKCase spec = rows_case(Path::device, expected.rows, expected.length, expected.k);
+        spec.lengths = expected.lengths;
         TopKTrial trial(spec, memory);
         expect((expected.launches == 1) == (trial.exec.workspace_size == 0), "one launch needs no workspace");
         for (uint64_t failing = expected.launches;; failing--) {

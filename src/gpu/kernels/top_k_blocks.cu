@@ -9,7 +9,7 @@ template <class Word>
 struct Candidates : EntrySelect<EntryOf<Word>> {
     using Entry = EntryOf<Word>;
     using Select = EntrySelect<Entry>;
-    using Select::entries, Select::exchange, Select::find_bound, Select::notes;
+    using Select::entries, Select::exchange, Select::find_bound, Select::notes, Select::sort_least;
     static constexpr int N = Part<Word>::N;
 
     const top_k_block_params &params;
@@ -17,14 +17,17 @@ struct Candidates : EntrySelect<EntryOf<Word>> {
     DEVICE explicit Candidates(const top_k_block_params &all) : Select{all.shared}, params(all) {}
     DEVICE uint32_t k() const { return static_cast<uint32_t>(params.arrays.k); }
 
+    DEVICE Bound<Word> &shared_bound() const { return *shared_at<Bound<Word>>(params.shared.bound); }
+    DEVICE uint16_t *sorted_slots() const { return shared_at<uint16_t>(params.shared.sorted); }
+
     struct Appended {
         uint32_t first_slot = ~0u;
         bool overflows = false;
     };
 
     // A thread whose entries do not all fit stores none of them.
-    DEVICE Appended append_below(const Part<Word> &part, uint32_t tile_start, Entry bound) const {
-        uint32_t below = part.items_below(tile_start, bound);
+    DEVICE Appended append_below(const Part<Word> &part, uint32_t tile_start) const {
+        uint32_t below = part.items_below(tile_start, shared_bound());
         if (!below) return {};
         const uint32_t count = __popc(below), slot = atomicAdd(&notes().count, count);
         if (slot + count > params.capacity) return {slot, true};
@@ -59,33 +62,37 @@ struct Candidates : EntrySelect<EntryOf<Word>> {
     }
 
     DEVICE Entry guess_bound(const Part<Word> &part) const {
+        constexpr uint32_t SLACK = 3;  // a looser bound often saves a round of selection
         const top_k_sampling &sampling = params.sampling;
         if (!sampling.count) return NO_ENTRY<Entry>;
         part.sample(entries(), sampling);
         __syncthreads();
-        return find_bound(sampling.count, sampling.wanted, sampling.wanted + sampling.wanted / 4);
+        return find_bound(sampling.count, sampling.wanted, sampling.wanted + sampling.wanted / 4 + SLACK);
     }
 
-    // After a tile has overflowed: returns a tighter bound, and drops that tile's entries, since it is read
+    // After a tile has overflowed: tightens the bound, and drops that tile's entries, since it is read
     // again. Only the buffer's last N slots can have gaps.
-    DEVICE Entry make_room(uint32_t first_slot) const {
+    DEVICE void make_room(uint32_t first_slot) const {
         const uint32_t earlier = over_block(Bounds<uint32_t>{first_slot, 0}, exchange()).low;
         __syncthreads();
         const Entry bound = find_bound(params.capacity - N, k(), params.keep);
+        if (threadIdx.x == 0) shared_bound().set(params.arrays.order, bound);
         keep_below(earlier, bound);
-        return bound;
     }
 
     // Returns the number of entries that it leaves. Unless there are fewer than k, the best k are among them.
     DEVICE uint32_t stream(const Part<Word> &part, Entry bound) const {
-        if (threadIdx.x == 0) notes().count = 0;
+        if (threadIdx.x == 0) {
+            notes().count = 0;
+            shared_bound().set(params.arrays.order, bound);
+        }
         __syncthreads();
         const uint32_t tile = part.tile_slots();
         KEEP_ROLLED for (uint32_t start = 0; start < part.end_slot();) {
             if (params.look_ahead) part.prefetch(start + params.look_ahead * tile, tile);
-            const Appended appended = append_below(part, start, bound);
+            const Appended appended = append_below(part, start);
             if (__syncthreads_or(appended.overflows)) {
-                bound = make_room(appended.first_slot);
+                make_room(appended.first_slot);
             } else {
                 start += tile;
             }
@@ -95,17 +102,24 @@ struct Candidates : EntrySelect<EntryOf<Word>> {
         return count;
     }
 
-    // Leaves at most `keep` entries, among them the part's best k, and returns their number.
-    DEVICE uint32_t select(const Part<Word> &part) const {
+    // Returns the number of entries that it leaves, among which are the part's best k.
+    DEVICE uint32_t gather(const Part<Word> &part) const {
         part.prefetch(0, params.look_ahead * part.tile_slots());
-        uint32_t count = 0;
         KEEP_ROLLED for (Entry bound = guess_bound(part);; bound = NO_ENTRY<Entry>) {
-            count = stream(part, bound);
-            if (count >= k() || bound == NO_ENTRY<Entry>) break;  // else the guess was too bold
+            const uint32_t count = stream(part, bound);
+            if (count >= k() || bound == NO_ENTRY<Entry>) return count;  // else the guess was too bold
         }
-        if (count <= params.keep) return count;
-        keep_below(count, find_bound(count, k(), params.keep));
-        return notes().count;
+    }
+
+    // Unless `sorts`, it only trims them to `keep`. Returns their number.
+    DEVICE uint32_t trim_and_sort(uint32_t count, bool sorts) const {
+        KEEP_ROLLED for (; count; count = notes().count) {
+            if (sorts && sort_least(count, lesser(count, k()), sorted_slots())) return count;
+            if (count <= params.keep) break;
+            keep_below(count, find_bound(count, k(), params.keep));
+        }
+        if (sorts) sort_by_network(count);
+        return count;
     }
 
     DEVICE void write_list(uint32_t count, uint64_t part) const {
@@ -115,7 +129,8 @@ struct Candidates : EntrySelect<EntryOf<Word>> {
         }
     }
 
-    DEVICE void write_sorted(uint32_t count, uint64_t lane) const {
+    // The bound on the time, where entries crowd.
+    DEVICE void sort_by_network(uint32_t count) const {
         constexpr int SORTED = TOP_K_SORTED_PER_THREAD;
         const TileArray<Entry, SORTED> tile{entries()};
         if (threadIdx.x < (0 - count) % SORTED) entries()[count + threadIdx.x] = NO_ENTRY<Entry>;
@@ -126,13 +141,16 @@ struct Candidates : EntrySelect<EntryOf<Word>> {
         if (blocked_slot<SORTED>() < count) tile.load(own, blocked_slot<SORTED>());
         BlockNetwork<Entry, SORTED>{tile, count}.sort(own, count);
         if (blocked_slot<SORTED>() < count) tile.store(own, blocked_slot<SORTED>());
-        __syncthreads();
-
-        const LaneOutput output(params.arrays, lane);
-        const char *const keys = lane_keys(params.arrays, lane);
-        KEEP_ROLLED for (uint32_t place = opaque(threadIdx.x); place < k(); place += blockDim.x) {
-            output.write_from(keys, place, place < count ? static_cast<Word>(tile[place]) : 0);
+        for (uint32_t i = opaque(threadIdx.x); i < lesser(count, k()); i += blockDim.x) {
+            sorted_slots()[i] = static_cast<uint16_t>(&tile[i] - entries());
         }
+        __syncthreads();
+    }
+
+    DEVICE void write_sorted(uint64_t lane) const {
+        const LaneOutput output(params.arrays, lane);
+        output.write_all(lane_keys(params.arrays, lane), opaque(threadIdx.x), blockDim.x,
+                         [&](uint32_t place) { return static_cast<Word>(entries()[sorted_slots()[place]]); });
     }
 };
 
@@ -152,9 +170,9 @@ DEVICE void select_parts(const top_k_block_params &params) {
     // A part has over 64 keys, so 32 bits count more of them than a device can hold.
     for (uint32_t part = blockIdx.x; part < params.arrays.lanes * params.parts; part += gridDim.x) {
         const uint32_t lane = params.parts == 1 ? part : part / params.parts;
-        const uint32_t count = candidates.select(part_of<Word>(params, lane, part - lane * params.parts));
-        params.target ? candidates.write_list(count, opaque(part))
-                      : candidates.write_sorted(count, opaque(part));
+        uint32_t count = candidates.gather(part_of<Word>(params, lane, part - lane * params.parts));
+        count = candidates.trim_and_sort(count, !params.target);
+        params.target ? candidates.write_list(count, opaque(part)) : candidates.write_sorted(opaque(part));
         __syncthreads();
     }
 }

@@ -89,10 +89,9 @@ DEVICE void select_lane(const top_k_network_params &params, uint64_t lane) {
     }
     __syncwarp();
     if (exists) {
-        const LaneOutput output(arrays, lane);
-        KEEP_ROLLED for (uint32_t place = member; place < arrays.k; place += group) {
-            output.write_from(keys, place, positions[place]);
-        }
+        LaneOutput(arrays, lane).write_all(keys, member, group, [&](uint32_t place) {
+            return positions[place];
+        });
     }
     __syncwarp();
 }
@@ -107,5 +106,5 @@ DEVICE void select_lanes(const top_k_network_params &params) {
     }
 }
 
-KERNEL(top_k_networks_32, top_k_network_params, 128, 6) { select_lanes<uint32_t>(params); }
+KERNEL(top_k_networks_32, top_k_network_params, 128, 5) { select_lanes<uint32_t>(params); }
 KERNEL(top_k_networks_64, top_k_network_params, 128, 3) { select_lanes<uint64_t>(params); }

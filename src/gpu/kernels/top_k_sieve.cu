@@ -37,14 +37,18 @@ struct Sieve {
         if (threadIdx.x == 0) bound() = chosen;
     }
 
-    // Calls visit(part, tile_start, items), with this thread's items below the bound.
+    // Calls visit(part, tile_start, items), with this thread's items below the bound. The caller passes a
+    // barrier after the last tile has been read.
     template <class Visit>
     DEVICE void for_each_tile(uint32_t number, Entry below, Visit visit) const {
         const Part<Word> own = part(number, params.part_length);
         const uint32_t tile = own.tile_slots();
+        Bound<Word> &shared_bound = *shared_at<Bound<Word>>(params.shared.bound);
+        if (threadIdx.x == 0) shared_bound.set(params.arrays.order, below);
+        __syncthreads();
         KEEP_ROLLED for (uint32_t start = 0; start < own.end_slot(); start += tile) {
             if (params.look_ahead) own.prefetch(start + params.look_ahead * tile, tile);
-            visit(own, start, own.items_below(start, below));
+            visit(own, start, own.items_below(start, shared_bound));
         }
     }
 

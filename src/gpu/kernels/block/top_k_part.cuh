@@ -2,7 +2,24 @@
 #pragma once
 
 #include "thread/top_k_lane.cuh"
+#include "thread/top_k_windows.cuh"
 #include "warp/collectives.cuh"
+
+// A bound on entries, in the block's shared memory.
+template <class Word>
+struct Bound {
+    KeyWindows<Word> windows[2];  // the keys below it, where ties win and where they lose
+    EntryOf<Word> entry;
+
+    // One thread sets it, between barriers.
+    DEVICE void set(const key_order &order, EntryOf<Word> bound) {
+        const auto rank = static_cast<Word>(bound >> 8 * sizeof(Word));
+        entry = bound;
+        windows[0] = KeyWindows<Word>::up_to(order, rank);
+        windows[1] = rank ? KeyWindows<Word>::up_to(order, rank - 1) : KeyWindows<Word>{};
+    }
+};
+static_assert(sizeof(Bound<uint64_t>) <= TOP_K_BOUND_SIZE, "the host sizes this");
 
 // Only a part of up to 2^30 elements can be read in tiles.
 template <class Word>
@@ -43,18 +60,17 @@ struct Part {
     }
 
     // Bit i tells whether this thread's item i lies in the part and below `bound`.
-    DEVICE uint32_t items_below(uint32_t tile_start, Entry bound) const {
+    DEVICE uint32_t items_below(uint32_t tile_start, const Bound<Word> &bound) const {
         const uint32_t warp_start = tile_start + warp_first_slot<N>(), own = first_index(tile_start);
         if (warp_start >= end_slot()) return 0;
-        const Word warp_position = first_position + (warp_start - lead()), tie_end = static_cast<Word>(bound);
+        const Word warp_position = first_position + (warp_start - lead()),
+                   tie_end = static_cast<Word>(bound.entry);
         const bool is_whole = warp_start >= lead() && warp_start + WARP_SLOTS <= end_slot();
         const bool ties_lose = warp_position >= tie_end;
         if (!is_whole || holds_entries() || (!ties_lose && tie_end - warp_position < WARP_SLOTS)) {
-            return entries_below(own, bound);
+            return entries_below(own, bound.entry);
         }
-        // All of the warp's ties fall the same way, so ranks decide.
-        const auto rank = static_cast<Word>(bound >> 8 * sizeof(Word));
-        return ties_lose && rank == 0 ? 0 : ranks_up_to(own, rank - ties_lose);
+        return keys_within(own, bound.windows[ties_lose]);  // all of the warp's ties fall the same way
     }
 
     // Reads an item again. That is cheaper than keeping a tile in registers, since few items are wanted.
@@ -124,7 +140,7 @@ private:
         return chosen;
     }
 
-    DEVICE uint32_t ranks_up_to(uint32_t own, Word limit) const {
+    DEVICE uint32_t keys_within(uint32_t own, const KeyWindows<Word> windows) const {
         Word keys[N];
         with_word<1, sizeof(Word)>(width, [&](auto word) {
             using Key = decltype(word);
@@ -137,9 +153,7 @@ private:
             UNROLL for (int i = 0; i < N; i++) keys[i] = loaded[i / PER_VECTOR].keys[i % PER_VECTOR];
         });
         uint32_t chosen = 0;
-        Ranker<Word>{order}.with_rank_function([&](auto rank_of) {
-            UNROLL for (int i = 0; i < N; i++) chosen |= uint32_t{rank_of(keys[i]) <= limit} << i;
-        });
+        UNROLL for (int i = 0; i < N; i++) chosen |= uint32_t{windows.hold(keys[i])} << i;
         return chosen;
     }
 

@@ -70,10 +70,24 @@ struct LaneOutput {
         });
     }
 
-    // A rank does not tell which zero or NaN it stands for, so the key is read again.
-    DEVICE void write_from(const char *keys, uint64_t place, uint64_t position) const {
-        const bool reads = place < length && arrays.keys_out;
-        write(place, reads ? load_element(keys, position * arrays.in.inner, arrays.order.width) : 0,
-              position);
+    // Writes places `first`, `first` + `step` and so on. A rank does not tell which zero or NaN it stands
+    // for, so the keys are read again.
+    template <class PositionAt>
+    DEVICE void write_all(const char *keys, uint32_t first, uint32_t step, PositionAt position_at) const {
+        constexpr int IN_FLIGHT = 2;
+        KEEP_ROLLED for (; first < arrays.k; first += IN_FLIGHT * step) {
+            decltype(position_at(0)) positions[IN_FLIGHT] = {};
+            uint64_t found[IN_FLIGHT] = {};
+            with_word<1, 8>(arrays.order.width, [&](auto word) {
+                UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
+                    if (first + i * step >= lesser(arrays.k, length)) continue;
+                    positions[i] = position_at(first + i * step);
+                    found[i] = reinterpret_cast<const decltype(word) *>(keys)[positions[i] * arrays.in.inner];
+                }
+            });
+            UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
+                if (first + i * step < arrays.k) write(first + i * step, found[i], positions[i]);
+            }
+        }
     }
 };
