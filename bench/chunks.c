@@ -105,6 +105,29 @@ static void report_copies(gpu_queue *queue, size_t size) {
     driver_free_pinned(queue, pinned);
 }
 
+static void copy_keys(void *context, size_t task, size_t thread) {
+    (void)thread;
+    const arrays *all = context;
+    const size_t count = all->length / TASKS;
+    memcpy(all->found + task * count, all->keys + task * count, count * sizeof(uint64_t));
+}
+
+// What the host allows. The sort makes four such copies, and one of them goes to new pages.
+static void report_host_copies(const arrays *all) {
+    arrays own = {.length = all->length, .keys = all->keys};
+    own.found = cpu_allocate_workspace(own.length * sizeof(uint64_t));
+    if (!own.found) return;
+    for (int fresh = 1; fresh >= 0; fresh--) {
+        const double start = seconds();
+        cpu_run_tasks(cpu_core_count(), TASKS, copy_keys, &own);
+        printf("%-44s %7.3f s\n", fresh ? "one copy on the host, to new pages" : "one copy on the host",
+               seconds() - start);
+    }
+    const double start = seconds();
+    free(own.found);
+    printf("%-44s %7.3f s\n", "freeing those pages", seconds() - start);
+}
+
 // A positive number, which `end` must follow.
 static uint64_t read_number(const char **text, char end) {
     char *rest = NULL;
@@ -136,6 +159,7 @@ int main(int count, const char **words) {
 
     printf("%zu uniform int64 keys, %zu cores, a limit of %zu bytes\n", all.length, cpu_core_count(), limit);
     report_copies(&queue, size);
+    report_host_copies(&all);
     const double cpu_time = time_sort(&all, all.expected, NULL, RUNS);
     printf("%-44s %7.3f s\n", "the CPU back end", cpu_time);
     report(&all, "in chunks", limit, RUNS, cpu_time);
