@@ -79,8 +79,8 @@ std::vector<Row> range_rows() {
 
 std::vector<Row> length_rows() {
     std::vector<Row> rows;
-    for (const uint64_t length :
-         std::vector<uint64_t>{100, 4096, 1 << 14, 1 << 16, 1 << 18, 1 << 20, 1 << 21, 1 << 22, 1 << 23}) {
+    for (const uint64_t length : std::vector<uint64_t>{100, 1000, 2048, 4096, 1 << 14, 1 << 16, 1 << 18,
+                                                       1 << 20, 1 << 21, 1 << 22, 1 << 23}) {
         rows.insert(rows.end(), {
                                     {"int64 below 1000", Call::inverse, length, {below(1000)}},
                                     {"int64 distinct", Call::inverse, length, {DISTINCT}},

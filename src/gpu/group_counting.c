@@ -46,8 +46,9 @@ const uint32_t *group_by_tally(sort_plan *plan, const unique_job *job) {
     const uint32_t slot_size = (params.inverted_firsts ? 3 : 2) * sizeof(uint32_t);
     const block_shape counting = {(uint32_t)tuning->tally_threads,
                                   EXCHANGE_SIZE + (slot_size << params.cache_bits)};
-    plan_launch_resident(plan, wide ? KERNEL_tally_keys_64 : KERNEL_tally_keys_32, counting,
-                         divide_up(keys, (uint64_t)counting.threads * STREAMED_PER_THREAD), &params);
+    const uint64_t steps = divide_up(keys, (uint64_t)counting.threads * STREAMED_PER_THREAD);
+    plan_launch(plan, wide ? KERNEL_tally_keys_64 : KERNEL_tally_keys_32, counting, one_wave(plan, steps, 1),
+                &params);
     plan_launch(plan, KERNEL_sum_tally, block, params.chunks, &params);
     const uint64_t padding = job->out.padded ? job->out.capacity / block.threads : 0;
     plan_launch(plan, KERNEL_emit_tally, block, one_wave(plan, max_of(params.chunks, padding), SUM_CHUNKS),
@@ -75,7 +76,7 @@ void group_by_numbers(sort_plan *plan, const unique_job *job) {
     params.histograms = PLAN_TAKE(plan, uint32_t, params.cut.chunks * groups);
     plan_launch(plan, KERNEL_count_numbers, group_block(plan, groups * sizeof(uint32_t)), params.cut.chunks,
                 &params);
-    const uint64_t counters = (2 + threads / WARP_THREADS) * groups;
-    plan_launch(plan, KERNEL_place_numbers, group_block(plan, EXCHANGE_SIZE + counters * sizeof(uint32_t)),
+    const uint64_t words = threads * STREAMED_PER_THREAD + (3 + threads / WARP_THREADS) * groups;
+    plan_launch(plan, KERNEL_place_numbers, group_block(plan, EXCHANGE_SIZE + words * sizeof(uint32_t)),
                 job->out.indices || job->out.first_indices ? params.cut.chunks : 1, &params);
 }

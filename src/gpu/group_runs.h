@@ -4,6 +4,10 @@
 
 #include "gpu/group_plan.h"
 
+static inline uint64_t marked_tile_length(const sort_plan *plan) {
+    return plan->tuning->group_threads * MARKS_PER_THREAD;
+}
+
 mark_table take_marks(sort_plan *plan, uint64_t length);
 
 // For a kernel that walks marked tiles, with `shared_size` bytes of its own.
@@ -11,9 +15,6 @@ block_shape marked_tile_block(const sort_plan *plan, uint64_t shared_size);
 
 void mark_keys(sort_plan *plan, const mark_keys_params *params);
 void mark_rows(sort_plan *plan, const ties_params *params);
-
-// For an array's sorted keys, with room for what emit_runs later puts in their place.
-column take_sorted_keys(sort_plan *plan, const unique_job *job);
 
 // The caller sets `runs.wanted`, `marks` and `indices`, and `keys` unless the rows must be gathered.
 void emit_runs(sort_plan *plan, const unique_job *job, emit_params runs);

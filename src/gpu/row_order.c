@@ -8,6 +8,8 @@
 #include "gpu/group_runs.h"
 #include "types.h"
 
+enum { SECTOR_SIZE = 32 };
+
 static key_order word_order(uint32_t width) {
     const lanesort_type narrow = width == 1 ? LANESORT_UINT8 : LANESORT_UINT16;
     const lanesort_type wide = width == 4 ? LANESORT_UINT32 : LANESORT_UINT64;
@@ -41,7 +43,8 @@ static key_rows list_on_device(sort_plan *plan, key_rows rows) {
 
 static void pack_rows(sort_plan *plan, const pack_params *params) {
     const uint64_t threads = plan->tuning->group_threads;
-    const uint64_t tiles = divide_up(params->rows.count, threads * STREAMED_PER_THREAD);
+    const uint64_t tiles =
+        divide_up(params->rows.count, threads * (params->long_rows ? 1 : STREAMED_PER_THREAD));
     const uint64_t ranges = threads / WARP_THREADS * params->surveyed_columns;
     plan_launch(plan, KERNEL_survey_columns, group_block(plan, ranges * sizeof(column_range)),
                 one_wave(plan, tiles, 4), params);
@@ -107,11 +110,13 @@ void order_rows(sort_plan *plan, const row_order *order) {
     const uint32_t rounds = count_rounds(plan, rows, bits);
 
     // Short runs are ordered by one more word than the rounds take.
-    pack_rows(plan, &(pack_params){.rows = ties.rows,
-                                   .state = ties.state,
-                                   .surveyed_columns = (uint32_t)min_of(order->rows.columns, PACKED_COLUMNS),
-                                   .useful_bits = 64 * (rounds + 1),
-                                   .words = words});
+    pack_rows(plan,
+              &(pack_params){.rows = ties.rows,
+                             .state = ties.state,
+                             .surveyed_columns = (uint32_t)min_of(order->rows.columns, PACKED_COLUMNS),
+                             .useful_bits = 64 * (rounds + 1),
+                             .words = words,
+                             .long_rows = !order->rows.listed && order->rows.first.stride > SECTOR_SIZE});
     sort_borrowing(plan,
                    (sort_task){.order = word_order(width),
                                .rows = 1,

@@ -31,6 +31,26 @@ static void group_numbered(sort_plan *plan, const unique_job *job) {
     group_by_tally(plan, job);
 }
 
+// Its one block also writes the padding, so there must be little of that.
+static bool is_short_array(const sort_plan *plan, const unique_job *job) {
+    const uint64_t limit = plan->tuning->short_array;
+    return is_dense_array(&job->rows) && job->rows.count <= limit &&
+           (!job->out.padded || job->out.capacity <= 4 * limit);
+}
+
+static void group_short_array(sort_plan *plan, const unique_job *job) {
+    const uint64_t word = job->rows.first.order.width == 8 ? 8 : 4;
+    const uint64_t threads = round_up(max_of(divide_up(job->rows.count, SHORT_PER_THREAD), 1), WARP_THREADS);
+    const uint64_t slots = threads * SHORT_PER_THREAD;
+    block_shape block = {(uint32_t)threads, EXCHANGE_SIZE};
+    short_array_params params = {.job = *job};
+    params.shared.items = shared_take(&block, slots * 2 * word);
+    params.shared.keys = shared_take(&block, slots * word);
+    params.shared.starts = shared_take(&block, slots * sizeof(uint32_t));
+    plan_launch(plan, word == 8 ? KERNEL_group_short_array_64 : KERNEL_group_short_array_32, block, 1,
+                &params);
+}
+
 static void group_consecutive(sort_plan *plan, const unique_job *job) {
     const key_rows *rows = &job->rows;
     const key_order order = rows->first.order;
@@ -70,13 +90,13 @@ static void group_array(sort_plan *plan, const unique_job *job) {
     emit_params runs = {0};
     if (tries_tally && !out->indices) task.wanted = runs.wanted = group_by_tally(plan, job);
 
-    runs.marks = take_marks(plan, task.length);
     if (out->indices || out->inverse || out->first_indices)
         task.indices = runs.indices = take_indices(plan, job);
-    task.target.keys = runs.keys = take_sorted_keys(plan, job);
+    task.target.keys = runs.keys = take_column(plan, &task, keys->order.width);
     sort_borrowing(plan, task, idle_outputs_of(job));
     if (tries_tally && out->indices) runs.wanted = group_by_tally(plan, job);
 
+    runs.marks = take_marks(plan, task.length);
     mark_keys(plan,
               &(mark_keys_params){runs.wanted, runs.marks, keys->order, runs.keys.base, job->nans_apart});
     emit_runs(plan, job, runs);
@@ -86,6 +106,8 @@ lanesort_status device_unique(const unique_job *job, gpu_queue *queue, arena *wo
     sort_plan plan = {.queue = queue, .tuning = tuning_for(&queue->limits), .workspace = workspace};
     if (job->grouping == LANESORT_GROUPING_NUMBERED) {
         group_numbered(&plan, job);
+    } else if (is_short_array(&plan, job)) {
+        group_short_array(&plan, job);
     } else if (job->grouping == LANESORT_GROUPING_CONSECUTIVE || !job->rows.count || !job->rows.columns) {
         group_consecutive(&plan, job);
     } else if (!needs_groups(job)) {

@@ -11,6 +11,7 @@
 enum {
     STREAMED_PER_THREAD = 8,  // loads in flight in kernels that read an array once
     MARKS_PER_THREAD = 16,
+    SHORT_PER_THREAD = 4,                    // few, since one block's latency is the cost
     MARKED_TILE_OFFSET = 3 * EXCHANGE_SIZE,  // in shared memory, after the exchanges
     PACKED_COLUMNS = 128,                    // later columns are only compared
     LISTED_PER_LAUNCH = 32,                  // columns, which travel as a kernel's parameters
@@ -24,6 +25,13 @@ typedef struct chunk_cut {
     uint64_t length, chunk_length;
     uint32_t chunks;
 } chunk_cut;
+
+typedef struct short_array_params {
+    unique_job job;
+    struct {
+        uint32_t items, keys, starts;
+    } shared;
+} short_array_params;
 
 // ---- Tables of counts ----
 
@@ -79,26 +87,35 @@ typedef struct mark_keys_params {
     bool nans_apart;
 } mark_keys_params;
 
-typedef struct inverse_bins {
-    counter64 *pairs;  // group << 32 | position, ordered by window; NULL: the inverse is scattered at once
-    uint32_t *filled;  // for each window, and then the tickets of the scatter
-    uint32_t window_bits, windows;
-} inverse_bins;
-
 typedef struct emit_params {
     const uint32_t *wanted;
     mark_table marks;
     column keys;     // in the order of the marks
     column indices;  // none: each element's place is its position, which `out.indices` then receives
+    column firsts;   // `out.first_indices`, or the workspace's where only the gather needs them
     group_outputs out;
-    inverse_bins bins;
 } emit_params;
 
-// Copies the rows that `out.first_indices` names, as far as `out.count` says, to `out.keys`.
+// keys[g] = the row at firsts[g], in words of the width of `keys`, as far as the count and the capacity
+// allow.
 typedef struct gather_rows_params {
-    key_rows rows;
-    group_outputs out;
+    column rows, keys, firsts;
+    uint64_t row_words, capacity;
+    const uint64_t *count;
+    bool padded;
 } gather_rows_params;
+
+// A pair is a position and its group, in 32 bits each. Those of `source` are ordered by position >>
+// source_shift, and those of `target` by position >> bin_shift.
+typedef struct inverse_params {
+    const uint32_t *wanted;
+    mark_table marks;
+    column indices, inverse;
+    const void *source;
+    void *target;
+    uint32_t *filled;  // for each bin of the target
+    uint32_t source_shift, bin_shift;
+} inverse_params;
 
 // ---- Rows ----
 
@@ -146,6 +163,8 @@ typedef struct pack_params {
     uint32_t surveyed_columns;
     uint32_t useful_bits;  // columns that start beyond these are left out
     column words;
+    bool long_rows;  // of a matrix: a thread takes one at a time, so that L1 holds the lines of all it is
+                     // reading
 } pack_params;
 
 typedef struct ties_params {

@@ -81,7 +81,7 @@ void expect_refusals(Spec spec, std::initializer_list<Mistake<Call>> mistakes) {
 void unique_refusals() {
     using Call = UniqueTrial;
     expect_refusals<Call>(
-        unique_case(Path::cpu, 300, 1, {COUNT, KEYS, COUNTS, FIRST_INDICES, OFFSETS, INVERSE, INDICES}),
+        unique_case(Path::cpu, 3000, 1, {COUNT, KEYS, COUNTS, FIRST_INDICES, OFFSETS, INVERSE, INDICES}),
         {
             {"struct_size", [](Call &call) { call.args.struct_size = 0; }},
             {"key_type", [](Call &call) { call.args.key_type = LANESORT_DEFAULT_TYPE; }},
@@ -89,7 +89,7 @@ void unique_refusals() {
             {"grouping", [](Call &call) { set_number(call.args.grouping, 3); }},
             {"layout", [](Call &call) { call.args.layout = LANESORT_LAYOUT_AXIS; }},
             {"rows", [](Call &call) { call.args.rows = 2; }},
-            {"row_stride", [](Call &call) { call.args.row_stride = 300; }},
+            {"row_stride", [](Call &call) { call.args.row_stride = 3000; }},
             {"status_out",
              [](Call &call) { call.args.status_out = static_cast<uint32_t *>(call.args.keys_out); }},
             {"keys is NULL", [](Call &call) { call.args.keys = nullptr; }},
@@ -110,7 +110,7 @@ void unique_refusals() {
             {"indices_out overlaps inverse_out",
              [](Call &call) { call.args.indices_out = call.args.inverse_out; }},
             {"offsets_out overlaps count_out",
-             [](Call &call) { call.args.count_out = static_cast<uint64_t *>(call.args.offsets_out) + 300; }},
+             [](Call &call) { call.args.count_out = static_cast<uint64_t *>(call.args.offsets_out) + 3000; }},
             {"workspace overlaps", [](Call &call) { call.exec.workspace = call.args.inverse_out; }},
             {"workspace", [](Call &call) { call.exec.workspace_size--; }, LANESORT_WORKSPACE_TOO_SMALL},
         });
@@ -194,8 +194,8 @@ void small_calls_take_few_launches() {
         const uint64_t launches = count_launches<UniqueTrial>(spec);
         expect(launches <= most, describe(spec) + ": " + std::to_string(launches) + " launches");
     };
-    for (const uint64_t length : {100u, 8192u})
-        expect_at_most(3, unique_case(Path::device, length, 1, {COUNT, KEYS, COUNTS, INVERSE}));
+    expect_at_most(1, unique_case(Path::device, 2048, 1, {COUNT, KEYS, COUNTS, INVERSE}));
+    expect_at_most(3, unique_case(Path::device, 8192, 1, {COUNT, KEYS, COUNTS, INVERSE}));
     expect_at_most(2, numbered_case(Path::device, 131'072, 256));
     expect_at_most(9, unique_case(Path::device, 40, 3000, {COUNT, KEYS, COUNTS, INVERSE}));
 }
@@ -245,7 +245,7 @@ void outputs_spare_the_workspace() {
     };
     expect_bytes(9, 1, {COUNT, KEYS});
     expect_bytes(13, 1, {COUNT, KEYS, COUNTS, INVERSE});
-    expect_bytes(13, 3, {COUNT, KEYS, COUNTS, INVERSE});
+    expect_bytes(9, 3, {COUNT, KEYS, COUNTS, INVERSE});
 }
 
 }  // namespace

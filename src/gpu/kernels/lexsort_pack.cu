@@ -2,8 +2,6 @@
 #include "block/marked_tiles.cuh"
 #include "thread/packed_rows.cuh"
 
-constexpr int N = STREAMED_PER_THREAD;
-
 KERNEL(list_columns, list_columns_params, 256, 4) {
     wait_for_previous_kernel();
     if (threadIdx.x < params.count) params.target[threadIdx.x] = params.columns[threadIdx.x];
@@ -11,7 +9,7 @@ KERNEL(list_columns, list_columns_params, 256, 4) {
 
 // Calls body(start, row_of) for each of the warp's shares of the rows. row_of(i) is the lane's striped row,
 // or beyond the end the last one.
-template <class Body>
+template <int N, class Body>
 DEVICE void for_striped_rows(uint64_t rows, Body body) {
     KEEP_ROLLED for (uint64_t start = (grid_thread() - lane_id()) * N; start < rows;
                      start += grid_threads() * N) {
@@ -31,7 +29,7 @@ DEVICE uint32_t bits_of(const column_range &range) {
 }
 
 // Widens the warp's own range of a column by its rows and row 0, and returns it.
-template <class RowOf>
+template <int N, class RowOf>
 DEVICE column_range survey_column(column_range &known, const key_column &source, RowOf row_of) {
     const uint64_t first = Ranker<uint64_t>{source.order}(load_key(source.keys, source.order.width));
     uint64_t ranks[N];
@@ -82,6 +80,16 @@ DEVICE void lay_out_fields(const pack_params &params) {
 
 // A warp stops at the column where its own rows have shown enough bits. All rows together have at least as
 // many, so every column that is packed has been read whole, and wide rows cost only their leading columns.
+template <int N>
+DEVICE void survey_rows(const pack_params &params, column_range *own) {
+    for_striped_rows<N>(params.rows.count, [&](uint64_t, auto row_of) {
+        KEEP_ROLLED for (uint32_t i = 0, bits = 0; i < params.surveyed_columns && bits < params.useful_bits;
+                         i++) {
+            bits += bits_of(survey_column<N>(own[i], column_of_rows(params.rows, i), row_of));
+        }
+    });
+}
+
 KERNEL(survey_columns, pack_params, 256, 4) {
     wait_for_previous_kernel();
     const uint32_t columns = params.surveyed_columns;
@@ -89,11 +97,7 @@ KERNEL(survey_columns, pack_params, 256, 4) {
     column_range *const own = ranges + warp_id() * columns;
     for (uint32_t i = lane_id(); i < columns; i += WARP_THREADS) own[i] = {0, 0, 0};
     __syncwarp();
-    for_striped_rows(params.rows.count, [&](uint64_t, auto row_of) {
-        KEEP_ROLLED for (uint32_t i = 0, bits = 0; i < columns && bits < params.useful_bits; i++) {
-            bits += bits_of(survey_column(own[i], column_of_rows(params.rows, i), row_of));
-        }
-    });
+    params.long_rows ? survey_rows<1>(params, own) : survey_rows<STREAMED_PER_THREAD>(params, own);
     __syncthreads();
 
     for (uint32_t i = threadIdx.x; i < columns; i += blockDim.x) {
@@ -114,9 +118,9 @@ KERNEL(survey_columns, pack_params, 256, 4) {
     lay_out_fields(params);
 }
 
-KERNEL(pack_rows, pack_params, 256, 4) {
-    wait_for_previous_kernel();
-    for_striped_rows(params.rows.count, [&](uint64_t start, auto row_of) {
+template <int N>
+DEVICE void pack_rows(const pack_params &params) {
+    for_striped_rows<N>(params.rows.count, [&](uint64_t start, auto row_of) {
         uint64_t words[N] = {};
         append_bits(words, *params.state, 0, 64, row_of);
         with_word<1, 8>(params.words.width, [&](auto word) {
@@ -129,6 +133,11 @@ KERNEL(pack_rows, pack_params, 256, 4) {
             }
         });
     });
+}
+
+KERNEL(pack_rows, pack_params, 256, 4) {
+    wait_for_previous_kernel();
+    params.long_rows ? pack_rows<1>(params) : pack_rows<STREAMED_PER_THREAD>(params);
 }
 
 // The words of a later round: the number of a row's run of ties, then its next bits.

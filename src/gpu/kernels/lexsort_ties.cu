@@ -42,8 +42,10 @@ struct ShortTies {
             const uint32_t other = step ? first + step - 1 : lane - 1;
             const bool active = step ? moves && other < end && other != lane : tied && lane > first;
             const uint64_t its_bits = __shfl_sync(~0u, bits[0], other % WARP_THREADS);
-            const uint64_t its_row = __shfl_sync(~0u, row, other % WARP_THREADS);
-            int order = compare(active && its_bits == bits[0], its_row, row);
+            int order = 0;
+            if (compare.first_column < params.rows.columns)
+                order =
+                    compare(active && its_bits == bits[0], __shfl_sync(~0u, row, other % WARP_THREADS), row);
             if (its_bits != bits[0]) order = its_bits < bits[0] ? -1 : 1;
             if (step) {
                 rank += active && (order < 0 || (order == 0 && other < lane));

@@ -68,14 +68,17 @@ struct NumberPlacer {
 
     DEVICE GroupWriter writer() const { return {params.job.out, params.job.rows.first.order.width}; }
 
-    // For each group: where it starts, where the block's next key of it goes, and a counter a warp.
-    DEVICE uint32_t *starts() const { return shared_at<uint32_t>(EXCHANGE_SIZE); }
+    // The tile's keys in their order, each above its slot. Then for each group: where it starts, where the
+    // block's next key of it goes, the shift from the tile's order to that place, and a counter a warp.
+    DEVICE uint32_t *staged() const { return shared_at<uint32_t>(EXCHANGE_SIZE); }
+    DEVICE uint32_t *starts() const { return staged() + blockDim.x * N; }
     DEVICE uint32_t *next() const { return starts() + groups; }
-    DEVICE uint32_t *counters(uint32_t warp) const { return next() + (warp + 1) * groups; }
+    DEVICE uint32_t *shifts() const { return next() + groups; }
+    DEVICE uint32_t *counters(uint32_t warp) const { return shifts() + (warp + 1) * groups; }
 
     // Block 0 also writes all that needs no key's position.
     DEVICE void find_starts(uint32_t chunk) const {
-        constexpr uint32_t IN_FLIGHT = 16;
+        constexpr uint32_t IN_FLIGHT = 32;
         uint32_t carried = 0;
         for (uint32_t first = 0; first < groups; first += blockDim.x) {
             const uint32_t group = first + threadIdx.x, chunks = group < groups ? params.cut.chunks : 0;
@@ -126,30 +129,46 @@ struct NumberPlacer {
         }
     }
 
+    // Turns the counters into starts in the tile's order, and returns how many keys that has.
+    DEVICE uint32_t scan_counters() const {
+        const uint32_t share = divide_up(groups, blockDim.x);
+        const uint32_t first = threadIdx.x * share, end = lesser(first + share, groups);
+        uint32_t own = 0;
+        for (uint32_t group = first; group < end; group++)
+            for (uint32_t warp = 0; warp < block_warps(); warp++) own += counters(warp)[group];
+        const BlockSum sum = block_sum(own, exchange_at(0));
+        for (uint32_t group = first, slot = sum.before; group < end; group++) {
+            const uint32_t shift = shifts()[group] = next()[group] - slot;
+            for (uint32_t warp = 0; warp < block_warps(); warp++) {
+                const uint32_t count = counters(warp)[group];
+                counters(warp)[group] = slot;
+                slot += count;
+            }
+            next()[group] = shift + slot;
+        }
+        return sum.total;
+    }
+
+    // The tile is put in order on chip, so that each group's indices leave together.
     DEVICE void place_tile(uint32_t start, uint32_t length) const {
         uint32_t keys[N], ranks[N];
         load_groups(keys, params, start, length);
         rank_in_warp(ranks, keys);
         __syncthreads();
-        for (uint32_t group = threadIdx.x; group < groups; group += blockDim.x) {
-            uint32_t place = next()[group];
-            for (uint32_t warp = 0; warp < block_warps(); warp++) {
-                const uint32_t count = counters(warp)[group];
-                counters(warp)[group] = place;
-                place += count;
-            }
-            next()[group] = place;
+        const uint32_t valid = scan_counters();
+        __syncthreads();
+        UNROLL for (int i = 0; i < N; i++) {
+            if (keys[i] < groups)
+                staged()[counters(warp_id())[keys[i]] + ranks[i]] = keys[i] << 16 | striped_slot<N>(i);
         }
         __syncthreads();
         const group_outputs &out = params.job.out;
-        UNROLL for (int i = 0; i < N; i++) {
-            if (keys[i] == groups) continue;
-            const uint32_t place = counters(warp_id())[keys[i]] + ranks[i],
-                           position = start + striped_slot<N>(i);
+        for (uint32_t slot = threadIdx.x; slot < valid; slot += blockDim.x) {
+            const uint32_t group = staged()[slot] >> 16, position = start + (staged()[slot] & 0xffff);
+            const uint32_t place = shifts()[group] + slot;
             if (out.indices) store_index(out.indices, out.index_width, place, position);
-            if (out.first_indices && place == starts()[keys[i]]) writer().first(keys[i], position);
+            if (out.first_indices && place == starts()[group]) writer().first(group, position);
         }
-        __syncwarp();
     }
 };
 

@@ -144,8 +144,8 @@ DEVICE void tally_keys(const tally_params &params) {
     cache.flush();
 }
 
-KERNEL(tally_keys_32, tally_params, 512, 3) { tally_keys<uint32_t>(params); }
-KERNEL(tally_keys_64, tally_params, 512, 3) { tally_keys<uint64_t>(params); }
+KERNEL(tally_keys_32, tally_params, 1024, 1) { tally_keys<uint32_t>(params); }
+KERNEL(tally_keys_64, tally_params, 1024, 1) { tally_keys<uint64_t>(params); }
 
 // The cells that can be groups, cut into the chunks that blocks take.
 struct CellChunks {
@@ -171,8 +171,8 @@ KERNEL(sum_tally, tally_params, 256, 6) {
     wait_for_previous_kernel();
     const CellChunks cut(params);
     // Each block saw only its own keys. All threads come to one answer here, whenever they read the flag.
-    if (load_relaxed(&params.state->refuted) || cut.cells > params.entries) {
-        if (grid_thread() == 0) store_relaxed(&params.state->refuted, 1u);
+    if (params.state->refuted || cut.cells > params.entries) {
+        if (grid_thread() == 0) params.state->refuted = 1;
         return;
     }
     for (uint32_t chunk = blockIdx.x; chunk < params.chunks; chunk += gridDim.x) {

@@ -23,6 +23,8 @@ struct MarkedTile {
     // For each thread's blocked slots: the tile's marks before them << 16 | their own.
     static DEVICE uint32_t *words() { return shared_at<uint32_t>(MARKED_TILE_OFFSET); }
 
+    DEVICE bool is_last() const { return length < marked_tile_length(); }
+
     DEVICE uint64_t run_at(uint32_t slot) const {
         const uint32_t word = words()[slot / MARKS_PER_THREAD];
         return before - 1 + (word >> 16) + __popc(word & ((2u << slot % MARKS_PER_THREAD) - 1));
