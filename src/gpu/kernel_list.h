@@ -9,6 +9,8 @@
 
 // clang-format off
 #define LANESORT_KERNELS(X) \
+    X(compare_all_32, compare_params, compare_all) \
+    X(compare_all_64, compare_params, compare_all) \
     X(short_rows_32, finish_params, finish_rows) \
     X(short_rows_64, finish_params, finish_rows) \
     X(rows_32, finish_params, finish_rows) \

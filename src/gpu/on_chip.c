@@ -45,6 +45,17 @@ finish_params on_chip_params(const sort_task *task) {
                            .wanted = task->wanted};
 }
 
+// Networks address a tile's rows with 32 bits.
+static bool rows_lie_close(const sort_plan *plan, const sort_task *task) {
+    const uint64_t limit = plan->tuning->narrow_limit / (plan->tuning->short_threads * ITEMS_PER_THREAD);
+    const column arrays[] = {task->source.keys, task->source.values, task->target.keys, task->target.values,
+                             task->indices};
+    for (size_t i = 0; i < sizeof arrays / sizeof *arrays; i++) {
+        if (arrays[i].row_stride > limit * arrays[i].width) return false;
+    }
+    return true;
+}
+
 static void sort_segments_of_rows(sort_plan *plan, const sort_task *task, uint64_t segment_length,
                                   finish_params params) {
     params.rows = task->rows;
@@ -52,7 +63,7 @@ static void sort_segments_of_rows(sort_plan *plan, const sort_task *task, uint64
     params.row_tiles = divide_up(task->length, segment_length);
     params.segment_length = (uint32_t)segment_length;
 
-    if (task->length <= plan->tuning->network_limit) {
+    if (task->length <= plan->tuning->network_limit && rows_lie_close(plan, task)) {
         const block_shape shape = on_chip_shape(&params, on_chip_short_threads(plan, task));
         const uint64_t slots = task->rows << bit_length(task->length - 1);
         plan_launch(plan, by_word(task, KERNEL_short_rows_32, KERNEL_short_rows_64), shape,

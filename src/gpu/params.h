@@ -14,6 +14,7 @@
 typedef struct tile_samples {
     void *ranks;  // in words as wide as a key in registers; NULL: none are taken
     uint32_t stride, per_tile, per_row;
+    uint32_t row_stride;  // per_row, in whole 16-byte vectors
 } tile_samples;
 
 // Sorts on chip. Which of the last three groups applies depends on the kernel.
@@ -52,6 +53,18 @@ typedef struct slice_params {
         uint32_t samples, bins, exchange, cuts;
     } shared;
 } slice_params;
+
+// A block finds the places of a warp's width of keys of one row, by comparing them with all of the row's.
+typedef struct compare_params {
+    key_order order;
+    item_columns source, target;
+    column indices;
+    uint32_t length, row_blocks;
+    const uint32_t *wanted;  // as in sort_task
+    struct {
+        uint32_t ranks, places;
+    } shared;
+} compare_params;
 
 // Steps of one bitonic merge stage, in place. They compare positions that differ in bit shift + steps - 1,
 // then in each lower bit down to `shift`.

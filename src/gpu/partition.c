@@ -3,10 +3,13 @@
 #include "gpu/on_chip.h"
 #include "gpu/radix.h"
 
+enum { CLUMP_BITS = 2 };  // 2^this neighbouring keys of up to 8 bytes mostly share a sector
+
 typedef struct partition_shape {
     uint32_t levels;  // 0: the segments are too long
     uint32_t pass_threads, max_digits;
     uint32_t finish_threads;
+    uint32_t slack_percent, samples_per_digit, clump_bits;
 } partition_shape;
 
 // A level's tables, with upper bounds on what the device will put in them.
@@ -28,12 +31,12 @@ static uint64_t pass_tile_length(const pass_context *passes, uint32_t threads) {
 }
 
 static block_shape lay_out_pass(partition_params *params, const sort_plan *plan, const pass_context *passes,
-                                uint32_t threads) {
+                                uint32_t threads, bool loads_values) {
     const uint64_t slots = pass_tile_length(passes, threads);
     const uint64_t replicas = passes->value_width ? 0 : (uint64_t)1 << plan->tuning->replica_bits;
     block_shape shape = {threads, 0};
     params->shared.keys = shared_take(&shape, slots * word_width(passes->task));
-    params->shared.values = shared_take(&shape, slots * passes->value_width);
+    params->shared.values = shared_take(&shape, loads_values ? slots * passes->value_width : 0);
     params->shared.counters =
         shared_take(&shape, max_of(replicas, round_up(threads / WARP_THREADS, WARPS_AT_ONCE)) * MAX_DIGITS *
                                 sizeof(uint32_t));
@@ -49,7 +52,7 @@ static block_shape lay_out_pass(partition_params *params, const sort_plan *plan,
 static uint32_t choose_pass_threads(const sort_plan *plan, const pass_context *passes) {
     uint32_t threads = (uint32_t)plan->tuning->partition_threads;
     partition_params unused;
-    while (lay_out_pass(&unused, plan, passes, threads).shared_size > plan->tuning->pass_shared)
+    while (lay_out_pass(&unused, plan, passes, threads, true).shared_size > plan->tuning->pass_shared)
         threads -= WARP_THREADS;
     const bool leaves_gpu_idle =
         items_in(passes) < plan->queue->limits.multiprocessors * pass_tile_length(passes, threads);
@@ -60,24 +63,41 @@ static uint32_t choose_pass_threads(const sort_plan *plan, const pass_context *p
 static uint64_t reach(const sort_plan *plan, const partition_shape *shape, uint32_t levels) {
     uint64_t length = finish_capacity(shape) * 100;
     while (levels--) length *= shape->max_digits;
-    return min_of(length / plan->tuning->slack_percent, plan->tuning->narrow_limit);
+    return min_of(length / shape->slack_percent, plan->tuning->narrow_limit);
 }
 
-// The fewest levels, and for those the smaller block: two of them overlap their loads and their sorting.
+// Takes the first size of block that serves. Smaller ones leave more L1 to the loads in flight, and two of
+// them overlap their loads and their sorting. Ragged segments are mostly far shorter than the array, so the
+// largest block would seldom save them a level.
+static bool choose_finish(const sort_plan *plan, const pass_context *passes, partition_shape *shape) {
+    const gpu_tuning *tuning = plan->tuning;
+    const uint64_t sizes[] = {tuning->finish_shared, (tuning->finish_shared + tuning->shared_for_two) / 2,
+                              tuning->shared_for_two, tuning->block_shared};
+    for (size_t i = 0; i < (passes->roots.spans ? 3 : 4); i++) {
+        shape->finish_threads =
+            on_chip_threads(passes->task, passes->value_width,
+                            i < 3 ? tuning->finish_threads : tuning->finish_max_threads, sizes[i]);
+        if (passes->task->length <= reach(plan, shape, shape->levels)) return true;
+    }
+    return false;
+}
+
+// The fewest levels. Where the samples are few, they are drawn singly, and twice as many may save a level.
 static partition_shape choose_shape(const sort_plan *plan, const pass_context *passes) {
-    partition_shape shape = {.pass_threads = choose_pass_threads(plan, passes)};
+    const gpu_tuning *tuning = plan->tuning;
+    const bool few_samples = items_in(passes) < tuning->clump_min;
+    partition_shape shape = {.pass_threads = choose_pass_threads(plan, passes),
+                             .slack_percent = (uint32_t)tuning->slack_percent,
+                             .samples_per_digit = (uint32_t)tuning->samples_per_digit,
+                             .clump_bits = few_samples ? 0 : CLUMP_BITS};
     // A thread serves each digit, and padding takes one.
-    shape.max_digits = (uint32_t)min_of(plan->tuning->max_digits, shape.pass_threads - 1);
-    // Ragged segments are mostly far shorter than the array, so a larger block would seldom save them a
-    // level.
-    const uint64_t limits[] = {plan->tuning->finish_threads, plan->tuning->finish_max_threads};
-    const uint64_t budgets[] = {plan->tuning->finish_shared, plan->tuning->block_shared};
+    shape.max_digits = (uint32_t)min_of(tuning->max_digits, shape.pass_threads - 1);
     for (shape.levels = 1; shape.levels <= MAX_LEVELS; shape.levels++) {
-        for (int larger = 0; larger < (passes->roots.spans ? 1 : 2); larger++) {
-            shape.finish_threads =
-                on_chip_threads(passes->task, passes->value_width, limits[larger], budgets[larger]);
-            if (passes->task->length <= reach(plan, &shape, shape.levels)) return shape;
-        }
+        if (choose_finish(plan, passes, &shape)) return shape;
+        partition_shape tight = shape;
+        tight.slack_percent = (uint32_t)tuning->tight_slack_percent;
+        tight.samples_per_digit *= 2;
+        if (few_samples && shape.levels == 1 && choose_finish(plan, passes, &tight)) return tight;
     }
     return (partition_shape){0};
 }
@@ -146,8 +166,8 @@ static void split_level(sort_plan *plan, const pass_context *passes, const parti
         .max_length = reach(plan, shape, levels_below + 1),
         .bucket_length = (uint32_t)bucket_length(plan, passes, shape, levels_below),
         .max_digits = shape->max_digits,
-        .samples_per_digit = (uint32_t)plan->tuning->samples_per_digit * (levels_below ? 2 : 1),
-        .clump_bits = (uint32_t)plan->tuning->clump_bits,
+        .samples_per_digit = shape->samples_per_digit * (levels_below ? 2 : 1),
+        .clump_bits = shape->clump_bits,
         .max_tile_length = (uint32_t)pass_tile_length(passes, shape->pass_threads),
     };
     if (!depth)
@@ -189,7 +209,8 @@ static void pass_level(sort_plan *plan, const pass_context *passes, const partit
     if (!passes->roots.spans && !parent->tables.counts)
         params.rows =
             cut_segment((uint32_t)task->length, (uint32_t)pass_tile_length(passes, shape->pass_threads));
-    const block_shape block = lay_out_pass(&params, plan, passes, shape->pass_threads);
+    const block_shape block = lay_out_pass(&params, plan, passes, shape->pass_threads,
+                                           parent->tables.counts || passes->source.values.base);
     const kernel_id kernel = passes->value_width
                                  ? by_word(task, KERNEL_partition_items_32, KERNEL_partition_items_64)
                                  : by_word(task, KERNEL_partition_keys_32, KERNEL_partition_keys_64);
@@ -243,8 +264,11 @@ static void finish_level(sort_plan *plan, const pass_context *passes, const part
     // Two neighbouring groups together exceed the group length.
     const uint64_t tiles = min_of(max_tiles, 2 * items / group.group_length + last->max_segments);
     if (group.lone_keys) {
+        // These tiles are brief, so a block takes several, and looks ahead from one to the next.
+        const uint64_t blocks =
+            min_of(tiles, max_of(tiles / 6, (uint64_t)8 * plan->queue->limits.multiprocessors));
         launch_over_tiles(plan, passes, KERNEL_lone_key_buckets,
-                          lay_out_lone_keys(&params, shape->finish_threads), tiles, &params);
+                          lay_out_lone_keys(&params, shape->finish_threads), blocks, &params);
         plan_launch_resident(plan, kernel, on_chip_shape(&params, shape->finish_threads), tiles, &params);
     } else {
         launch_over_tiles(plan, passes, kernel, on_chip_shape(&params, shape->finish_threads), tiles,

@@ -13,22 +13,23 @@ static bool enqueues(const sort_plan *plan) {
     return plan->status == LANESORT_OK && !plan->workspace->counting;
 }
 
-static void launch(sort_plan *plan, kernel_id kernel, block_shape shape, uint64_t blocks,
-                   const void *params) {
+void plan_launch_each(sort_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
+                      const void *params) {
     if (!enqueues(plan)) return;
-    const gpu_launch settings = {kernel, (uint32_t)max_of(blocks, 1), shape.threads, shape.shared_size,
+    const gpu_launch settings = {kernel, (uint32_t)max_of(tiles, 1), shape.threads, shape.shared_size,
                                  plan->chained};
     plan->status = driver_launch(plan->queue, &settings, params);
     plan->chained = true;
 }
 
 void plan_launch(sort_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles, const void *params) {
-    launch(plan, kernel, shape, min_of(tiles, resident_blocks(plan, shape) * plan->tuning->waves), params);
+    plan_launch_each(plan, kernel, shape, min_of(tiles, resident_blocks(plan, shape) * plan->tuning->waves),
+                     params);
 }
 
 void plan_launch_resident(sort_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
                           const void *params) {
-    launch(plan, kernel, shape, min_of(tiles, resident_blocks(plan, shape)), params);
+    plan_launch_each(plan, kernel, shape, min_of(tiles, resident_blocks(plan, shape)), params);
 }
 
 void *plan_take_zeroed(sort_plan *plan, size_t size) {

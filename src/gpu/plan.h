@@ -38,6 +38,10 @@ void plan_launch(sort_plan *plan, kernel_id kernel, block_shape shape, uint64_t 
 void plan_launch_resident(sort_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
                           const void *params);
 
+// Launches a kernel that takes one tile a block.
+void plan_launch_each(sort_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
+                      const void *params);
+
 void *plan_take_zeroed(sort_plan *plan, size_t size);
 
 #define PLAN_TAKE(plan, type, count) ((type *)arena_take((plan)->workspace, sizeof(type) * (count)))

@@ -1,6 +1,7 @@
 #include "gpu/rows.h"
 
 #include "gpu/bitonic.h"
+#include "gpu/compare_all.h"
 #include "gpu/on_chip.h"
 #include "gpu/partition.h"
 #include "gpu/radix.h"
@@ -21,6 +22,8 @@ void sort_long_segments(sort_plan *plan, pass_context *passes, lanesort_algorith
 void sort_rows(sort_plan *plan, const sort_task *task, lanesort_algorithm algorithm) {
     if (algorithm == LANESORT_ALGORITHM_BITONIC) {
         bitonic_sort(plan, task);
+    } else if (algorithm == LANESORT_ALGORITHM_AUTO && compare_all_suits(plan, task)) {
+        sort_by_comparing_all(plan, task);
     } else if (rows_need_no_passes(plan, task, algorithm)) {
         on_chip_sort_rows(plan, task, task->length, false);
     } else if (algorithm == LANESORT_ALGORITHM_AUTO && slices_suit(plan, task)) {

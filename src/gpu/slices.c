@@ -2,7 +2,7 @@
 
 #include "gpu/on_chip.h"
 
-enum { MAX_SLICES_PER_TILE = 3, MIN_SAMPLES_PER_SLICE = 16, CUTS_PER_TILE = 4 };
+enum { MIN_SAMPLES_PER_SLICE = 16, CUTS_PER_TILE = 4 };
 
 typedef struct slice_plan {
     slice_params params;  // with no slices: the method does not suit
@@ -16,7 +16,7 @@ static uint32_t carried_width(const sort_task *task) {
 // The samples and their bins are used up before the sort begins, so they lie over its arrays.
 static block_shape lay_out(slice_params *params, const sort_task *task, uint32_t threads) {
     block_shape shape = on_chip_shape(&params->finish, threads), cutting = {threads, 0};
-    params->shared.samples = shared_take(&cutting, params->finish.samples.per_row * word_width(task));
+    params->shared.samples = shared_take(&cutting, params->finish.samples.row_stride * word_width(task));
     params->shared.bins = shared_take(&cutting, (uint64_t)threads * 4 * sizeof(uint32_t));
     params->shared.exchange = shared_take(&cutting, EXCHANGE_SIZE);
     shape.shared_size = (uint32_t)max_of(shape.shared_size, cutting.shared_size);
@@ -24,45 +24,48 @@ static block_shape lay_out(slice_params *params, const sort_task *task, uint32_t
     return shape;
 }
 
-// Aims at `wanted` slices a row. A slice has at most (step + tolerance + tiles) * stride items, whatever the
-// keys, and the stride is the longest for which that fits a block.
-static slice_plan plan_cuts(finish_params finish, const sort_task *task, uint32_t threads, uint64_t wanted) {
-    const uint64_t capacity = (uint64_t)threads * ITEMS_PER_THREAD, tiles = finish.row_tiles;
-    const uint64_t length = divide_up(task->length, wanted), tolerance = tiles / 8 + 4;
-    if (length >= capacity) return (slice_plan){0};
+static uint64_t tolerance_for(uint64_t tiles) { return tiles / 8 + 4; }
+
+// A slice has at most (step + tolerance + tiles) * stride items, whatever the keys. Rounding adds two
+// strides.
+static uint64_t spare_strides(uint64_t tiles) { return tiles + tolerance_for(tiles) + 2; }
+
+// As many slices as tiles, with the longest stride for which they fit a block.
+static slice_plan plan_cuts(finish_params finish, const sort_task *task, uint32_t threads) {
+    const uint64_t capacity = (uint64_t)threads * ITEMS_PER_THREAD, tiles = finish.row_tiles,
+                   length = finish.segment_length;
+    if (length >= capacity || tiles > threads) return (slice_plan){0};
     const uint64_t stride =
-        min_of((capacity - length) / (tiles + tolerance + 2), divide_up(length, MIN_SAMPLES_PER_SLICE));
+        min_of((capacity - length) / spare_strides(tiles), divide_up(length, MIN_SAMPLES_PER_SLICE));
     if (!stride) return (slice_plan){0};
     finish.samples.stride = (uint32_t)stride;
     finish.samples.per_tile = (uint32_t)(finish.segment_length / stride);
     finish.samples.per_row = (uint32_t)((tiles - 1) * finish.samples.per_tile +
                                         (task->length - (tiles - 1) * finish.segment_length) / stride);
-    const uint64_t places = finish.samples.per_row + tiles / 2, step = divide_up(places, wanted);
+    finish.samples.row_stride = (uint32_t)round_up(finish.samples.per_row, 16 / word_width(task));
+    const uint64_t places = finish.samples.per_row + tiles / 2, step = divide_up(places, tiles);
     slice_plan cuts = {{.finish = finish,
                         .slices = (uint32_t)divide_up(places, step),
                         .step = (uint32_t)step,
-                        .tolerance = (uint32_t)tolerance},
+                        .tolerance = (uint32_t)tolerance_for(tiles)},
                        {0}};
     cuts.block = lay_out(&cuts.params, task, threads);
     return cuts;
 }
 
 // The smallest block whose threads have few samples each, since every warp repeats the search for the cuts.
-static slice_plan plan_block(const sort_plan *plan, finish_params finish, const sort_task *task,
-                             uint32_t most_threads, uint64_t wanted) {
-    for (uint32_t threads = (uint32_t)round_up(finish.row_tiles, WARP_THREADS); threads <= most_threads;
-         threads += WARP_THREADS) {
-        const slice_plan cuts = plan_cuts(finish, task, threads, wanted);
-        if (!cuts.params.slices || cuts.block.shared_size > plan->tuning->block_shared) continue;
-        if (threads == most_threads ||
-            cuts.params.finish.samples.per_row <= threads * plan->tuning->slice_samples)
-            return cuts;
-    }
-    return (slice_plan){0};
+static uint32_t choose_threads(const sort_plan *plan, const finish_params *finish, uint32_t most) {
+    const uint64_t spare = spare_strides(finish->row_tiles);
+    uint64_t threads =
+        round_up(max_of(finish->row_tiles, finish->segment_length / ITEMS_PER_THREAD + 1), WARP_THREADS);
+    while (threads < most &&
+           (threads * ITEMS_PER_THREAD - finish->segment_length) * threads * plan->tuning->slice_samples <
+               finish->length * spare)
+        threads += WARP_THREADS;
+    return (uint32_t)min_of(threads, most);
 }
 
-// Both launches should give each multiprocessor one block. Where the samples for that do not fit, there are
-// more and shorter slices.
+// Both launches give each multiprocessor about one block.
 static slice_plan plan_slices(const sort_plan *plan, const sort_task *task) {
     const gpu_tuning *tuning = plan->tuning;
     const uint64_t multiprocessors = plan->queue->limits.multiprocessors,
@@ -84,11 +87,8 @@ static slice_plan plan_slices(const sort_plan *plan, const sort_task *task) {
     const uint64_t cuts_size = round_up(finish.row_tiles * CUTS_PER_TILE * sizeof(uint16_t), 16);
     const uint32_t threads = on_chip_threads(task, carried_width(task), tuning->finish_max_threads,
                                              tuning->block_shared - cuts_size);
-    for (uint64_t per_tile = 1; per_tile <= MAX_SLICES_PER_TILE; per_tile++) {
-        const slice_plan cuts = plan_block(plan, finish, task, threads, finish.row_tiles * per_tile);
-        if (cuts.params.slices) return cuts;
-    }
-    return (slice_plan){0};
+    const slice_plan cuts = plan_cuts(finish, task, choose_threads(plan, &finish, threads));
+    return cuts.block.shared_size <= tuning->block_shared ? cuts : (slice_plan){0};
 }
 
 bool slices_suit(const sort_plan *plan, const sort_task *task) {
@@ -101,7 +101,7 @@ void sort_by_slices(sort_plan *plan, const sort_task *task) {
     finish->source = take_items(plan, task, carried_width(task));
     finish->target = task->target;
     finish->samples.ranks =
-        arena_take(plan->workspace, task->rows * finish->samples.per_row * word_width(task));
+        arena_take(plan->workspace, task->rows * finish->samples.row_stride * word_width(task));
 
     sort_task tiles = *task;
     tiles.target = finish->source;

@@ -109,6 +109,7 @@ typedef struct bucket_tile {
 // Where a block stands in a list of tiles. It lies in shared memory, to leave the registers to the items.
 typedef struct tile_cursor {
     bucket_tile tile, upcoming;
+    survey_result survey;
     uint32_t next, count;
 } tile_cursor;
 

@@ -10,7 +10,9 @@
     X(block_shared)        /* bytes of shared memory that a block may take at all */ \
     X(pass_shared)         /* and in a pass, where blocks must overlap to keep the memory busy */ \
     X(finish_shared)       /* and in the finish of buckets, unless more saves a partition level */ \
+    X(shared_for_two)      /* the most that leaves room for a second block */ \
     X(waves)               /* a grid holds at most this many times the blocks that run at once */ \
+    X(compare_limit)       /* the most comparisons that a lane makes where keys are placed by counting */ \
     X(short_threads)       /* of a block that sorts many short segments by networks; a power of two */ \
     X(network_limit)       /* longer rows get a block each, and a counting step */ \
     X(finish_threads)      /* of a block that sorts a bucket */ \
@@ -23,9 +25,10 @@
     X(partition_threads) \
     X(max_digits)          /* of a partition pass; below MAX_DIGITS */ \
     X(samples_per_digit)   /* at the last level; the others take twice as many */ \
-    X(clump_bits)          /* 2^this neighbouring keys are sampled together; at most 4 */ \
+    X(clump_min)           /* from this many items on, neighbouring keys are sampled together */ \
     X(buckets_per_block)   /* a bucket's expected length is a block's capacity over this */ \
     X(slack_percent)       /* a level is added where capacity over expected length would fall below this */ \
+    X(tight_slack_percent) /* the same with twice the samples */ \
     X(replica_bits)        /* an unordered pass keeps 2^this counters a digit; 2 to 5 */ \
     X(radix_threads)       /* at least MAX_DIGITS */ \
     X(radix_tile_limit) \

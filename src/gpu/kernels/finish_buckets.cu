@@ -6,7 +6,7 @@ template <class Word>
 DEVICE void finish_buckets(const finish_params &params) {
     wait_for_previous_kernel();
     for_tiles(
-        params.list.counts[0], params.runs, *shared_at<tile_cursor>(params.shared.cursor),
+        params.list.counts[0], params.runs, params.survey, *shared_at<tile_cursor>(params.shared.cursor),
         [&](bucket_tile *shared, uint32_t index) { fetch_struct(shared, &params.list.tiles[index]); },
         [&](const bucket_tile &tile, RunBounds own_run, auto look_ahead) {
             finish_tile<Word>(params, GatheredTile(params, params.runs, tile, own_run), look_ahead);

@@ -12,7 +12,7 @@ DEVICE void load_bucket(Words &keys, const finish_params &params, const bucket_t
                         RunBounds own_run) {
     const RunMap<N> map{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.words),
                         shared_at<uint32_t>(params.shared.exchange)};
-    const Packing<uint32_t> packing(params.survey, true);
+    const Packing<uint32_t> packing(&shared_at<tile_cursor>(params.shared.cursor)->survey, true);
     Words sources;
     map.locate(sources, params.runs, tile.runs, tile.length, own_run);
     load_gathered_keys(keys, sources, params.source.keys, packing, tile);
@@ -28,11 +28,7 @@ DEVICE void sort_crowded(const CountingSort &counting, const Bounds<uint32_t> &b
 
 DEVICE void sort_words(const Words &words, const CountingSort &counting) {
     Bounds<uint32_t> bounds;
-    with_held_slots<N>(counting.length, [&](auto holds) {
-        UNROLL for (int i = 0; i < N; i++) {
-            if (holds(i)) bounds.add(words[i]);
-        }
-    });
+    for_held_slots<N>(counting.length, [&](int item) { bounds.add(words[item]); });
     counting.clear();
     bounds = over_block(bounds, counting.exchange);
 
@@ -60,9 +56,11 @@ DEVICE void store_bucket(const finish_params &params, const bucket_tile &tile, K
     uint32_t *const own =
         opaque(segment_start<uint32_t>(params.target.keys, tile.row, tile.bucket_start + tile.offset) +
                striped_slot<N>(0));
-    with_held_slots<N>(tile.length, [&](auto holds) {
-        UNROLL for (int i = 0; i < N; i++) {
-            if (holds(i)) own[i * WARP_THREADS] = key_at(i);
+    for_held_groups<N>(tile.length, [&](int first, auto holds) {
+        uint32_t keys[ITEM_GROUP];
+        UNROLL for (int i = 0; i < ITEM_GROUP; i++) keys[i] = key_at(first + i);
+        UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
+            if (holds(first + i)) own[(first + i) * WARP_THREADS] = keys[i];
         }
     });
 }
@@ -93,7 +91,7 @@ DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile, 
 KERNEL(lone_key_buckets, finish_params, 512, 3) {
     wait_for_previous_kernel();
     for_tiles(
-        params.list.counts[1], params.runs, *shared_at<tile_cursor>(params.shared.cursor),
+        params.list.counts[1], params.runs, params.survey, *shared_at<tile_cursor>(params.shared.cursor),
         [&](bucket_tile *shared, uint32_t index) {
             fetch_struct(shared, &params.list.tiles[params.list.capacity - 1 - index]);
         },

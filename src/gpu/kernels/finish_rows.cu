@@ -8,10 +8,12 @@ struct RowsOfTile {
     DEVICE uint32_t length(uint32_t) const { return row_length; }
     DEVICE uint64_t start(uint32_t) const { return 0; }
 
+    // The host sees to it that a tile spans fewer than 2^32 elements.
     template <class Word>
-    DEVICE auto firsts(const column &array) const {
-        return [first = opaque(segment_start<char>(array, first_row, 0)), &array](uint32_t row) {
-            return reinterpret_cast<Word *>(first + row * array.row_stride);
+    DEVICE auto addresses(const column &array, uint32_t bits) const {
+        const uint32_t gap = static_cast<uint32_t>(array.row_stride / sizeof(Word)) - (1u << bits);
+        return [first = opaque(segment_start<Word>(array, first_row, 0)), gap, bits](uint32_t slot) {
+            return first + (slot + (slot >> bits) * gap);
         };
     }
 };
@@ -35,7 +37,7 @@ template <class Word>
 DEVICE void take_samples(const finish_params &params, uint32_t row, uint32_t tile, const SingleShape &shape) {
     const tile_samples &samples = params.samples;
     Word *const ranks =
-        static_cast<Word *>(samples.ranks) + size_t{row} * samples.per_row + tile * samples.per_tile;
+        static_cast<Word *>(samples.ranks) + size_t{row} * samples.row_stride + tile * samples.per_tile;
     const WordTile words{shared_at<uint32_t>(params.shared.words)};
     KEEP_ROLLED for (uint32_t i = threadIdx.x; (i + 1) * samples.stride <= shape.length; i += blockDim.x) {
         const uint32_t origin = words[(i + 1) * samples.stride - 1] & ((1u << shape.position_bits) - 1);

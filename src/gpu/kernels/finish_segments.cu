@@ -10,9 +10,9 @@ struct ListedSegments {
     DEVICE uint64_t start(uint32_t segment) const { return entries[segment] >> SEGMENT_LENGTH_BITS; }
 
     template <class Word>
-    DEVICE auto firsts(const column &array) const {
-        return [this, &array](uint32_t segment) {
-            return reinterpret_cast<Word *>(array.base) + start(segment);
+    DEVICE auto addresses(const column &array, uint32_t bits) const {
+        return [this, &array, bits](uint32_t slot) {
+            return reinterpret_cast<Word *>(array.base) + start(slot >> bits) + (slot & ((1u << bits) - 1));
         };
     }
 };

@@ -8,6 +8,8 @@
 
 template <class Word>
 struct Slicer {
+    static constexpr uint32_t PER_VECTOR = sizeof(uint4) / sizeof(Word);
+
     const slice_params &params;
     uint32_t row, slice;
 
@@ -39,23 +41,20 @@ struct Slicer {
 
     template <class Body>
     DEVICE void for_samples(Body body) const {
-        _Pragma("unroll 4") for (uint32_t i = threadIdx.x; i < sampling().per_row; i += blockDim.x) body(i);
+        const uint32_t total = sampling().per_row, whole = total / PER_VECTOR;
+        for (uint32_t i = threadIdx.x; i < whole; i += blockDim.x) {
+            const uint4 vector = reinterpret_cast<const uint4 *>(samples())[i];
+            Word ranks[PER_VECTOR];
+            memcpy(ranks, &vector, sizeof vector);
+            UNROLL for (const Word rank : ranks) body(rank);
+        }
+        if (threadIdx.x < total % PER_VECTOR) body(samples()[whole * PER_VECTOR + threadIdx.x]);
     }
 
-    // Each thread goes on to read only the samples that it loaded, until a barrier.
-    DEVICE void load_samples() const {
-        const Word *const ranks =
-            static_cast<const Word *>(sampling().ranks) + size_t{row} * sampling().per_row;
-        for_samples([&](uint32_t i) { copy_to_shared(samples() + i, ranks + i); });
-        wait_for_copies();
-    }
-
-    // Leaves in bins() how many of the window's samples lie before each bin.
-    DEVICE Histogram count(Window window) const {
-        Bounds<Word> bounds;
-        for_samples([&](uint32_t i) {
-            if (window.holds(samples()[i])) bounds.add(samples()[i]);
-        });
+    // Leaves in bins() how many of the window's samples lie before each bin. for_ranks(add) calls add(rank)
+    // for this thread's share of them, of which `bounds` covers at least the extremes.
+    template <class ForRanks>
+    DEVICE Histogram count(Window window, Bounds<Word> bounds, ForRanks for_ranks) const {
         uint4 &own_bins = reinterpret_cast<uint4 *>(bins())[threadIdx.x];
         own_bins = make_uint4(0, 0, 0, 0);
         bounds = over_block(bounds, exchange());
@@ -63,14 +62,41 @@ struct Slicer {
         window.high = bounds.high;
         const uint32_t shift =
             greater(bit_length(static_cast<Word>(window.high - window.low)), bin_bits()) - bin_bits();
-        for_samples([&](uint32_t i) {
-            if (window.holds(samples()[i])) atomicAdd(&bins()[(samples()[i] - window.low) >> shift], 1u);
-        });
+        for_ranks([&](Word rank) { atomicAdd(&bins()[(rank - window.low) >> shift], 1u); });
         __syncthreads();
         const uint4 counts = own_bins;
         own_bins = starts_of(counts, block_sum(sum_of(counts), exchange()).before);
         __syncthreads();
         return {window, shift};
+    }
+
+    DEVICE Histogram count_within(const Window &window) const {
+        const auto for_ranks = [&](auto add) {
+            for_samples([&](Word rank) {
+                if (window.holds(rank)) add(rank);
+            });
+        };
+        Bounds<Word> bounds;
+        for_ranks([&](Word rank) { bounds.add(rank); });
+        return count(window, bounds, for_ranks);
+    }
+
+    // Loads the samples too. Each tile's are sorted, so its first and last give the bounds.
+    DEVICE Histogram count_all() const {
+        const uint32_t total = sampling().per_row, first = threadIdx.x * sampling().per_tile;
+        const Word *const ranks =
+            static_cast<const Word *>(sampling().ranks) + size_t{row} * sampling().row_stride;
+        // Blocks start at different places, lest they all wait for the same part of the cache.
+        const uint32_t vectors = sampling().row_stride / PER_VECTOR, start = slice * vectors / params.slices;
+        for (uint32_t i = threadIdx.x; i < vectors; i += blockDim.x) {
+            const uint32_t vector = start + i < vectors ? start + i : start + i - vectors;
+            copy_to_shared(reinterpret_cast<uint4 *>(samples()) + vector,
+                           reinterpret_cast<const uint4 *>(ranks) + vector);
+        }
+        Bounds<Word> bounds;
+        if (first < total) bounds = {ranks[first], ranks[lesser(first + sampling().per_tile, total) - 1]};
+        wait_for_copies();
+        return count({0, 0, 0, total}, bounds, [&](auto add) { for_samples(add); });
     }
 
     // The bin that holds the sample of the given place in order.
@@ -96,13 +122,13 @@ struct Slicer {
     // Finds each edge's rank: its sample's, or one lower by at most `tolerance` samples. Neighbouring blocks
     // take the same steps towards the edge that they share, and so agree.
     DEVICE void select(Word (&ranks)[2]) const {
-        const Histogram first = count({0, ~Word{0}, 0, sampling().per_row});
+        const Histogram first = count_all();
         Window windows[2] = {bin_with(bins(), first, place_of(0)), bin_with(bins(), first, place_of(1))};
         UNROLL for (uint32_t edge = 0; edge < 2; edge++) {
             Window &window = windows[edge];
             while (window.inside > params.tolerance && window.low != window.high) {
                 __syncthreads();
-                window = bin_with(bins(), count(window), place_of(edge));
+                window = bin_with(bins(), count_within(window), place_of(edge));
             }
             ranks[edge] = window.low;
         }
@@ -162,7 +188,6 @@ struct Slicer {
     // Describes the slice as a bucket whose run table is cuts(0).
     DEVICE bucket_tile cut() const {
         Word ranks[2];
-        load_samples();
         select(ranks);
         search_tiles(ranks);
         __syncthreads();
@@ -183,6 +208,7 @@ DEVICE void finish_slices(const slice_params &params) {
         const bucket_tile found = Slicer<Word>{params, row, index - row * params.slices}.cut();
         if (threadIdx.x == 0) {
             cursor.tile = found;
+            cursor.survey.flags = SURVEY_NO_SHORTCUT;
             cursor.next = index + gridDim.x;
         }
         __syncthreads();

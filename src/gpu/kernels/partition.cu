@@ -11,6 +11,11 @@
 #include "thread/key.cuh"
 #include "thread/level.cuh"
 
+// What a block must know of a segment to fetch its tables.
+struct TableSizes {
+    uint32_t first_slot, digits, depth, cells;
+};
+
 template <class Word, int N, bool Carries>
 struct Partition {
     const partition_params &params;
@@ -19,6 +24,9 @@ struct Partition {
 
     DEVICE bool gathered() const { return uniform(tile.runs.tiles); }
     DEVICE const item_columns &source() const { return gathered() ? params.source : params.input; }
+    DEVICE const survey_result *survey() const {
+        return &shared_at<tile_cursor>(params.shared.cursor)->survey;
+    }
     DEVICE bool ties_show() const { return params.order.kind == KEY_FLOAT; }
     DEVICE uint32_t *exchange() const { return shared_at<uint32_t>(params.shared.exchange); }
     DEVICE uint32_t *counters() const { return shared_at<uint32_t>(params.shared.counters); }
@@ -27,16 +35,18 @@ struct Partition {
         return {shared_at<char>(params.shared.values), params.value_width, tile.length};
     }
 
-    DEVICE Packing<Word> source_packing() const {
-        return {params.survey, gathered() && params.source_packable};
-    }
+    DEVICE Packing<Word> source_packing() const { return {survey(), gathered() && params.source_packable}; }
 
     DEVICE void load_items(Word (&keys)[N], RunBounds own_run) const {
+        const level_segment &listed = params.level.segments[tile.segment];
+        const TableSizes sizes = {listed.first_slot, listed.digits, listed.depth, listed.cells};
         uint32_t sources[N];
+        const RunMap<N> map{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.keys),
+                            exchange()};
         if (gathered()) {
-            RunMap<N>{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.keys),
-                      exchange()}
-                .locate(sources, params.parent_runs, tile.runs, tile.length, own_run);
+            map.mark_runs(params.parent_runs, tile.runs, tile.length, own_run);
+            prepare_segment(sizes);  // or its copies would queue behind the items
+            map.find_sources(sources);
         } else {
             const uint32_t first_slot = striped_slot<N>(0);
             UNROLL for (int i = 0; i < N; i++) sources[i] = first_slot + i * WARP_THREADS;
@@ -46,22 +56,26 @@ struct Partition {
                                    [&](int item) { return sources[item]; });
         }
         load_gathered_keys(keys, sources, source().keys, source_packing(), tile);
+        if (!gathered()) prepare_segment(sizes);
     }
 
     // Copies the segment's description and tables to shared memory, and clears the counters that it needs.
-    DEVICE void prepare_segment() const {
-        const level_segment &listed = params.level.segments[tile.segment];
-        const uint32_t first_slot = listed.first_slot, digits = listed.digits, depth = listed.depth;
+    DEVICE void prepare_segment(const TableSizes &sizes) const {
+        const uint32_t first_slot = sizes.first_slot, digits = sizes.digits, depth = sizes.depth;
         static_assert(CELLS_PER_DIGIT == sizeof(uint4), "a slot's cells are one vector");
-        if (threadIdx.x * CELLS_PER_DIGIT < listed.cells) {
+        if (threadIdx.x * CELLS_PER_DIGIT < sizes.cells) {
             copy_to_shared(shared_at<uint4>(params.shared.cells) + threadIdx.x,
                            reinterpret_cast<const uint4 *>(params.level.cells) + first_slot + threadIdx.x);
         }
-        fetch_struct(shared_at<level_segment>(params.shared.segment), &listed);
-        KEEP_ROLLED for (uint32_t digit = threadIdx.x; depth && digit < digits + (1u << depth);
+        fetch_struct(shared_at<level_segment>(params.shared.segment), &params.level.segments[tile.segment]);
+        KEEP_ROLLED for (uint32_t digit = opaque(threadIdx.x); depth && digit < digits + (1u << depth);
                          digit += blockDim.x) {
-            shared_at<Word>(params.shared.splitters)[digit] =
-                digit < digits ? static_cast<Word>(params.level.splitters[first_slot + digit]) : ~Word{0};
+            Word *const own = shared_at<Word>(params.shared.splitters) + digit;
+            if (digit >= digits) *own = ~Word{0};
+            // The low half comes first.
+            if (digit < digits)
+                copy_to_shared(own,
+                               reinterpret_cast<const Word *>(params.level.splitters + first_slot + digit));
         }
         const uint32_t for_stable = Carries || ties_show() ? StableSlots<N>::counter_count() : 0;
         clear_counters(counters(), greater(for_stable, Carries ? 0 : (digits + 1) << params.replica_bits));
@@ -154,7 +168,7 @@ struct Partition {
     }
 
     DEVICE void store_items() const {
-        const Packing<Word> packing(params.survey, params.target_packable);
+        const Packing<Word> packing(survey(), params.target_packable);
         const column to = packing.narrowed(params.target.keys);
         with_word<sizeof(Word) / 2, sizeof(Word)>(to.width, [&](auto word) {
             using Stored = decltype(word);
@@ -186,7 +200,6 @@ struct Partition {
     DEVICE bool order_items(RunBounds own_run) const {
         Word keys[N];
         load_items(keys, own_run);
-        prepare_segment();  // while the items are on their way
         wait_for_copies();
         if constexpr (Carries) {
             __syncthreads();
@@ -226,7 +239,7 @@ DEVICE void partition(const partition_params &params) {
     };
     const level_segment &segment = *shared_at<level_segment>(params.shared.segment);
     tile_cursor &cursor = *shared_at<tile_cursor>(params.shared.cursor);
-    for_tiles(params.level.counts->tiles, params.parent_runs, cursor, fetch,
+    for_tiles(params.level.counts->tiles, params.parent_runs, params.survey, cursor, fetch,
               [&](const bucket_tile &tile, RunBounds own_run, auto look_ahead) {
                   const Partition<Word, N, Carries> pass{params, tile, segment};
                   const bool ordered = pass.order_items(own_run);

@@ -34,6 +34,13 @@ DEVICE uint32_t warp_max(uint32_t value, CALL_SITE) {
 DEVICE uint32_t warp_or(uint32_t value, CALL_SITE) {
     return static_cast<uint32_t>(emulator::meet_warp(emulator::Collective::bit_or, value, 0, site));
 }
+DEVICE uint32_t warp_inclusive_sum(uint32_t value, CALL_SITE) {
+    for (uint32_t distance = 1; distance < 32; distance *= 2) {
+        const uint32_t earlier = __shfl_up_sync(~0u, value, distance, 32, site);
+        if (emulator::lane() >= distance) value += earlier;
+    }
+    return value;
+}
 DEVICE uint32_t uniform(uint32_t value, CALL_SITE) { return warp_max(value, site); }
 DEVICE uint32_t lanes_with_digit(uint32_t digit, CALL_SITE) {
     return static_cast<uint32_t>(

@@ -2,7 +2,7 @@
 //
 // A Tile tells where a tile's items lie. Beside what PositionSort asks of a shape, it has
 // sources<Word>(column) and targets<Word>(column), which return a function from a thread's striped item to
-// its address, first_index(item) and kind().
+// its address, first_index(item), kind(), and survey(params) if its keys may be packed.
 #pragma once
 
 #include "block/position_sort.cuh"
@@ -39,6 +39,12 @@ struct SingleShape {
     DEVICE explicit SingleShape(uint32_t items) : length(items), position_bits(bit_length(items - 1)) {}
     DEVICE StripedPrefix<FINISH_ITEMS> striped_items() const { return StripedPrefix<FINISH_ITEMS>(length); }
     DEVICE bool holds(uint32_t slot) const { return slot < length; }
+    static DEVICE const survey_result *survey(const finish_params &) { return nullptr; }
+
+    template <class Body>
+    DEVICE void for_groups(Body body) const {
+        for_held_groups<FINISH_ITEMS>(length, body);
+    }
 };
 
 // A segment that lies in one piece.
@@ -62,7 +68,7 @@ struct WholeSegment : SingleShape {
 };
 
 // Many short segments, each padded to 2^position_bits slots. Segments has length(k), start(k) and
-// firsts<Word>(column)(k) for the tile's k-th segment.
+// addresses<Word>(column, bits), a function from a slot to its item's address.
 template <class Segments>
 struct ShortSegments {
     static constexpr bool single = false;
@@ -85,14 +91,22 @@ struct ShortSegments {
     DEVICE auto striped_items() const {
         return [items = opaque(held)](int item) -> bool { return items >> item & 1; };
     }
+    static DEVICE const survey_result *survey(const finish_params &) { return nullptr; }
+
+    template <class Body>
+    DEVICE void for_groups(Body body) const {
+        const auto holds_item = striped_items();
+        UNROLL for (int first = 0; first < FINISH_ITEMS; first += ITEM_GROUP) body(first, holds_item);
+    }
+
     DEVICE uint64_t first_index(StripedItem item) const {
         return segments.start(item.slot() >> position_bits);
     }
 
     template <class Word>
     DEVICE auto targets(const column &array) const {
-        return [this, first_of = segments.template firsts<Word>(array)](StripedItem item) {
-            return first_of(item.slot() >> position_bits) + position(item.slot());
+        return [address_of = segments.template addresses<Word>(array, position_bits)](StripedItem item) {
+            return address_of(item.slot());
         };
     }
 
@@ -105,11 +119,12 @@ struct ShortSegments {
 // Calls body(item) for each of this thread's striped items that the tile holds.
 template <class Tile, class Body>
 DEVICE void for_held_items(const Tile &tile, Body body) {
-    const auto holds = tile.striped_items();
     const uint32_t first_slot = striped_slot<FINISH_ITEMS>(0);
-    UNROLL for (int i = 0; i < FINISH_ITEMS; i++) {
-        if (holds(i)) body(StripedItem{i, first_slot});
-    }
+    tile.for_groups([&](int first, auto holds) {
+        UNROLL for (int i = first; i < first + ITEM_GROUP; i++) {
+            if (holds(i)) body(StripedItem{i, first_slot});
+        }
+    });
 }
 
 // Stages this thread's striped keys, and returns the range of their ranks. The whole warp calls this.
@@ -140,7 +155,7 @@ DEVICE KeyRange<Word> load_tile(const finish_params &params, const Tile &tile) {
             });
         });
     }
-    const Packing<Word> packing(params.survey, true);
+    const Packing<Word> packing(Tile::survey(params), true);
     const column source = packing.narrowed(params.source.keys);
     Word keys[FINISH_ITEMS];
     with_key_word<Word>(source.width, [&](auto word) {
@@ -155,19 +170,16 @@ DEVICE KeyRange<Word> load_tile(const finish_params &params, const Tile &tile) {
 // Several reads of shared memory are in flight at a time.
 template <class Tile, class TargetOf, class Staged>
 DEVICE void store_held(const Tile &tile, TargetOf target_of, Staged staged) {
-    using Word = decltype(staged(0));
-    constexpr int IN_FLIGHT = sizeof(Word) == 16 ? 2 : 4;
-    const auto holds = tile.striped_items();
     const uint32_t first_slot = striped_slot<FINISH_ITEMS>(0);
-    UNROLL for (int first = 0; first < FINISH_ITEMS; first += IN_FLIGHT) {
-        Word words[IN_FLIGHT] = {};
-        UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
+    tile.for_groups([&](int first, auto holds) {
+        decltype(staged(0)) words[ITEM_GROUP] = {};
+        UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
             if (holds(first + i)) words[i] = staged(first + i);
         }
-        UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
+        UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
             if (holds(first + i)) *target_of(StripedItem{first + i, first_slot}) = words[i];
         }
-    }
+    });
 }
 
 // Writes to each of this thread's striped slots the item that is staged at its origin.

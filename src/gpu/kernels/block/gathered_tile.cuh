@@ -20,6 +20,10 @@ struct GatheredTile : SingleShape {
 
     DEVICE tile_kind kind() const { return static_cast<tile_kind>(uniform(tile.kind)); }
 
+    static DEVICE const survey_result *survey(const finish_params &params) {
+        return &shared_at<tile_cursor>(params.shared.cursor)->survey;
+    }
+
     // Its indices were made by an earlier launch, and are its values.
     DEVICE uint64_t first_index(StripedItem) const { return 0; }
 

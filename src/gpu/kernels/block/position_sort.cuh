@@ -25,7 +25,7 @@ struct PositionSort {
     // Repair moves a key two slots a round. Beyond this, it is faster to sort by the full keys.
     static constexpr int REPAIR_ROUNDS = Shape::single ? 4 : 8;
     // From this many words in a bin, a repeated key is worth a second counting step.
-    static constexpr uint32_t MANY_TIES = 4 * HALF_WINDOW;
+    static constexpr uint32_t MANY_TIES = 8 * HALF_WINDOW;
 
     const key_order &order;
     const Shape &shape;
@@ -43,18 +43,21 @@ struct PositionSort {
         return (word & position_mask()) | (Shape::single ? 0 : slot & ~position_mask());
     }
 
+    // The words of slots beyond the tile are arbitrary.
     template <class LevelOf>
-    DEVICE void make_words(Words &words, LevelOf level_of) const {
-        constexpr int GROUP = 4;
-        const Ranker<Word> ranker(order);
-        const uint32_t first_slot = striped_slot<N>(0);
-        UNROLL for (int first = 0; first < N; first += GROUP) {
-            Word ranks[GROUP];
-            UNROLL for (int i = 0; i < GROUP; i++) ranks[i] = (keys + first_slot)[(first + i) * WARP_THREADS];
+    DEVICE void make_words(Words &words, const Ranker<Word> &ranker, LevelOf level_of) const {
+        const uint32_t first_slot = striped_slot<N>(0), per_level = opaque(1u << shape.position_bits);
+        UNROLL for (uint32_t &word : words) word = 0;
+        UNROLL for (int first = 0; first < N; first += ITEM_GROUP) {
+            if (Shape::single && warp_first_slot<N>() + first * WARP_THREADS >= shape.length) return;
+            Word ranks[ITEM_GROUP];
+            UNROLL for (int i = 0; i < ITEM_GROUP; i++) ranks[i] =
+                (keys + first_slot)[(first + i) * WARP_THREADS];
             ranker(ranks);
-            UNROLL for (int i = 0; i < GROUP; i++) {
+            UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
                 const uint32_t slot = first_slot + (first + i) * WARP_THREADS;
-                words[first + i] = level_of(ranks[i]) << shape.position_bits | (slot & position_mask());
+                words[first + i] =
+                    level_of(ranks[i]) * per_level + (Shape::single ? slot : slot & position_mask());
             }
         }
     }
@@ -179,12 +182,12 @@ struct PositionSort {
     }
 
     // Odd-even transposition within each level. Ties never swap. False if it gives up.
-    DEVICE bool repair() const {
+    DEVICE bool repair(const Pairs &pairs) const {
         constexpr uint32_t EVEN = 0x5555, SHARED_WITH_NEIGHBOURS = 1u | 1u << (N - 1);
-        const Pairs pairs = find_pairs();
+        constexpr int HOPELESS = Shape::single ? N * 3 / 4 : N - 1;
         const uint32_t candidates = pairs.on_one_level;
-        // A long level of different keys.
-        if (__syncthreads_or(__popc(pairs.suspect) > (Shape::single ? N * 3 / 4 : N - 1))) return false;
+        if (__syncthreads_or(__popc(pairs.suspect) > HOPELESS))
+            return false;  // a long level of different keys
         uint32_t due = pairs.suspect;
         KEEP_ROLLED for (int round = 0; round < REPAIR_ROUNDS; round++) {
             const uint32_t even = order_pairs(due & EVEN);
@@ -197,43 +200,42 @@ struct PositionSort {
         return false;
     }
 
-    // Whether each item precedes the next, by its full key and then by its position.
-    DEVICE bool is_in_order() const {
+    // The pairs that are out of order, by their full keys or else by their positions.
+    DEVICE uint32_t find_descents() const {
         const Ranker<Word> rank_of(order);
         const uint32_t own = blocked_slot<N>();
-        bool descends = false;
-        if (own < shape.length) {
-            uint32_t position = origin(tile[own], 0);
-            Word rank = rank_of(keys[position]);
-            const uint32_t end = lesser(own + N + 1, shape.length);
-            _Pragma("unroll 4") for (uint32_t slot = own + 1; slot < end; slot++) {
-                const uint32_t next_position = origin(tile[slot], 0);
-                const Word next_rank = rank_of(keys[next_position]);
-                descends |= next_rank < rank || (next_rank == rank && next_position < position);
-                position = next_position;
-                rank = next_rank;
-            }
+        if (own >= shape.length) return 0;
+        uint32_t position = origin(tile[own], 0), descents = 0;
+        Word rank = rank_of(keys[position]);
+        const uint32_t pairs = lesser<uint32_t>(N, shape.length - 1 - own);
+        _Pragma("unroll 4") for (uint32_t pair = 0; pair < pairs; pair++) {
+            const uint32_t next_position = origin(tile[own + pair + 1], 0);
+            const Word next_rank = rank_of(keys[next_position]);
+            descents |= uint32_t{next_rank < rank || (next_rank == rank && next_position < position)} << pair;
+            position = next_position;
+            rank = next_rank;
         }
-        return !__syncthreads_or(descends);
+        return descents;
     }
 
-    // A pass for each byte that varies, lowest first. A word has room for two. False if the check fails.
-    DEVICE bool sort_by_radix() const {
+    // A pass for each byte of the keys' distances from `first_bit` up. A word has room for two.
+    DEVICE void sort_by_radix(uint32_t first_bit) const {
         const KeyRange<Word> &range = notes.range;
         const CountingSort space{tile, tile.items, exchange, shape.length};
-        const uint32_t end_bit = bit_length(range.greatest_distance());
+        const uint32_t end_bit = uniform(bit_length(range.greatest_distance()));
         Words words;
         UNROLL for (int i = 0; i < N; i++) words[i] = striped_slot<N>(i);
-        KEEP_ROLLED for (uint32_t pass = 0, bit = range.constant_low_bits(); bit < end_bit;
+        KEEP_ROLLED for (uint32_t pass = 0, bit = uniform(first_bit); bit < end_bit;
                          pass++, bit += WordRadix::DIGIT_BITS) {
             if (pass % 2 == 0 && warp_has_items()) {
                 const Distance<Word> distance_of = range.distance();
                 const auto holds = shape.striped_items();
                 Ranker<Word>{order}.with_rank_function([&](auto rank_of) {
                     UNROLL for (int i = 0; i < N; i++) {
-                        const uint32_t position = holds(i) ? words[i] & 0xffff : 0;
-                        words[i] = static_cast<uint32_t>(distance_of(rank_of(keys[position])) >> bit) << 16 |
-                                   position;
+                        const uint32_t position = holds(i) ? opaque(words[i]) & 0xffff : 0;
+                        words[i] =
+                            opaque(static_cast<uint32_t>(distance_of(rank_of(keys[position])) >> bit) << 16 |
+                                   position);
                     }
                 });
             }
@@ -242,7 +244,26 @@ struct PositionSort {
             const auto own = tile.striped();
             UNROLL for (int i = 0; i < N; i++) words[i] = own[i];
         }
-        return is_in_order();
+    }
+
+    // Wide keys mostly differ within their leading 32 bits, so those are tried first. False if the passes'
+    // check fails.
+    DEVICE bool sort_crowded() const {
+        constexpr uint32_t LEADING_BITS = 32;
+        KEEP_ROLLED for (bool may_skip = sizeof(Word) == 8;; may_skip = false) {
+            const uint32_t low_bit = notes.range.constant_low_bits(),
+                           end_bit = bit_length(notes.range.greatest_distance());
+            const bool skips = may_skip && uniform(end_bit - low_bit) > LEADING_BITS + WordRadix::DIGIT_BITS;
+            sort_by_radix(skips ? end_bit - LEADING_BITS : low_bit);
+            KEEP_ROLLED for (bool repaired = !skips;; repaired = true) {
+                const uint32_t descents = find_descents();
+                if (!__syncthreads_or(descents != 0)) return true;
+                if (repaired || __syncthreads_or(__popc(descents) > N / 4) ||
+                    !repair({(1u << N) - 1, descents}))
+                    break;
+            }
+            if (!skips) return false;
+        }
     }
 
     // Sure of its answer in any case: one stable network sort for each level_bits() of the keys, lowest
@@ -312,16 +333,20 @@ struct PositionSort {
         const KeyRange<Word> &range = notes.range;
         if (map == Map::BITS) {
             const uint32_t shift = greater(excess_bits(), range.constant_low_bits());
-            make_words(words, [&, distance_of = range.distance()](Word rank) {
-                return static_cast<uint32_t>(distance_of(rank) >> shift);
-            });
+            Ranker<Word> ranker(order);
+            Distance<Word> distance_of = range.distance();
+            if constexpr (sizeof(Word) == 4)
+                distance_of.low -= ranker.simplify_within(range.all.low, range.all.high);
+            make_words(words, ranker,
+                       [&](Word rank) { return static_cast<uint32_t>(distance_of(rank) >> shift); });
             return static_cast<uint32_t>(range.greatest_distance() >> shift);
         }
         const uint32_t bits = lesser(level_bits(), 23u);  // what a float resolves
         if (map == Map::VALUES) {
-            make_words(words, ValueSpread<Word>(range.all.low, range.all.high, 1u << bits));
+            make_words(words, Ranker<Word>(order),
+                       ValueSpread<Word>(range.all.low, range.all.high, 1u << bits));
         } else {
-            make_words(words,
+            make_words(words, Ranker<Word>(order),
                        CoreSpread<Word>(range.core.low, range.core.high, bits, map == Map::CORE_VALUES));
         }
         return (1u << bits) - 1;
@@ -359,7 +384,7 @@ struct PositionSort {
         const bool counts = Shape::single && !networks_only;
         const Map first = counts ? first_map(range) : Map::BITS;
         __syncthreads();
-        if (sort_words(first, counts) && (notes.exact || repair())) return;
-        if (!counts || !sort_by_radix()) refine();
+        if (sort_words(first, counts) && (notes.exact || repair(find_pairs()))) return;
+        if (!counts || !sort_crowded()) refine();
     }
 };

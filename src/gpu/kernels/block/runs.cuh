@@ -75,15 +75,21 @@ struct RunMap {
     DEVICE void locate(uint32_t (&sources)[N], const uint16_t *table, const run_source &runs, uint32_t length,
                        RunBounds own_run) const {
         mark_runs(table, runs, length, own_run);
+        find_sources(sources);
+    }
+
+    DEVICE void find_sources(uint32_t (&sources)[N]) const {
         head_every_stripe();
         const uint32_t through_lane = lanes_below() * 2 + 1, first_slot = striped_slot<N>(0);
         const auto *const own_heads = reinterpret_cast<const uint4 *>(heads + warp_id() * N);
-        const uint32_t *const own_distances = distances + warp_first_slot<N>();
+        const uint32_t own_distances =
+            opaque(warp_first_slot<N>() * uint32_t{sizeof(uint32_t)} + offset_in_shared(distances));
         UNROLL for (int i = 0; i < N; i += 4) {
             const uint4 vector = own_heads[i / 4];
             const uint32_t stripes[4] = {vector.x, vector.y, vector.z, vector.w};
             UNROLL for (int k = 0; k < 4; k++) {
-                const uint32_t *const head = own_distances + top_bit(stripes[k] & through_lane);
+                const uint32_t *const head =
+                    shared_at<uint32_t>(own_distances) + top_bit(stripes[k] & through_lane);
                 sources[i + k] = first_slot + (i + k) * WARP_THREADS + head[(i + k) * WARP_THREADS];
             }
         }

@@ -14,12 +14,10 @@ struct StagedValues {
     DEVICE void start_loading(const char *first, SourceOf source_of) const {
         with_word(width, [&](auto word) {
             using Value = decltype(word);
-            const StripedPrefix<N> holds(length);
             Value *const own = reinterpret_cast<Value *>(staged) + striped_slot<N>(0);
             const auto *const source = opaque(reinterpret_cast<const Value *>(first));
-            UNROLL for (int i = 0; i < N; i++) {
-                if (holds(i)) copy_to_shared(&own[i * WARP_THREADS], source + source_of(i));
-            }
+            for_held_slots<N>(length,
+                              [&](int i) { copy_to_shared(&own[i * WARP_THREADS], source + source_of(i)); });
         });
     }
 

@@ -29,13 +29,16 @@ DEVICE void fetch_struct(Struct *shared, const Struct *global) {
 // A tile's items lie three dependent loads away, so the first two are made during the tile before. For that
 // the body calls look_ahead() once, after wait_for_copies() and a barrier, and best just before its stores.
 template <class Fetch, class Body>
-DEVICE void for_tiles(uint32_t count, const uint16_t *table, tile_cursor &cursor, Fetch fetch, Body body) {
+DEVICE void for_tiles(uint32_t count, const uint16_t *table, const survey_result *survey, tile_cursor &cursor,
+                      Fetch fetch, Body body) {
     if (blockIdx.x >= count) return;
     fetch(&cursor.upcoming, blockIdx.x);
     if (threadIdx.x == 0) {
         cursor.next = blockIdx.x;
         cursor.count = count;
+        if (!survey) cursor.survey.flags = SURVEY_NO_SHORTCUT;
     }
+    if (survey) fetch_struct(&cursor.survey, survey);
     wait_for_copies();
     __syncthreads();
     RunBounds own_run;

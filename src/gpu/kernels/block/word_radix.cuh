@@ -83,12 +83,8 @@ struct WordRadix {
                 uint32_t{starts[digit_of(words[i]) * 2 * stride()]} << i % 2 * 16;
         }
         __syncthreads();
-        if (warp_has_slots<N>(space.length)) {
-            const StripedPrefix<N> holds(space.length);
-            UNROLL for (int i = 0; i < N; i++) {
-                if (holds(i)) space.tile[slots[i / 2] >> i % 2 * 16 & 0xffff] = words[i];
-            }
-        }
+        for_held_slots<N>(space.length,
+                          [&](int i) { space.tile[slots[i / 2] >> i % 2 * 16 & 0xffff] = words[i]; });
         __syncthreads();
     }
 };

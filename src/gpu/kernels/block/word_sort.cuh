@@ -51,17 +51,14 @@ struct CountingSort {
     // the tile draw from a spare bin, since a test around an atomic would be a branch.
     template <class BinOf, class Drawn>
     DEVICE void draw_from_bins(const Words &words, const BinOf &bin_of, Drawn drawn) const {
-        constexpr int IN_FLIGHT = 4;
-        with_held_slots<ITEMS_PER_THREAD>(length, [&](auto holds) {
-            uint32_t *const spare = exchange + 2 * WARP_THREADS + lane_id();
-            UNROLL for (int first = 0; first < ITEMS_PER_THREAD; first += IN_FLIGHT) {
-                uint32_t counts[IN_FLIGHT];
-                UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
-                    uint32_t *const bin = bins + bin_of(opaque(words[first + i]));
-                    counts[i] = atomicAdd(holds(first + i) ? bin : spare, 1u);
-                }
-                UNROLL for (int i = 0; i < IN_FLIGHT; i++) drawn(first + i, counts[i], holds(first + i));
+        uint32_t *const spare = exchange + 2 * WARP_THREADS + lane_id();
+        for_held_groups<ITEMS_PER_THREAD>(length, [&](int first, auto holds) {
+            uint32_t counts[ITEM_GROUP];
+            UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
+                uint32_t *const bin = bins + bin_of(opaque(words[first + i]));
+                counts[i] = atomicAdd(holds(first + i) ? bin : spare, 1u);
             }
+            UNROLL for (int i = 0; i < ITEM_GROUP; i++) drawn(first + i, counts[i], holds(first + i));
         });
     }
 
@@ -95,11 +92,7 @@ struct CountingSort {
             Words slots = {};
             draw_from_bins(words, bin_of, [&](int item, uint32_t slot, bool) { slots[item] = slot; });
             __syncthreads();
-            with_held_slots<ITEMS_PER_THREAD>(length, [&](auto holds) {
-                UNROLL for (int i = 0; i < ITEMS_PER_THREAD; i++) {
-                    if (holds(i)) tile[slots[i]] = words[i];
-                }
-            });
+            for_held_slots<ITEMS_PER_THREAD>(length, [&](int item) { tile[slots[item]] = words[item]; });
         } else {
             draw_from_bins(words, bin_of, [&](int item, uint32_t slot, bool held) {
                 if (held) tile[slot] = words[item];

@@ -84,6 +84,19 @@ DEVICE uint32_t warp_or(uint32_t value) {
 }
 #endif
 
+// The shuffle tells which lanes have a source, which spares a comparison and a selection a step.
+DEVICE uint32_t warp_inclusive_sum(uint32_t value) {
+    UNROLL for (int distance = 1; distance < 32; distance *= 2) {
+        asm volatile(
+            "{ .reg .pred has_source; .reg .b32 earlier;\n"
+            "shfl.sync.up.b32 earlier|has_source, %0, %1, 0, 0xffffffff; @has_source add.u32 %0, %0, "
+            "earlier; }"
+            : "+r"(value)
+            : "r"(distance));
+    }
+    return value;
+}
+
 // A value that all lanes share, now known to the compiler as such. It then lies in a uniform register, and so
 // do the counters of loops that depend on it.
 DEVICE uint32_t uniform(uint32_t value) {

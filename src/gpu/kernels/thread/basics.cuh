@@ -44,19 +44,42 @@ struct StripedPrefix {
     DEVICE int count() const { return (room + WARP_THREADS - 1) / WARP_THREADS; }  // may lie outside [0, N]
 };
 
-// Calls body(holds) in warps that have slots. In full warps, holds(item) is true at no cost.
+// Items go in groups of this many, whose accesses are in flight together.
+constexpr int ITEM_GROUP = 4;
+
+// Calls body(first, holds) for each group of striped items of which the warp holds any. In full warps,
+// holds(item) is true at no cost.
 template <int N, class Body>
-DEVICE void with_held_slots(uint32_t length, Body body) {
-    if (warp_first_slot<N>() + N * WARP_THREADS <= length) {
-        body([](int) { return true; });
-    } else if (warp_has_slots<N>(length)) {
-        body(StripedPrefix<N>(length));
+DEVICE void for_held_groups(uint32_t length, Body body) {
+    const auto room = static_cast<int>(length - warp_first_slot<N>());
+    if (room >= N * WARP_THREADS) {
+        UNROLL for (int first = 0; first < N; first += ITEM_GROUP) body(first, [](int) { return true; });
+        return;
     }
+    const StripedPrefix<N> holds(length);
+    UNROLL for (int first = 0; first < N; first += ITEM_GROUP) {
+        if (first * WARP_THREADS >= room) return;
+        body(first, holds);
+    }
+}
+
+// Calls body(item) for each of this thread's striped items that lies within the tile.
+template <int N, class Body>
+DEVICE void for_held_slots(uint32_t length, Body body) {
+    for_held_groups<N>(length, [&](int first, auto holds) {
+        UNROLL for (int i = first; i < first + ITEM_GROUP; i++) {
+            if (holds(i)) body(i);
+        }
+    });
 }
 
 template <class T>
 DEVICE T *shared_at(uint32_t offset) {
     return reinterpret_cast<T *>(shared_memory() + offset);
+}
+
+DEVICE uint32_t offset_in_shared(const void *address) {
+    return static_cast<uint32_t>(static_cast<const char *>(address) - shared_memory());
 }
 
 // The number of bits needed to write `value`.

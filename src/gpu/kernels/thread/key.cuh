@@ -25,6 +25,16 @@ struct Ranker {
         return is_nan(bits) ? nan_rank : rank;
     }
 
+    // Floats of one sign are ordered like integers. If [low, high] holds only such ranks, this becomes a
+    // ranker of integers, and returns by how much its ranks then fall short.
+    DEVICE Word simplify_within(Word low, Word high) {
+        if (integer || !sign || (low <= sign && high >= sign) || low == nan_rank || high == nan_rank)
+            return 0;
+        integer = true;
+        flip ^= high < sign ? 2 * sign - 1 : sign;
+        return high < sign;
+    }
+
     // Calls body(rank_of), where rank_of takes a single instruction for integers.
     template <class Body>
     DEVICE void with_rank_function(Body body) const {

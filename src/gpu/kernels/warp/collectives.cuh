@@ -5,14 +5,6 @@
 
 DEVICE uint32_t lanes_below() { return (1u << lane_id()) - 1; }
 
-DEVICE uint32_t warp_inclusive_sum(uint32_t value) {
-    UNROLL for (uint32_t distance = 1; distance < WARP_THREADS; distance *= 2) {
-        const uint32_t earlier = __shfl_up_sync(~0u, value, distance);
-        if (lane_id() >= distance) value += earlier;
-    }
-    return value;
-}
-
 DEVICE uint64_t warp_min(uint64_t value) {
     const uint32_t high = warp_min(static_cast<uint32_t>(value >> 32));
     return uint64_t{high} << 32 | warp_min(value >> 32 == high ? static_cast<uint32_t>(value) : ~0u);
