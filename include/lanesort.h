@@ -288,7 +288,8 @@ typedef struct lanesort_unique_args {
     uint64_t rows;          /* ROWS */
     uint64_t row_stride;    /* ROWS: elements from one row of `keys` to the next; 0: `length` */
 
-    /* NUMBERED: if given, it lies with the arrays and receives LANESORT_OK or LANESORT_INVALID_ARGUMENT. */
+    /* NUMBERED: if given, it lies with the arrays and receives LANESORT_OK or LANESORT_INVALID_ARGUMENT.
+     * The GPU stores it exactly once, so it may also lie in mapped host memory and be polled. */
     uint32_t *status_out;
 } lanesort_unique_args;
 
