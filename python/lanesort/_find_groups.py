@@ -79,7 +79,7 @@ def find_groups(
     results.append(None if size is None or count is None else count[0, ...])
     if placeholders & ~wanted:
         add_placeholders(framework, keys, results, placeholders)
-    if status is not None and framework.has_failed(status, keys):
+    if status is not None and framework.has_failed(status, keys, is_stored_once=True):
         raise ValueError(f"with num_groups={size}, keys must lie between 0 and {capacity - 1}")
     if size is None:
         _drop_spare_room(framework, results, wanted, capacity, framework.read_word(count, keys))

@@ -112,6 +112,19 @@ def test_threads_on_their_own_streams_each_get_their_count():
         assert list(pool.map(counts, [1, 20, 300, 4000])) == [{1}, {20}, {300}, {4000}]
 
 
+@pytest.mark.parametrize("num_groups", [100, 5000])
+@pytest.mark.parametrize("delay", [0, SLOW_CYCLES // 100])
+def test_each_call_gets_its_own_verdict(num_groups, delay):
+    good = torch.arange(LENGTH, device="cuda") % num_groups
+    bad = good + 1
+    for _ in range(10):
+        torch.cuda._sleep(delay)
+        lanesort.group_by(good, num_groups=num_groups)
+        torch.cuda._sleep(delay)
+        with pytest.raises(ValueError, match="must lie between"):
+            lanesort.group_by(bad, num_groups=num_groups)
+
+
 def test_a_graph_cannot_size_a_result():
     x = shuffled(100)
     with pytest.raises(RuntimeError, match="size="), torch.cuda.graph(torch.cuda.CUDAGraph()):

@@ -100,7 +100,8 @@ class Framework(ABC):
         low, high = word.tolist()
         return int(high << 32 | low & _LOW_HALF)
 
-    def has_failed(self, word: Any, like: Array) -> bool:
+    def has_failed(self, word: Any, like: Array, is_stored_once: bool = False) -> bool:
+        """Reads a verdict. One that is stored only once can be taken before the stream has finished."""
         return self.read_word(word, like) & _LOW_HALF != 0
 
     def run(self, operation: Callable[..., bool], threads: int, keys: Array, *arguments: object) -> bool:

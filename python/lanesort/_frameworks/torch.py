@@ -66,7 +66,10 @@ class _PinnedWord(int):
     cell: ctypes.c_uint64
 
 
-# Only words that have been waited for come back, so no kernel is still to write one of these.
+_UNWRITTEN = (1 << 32) - 1  # no verdict, and clear above a verdict's 32 bits
+_POLLS = 1000  # about 50 microseconds with the GIL held; a longer wait is left to the stream
+
+# Only words that have been read come back, so no kernel is still to write one of these.
 _free_words: list[_PinnedWord] = []
 
 
@@ -157,7 +160,21 @@ class Torch(Framework):
     def new_word(self, like: Array, on_device: bool = False) -> Any:
         if on_device or not like.is_cuda:
             return super().new_word(like)
-        return None if self.is_capturing(like) else _take_word()
+        if self.is_capturing(like):
+            return None
+        word = _take_word()
+        word.cell.value = _UNWRITTEN
+        return word
+
+    def has_failed(self, word: Any, like: Array, is_stored_once: bool = False) -> bool:
+        if is_stored_once and type(word) is _PinnedWord:
+            cell = word.cell
+            for _ in range(_POLLS):
+                if cell.value != _UNWRITTEN:
+                    failed = cell.value != 0
+                    _free_words.append(word)
+                    return failed
+        return super().has_failed(word, like)
 
     def read_word(self, word: Any, like: Array) -> int:
         if type(word) is not _PinnedWord:
