@@ -40,15 +40,10 @@ static bool is_short_array(const sort_plan *plan, const unique_job *job) {
 
 static void group_short_array(sort_plan *plan, const unique_job *job) {
     const uint64_t word = job->rows.first.order.width == 8 ? 8 : 4;
-    const uint64_t threads = round_up(max_of(divide_up(job->rows.count, SHORT_PER_THREAD), 1), WARP_THREADS);
-    const uint64_t slots = threads * SHORT_PER_THREAD;
-    block_shape block = {(uint32_t)threads, EXCHANGE_SIZE};
-    short_array_params params = {.job = *job};
-    params.shared.items = shared_take(&block, slots * 2 * word);
-    params.shared.keys = shared_take(&block, slots * word);
-    params.shared.starts = shared_take(&block, slots * sizeof(uint32_t));
-    plan_launch(plan, word == 8 ? KERNEL_group_short_array_64 : KERNEL_group_short_array_32, block, 1,
-                &params);
+    const uint64_t threads = (uint64_t)1 << bit_length(max_of(job->rows.count, WARP_THREADS) - 1);
+    const block_shape block = {(uint32_t)threads,
+                               (uint32_t)(EXCHANGE_SIZE + threads * 2 * (word + sizeof(uint32_t)))};
+    plan_launch(plan, word == 8 ? KERNEL_group_short_array_64 : KERNEL_group_short_array_32, block, 1, job);
 }
 
 static void group_consecutive(sort_plan *plan, const unique_job *job) {

@@ -19,8 +19,8 @@
     X(bin_inverse, inverse_params, unique_inverse) \
     X(rebin_inverse, inverse_params, unique_inverse) \
     X(place_inverse, inverse_params, unique_inverse) \
-    X(group_short_array_32, short_array_params, unique_short) \
-    X(group_short_array_64, short_array_params, unique_short) \
+    X(group_short_array_32, unique_job, unique_short) \
+    X(group_short_array_64, unique_job, unique_short) \
     X(list_columns, list_columns_params, lexsort_pack) \
     X(survey_columns, pack_params, lexsort_pack) \
     X(pack_rows, pack_params, lexsort_pack) \
@@ -36,7 +36,7 @@
     X(tally_min)         /* the fewest keys that repay the attempt at a table */ \
     X(tally_entries)     /* the most that a table has; a power of two */ \
     X(numbers_limit)     /* up to this many numbered groups take one counting pass; at most 1024 */ \
-    X(short_array)       /* the most keys that one block groups alone; at most 2048 */ \
+    X(short_array)       /* the most keys that one block groups alone; at most 1024 */ \
     X(direct_inverse)    /* a longer inverse is written window by window */ \
     X(window_bits)       /* a window has at most 2^this positions, and at least a tile of marks */ \
     X(bin_bits)          /* a pass toward the windows has at most 2^this bins, and no more than threads */ \
@@ -47,12 +47,12 @@
 // to the same entries. A table of 2^24 entries outgrows L2, and is slower than the sort.
 #define UNIQUE_TUNING_HOPPER \
     .group_threads = 256, .group_chunks = 12, .tally_threads = 1024, .tally_cache_bits = 14, \
-    .tally_min = 1 << 18, .tally_entries = 1 << 22, .numbers_limit = 1024, .short_array = 2048, \
+    .tally_min = 1 << 18, .tally_entries = 1 << 22, .numbers_limit = 1024, .short_array = 1024, \
     .direct_inverse = 1 << 19, .window_bits = 14, .bin_bits = 8, .round_min = 1 << 15, .round_share = 32,
 
 #define UNIQUE_TUNING_PORTABLE \
     .group_threads = 256, .group_chunks = 12, .tally_threads = 1024, .tally_cache_bits = 12, \
-    .tally_min = 1 << 18, .tally_entries = 1 << 20, .numbers_limit = 1024, .short_array = 2048, \
+    .tally_min = 1 << 18, .tally_entries = 1 << 20, .numbers_limit = 1024, .short_array = 1024, \
     .direct_inverse = 1 << 19, .window_bits = 13, .bin_bits = 8, .round_min = 1 << 15, .round_share = 32,
 
 #define UNIQUE_TUNING_TINY \

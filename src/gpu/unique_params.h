@@ -11,7 +11,7 @@
 enum {
     STREAMED_PER_THREAD = 8,  // loads in flight in kernels that read an array once
     MARKS_PER_THREAD = 16,
-    SHORT_PER_THREAD = 4,                    // few, since one block's latency is the cost
+    SHORT_ARRAY_BITS = 10,                   // a block has at most 2^this threads
     MARKED_TILE_OFFSET = 3 * EXCHANGE_SIZE,  // in shared memory, after the exchanges
     PACKED_COLUMNS = 128,                    // later columns are only compared
     LISTED_PER_LAUNCH = 32,                  // columns, which travel as a kernel's parameters
@@ -25,13 +25,6 @@ typedef struct chunk_cut {
     uint64_t length, chunk_length;
     uint32_t chunks;
 } chunk_cut;
-
-typedef struct short_array_params {
-    unique_job job;
-    struct {
-        uint32_t items, keys, starts;
-    } shared;
-} short_array_params;
 
 // ---- Tables of counts ----
 

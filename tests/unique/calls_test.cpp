@@ -194,7 +194,7 @@ void small_calls_take_few_launches() {
         const uint64_t launches = count_launches<UniqueTrial>(spec);
         expect(launches <= most, describe(spec) + ": " + std::to_string(launches) + " launches");
     };
-    expect_at_most(1, unique_case(Path::device, 2048, 1, {COUNT, KEYS, COUNTS, INVERSE}));
+    expect_at_most(1, unique_case(Path::device, 1024, 1, {COUNT, KEYS, COUNTS, INVERSE}));
     expect_at_most(3, unique_case(Path::device, 8192, 1, {COUNT, KEYS, COUNTS, INVERSE}));
     expect_at_most(2, numbered_case(Path::device, 131'072, 256));
     expect_at_most(9, unique_case(Path::device, 40, 3000, {COUNT, KEYS, COUNTS, INVERSE}));

@@ -1,69 +1,72 @@
-// Groups a short array in one launch of one block, without a workspace.
-#include "block/network.cuh"
+// Groups a short array in one launch of one block, without a workspace. Each key has a thread, and the
+// threads are a power of two.
 #include "block/wide_sum.cuh"
 #include "thread/group_outputs.cuh"
 
-constexpr int N = SHORT_PER_THREAD;
-
-// An item is a key's rank above its position.
+// Returns the key's place in the stable order. A merge sort in which each key searches the neighbouring run
+// takes a fraction of a network's instructions, which here are the cost. `ranks` has two slots a thread.
 template <class Word>
-DEVICE void group_short_array(const short_array_params &params) {
-    using Item = std::conditional_t<sizeof(Word) == 8, __uint128_t, uint64_t>;
-    constexpr uint32_t RANK_SHIFT = 8 * sizeof(Word);
+DEVICE uint32_t sorted_slot(Word rank, Word *ranks) {
+    uint32_t slot = threadIdx.x;
+    UNROLL for (uint32_t level = 0; level < SHORT_ARRAY_BITS; level++) {
+        const uint32_t half = 1u << level;
+        if (half == blockDim.x) break;
+        Word *const runs = ranks + level % 2 * blockDim.x;
+        runs[slot] = rank;
+        __syncthreads();
+        // A key on the right goes behind its like. For the greatest rank the bound wraps, and all come first.
+        const Word bound = rank + (slot >> level & 1);
+        const uint32_t sibling = (slot ^ half) & ~(half - 1);
+        uint32_t next = sibling;
+        UNROLL for (uint32_t step = half / 2; step; step /= 2) {
+            if (runs[next + step - 1] < bound) next += step;
+        }
+        slot = (slot & ~half) + (bound < rank ? half : next - sibling + (runs[next] < bound));
+    }
+    __syncthreads();
+    return slot;
+}
+
+template <class Word>
+DEVICE void group_short_array(const unique_job &job) {
     wait_for_previous_kernel();
-    const unique_job &job = params.job;
     const group_outputs &out = job.out;
     const key_column &source = job.rows.first;
     const auto length = static_cast<uint32_t>(job.rows.count);
-    const uint32_t first_slot = blocked_slot<N>();
-    auto *const keys = shared_at<Word>(params.shared.keys);
-    auto *const starts = shared_at<uint32_t>(params.shared.starts);
-    const TileArray<Item, N> tile{shared_at<Item>(params.shared.items)};
+    const uint32_t own = threadIdx.x, width = source.order.width;
+    Word *const ranks = shared_at<Word>(EXCHANGE_SIZE), *const keys = ranks + blockDim.x;
+    auto *const positions = reinterpret_cast<uint32_t *>(keys + blockDim.x), *const starts =
+                                                                                 positions + blockDim.x;
 
-    Word bits[N];
-    with_key_word<Word>(source.order.width, [&](auto word) {
-        const auto *const given = reinterpret_cast<const decltype(word) *>(source.keys);
-        UNROLL for (uint32_t i = 0; i < N; i++) bits[i] = first_slot + i < length ? given[first_slot + i] : 0;
-    });
+    // The sort is stable, so padding stays behind every key.
     const Ranker<Word> rank_of(source.order);
-    Item items[N];
-    UNROLL for (uint32_t i = 0; i < N; i++) {
-        keys[first_slot + i] = bits[i];
-        items[i] =
-            first_slot + i < length ? Item{rank_of(bits[i])} << RANK_SHIFT | (first_slot + i) : ~Item{0};
-    }
-    if (job.grouping == LANESORT_GROUPING_DISTINCT) BlockNetwork<Item, N>{tile, length}.sort(items, length);
-    tile.store(items, first_slot);
+    const Word key = own < length ? static_cast<Word>(load_key(source.keys + own * width, width)) : 0;
+    const Word rank = own < length ? rank_of(key) : ~Word{0};
+    const uint32_t slot = job.grouping == LANESORT_GROUPING_DISTINCT ? sorted_slot(rank, ranks) : own;
+    ranks[slot] = rank;
+    keys[slot] = key;
+    positions[slot] = own;
     __syncthreads();
 
-    uint32_t heads = 0;
-    UNROLL for (uint32_t i = 0; i < N; i++) {
-        const uint32_t slot = first_slot + i;
-        const auto rank = static_cast<Word>(items[i] >> RANK_SHIFT);
-        const bool differs = slot == 0 || rank != (i ? items[i - 1] : tile[slot - 1]) >> RANK_SHIFT;
-        heads |= uint32_t{slot < length && (differs || (job.nans_apart && rank == rank_of.nan_rank))} << i;
-    }
-    const BlockSum groups = block_sum(__popc(heads), exchange_at(0));
-    uint32_t next_group = groups.before;
-    UNROLL for (uint32_t i = 0; i < N; i++) {
-        const uint32_t slot = first_slot + i, position = static_cast<uint32_t>(items[i]);
-        if (slot >= length) break;
-        if (heads >> i & 1) starts[next_group++] = slot;
-        if (out.inverse) store_index(out.inverse, out.index_width, position, next_group - 1);
-        if (out.indices) store_index(out.indices, out.index_width, slot, position);
-    }
+    const bool is_head = own < length && (own == 0 || ranks[own] != ranks[own - 1] ||
+                                          (job.nans_apart && ranks[own] == rank_of.nan_rank));
+    const BlockSum groups = block_sum(is_head, exchange_at(0));
+    if (is_head) starts[groups.before] = own;
+    if (own < length && out.inverse)
+        store_index(out.inverse, out.index_width, positions[own], groups.before + is_head - 1);
+    if (own < length && out.indices) store_index(out.indices, out.index_width, own, positions[own]);
     __syncthreads();
 
-    const GroupWriter writer{out, source.order.width};
-    for (uint32_t group = threadIdx.x; group < groups.total; group += blockDim.x) {
-        const uint32_t start = starts[group], position = static_cast<uint32_t>(tile[start]);
-        writer.key(group, keys[position]);
-        writer.count(group, (group + 1 < groups.total ? starts[group + 1] : length) - start);
-        writer.first(group, position);
-        writer.offset(group, start);
+    const GroupWriter writer{out, width};
+    if (own < groups.total) {
+        const uint32_t start = starts[own];
+        writer.key(own, keys[start]);
+        writer.count(own, (own + 1 < groups.total ? starts[own + 1] : length) - start);
+        writer.first(own, positions[start]);
+        writer.offset(own, start);
     }
     writer.close(groups.total, length);
 }
 
-KERNEL(group_short_array_32, short_array_params, 512, 1) { group_short_array<uint32_t>(params); }
-KERNEL(group_short_array_64, short_array_params, 512, 1) { group_short_array<uint64_t>(params); }
+KERNEL(group_short_array_32, unique_job, 1024, 1) { group_short_array<uint32_t>(params); }
+KERNEL(group_short_array_64, unique_job, 1024, 1) { group_short_array<uint64_t>(params); }
