@@ -13,8 +13,8 @@ from lanesort._frameworks.base import Array, Framework
 FIRST_INDICES, INVERSE, COUNTS, ORDER, OFFSETS = 1, 2, 4, 8, 16
 EVERYTHING = 31
 
-# A result keeps the room that was made for it, unless a copy, which costs a launch, frees more entries than
-# it moves and than this.
+# A result keeps the room that was made for it, as torch's do, unless it fills under an eighth and this many
+# entries are spare. A copy then frees far more than it moves, and its launch hardly shows.
 _SPARE_ENTRIES = 1 << 17
 
 
@@ -104,7 +104,7 @@ def _drop_spare_room(
 ) -> None:
     if count == capacity:
         return
-    by_copy = capacity - count > count and capacity - count > _SPARE_ENTRIES
+    by_copy = 8 * count < capacity and capacity - count > _SPARE_ENTRIES
     results[0] = framework.truncate(results[0], count, by_copy)
     if wanted & FIRST_INDICES:
         results[1] = framework.truncate(results[1], count, by_copy)
