@@ -90,6 +90,16 @@ static void by_sorting(sort_plan *plan, const top_k_arrays *arrays) {
                 divide_up(arrays->lanes * params.lane_tiles, TAKE_THREADS >> params.group_bits), &params);
 }
 
+static bool blocks_suit(const sort_plan *plan, const top_k_arrays *arrays) {
+    const gpu_tuning *tuning = plan->tuning;
+    const uint64_t limit = top_k_block_limit(plan, arrays);
+    if (arrays->k > limit || arrays->lengths) return arrays->k <= limit;
+    // The sort is as fast on short lanes, and spreads a small input over more of the device.
+    const bool is_small = arrays->lanes * arrays->length < tuning->top_k_sieve_min;
+    if (arrays->length <= tuning->top_k_network_length || (is_small && arrays->k > limit / 2)) return false;
+    return arrays->k <= arrays->length / BLOCK_SHARE;
+}
+
 static sort_job as_sort(const top_k_job *job) {
     return (sort_job){.order = job->order,
                       .rows = job->in.rows,
@@ -118,8 +128,7 @@ lanesort_status device_top_k(const top_k_job *job, gpu_queue *queue, arena *work
         return plan.status;
     }
     if (arrays.in.inner > 1) transpose_into_rows(&plan, &arrays);
-    if (arrays.k <= top_k_block_limit(&plan, &arrays) &&
-        (arrays.lengths || arrays.k <= arrays.length / BLOCK_SHARE)) {
+    if (blocks_suit(&plan, &arrays)) {
         top_k_by_blocks(&plan, &arrays);
     } else {
         by_sorting(&plan, &arrays);

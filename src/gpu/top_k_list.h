@@ -25,7 +25,6 @@
     X(top_k_blocks)          /* lanes are cut into parts until each multiprocessor has this many */ \
     X(top_k_shared)          /* bytes for a block's candidates */ \
     X(top_k_room)            /* the most candidates for a small k */ \
-    X(top_k_chained_blocks)  /* a launch of more blocks waits for the previous one to end */ \
     X(top_k_min_part)        /* the shortest part; a lane must be four of them long to be cut */ \
     X(top_k_part_share)      /* a part is also at least this many times k; 4 or more */ \
     X(top_k_look_ahead)      /* a block prefetches the tile this far beyond its own; 0: none */ \
@@ -39,22 +38,22 @@
 #define TOP_K_TUNING_HOPPER \
     .top_k_network_length = 1024, .top_k_network_k = 64, .top_k_network_fill = 384, \
     .top_k_threads = 512, .top_k_blocks = 2, .top_k_shared = 72 << 10, \
-    .top_k_room = 2560, .top_k_chained_blocks = 1, .top_k_sieve_min = 1 << 21, \
-    .top_k_min_part = 8192, .top_k_part_share = 32, .top_k_look_ahead = 1, \
+    .top_k_room = 1280, .top_k_sieve_min = 1 << 21, \
+    .top_k_min_part = 8192, .top_k_part_share = 24, .top_k_look_ahead = 1, \
     .top_k_samples = 512, .top_k_sigmas = 4, .top_k_sieve_samples = 8192, .top_k_sieve_sigmas = 6,
 
 #define TOP_K_TUNING_PORTABLE \
     .top_k_network_length = 1024, .top_k_network_k = 64, .top_k_network_fill = 384, \
     .top_k_threads = 512, .top_k_blocks = 2, .top_k_shared = 36 << 10, \
-    .top_k_room = 2560, .top_k_chained_blocks = 1, .top_k_sieve_min = 1 << 21, \
-    .top_k_min_part = 8192, .top_k_part_share = 32, \
+    .top_k_room = 1280, .top_k_sieve_min = 1 << 21, \
+    .top_k_min_part = 8192, .top_k_part_share = 24, \
     .top_k_samples = 512, .top_k_sigmas = 4, .top_k_sieve_samples = 4096, .top_k_sieve_sigmas = 6,
 
 // Small buffers and thresholds with little margin, so that every repair is common.
 #define TOP_K_TUNING_TINY \
     .top_k_network_length = 300, .top_k_network_k = 256, .top_k_network_fill = 16, \
     .top_k_threads = 64, .top_k_blocks = 6, .top_k_shared = 6 << 10, \
-    .top_k_room = 600, .top_k_chained_blocks = 4, \
+    .top_k_room = 600, \
     .top_k_min_part = 500, .top_k_part_share = 4, .top_k_look_ahead = 2, \
     .top_k_samples = 16, .top_k_sigmas = 0, .top_k_sieve_samples = 256, .top_k_sieve_sigmas = 1,
 // clang-format on

@@ -75,7 +75,6 @@ typedef struct top_k_sieve_params {
     // For each lane, those entries in input order, padded to `capacity`.
     char *listed_keys, *listed_positions;
     uint64_t capacity, last_key;
-    uint32_t look_ahead;
     top_k_shared shared;
 } top_k_sieve_params;
 

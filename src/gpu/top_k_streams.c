@@ -8,6 +8,7 @@ enum {
     SPARE_ENTRIES = 64,  // for the gaps that an overflow leaves, and the padding of a network
     MIN_SPACING = 16,    // of samples
     ROOM_SHARE = 6,      // a buffer need not hold more than this many times k
+    IDLE_SHARE = 8,      // of the multiprocessors, which may go without a block
     LARGE_K = 512,       // from which samples grow with k, up to
     MOST_SAMPLE_GROWTH = 4,
     TILES_PER_BLOCK = 16,  // beyond which a part gets more threads
@@ -72,15 +73,32 @@ uint64_t top_k_block_limit(const sort_plan *plan, const top_k_arrays *arrays) {
     return min_of(by_shared, most_threads(plan, arrays) * TOP_K_SORTED_PER_THREAD);
 }
 
+// One block a multiprocessor keeps up with the memory on 4-byte keys, and leaves the next launch half as
+// much.
+static uint64_t parts_to_fill(const sort_plan *plan, const top_k_arrays *arrays) {
+    const uint64_t multiprocessors = plan->queue->limits.multiprocessors;
+    const bool one_each = arrays->order.width == 4 && !is_wide(plan, arrays) &&
+                          multiprocessors % arrays->lanes <= multiprocessors / IDLE_SHARE;
+    return (one_each ? multiprocessors : wanted_blocks(plan)) / arrays->lanes;
+}
+
+// A prefetch helps a block that streams alone for long, and slows one that has a neighbour.
+static uint32_t look_ahead_for(const sort_plan *plan, uint64_t blocks, uint64_t part_length) {
+    const bool helps = blocks <= plan->queue->limits.multiprocessors &&
+                       part_length > TILES_PER_BLOCK * plan->tuning->top_k_min_part;
+    return helps ? (uint32_t)plan->tuning->top_k_look_ahead : 0;
+}
+
 // Lanes are cut only to fill the device, and only where that repays another launch.
 static void cut_lanes(const sort_plan *plan, top_k_block_params *params, uint64_t length) {
     const gpu_tuning *tuning = plan->tuning;
     const uint64_t shortest = max_of(tuning->top_k_min_part, tuning->top_k_part_share * params->arrays.k);
     const uint64_t parts = length < 4 * tuning->top_k_min_part
                                ? 1
-                               : min_of(wanted_blocks(plan) / params->arrays.lanes, length / shortest);
+                               : min_of(parts_to_fill(plan, &params->arrays), length / shortest);
     params->part_length = part_length_for(length, parts);
     params->parts = (uint32_t)divide_up(length, params->part_length);
+    params->look_ahead = look_ahead_for(plan, params->arrays.lanes * params->parts, params->part_length);
 }
 
 // Each warp repeats a block's fixed work, so blocks are small where there are enough of them.
@@ -113,10 +131,8 @@ static void plan_candidates(const sort_plan *plan, top_k_block_params *params) {
 }
 
 void top_k_by_blocks(sort_plan *plan, const top_k_arrays *arrays) {
-    top_k_block_params params = {.arrays = *arrays,
-                                 .source = arrays->keys,
-                                 .source_stride = arrays->in.stride,
-                                 .look_ahead = (uint32_t)plan->tuning->top_k_look_ahead};
+    top_k_block_params params = {
+        .arrays = *arrays, .source = arrays->keys, .source_stride = arrays->in.stride};
     const uint64_t width = entry_width(plan, arrays);
     do {
         cut_lanes(plan, &params, params.listed ? params.source_stride : arrays->length);
@@ -132,7 +148,7 @@ void top_k_by_blocks(sort_plan *plan, const top_k_arrays *arrays) {
             params.shared.sorted = shared_take(&shape, arrays->k * sizeof(uint16_t));
         }
         // Blocks that are placed early would crowd onto the few multiprocessors that have room by then.
-        if (arrays->lanes * params.parts > plan->tuning->top_k_chained_blocks) plan->chained = false;
+        if (arrays->lanes * params.parts > 1) plan->chained = false;
         plan_launch(plan, is_wide(plan, arrays) ? KERNEL_top_k_blocks_64 : KERNEL_top_k_blocks_32, shape,
                     arrays->lanes * params.parts, &params);
         params.source = params.target;
@@ -174,7 +190,6 @@ sort_task top_k_sieve(sort_plan *plan, const top_k_arrays *arrays, uint64_t padd
         .listed_positions = lists.source.values.base,
         .capacity = lists.length,
         .last_key = padding_key,
-        .look_ahead = (uint32_t)plan->tuning->top_k_look_ahead,
     };
     params.parts = (uint32_t)divide_up(arrays->length, params.part_length);
     const uint64_t parts = arrays->lanes * params.parts, threads = most_threads(plan, arrays);

@@ -47,7 +47,6 @@ struct Sieve {
         if (threadIdx.x == 0) shared_bound.set(params.arrays.order, below);
         __syncthreads();
         KEEP_ROLLED for (uint32_t start = 0; start < own.end_slot(); start += tile) {
-            if (params.look_ahead) own.prefetch(start + params.look_ahead * tile, tile);
             visit(own, start, own.items_below(start, shared_bound));
         }
     }
