@@ -1,6 +1,6 @@
 """Compare lanesort with torch from Python, call overhead and allocation included.
 
-    python bench/pytorch.py [arrays rows calls overhead unique unique-sweep topk topk-sweep memory]
+    python bench/pytorch.py [SUITE...]
 
 Each result is first checked against torch's. A time is the median of CUDA event timings of single calls, in
 microseconds, and a ratio is torch's time over lanesort's. "direct" calls lanesort, and "routed" calls torch
@@ -44,10 +44,16 @@ def time_once(call: Callable[[], object], device: str) -> float:
     return float(start.elapsed_time(end)) * 1e3
 
 
-def median_time(call: Callable[[], object], device: str) -> float:
-    warm = min(time_once(call, device) for _ in range(3))
+def median_time(call: Callable[[], object], device: str, restore: Callable[[], None] = lambda: None) -> float:
+    def one_round() -> float:
+        restore()
+        return time_once(call, device)
+
+    warm = min(one_round(), one_round())
+    if warm > TIMED_MICROSECONDS / 2:  # such a call hardly varies
+        return statistics.median(one_round() for _ in range(3))
     rounds = max(7, min(101, int(TIMED_MICROSECONDS / max(warm, 1))))
-    return statistics.median(time_once(call, device) for _ in range(rounds))
+    return statistics.median(one_round() for _ in range(rounds))
 
 
 def make_input(workload: Workload, device: str, shrink: int) -> tuple[Any, str]:
@@ -70,6 +76,7 @@ def is_right(workload: Workload, data: Any, device: str) -> bool:
     def matches(results: Any) -> bool:
         return all(torch.equal(*pair) for pair in zip(as_list(results), expected, strict=True))
 
+    operation.restore(data)
     if not operation.is_routed:
         return matches(operation.ours(data))
     lanesort.torch.stats(reset=True)
@@ -88,7 +95,7 @@ def measure(workload: Workload, device: str, shrink: int) -> bool:
         print(f"{label}  WRONG, or not served: {lanesort.torch.stats()}", flush=True)
         return False
     theirs, ours = partial(workload.operation.theirs, data), partial(workload.operation.ours, data)
-    times = [median_time(ours, device)]
+    times = [median_time(ours, device, partial(workload.operation.restore, data))]
     if workload.operation.is_routed:
         with lanesort.torch.enable(devices=(device,)):
             times.append(median_time(theirs, device))
@@ -98,7 +105,7 @@ def measure(workload: Workload, device: str, shrink: int) -> bool:
     if workload.bar is None:
         verdict = f"{times[-1] - peer:+.1f} us" + " !" * (times[-1] - peer > MOST_SLOWDOWN)
     else:
-        verdict = f"{workload.bar:g}" + " !" * (peer / max(times) < workload.bar)
+        verdict = f"{workload.bar or ''}" + " !" * (peer / max(times) < workload.bar)
     columns = "".join(f"{each:10.1f}" for each in (copy, peer, *times))
     ratios = "".join(f"{peer / each:8.2f}" for each in times)
     print(f"{label}{columns:40}{ratios:16}  {verdict}", flush=True)
@@ -124,7 +131,7 @@ def report_memory(shrink: int) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("suites", nargs="*", help="default: all")
+    parser.add_argument("suites", nargs="*", help=f"some of {', '.join(SUITES)} and memory; default: all")
     parser.add_argument("--device", choices=["cuda", "cpu"], default="cuda", help="the bars are for cuda")
     parser.add_argument("--shrink", type=int, default=1, help="divide each first dimension by this")
     options = parser.parse_args()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -72,6 +72,30 @@ def trades(shape: Shape) -> list[Tensor]:
     return [prices, below(2526, torch.int32)(shape), below(3, torch.int8)(shape)]
 
 
+def tied(shape: Shape) -> Tensor:
+    """About 30 values."""
+    return (3 * normal(shape)).round() + 0.5
+
+
+class CountedKeys:
+    """Keys at the start of a far larger array, whose number only the device knows."""
+
+    def __init__(self, shape: Shape) -> None:
+        self.keys = int32(shape)
+        self.array = torch.empty(1 << 27, dtype=torch.int32)
+        self.start, self.offsets = self.array[: shape[0]], torch.tensor([0, shape[0]])
+
+    def __iter__(self) -> Iterator[Tensor]:
+        yield self.keys
+
+    def restore(self) -> None:
+        self.start.copy_(self.keys)
+
+    def sort(self) -> list[Tensor]:
+        lanesort.sort(self.array, offsets=self.offsets, out=self.array, check=False)
+        return [self.start]
+
+
 bfloat16 = partial(normal, dtype=torch.bfloat16)
 int32 = partial(uniform, dtype=torch.int32)
 int64 = partial(uniform, dtype=torch.int64)
@@ -85,6 +109,7 @@ class Operation:
     ours: Call
     exact: Call | None = None  # the right answer, where torch's own call leaves ties open
     is_routed: bool = True  # whether enable() turns `theirs` into one call of lanesort
+    restore: Callable[[Any], None] = lambda data: None  # undoes `ours`, untimed
     k: int = 0  # no dimension may shrink below this
 
 
@@ -131,6 +156,9 @@ def route_experts(check: bool) -> Operation:
 
 SORT, UNIQUE, VALUES_ALONE = sort(), unique(), both("unique")
 LEXSORT = Operation(chained_sorts, lambda columns: [lanesort.lexsort(columns)], is_routed=False)
+COUNTED = Operation(
+    lambda data: [data.keys.sort().values], CountedKeys.sort, is_routed=False, restore=CountedKeys.restore
+)
 
 # ---- Suites ----
 
@@ -141,7 +169,7 @@ class Workload:
     make: Callable[[Shape], Any]
     shape: Shape
     operation: Operation = SORT
-    bar: float | None = None  # the least ratio; None: routing may only add a few microseconds
+    bar: float | None = None  # the least ratio, or 0; None: routing may only add a few microseconds
 
 
 def ever_more_values(length: int) -> dict[str, Callable[[Shape], Tensor]]:
@@ -185,6 +213,16 @@ SUITES = {
         Workload("int64 uniform", int64, (16, 10**6), bar=4),
         Workload("bfloat16 normal", bfloat16, (256, 128256), bar=2),
         Workload("float32 normal, dim 0", normal, (65536, 256), sort(dim=0), 2.5),
+    ],
+    "row-sweep": [
+        Workload(f"float32 {make.__name__}", make, ((1 << 26) // length, length), bar=1)
+        for bits in range(1, 23)
+        for length in (1 << bits, (1 << bits) + 1)
+        for make in (normal, tied)
+    ],
+    "counted": [
+        Workload("int32 in an array of 2^27", CountedKeys, (count,), COUNTED, 0)
+        for count in (1000, 1 << 16, 1 << 20, 1 << 24, 1 << 27)
     ],
     "calls": [Workload("float32 normal", normal, (length,), bar=1.5) for length in (1000, 65536)],
     "overhead": [

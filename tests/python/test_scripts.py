@@ -28,7 +28,9 @@ def test_expert_routing_example(device, monkeypatch, capsys):
 def test_benchmark(device, monkeypatch, capsys):
     monkeypatch.syspath_prepend(ROOT / "bench")
     monkeypatch.setattr(
-        sys, "argv", ["pytorch.py", "arrays", "unique", "topk", "--shrink", "65536", "--device", device]
+        sys,
+        "argv",
+        ["pytorch.py", "arrays", "counted", "unique", "topk", "--shrink", "65536", "--device", device],
     )
     with pytest.raises(SystemExit) as stopped:
         runpy.run_path(str(ROOT / "bench/pytorch.py"), run_name="__main__")
