@@ -39,6 +39,7 @@ typedef struct finish_params {
 
     // Buckets.
     finish_list list;
+    uint32_t prefetch_step;
     const uint16_t *runs;
     const survey_result *survey;  // NULL unless the source's keys may be packed
     item_columns oversized;
@@ -142,7 +143,7 @@ typedef struct partition_params {
     const survey_result *survey;
     bool source_packable, target_packable;
 
-    uint32_t replica_bits;
+    uint32_t replica_bits, prefetch_step;
     segment_cut rows;  // at the first level of rows; else all 0
     const uint16_t *parent_runs;
     level_tables level;

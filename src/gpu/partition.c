@@ -71,12 +71,11 @@ static uint64_t reach(const sort_plan *plan, const partition_shape *shape, uint3
 // largest block would seldom save them a level.
 static bool choose_finish(const sort_plan *plan, const pass_context *passes, partition_shape *shape) {
     const gpu_tuning *tuning = plan->tuning;
-    const uint64_t sizes[] = {tuning->finish_shared, (tuning->finish_shared + tuning->shared_for_two) / 2,
-                              tuning->shared_for_two, tuning->block_shared};
-    for (size_t i = 0; i < (passes->roots.spans ? 3 : 4); i++) {
+    const uint64_t sizes[] = {tuning->pass_shared, tuning->finish_shared, tuning->block_shared};
+    for (size_t i = 0; i < (passes->roots.spans ? 2 : 3); i++) {
         shape->finish_threads =
             on_chip_threads(passes->task, passes->value_width,
-                            i < 3 ? tuning->finish_threads : tuning->finish_max_threads, sizes[i]);
+                            i < 2 ? tuning->finish_threads : tuning->finish_max_threads, sizes[i]);
         if (passes->task->length <= reach(plan, shape, shape->levels)) return true;
     }
     return false;
@@ -166,7 +165,7 @@ static void split_level(sort_plan *plan, const pass_context *passes, const parti
         .max_length = reach(plan, shape, levels_below + 1),
         .bucket_length = (uint32_t)bucket_length(plan, passes, shape, levels_below),
         .max_digits = shape->max_digits,
-        .samples_per_digit = shape->samples_per_digit * (levels_below ? 2 : 1),
+        .samples_per_digit = levels_below ? (uint32_t)plan->tuning->upper_samples : shape->samples_per_digit,
         .clump_bits = shape->clump_bits,
         .max_tile_length = (uint32_t)pass_tile_length(passes, shape->pass_threads),
     };
@@ -203,6 +202,7 @@ static void pass_level(sort_plan *plan, const pass_context *passes, const partit
         .target_packable = self->packable,
 
         .replica_bits = (uint32_t)plan->tuning->replica_bits,
+        .prefetch_step = (uint32_t)plan->tuning->prefetch_step,
         .parent_runs = parent->tables.runs,
         .level = self->tables,
     };
@@ -256,6 +256,7 @@ static void finish_level(sort_plan *plan, const pass_context *passes, const part
         .source = last->items,
         .target = passes->target,
         .list = group.list,
+        .prefetch_step = (uint32_t)plan->tuning->prefetch_step,
         .runs = last->tables.runs,
         .survey = passes->survey,
         .oversized = spare,

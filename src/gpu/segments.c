@@ -34,7 +34,7 @@ void sort_segments(sort_plan *plan, const sort_task *task, const sort_job *job) 
         .length = task->length,
         .network_limit = on_chip_short_threads(plan, task) * ITEMS_PER_THREAD,
         .capacity = on_chip_threads(task, task->source.values.width, plan->tuning->finish_threads,
-                                    plan->tuning->shared_for_two) *
+                                    plan->tuning->finish_shared) *
                     ITEMS_PER_THREAD,
         .classes = &passes.state->classes,
         .listed = PLAN_TAKE(plan, uint64_t, min_of(job->segments, task->length)),

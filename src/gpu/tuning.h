@@ -8,9 +8,9 @@
 // clang-format off
 #define LANESORT_TUNING_FIELDS(X) \
     X(block_shared)        /* bytes of shared memory that a block may take at all */ \
-    X(pass_shared)         /* and in a pass, where blocks must overlap to keep the memory busy */ \
-    X(finish_shared)       /* and in the finish of buckets, unless more saves a partition level */ \
-    X(shared_for_two)      /* the most that leaves room for a second block */ \
+    X(pass_shared)         /* and where two blocks must overlap and leave their loads some L1 */ \
+    X(finish_shared)       /* and the most that leaves room for a second block */ \
+    X(prefetch_step)       /* bytes that one hint brings into L2: a power of two; 0: no hints */ \
     X(waves)               /* a grid holds at most this many times the blocks that run at once */ \
     X(compare_limit)       /* the most comparisons that a lane makes where keys are placed by counting */ \
     X(short_threads)       /* of a block that sorts many short segments by networks; a power of two */ \
@@ -24,7 +24,8 @@
     X(survey_min)          /* the fewest keys that repay a survey */ \
     X(partition_threads) \
     X(max_digits)          /* of a partition pass; below MAX_DIGITS */ \
-    X(samples_per_digit)   /* at the last level; the others take twice as many */ \
+    X(samples_per_digit)   /* at the last level */ \
+    X(upper_samples)       /* and at the others, whose errors the last level must absorb */ \
     X(clump_min)           /* from this many items on, neighbouring keys are sampled together */ \
     X(buckets_per_block)   /* a bucket's expected length is a block's capacity over this */ \
     X(slack_percent)       /* a level is added where capacity over expected length would fall below this */ \

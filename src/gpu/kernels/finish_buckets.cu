@@ -9,7 +9,7 @@ DEVICE void finish_buckets(const finish_params &params) {
         params.list.counts[0], params.runs, params.survey, *shared_at<tile_cursor>(params.shared.cursor),
         [&](bucket_tile *shared, uint32_t index) { fetch_struct(shared, &params.list.tiles[index]); },
         [&](const bucket_tile &tile, RunBounds own_run, auto look_ahead) {
-            finish_tile<Word>(params, GatheredTile(params, params.runs, tile, own_run), look_ahead);
+            finish_tile<Word>(params, GatheredTile<Word>(params, params.runs, tile, own_run), look_ahead);
         });
 }
 

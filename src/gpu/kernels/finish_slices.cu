@@ -214,8 +214,8 @@ DEVICE void finish_slices(const slice_params &params) {
         __syncthreads();
         if (found.length) {
             const uint16_t *const cuts = shared_at<uint16_t>(params.shared.cuts);
-            const GatheredTile tile(params.finish, cuts, cursor.tile,
-                                    load_run(cuts, cursor.tile.runs, threadIdx.x));
+            const GatheredTile<Word> tile(params.finish, cuts, cursor.tile,
+                                          load_run(cuts, cursor.tile.runs, threadIdx.x));
             finish_tile<Word>(params.finish, tile);
         }
         index = cursor.next;

@@ -72,3 +72,4 @@ DEVICE void prefetch_to_l2(const char *first, uint32_t size) {
     const volatile char *const bytes = first;
     static_cast<void>(bytes[0] + bytes[size - 1]);
 }
+DEVICE void prefetch_line_to_l2(const char *address) { prefetch_to_l2(address, 1); }

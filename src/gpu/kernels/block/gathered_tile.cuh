@@ -4,6 +4,7 @@
 #include "block/finish.cuh"
 #include "block/runs.cuh"
 
+template <class KeyWord>
 struct GatheredTile : SingleShape {
     const bucket_tile &tile;
     uint32_t positions[FINISH_ITEMS];
@@ -15,7 +16,9 @@ struct GatheredTile : SingleShape {
         const RunMap<FINISH_ITEMS> map{shared_at<uint32_t>(params.shared.heads),
                                        shared_at<uint32_t>(params.shared.words),
                                        shared_at<uint32_t>(params.shared.exchange)};
-        map.locate(positions, runs, tile.runs, length, own_run);
+        const column keys = Packing<KeyWord>(survey(params), true).narrowed(params.source.keys);
+        map.locate(positions, runs, tile.runs, length, own_run,
+                   {keys, params.source.values, tile, params.prefetch_step});
     }
 
     DEVICE tile_kind kind() const { return static_cast<tile_kind>(uniform(tile.kind)); }

@@ -15,6 +15,31 @@ DEVICE RunBounds load_run(const uint16_t *table, const run_source &runs, uint32_
     return {entry[0], entry[runs.end_offset]};
 }
 
+// A load in flight holds a line of L1, and the shared memory leaves too few for a tile. So all of a tile's
+// runs are first asked into L2, which holds none, and the loads then return sooner.
+struct RunPrefetch {
+    const column &keys, &values;
+    const bucket_tile &tile;
+    uint32_t step;  // in bytes; 0: no prefetching
+
+    DEVICE void operator()(uint32_t position, uint32_t count) const {
+        if (!step) return;
+        from(keys, position, count);
+        if (values.base) from(values, position, count);
+    }
+
+    DEVICE void from(const column &array, uint32_t position, uint32_t count) const {
+        constexpr uint32_t MOST_STEPS = 16;
+        const char *const first = segment_start<char>(array, tile.row, tile.runs.start + position);
+        const uint32_t size = count * array.width;
+        if (size > MOST_STEPS * step) return prefetch_to_l2(first, size);
+        KEEP_ROLLED for (uint32_t offset = 0; offset < size;
+                         offset += step - static_cast<uint32_t>(reinterpret_cast<uintptr_t>(first + offset) &
+                                                                (step - 1)))
+            prefetch_line_to_l2(first + offset);
+    }
+};
+
 // A slot is a head if a run starts there. Each head records how far its source lies from its slot, and an
 // item takes that distance from the last head at or before it.
 template <int N>
@@ -31,8 +56,8 @@ struct RunMap {
         distances[slot] = distance;
     }
 
-    DEVICE void mark_runs(const uint16_t *table, const run_source &runs, uint32_t length,
-                          RunBounds run) const {
+    DEVICE void mark_runs(const uint16_t *table, const run_source &runs, uint32_t length, RunBounds run,
+                          const RunPrefetch &prefetch) const {
         const uint32_t end = uniform(runs.skip + length);
         if (lane_id() < N) heads[warp_id() * N + lane_id()] = 0;
         for (uint32_t tile = threadIdx.x, seen = 0;;) {
@@ -41,11 +66,10 @@ struct RunMap {
             const uint32_t first = seen + scanned.before;
             const uint32_t distance = tile * runs.tile_length + run.start - (first - runs.skip);
             const uint32_t stop = greater(lesser(first + run_length, end), runs.skip) - runs.skip;
+            uint32_t slot = greater(first, runs.skip) - runs.skip;
+            if (slot < stop) prefetch(slot + distance, stop - slot);
             // A head at the start of each warp's slots keeps the search for the last head within the warp.
-            for (uint32_t slot = greater(first, runs.skip) - runs.skip; slot < stop;
-                 slot = (slot | (warp_slots - 1)) + 1) {
-                add_head(slot, distance);
-            }
+            for (; slot < stop; slot = (slot | (warp_slots - 1)) + 1) add_head(slot, distance);
             seen += scanned.total;
             __syncthreads();
             if (seen >= end) return;
@@ -73,8 +97,8 @@ struct RunMap {
     // The position of each striped item, from runs.start, given the run of this thread's number. Passes
     // barriers.
     DEVICE void locate(uint32_t (&sources)[N], const uint16_t *table, const run_source &runs, uint32_t length,
-                       RunBounds own_run) const {
-        mark_runs(table, runs, length, own_run);
+                       RunBounds own_run, const RunPrefetch &prefetch) const {
+        mark_runs(table, runs, length, own_run, prefetch);
         find_sources(sources);
     }
 

@@ -173,3 +173,8 @@ DEVICE void prefetch_to_l2(const char *first, uint32_t size) {
                  "r"((lead + size + 15) / 16 * 16));
 #endif
 }
+
+// The same for one line. Unlike the bulk form, the lanes of a warp ask at once.
+DEVICE void prefetch_line_to_l2(const char *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
