@@ -16,8 +16,7 @@ enum {
     PACKED_COLUMNS = 128,                    // later columns are only compared
     LISTED_PER_LAUNCH = 32,                  // columns, which travel as a kernel's parameters
     MAX_ROUNDS = 3,                          // sorts of packed rows
-    TIE_ENTRIES =
-        33 * WARP_THREADS  // a warp lists the rows of 32 words of marks, and a run that leaves the last
+    TIE_ENTRIES = 33 * WARP_THREADS          // the rows of 32 words of marks, and a run beyond them
 };
 
 // Blocks take an array in contiguous chunks, each of whole tiles.

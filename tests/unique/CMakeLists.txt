@@ -5,7 +5,7 @@ add_library(unique_runner OBJECT suites.cpp)
 target_link_libraries(unique_runner PUBLIC unique_cases runner)
 
 add_case_programs(unique unique_runner)
-add_emulated_test(unique tiny --target tiny)
+add_emulated_test(unique tiny --target tiny --cases 250)
 add_emulated_test(unique larger --target portable,hopper)
 
 add_executable(unique_calls_test calls_test.cpp)
