@@ -42,6 +42,7 @@ DEVICE column_range survey_column(column_range &known, const key_column &source,
     if (!__any_sync(~0u, wider)) return before;
     own = {warp_max(uint64_t{own.inverted_low}), warp_max(uint64_t{own.high}),
            warp_or(uint64_t{own.differing})};
+    __syncwarp();  // a vote does not order the lanes' reads before this write
     if (lane_id() == 0) known = own;
     __syncwarp();
     return own;
