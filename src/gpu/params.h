@@ -17,6 +17,14 @@ typedef struct tile_samples {
     uint32_t row_stride;  // per_row, in whole 16-byte vectors
 } tile_samples;
 
+// One network of 2^slot_bits slots sorts `rows` short rows, whose numbers take `row_bits`.
+typedef struct row_bundles {
+    uint32_t slot_bits, rows, row_bits;
+    uint32_t per_position;  // rows, as a fraction, rounded up
+} row_bundles;
+
+enum { BUNDLE_FRACTION_BITS = 20 };  // exact for the slots of a warp
+
 // Sorts on chip. Which of the last three groups applies depends on the kernel.
 typedef struct finish_params {
     key_order order;
@@ -30,6 +38,7 @@ typedef struct finish_params {
     // Rows, each cut into `row_tiles` segments of at most `segment_length`.
     uint64_t rows, length, row_tiles;
     uint32_t segment_length;
+    row_bundles bundles;
     tile_samples samples;
     const uint32_t *wanted;  // as in sort_task
 
@@ -39,7 +48,7 @@ typedef struct finish_params {
 
     // Buckets.
     finish_list list;
-    uint32_t prefetch_step;
+    bool prefetches;
     const uint16_t *runs;
     const survey_result *survey;  // NULL unless the source's keys may be packed
     item_columns oversized;
@@ -143,7 +152,8 @@ typedef struct partition_params {
     const survey_result *survey;
     bool source_packable, target_packable;
 
-    uint32_t replica_bits, prefetch_step;
+    bool prefetches;  // the keys of tiles that lie in one piece
+    uint32_t replica_bits;
     segment_cut rows;  // at the first level of rows; else all 0
     const uint16_t *parent_runs;
     level_tables level;

@@ -6,8 +6,9 @@
 enum { CLUMP_BITS = 2 };  // 2^this neighbouring keys of up to 8 bytes mostly share a sector
 
 typedef struct partition_shape {
-    uint32_t levels;  // 0: the segments are too long
-    uint32_t pass_threads, max_digits;
+    uint32_t levels;                        // 0: the segments are too long
+    uint32_t pass_threads, gather_threads;  // of the first level, and of the later ones
+    uint32_t max_digits;
     uint32_t finish_threads;
     uint32_t slack_percent, samples_per_digit, clump_bits;
 } partition_shape;
@@ -89,8 +90,10 @@ static partition_shape choose_shape(const sort_plan *plan, const pass_context *p
                              .slack_percent = (uint32_t)tuning->slack_percent,
                              .samples_per_digit = (uint32_t)tuning->samples_per_digit,
                              .clump_bits = few_samples ? 0 : CLUMP_BITS};
+    shape.gather_threads = (uint32_t)min_of(
+        shape.pass_threads, passes->value_width ? tuning->gather_threads : tuning->gather_key_threads);
     // A thread serves each digit, and padding takes one.
-    shape.max_digits = (uint32_t)min_of(tuning->max_digits, shape.pass_threads - 1);
+    shape.max_digits = (uint32_t)min_of(tuning->max_digits, shape.gather_threads - 1);
     for (shape.levels = 1; shape.levels <= MAX_LEVELS; shape.levels++) {
         if (choose_finish(plan, passes, &shape)) return shape;
         partition_shape tight = shape;
@@ -167,7 +170,8 @@ static void split_level(sort_plan *plan, const pass_context *passes, const parti
         .max_digits = shape->max_digits,
         .samples_per_digit = levels_below ? (uint32_t)plan->tuning->upper_samples : shape->samples_per_digit,
         .clump_bits = shape->clump_bits,
-        .max_tile_length = (uint32_t)pass_tile_length(passes, shape->pass_threads),
+        .max_tile_length =
+            (uint32_t)pass_tile_length(passes, depth ? shape->gather_threads : shape->pass_threads),
     };
     if (!depth)
         params.max_digits = (uint32_t)min_of(
@@ -202,15 +206,16 @@ static void pass_level(sort_plan *plan, const pass_context *passes, const partit
         .target_packable = self->packable,
 
         .replica_bits = (uint32_t)plan->tuning->replica_bits,
-        .prefetch_step = (uint32_t)plan->tuning->prefetch_step,
+        .prefetches = plan->tuning->prefetches && !passes->source.values.base,
         .parent_runs = parent->tables.runs,
         .level = self->tables,
     };
     if (!passes->roots.spans && !parent->tables.counts)
         params.rows =
             cut_segment((uint32_t)task->length, (uint32_t)pass_tile_length(passes, shape->pass_threads));
-    const block_shape block = lay_out_pass(&params, plan, passes, shape->pass_threads,
-                                           parent->tables.counts || passes->source.values.base);
+    const block_shape block = lay_out_pass(
+        &params, plan, passes, parent->tables.counts ? shape->gather_threads : shape->pass_threads,
+        parent->tables.counts || passes->source.values.base);
     const kernel_id kernel = passes->value_width
                                  ? by_word(task, KERNEL_partition_items_32, KERNEL_partition_items_64)
                                  : by_word(task, KERNEL_partition_keys_32, KERNEL_partition_keys_64);
@@ -256,7 +261,7 @@ static void finish_level(sort_plan *plan, const pass_context *passes, const part
         .source = last->items,
         .target = passes->target,
         .list = group.list,
-        .prefetch_step = (uint32_t)plan->tuning->prefetch_step,
+        .prefetches = plan->tuning->prefetches,
         .runs = last->tables.runs,
         .survey = passes->survey,
         .oversized = spare,

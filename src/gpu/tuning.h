@@ -10,7 +10,7 @@
     X(block_shared)        /* bytes of shared memory that a block may take at all */ \
     X(pass_shared)         /* and where two blocks must overlap and leave their loads some L1 */ \
     X(finish_shared)       /* and the most that leaves room for a second block */ \
-    X(prefetch_step)       /* bytes that one hint brings into L2: a power of two; 0: no hints */ \
+    X(prefetches)          /* whether blocks ask their tiles into L2 before loading them */ \
     X(waves)               /* a grid holds at most this many times the blocks that run at once */ \
     X(compare_limit)       /* the most comparisons that a lane makes where keys are placed by counting */ \
     X(short_threads)       /* of a block that sorts many short segments by networks; a power of two */ \
@@ -23,6 +23,8 @@
     X(merge_threads)       /* a power of two */ \
     X(survey_min)          /* the fewest keys that repay a survey */ \
     X(partition_threads) \
+    X(gather_threads) \
+    X(gather_key_threads) \
     X(max_digits)          /* of a partition pass; below MAX_DIGITS */ \
     X(samples_per_digit)   /* at the last level */ \
     X(upper_samples)       /* and at the others, whose errors the last level must absorb */ \

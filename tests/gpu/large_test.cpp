@@ -74,7 +74,7 @@ void bfloat16() { check({&key_type(LANESORT_BFLOAT16), true}, 30'000'001, {"norm
 
 void uint32() { check({&key_type(LANESORT_UINT32)}, 1 << 27, {"uniform"}); }
 
-void three_levels() { check({&key_type(LANESORT_INT32)}, 320'000'001, {"uniform"}); }
+void three_levels() { check({&key_type(LANESORT_INT32)}, 350'000'001, {"uniform"}); }
 
 }  // namespace
 

@@ -14,8 +14,8 @@ DEVICE void load_bucket(Words &keys, const finish_params &params, const bucket_t
                         shared_at<uint32_t>(params.shared.exchange)};
     const Packing<uint32_t> packing(&shared_at<tile_cursor>(params.shared.cursor)->survey, true);
     Words sources;
-    map.locate(sources, params.runs, tile.runs, tile.length, own_run,
-               {packing.narrowed(params.source.keys), column{}, tile, params.prefetch_step});
+    map.mark_runs(params.runs, tile.runs, tile.length, own_run, [](uint32_t, uint32_t) {});
+    map.find_sources(sources);
     load_gathered_keys(keys, sources, params.source.keys, packing, tile);
 }
 

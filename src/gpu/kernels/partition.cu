@@ -43,14 +43,13 @@ struct Partition {
         uint32_t sources[N];
         const RunMap<N> map{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.keys),
                             exchange()};
-        const column stored_keys = source_packing().narrowed(source().keys);
-        const RunPrefetch prefetch{stored_keys, source().values, tile, params.prefetch_step};
         if (gathered()) {
-            map.mark_runs(params.parent_runs, tile.runs, tile.length, own_run, prefetch);
+            map.mark_runs(params.parent_runs, tile.runs, tile.length, own_run, [](uint32_t, uint32_t) {});
             prepare_segment(sizes);  // or its copies would queue behind the items
             map.find_sources(sources);
         } else {
-            if (opaque(threadIdx.x) == 0) prefetch(0, tile.length);
+            if (params.prefetches && opaque(threadIdx.x) == 0)
+                prefetch_run(params.input.keys, tile, 0, tile.length);
             const uint32_t first_slot = striped_slot<N>(0);
             UNROLL for (int i = 0; i < N; i++) sources[i] = first_slot + i * WARP_THREADS;
         }

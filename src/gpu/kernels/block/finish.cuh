@@ -39,6 +39,8 @@ struct SingleShape {
     DEVICE explicit SingleShape(uint32_t items) : length(items), position_bits(bit_length(items - 1)) {}
     DEVICE StripedPrefix<FINISH_ITEMS> striped_items() const { return StripedPrefix<FINISH_ITEMS>(length); }
     DEVICE bool holds(uint32_t slot) const { return slot < length; }
+    static DEVICE uint32_t lead_bits() { return 0; }
+    static DEVICE uint32_t lead(uint32_t) { return 0; }
     static DEVICE const survey_result *survey(const finish_params &) { return nullptr; }
 
     template <class Body>
@@ -67,7 +69,8 @@ struct WholeSegment : SingleShape {
     }
 };
 
-// Many short segments, each padded to 2^position_bits slots. Segments has length(k), start(k) and
+// Many short segments, each padded to 2^position_bits slots. Segments has length(k) for the tile's k-th
+// segment, first_index(k, position), lead_bits() and lead(position) as PositionSort asks, and
 // addresses<Word>(column, bits), a function from a slot to its item's address.
 template <class Segments>
 struct ShortSegments {
@@ -100,8 +103,10 @@ struct ShortSegments {
     }
 
     DEVICE uint64_t first_index(StripedItem item) const {
-        return segments.start(item.slot() >> position_bits);
+        return segments.first_index(item.slot() >> position_bits, position(item.slot()));
     }
+    DEVICE uint32_t lead_bits() const { return segments.lead_bits(); }
+    DEVICE uint32_t lead(uint32_t slot) const { return segments.lead(position(slot)); }
 
     template <class Word>
     DEVICE auto targets(const column &array) const {

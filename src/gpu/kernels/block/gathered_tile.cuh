@@ -16,9 +16,13 @@ struct GatheredTile : SingleShape {
         const RunMap<FINISH_ITEMS> map{shared_at<uint32_t>(params.shared.heads),
                                        shared_at<uint32_t>(params.shared.words),
                                        shared_at<uint32_t>(params.shared.exchange)};
-        const column keys = Packing<KeyWord>(survey(params), true).narrowed(params.source.keys);
-        map.locate(positions, runs, tile.runs, length, own_run,
-                   {keys, params.source.values, tile, params.prefetch_step});
+        map.mark_runs(runs, tile.runs, length, own_run, [&](uint32_t position, uint32_t count) {
+            if (!params.prefetches) return;
+            prefetch_run(Packing<KeyWord>(survey(params), true).narrowed(params.source.keys), tile, position,
+                         count);
+            prefetch_run(params.source.values, tile, position, count);
+        });
+        map.find_sources(positions);
     }
 
     DEVICE tile_kind kind() const { return static_cast<tile_kind>(uniform(tile.kind)); }

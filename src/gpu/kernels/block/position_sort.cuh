@@ -18,7 +18,8 @@ struct SortNotes {
 static_assert(sizeof(SortNotes<uint64_t>) <= SORT_NOTES_SIZE, "the host sizes this");
 
 // Shape tells which slots hold items: `length` slots, in segments of 2^position_bits, each filled from its
-// start. Shape::single says that there is only one segment.
+// start. Shape::single says that there is only one segment. A segment may hold several rows, which stay apart
+// because a word's top lead_bits() bits are its row's number, lead(slot).
 template <class Word, class Shape>
 struct PositionSort {
     static constexpr int N = ITEMS_PER_THREAD;
@@ -35,7 +36,7 @@ struct PositionSort {
     SortNotes<Word> &notes;
 
     DEVICE uint32_t position_mask() const { return (1u << shape.position_bits) - 1; }
-    DEVICE uint32_t level_bits() const { return 32 - greater(shape.position_bits, 1u); }
+    DEVICE uint32_t level_bits() const { return 32 - greater(shape.position_bits, 1u) - shape.lead_bits(); }
     DEVICE bool warp_has_items() const { return warp_has_slots<N>(shape.length); }
 
     // The slot that the item of `word` came from, given any slot of its segment.
@@ -56,8 +57,8 @@ struct PositionSort {
             ranker(ranks);
             UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
                 const uint32_t slot = first_slot + (first + i) * WARP_THREADS;
-                words[first + i] =
-                    level_of(ranks[i]) * per_level + (Shape::single ? slot : slot & position_mask());
+                words[first + i] = level_of(ranks[i]) * per_level +
+                                   (Shape::single ? slot : (slot & position_mask()) + shape.lead(slot));
             }
         }
     }
@@ -287,7 +288,9 @@ struct PositionSort {
             const Distance<Word> distance_of = range.distance();
             UNROLL for (int i = 0; i < N; i++) {
                 const Word distance = distance_of(rank_of(keys[words[i]]));
-                const uint32_t word = static_cast<uint32_t>(distance >> shift) << shape.position_bits;
+                const uint32_t level =
+                    static_cast<uint32_t>(distance >> shift) & (~0u >> (32 - level_bits()));
+                const uint32_t word = level << shape.position_bits | shape.lead(own + i);
                 words[i] = own_items >> i & 1 ? word | ((own + i) & position_mask()) : PADDING_WORD;
             }
             WordNetwork{tile, shape.length}.sort(words, 1u << shape.position_bits);

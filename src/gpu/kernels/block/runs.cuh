@@ -15,30 +15,19 @@ DEVICE RunBounds load_run(const uint16_t *table, const run_source &runs, uint32_
     return {entry[0], entry[runs.end_offset]};
 }
 
-// A load in flight holds a line of L1, and the shared memory leaves too few for a tile. So all of a tile's
-// runs are first asked into L2, which holds none, and the loads then return sooner.
-struct RunPrefetch {
-    const column &keys, &values;
-    const bucket_tile &tile;
-    uint32_t step;  // in bytes; 0: no prefetching
-
-    DEVICE void operator()(uint32_t position, uint32_t count) const {
-        if (!step) return;
-        from(keys, position, count);
-        if (values.base) from(values, position, count);
-    }
-
-    DEVICE void from(const column &array, uint32_t position, uint32_t count) const {
-        constexpr uint32_t MOST_STEPS = 16;
-        const char *const first = segment_start<char>(array, tile.row, tile.runs.start + position);
-        const uint32_t size = count * array.width;
-        if (size > MOST_STEPS * step) return prefetch_to_l2(first, size);
-        KEEP_ROLLED for (uint32_t offset = 0; offset < size;
-                         offset += step - static_cast<uint32_t>(reinterpret_cast<uintptr_t>(first + offset) &
-                                                                (step - 1)))
-            prefetch_line_to_l2(first + offset);
-    }
-};
+// A load in flight holds a line of L1, and a finish's shared memory leaves too few for a tile. So its runs
+// are first asked into L2, which holds none, and the loads then return sooner. A pass's runs are shorter, and
+// there the hints cost more than they save.
+DEVICE void prefetch_run(const column &array, const bucket_tile &tile, uint32_t position, uint32_t count) {
+    constexpr uint32_t LINE = 128, MOST_LINES = 16;
+    if (!array.base) return;
+    const char *const first = segment_start<char>(array, tile.row, tile.runs.start + position);
+    const uint32_t size = count * array.width;
+    if (size > MOST_LINES * LINE) return prefetch_to_l2(first, size);
+    KEEP_ROLLED for (uint32_t offset = 0; offset < size;
+                     offset += LINE - static_cast<uint32_t>(reinterpret_cast<uintptr_t>(first + offset) %
+                                                            LINE)) prefetch_line_to_l2(first + offset);
+}
 
 // A slot is a head if a run starts there. Each head records how far its source lies from its slot, and an
 // item takes that distance from the last head at or before it.
@@ -56,8 +45,11 @@ struct RunMap {
         distances[slot] = distance;
     }
 
+    // Calls on_run(position, count) for each run's part of the tile. `run` is that of this thread's number.
+    // Passes barriers.
+    template <class OnRun>
     DEVICE void mark_runs(const uint16_t *table, const run_source &runs, uint32_t length, RunBounds run,
-                          const RunPrefetch &prefetch) const {
+                          OnRun on_run) const {
         const uint32_t end = uniform(runs.skip + length);
         if (lane_id() < N) heads[warp_id() * N + lane_id()] = 0;
         for (uint32_t tile = threadIdx.x, seen = 0;;) {
@@ -67,7 +59,7 @@ struct RunMap {
             const uint32_t distance = tile * runs.tile_length + run.start - (first - runs.skip);
             const uint32_t stop = greater(lesser(first + run_length, end), runs.skip) - runs.skip;
             uint32_t slot = greater(first, runs.skip) - runs.skip;
-            if (slot < stop) prefetch(slot + distance, stop - slot);
+            if (slot < stop) on_run(slot + distance, stop - slot);
             // A head at the start of each warp's slots keeps the search for the last head within the warp.
             for (; slot < stop; slot = (slot | (warp_slots - 1)) + 1) add_head(slot, distance);
             seen += scanned.total;
@@ -94,14 +86,7 @@ struct RunMap {
         __syncwarp();
     }
 
-    // The position of each striped item, from runs.start, given the run of this thread's number. Passes
-    // barriers.
-    DEVICE void locate(uint32_t (&sources)[N], const uint16_t *table, const run_source &runs, uint32_t length,
-                       RunBounds own_run, const RunPrefetch &prefetch) const {
-        mark_runs(table, runs, length, own_run, prefetch);
-        find_sources(sources);
-    }
-
+    // The position of each striped item, from runs.start. Follows mark_runs().
     DEVICE void find_sources(uint32_t (&sources)[N]) const {
         head_every_stripe();
         const uint32_t through_lane = lanes_below() * 2 + 1, first_slot = striped_slot<N>(0);
