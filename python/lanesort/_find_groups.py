@@ -17,6 +17,10 @@ EVERYTHING = 31
 # entries are spare. A copy then frees far more than it moves, and its launch hardly shows.
 _SPARE_ENTRIES = 1 << 17
 
+# Below this many elements and groups, allocating group_by's results one by one would take longer than its
+# kernels, and one result that keeps the others alive costs little.
+_SHARED_BELOW = 1 << 19
+
 
 def allocate_groups(
     framework: Framework, keys: Array, wanted: int, index_dtype: Any, capacity: int
@@ -30,6 +34,14 @@ def allocate_groups(
         empty(keys, (length,), index_dtype) if wanted & ORDER else None,
         empty(keys, (capacity + 1,), index_dtype) if wanted & OFFSETS else None,
     ]
+
+
+def _allocate_together(
+    framework: Framework, keys: Array, index_dtype: Any, capacity: int
+) -> list[Array | None]:
+    lengths = (keys.shape[0],) * 2 + (capacity, capacity, capacity + 1)
+    inverse, order, first_indices, counts, offsets = framework.empty_vectors(keys, lengths, index_dtype)
+    return [framework.empty(keys, (capacity,), keys.dtype), first_indices, inverse, counts, order, offsets]
 
 
 def find_groups(
@@ -70,7 +82,16 @@ def find_groups(
             size,
             framework.empty(keys, (1 if framework.is_int64(index_dtype) else 2,), index_dtype),
         )
-    results = allocate_groups(framework, keys, wanted, index_dtype, capacity)
+    # Placeholders are for the results of torch's operators, which must not share memory.
+    if (
+        flags & _core.NUMBERED
+        and wanted == EVERYTHING
+        and not placeholders
+        and keys.shape[0] + capacity < _SHARED_BELOW
+    ):
+        results = _allocate_together(framework, keys, index_dtype, capacity)
+    else:
+        results = allocate_groups(framework, keys, wanted, index_dtype, capacity)
     how = (framework.key_type(keys), flags, capacity, count, status, *results)
     if not framework.run(_core.unique, threads, keys, *how):
         framework.run_dense(_core.unique, threads, framework.dense(keys), *how)

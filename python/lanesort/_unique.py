@@ -136,7 +136,7 @@ def group_by(
             raise
         raise ValueError(str(error).replace("capacity", "num_groups")) from None  # the library's name for it
     if size is None:
-        results[-1] = results[3].shape[0]
+        results[-1] = results[3].shape[0] if capacity is None else capacity
     return Groups(*results)
 
 

@@ -165,6 +165,15 @@ def test_padding_has_no_gradient(device):
         assert torch.autograd.gradcheck(function, x, check_forward_ad=True)
 
 
+def test_changing_one_result_of_group_by_leaves_the_others(device):
+    x = distinct(device, 3).requires_grad_()
+    groups = lanesort.group_by(torch.tensor([1, 0, 1], device=device), num_groups=2)
+    first = x.gather(0, groups.order)[0]
+    groups.inverse_indices.zero_(), groups.counts.zero_()
+    first.backward()
+    assert x.grad.tolist() == [0, 1, 0] and groups.offsets.tolist() == [0, 1, 3]
+
+
 def test_array_interface_vmap(device):
     x, lengths = distinct(device, 3, 6), torch.tensor([6, 0, 2], device=device)
 

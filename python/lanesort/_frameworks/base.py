@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from lanesort import _core
@@ -42,6 +42,10 @@ class Framework(ABC):
     @abstractmethod
     def dense(self, array: Array) -> Array:
         """The array, or a copy if need be: aligned, in native byte order, the last dimension fastest."""
+
+    def empty_vectors(self, like: Array, lengths: tuple[int, ...], dtype: Any) -> Sequence[Array]:
+        """Dense vectors, which may be parts of one allocation."""
+        return [self.empty(like, (length,), dtype) for length in lengths]
 
     def move_axis(self, array: Array, source: int, destination: int) -> Array:
         order = [d for d in range(array.ndim) if d != source]

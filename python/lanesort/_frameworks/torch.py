@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -115,6 +115,11 @@ class Torch(Framework):
 
     def is_int64(self, index_dtype: Any) -> bool:
         return index_dtype is torch.int64
+
+    def empty_vectors(self, like: Array, lengths: tuple[int, ...], dtype: Any) -> Sequence[Array]:
+        # To autograd these parts are no views, so writing one does not mark the others as changed.
+        parts: Sequence[Tensor] = like.new_empty(sum(lengths), dtype=dtype).unsafe_split_with_sizes(lengths)
+        return parts
 
     def move_axis(self, array: Array, source: int, destination: int) -> Array:
         return array.movedim(source, destination)
