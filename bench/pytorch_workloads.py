@@ -204,6 +204,8 @@ SUITES = {
         Workload("float32 scores", scores, (1 << 26,), bar=1.5),
     ],
     "rows": [
+        # Up to this length torch has another kernel for a stable sort.
+        Workload("float32 normal, stable", normal, (1 << 21, 32), both("sort", stable=True), ROW_BARS[32]),
         *(Workload("float32 normal", normal, ((1 << 26) // n, n), bar=bar) for n, bar in ROW_BARS.items()),
         Workload("float32 logits", logits, (8, 151936), bar=2.5),
         Workload("float32 logits", logits, (64, 151936), bar=3),
