@@ -9,6 +9,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "cpu/bulk_copy.h"
 #include "cpu/cpu.h"
 #include "cpu/element.h"
 #include "cpu/threads.h"
@@ -87,8 +88,12 @@ static void report(arrays *all, const char *name, size_t limit, size_t runs, dou
 
 // From and to pinned memory, one direction at a time: what the link allows.
 static void report_copies(gpu_queue *queue, size_t size) {
-    void *pinned = NULL, *device = NULL;
-    require(driver_allocate_pinned(queue, COPY_SIZE, &pinned));
+    void *pinned = cpu_allocate_workspace(COPY_SIZE), *device = NULL;
+    if (!pinned || !driver_pin(queue, pinned, COPY_SIZE)) {
+        printf("no memory can be pinned\n");
+        free(pinned);
+        return;
+    }
     require(driver_allocate(queue, COPY_SIZE, &device));
     require(driver_wait(queue));
     for (int up = 1; up >= 0; up--) {
@@ -102,17 +107,19 @@ static void report_copies(gpu_queue *queue, size_t size) {
         printf("%-44s %7.3f s\n", up ? "one copy to the GPU" : "one copy back", seconds() - start);
     }
     require(driver_free(queue, device));
-    driver_free_pinned(queue, pinned);
+    driver_unpin(queue, pinned);
+    free(pinned);
 }
 
 static void copy_keys(void *context, size_t task, size_t thread) {
     (void)thread;
     const arrays *all = context;
     const size_t count = all->length / TASKS;
-    memcpy(all->found + task * count, all->keys + task * count, count * sizeof(uint64_t));
+    cpu_bulk_copy((char *)(all->found + task * count), (const char *)(all->keys + task * count),
+                  count * sizeof(uint64_t));
 }
 
-// What the host allows. The sort makes four such copies, and one of them goes to new pages.
+// What the host allows. The sort makes four such copies; in place, one of them goes to new pages.
 static void report_host_copies(const arrays *all) {
     arrays own = {.length = all->length, .keys = all->keys};
     own.found = cpu_allocate_workspace(own.length * sizeof(uint64_t));
@@ -175,7 +182,11 @@ int main(int count, const char **words) {
         tuning_force(NULL);
     }
     report(&all, "with no limit", 0, 1, cpu_time);
+    cpu_run_tasks(cpu_core_count(), TASKS, copy_keys, &all);
+    uint64_t *const keys = all.keys;
+    all.keys = all.found;
+    report(&all, "in chunks, in place", limit, 1, cpu_time);
     driver_close(&queue);
-    free(all.keys);
+    free(keys);
     return all.differ;
 }

@@ -2,12 +2,8 @@
 #ifndef LANESORT_CHUNK_H
 #define LANESORT_CHUNK_H
 
+#include "chunks/runs.h"
 #include "sort_job.h"
-
-// Element i lies at start + i / length * stride + i % length.
-typedef struct stripes {
-    uint64_t start, length, stride;
-} stripes;
 
 // A lane is one sequence to sort. One that is longer than a chunk goes through the device twice: first as
 // runs, which are kept in host memory, and then as merges, each of which takes a stretch from every run.
@@ -22,18 +18,20 @@ typedef struct gpu_chunk {
     bool has_offsets;
     uint64_t first_segment, segments;
 
-    // In place of `in`, a merge takes elements [cuts[r], cuts[runs + r]) of the runs, for each r in turn.
+    // Runs and merges. A merge has no `in`.
+    run_layout lane;
+    uint64_t lane_out;  // where the lane starts in the outputs
+    uint64_t merge;
     const uint64_t *cuts;
-    uint64_t runs;
 } gpu_chunk;
 
 // A chunk has at most this many segments.
 static inline uint64_t most_segments(uint64_t capacity) { return capacity / 8 + 1; }
 
-// These copy elements [first, first + count) of a chunk between an array on the host and a dense buffer.
-void gather_elements(char *buffer, const char *array, const gpu_chunk *part, size_t width, uint64_t first,
+// These copy elements [first, first + count) between an array on the host and a dense buffer.
+void gather_elements(char *buffer, const char *array, stripes where, size_t width, uint64_t first,
                      uint64_t count);
-void scatter_elements(char *array, const char *buffer, const gpu_chunk *part, size_t width, uint64_t first,
+void scatter_elements(char *array, const char *buffer, stripes where, size_t width, uint64_t first,
                       uint64_t count);
 
 #endif

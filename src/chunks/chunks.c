@@ -41,10 +41,10 @@ static lanesort_status measure_chunk(void *context, const gpu_chunk *next) {
     return self->found.device_size <= self->budget ? LANESORT_OK : LANESORT_WORKSPACE_TOO_SMALL;
 }
 
-static lanesort_status measure_runs(void *context, sorted_runs *sorted, const uint64_t **cuts_out) {
+static lanesort_status measure_runs(void *context, const gpu_chunk *last_run, const uint64_t **cuts_out) {
     measurement *self = context;
-    self->found.longest_lane = max_word(self->found.longest_lane, sorted->length);
-    self->found.most_runs = max_word(self->found.most_runs, sorted->runs);
+    self->found.longest_lane = max_word(self->found.longest_lane, last_run->lane.length);
+    self->found.most_runs = max_word(self->found.most_runs, last_run->lane.runs);
     *cuts_out = NULL;
     return LANESORT_OK;
 }
@@ -105,21 +105,26 @@ static lanesort_status drain(pipeline *self) {
 
 // The runs of the next long lane may follow the merges at once: the last merge is loaded two steps before the
 // first of them returns.
-static lanesort_status cut_runs(void *context, sorted_runs *sorted, const uint64_t **cuts_out) {
+static lanesort_status cut_runs(void *context, const gpu_chunk *last_run, const uint64_t **cuts_out) {
     pipeline *self = context;
     RETURN_IF_FAILED(drain(self));
-    sorted->keys = self->device.channels[KEYS_CHANNEL].runs;
-    find_cuts(sorted, self->cuts, self->team.threads);
+    const slots *device = &self->device;
+    const size_t threads = self->team.threads;
+    find_cuts(&last_run->lane, &device->job->order, slots_runs(device, KEYS_CHANNEL, last_run).home,
+              self->cuts, threads);
+    for (size_t i = KEYS_CHANNEL; i < device->channel_count; i++) {
+        move_late_elements(&last_run->lane, self->cuts, slots_runs(device, i, last_run), threads);
+    }
     *cuts_out = self->cuts;
     return LANESORT_OK;
 }
 
 static void take_runs(pipeline *self, const needs *sizes, arena *host) {
-    self->cuts = arena_take(host, (sizes->most_runs + 1) * sizes->most_runs * sizeof *self->cuts);
     for (size_t i = KEYS_CHANNEL; i < self->device.channel_count; i++) {
         channel *array = &self->device.channels[i];
-        if (array->width) array->runs = arena_take(host, sizes->longest_lane * array->width);
+        if (array->width) array->spare = arena_take(host, sizes->longest_lane * array->width);
     }
+    self->cuts = arena_take(host, (sizes->most_runs + 1) * sizes->most_runs * sizeof *self->cuts);
 }
 
 static lanesort_status allocate_runs(pipeline *self, const needs *sizes) {

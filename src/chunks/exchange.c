@@ -2,10 +2,20 @@
 
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "cpu/cpu.h"
 #include "cpu/element.h"
 #include "error.h"
 #include "gpu/tuning.h"
+
+// Pinning would fault the pages in on one thread.
+static void touch_buffers(void *context, size_t task, size_t thread) {
+    (void)thread;
+    const couriers *self = context;
+    memset(self->buffers + 2 * task * self->buffer_size, 0, 2 * self->buffer_size);
+}
 
 lanesort_status couriers_create(couriers *self, gpu_queue *queue, const lanesort_exec *exec,
                                 const slots *device, uint64_t capacity) {
@@ -20,9 +30,11 @@ lanesort_status couriers_create(couriers *self, gpu_queue *queue, const lanesort
         .threads = min_size(min_size(allowed, tuning->staging_threads), pieces),
         .buffer_size = arena_round(max_size(min_size(tuning->staging_piece, capacity * widest), widest)),
     };
-    void *buffers = NULL;
-    RETURN_IF_FAILED(driver_allocate_pinned(queue, 2 * self->threads * self->buffer_size, &buffers));
-    self->buffers = buffers;
+    const size_t size = 2 * self->threads * self->buffer_size;
+    self->buffers = cpu_allocate_workspace(size);
+    if (!self->buffers) return fail(LANESORT_OUT_OF_MEMORY, "no host memory for %zu bytes of buffers", size);
+    cpu_run_tasks(self->threads, self->threads, touch_buffers, self);
+    self->pinned = driver_pin(queue, self->buffers, size);
     for (size_t i = 0; i < self->threads; i++)
         RETURN_IF_FAILED(driver_create_stream(queue, &self->streams[i]));
     return LANESORT_OK;
@@ -31,7 +43,8 @@ lanesort_status couriers_create(couriers *self, gpu_queue *queue, const lanesort
 void couriers_release(couriers *self, gpu_queue *queue) {
     for (size_t i = 0; i < self->threads && self->streams[i]; i++)
         driver_destroy_stream(queue, self->streams[i]);
-    if (self->buffers) driver_free_pinned(queue, self->buffers);
+    if (self->pinned) driver_unpin(queue, self->buffers);
+    free(self->buffers);
 }
 
 typedef struct exchange {
@@ -49,21 +62,15 @@ typedef struct piece {
     uint64_t first, leaving, arriving;
 } piece;
 
-static const char *source_of(const channel *array, const gpu_chunk *part) {
-    return part->kind == CHUNK_MERGE ? array->runs : array->in;
-}
-
-static char *target_of(const channel *array, const gpu_chunk *part) {
-    return part->kind == CHUNK_RUN ? array->runs : array->out;
-}
-
 static piece whole_channel(const exchange *self, size_t number) {
     const channel *array = &self->device->channels[number];
     const gpu_chunk *arriving = self->arriving;
     if (number == OFFSETS_CHANNEL)
         return (piece){number, 0, 0, arriving->segments ? arriving->segments + 1 : 0};
-    return (piece){number, 0, target_of(array, self->leaving) ? element_count(self->leaving->shape) : 0,
-                   source_of(array, arriving) ? element_count(arriving->shape) : 0};
+    const bool leaves = self->leaving->kind == CHUNK_RUN ? array->width != 0 : array->out != NULL;
+    const bool arrives = arriving->kind == CHUNK_MERGE ? array->width != 0 : array->in != NULL;
+    return (piece){number, 0, leaves ? element_count(self->leaving->shape) : 0,
+                   arrives ? element_count(arriving->shape) : 0};
 }
 
 static uint64_t piece_length(const exchange *self, size_t channel_number) {
@@ -93,22 +100,26 @@ static void add_to_each(char *integers, size_t width, uint64_t count, uint64_t a
 static void fill_buffer(const exchange *self, const piece *part, char *buffer) {
     const channel *array = &self->device->channels[part->channel];
     const gpu_chunk *arriving = self->arriving;
-    if (part->channel != OFFSETS_CHANNEL) {
-        gather_elements(buffer, source_of(array, arriving), arriving, array->width, part->first,
-                        part->arriving);
-        return;
+    if (part->channel == OFFSETS_CHANNEL) {
+        gather_elements(buffer, array->in, (stripes){arriving->first_segment, 1, 1}, array->width,
+                        part->first, part->arriving);
+        add_to_each(buffer, array->width, part->arriving, 0 - arriving->in.start);
+    } else if (arriving->kind == CHUNK_MERGE) {
+        gather_merge(&arriving->lane, arriving->cuts, slots_runs(self->device, part->channel, arriving),
+                     arriving->merge, part->first, part->arriving, buffer);
+    } else {
+        gather_elements(buffer, array->in, arriving->in, array->width, part->first, part->arriving);
     }
-    const gpu_chunk offsets = {.in = {arriving->first_segment, 1, 1}};
-    gather_elements(buffer, array->in, &offsets, array->width, part->first, part->arriving);
-    add_to_each(buffer, array->width, part->arriving, 0 - arriving->in.start);
 }
 
 static void empty_buffer(const exchange *self, const piece *part, char *buffer) {
     const channel *array = &self->device->channels[part->channel];
+    const gpu_chunk *leaving = self->leaving;
     if (part->channel == INDICES_CHANNEL)
-        add_to_each(buffer, array->width, part->leaving, self->leaving->first_index);
-    scatter_elements(target_of(array, self->leaving), buffer, self->leaving, array->width, part->first,
-                     part->leaving);
+        add_to_each(buffer, array->width, part->leaving, leaving->first_index);
+    char *target =
+        leaving->kind == CHUNK_RUN ? slots_runs(self->device, part->channel, leaving).home : array->out;
+    scatter_elements(target, buffer, leaving->out, array->width, part->first, part->leaving);
 }
 
 static gpu_transfer bytes(const void *source, void *target, size_t size) {

@@ -10,6 +10,7 @@ typedef struct couriers {
     int32_t gpu;
     size_t threads, buffer_size;
     char *buffers;
+    bool pinned;
     void *streams[MAX_THREADS];
 } couriers;
 

@@ -17,24 +17,22 @@ static stripes in_one_piece(uint64_t start) { return (stripes){start, 1, 1}; }
 
 static lanesort_status visit_long_lane(const schedule *self, uint64_t in, uint64_t out, uint64_t length,
                                        uint64_t first_index) {
-    const uint64_t inner = self->job->inner, step = divide_up(length, divide_up(length, self->capacity));
-    sorted_runs sorted = {
-        .order = &self->job->order, .length = length, .run_length = step, .runs = divide_up(length, step)};
+    const run_layout lane = run_layout_for(length, self->capacity);
+    const uint64_t inner = self->job->inner, step = lane.run_length;
+    gpu_chunk run = {.kind = CHUNK_RUN, .lane = lane, .lane_out = out};
     for (uint64_t at = 0; at < length; at += step) {
-        RETURN_IF_FAILED(visit(self, (gpu_chunk){.kind = CHUNK_RUN,
-                                                 .shape = flat_shape(min_word(step, length - at)),
-                                                 .in = {in + at * inner, 1, inner},
-                                                 .out = in_one_piece(at),
-                                                 .first_index = first_index + at}));
+        run.shape = flat_shape(min_word(step, length - at));
+        run.in = (stripes){in + at * inner, 1, inner};
+        run.out = stripes_of_run(&lane, at / step);
+        run.first_index = first_index + at;
+        RETURN_IF_FAILED(visit(self, run));
     }
-    const uint64_t *cuts = NULL;
-    RETURN_IF_FAILED(self->visitor->cut(self->visitor->context, &sorted, &cuts));
-    for (uint64_t at = 0; at < length; at += step) {
-        RETURN_IF_FAILED(visit(self, (gpu_chunk){.kind = CHUNK_MERGE,
-                                                 .shape = flat_shape(min_word(step, length - at)),
-                                                 .out = {out + at * inner, 1, inner},
-                                                 .cuts = cuts ? cuts + at / step * sorted.runs : NULL,
-                                                 .runs = sorted.runs}));
+    gpu_chunk merge = {.kind = CHUNK_MERGE, .lane = lane, .lane_out = out};
+    RETURN_IF_FAILED(self->visitor->cut(self->visitor->context, &run, &merge.cuts));
+    for (uint64_t at = 0; at < length; at += step, merge.merge++) {
+        merge.shape = flat_shape(min_word(step, length - at));
+        merge.out = (stripes){out + at * inner, 1, inner};
+        RETURN_IF_FAILED(visit(self, merge));
     }
     return LANESORT_OK;
 }

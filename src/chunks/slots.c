@@ -35,6 +35,14 @@ size_t slots_item_width(const slots *self) {
     return width;
 }
 
+// An output can hold the runs if it is dense, and is not the input that they are still being made from.
+run_storage slots_runs(const slots *self, size_t channel_number, const gpu_chunk *part) {
+    const channel *array = &self->channels[channel_number];
+    const bool in_output = array->out && array->out != array->in && self->job->inner == 1;
+    return (run_storage){in_output ? array->out + part->lane_out * array->width : array->spare, array->spare,
+                         array->width};
+}
+
 void slots_take(slots *self, uint64_t capacity, arena workspace) {
     for (size_t i = 0; i < self->channel_count; i++) {
         channel *array = &self->channels[i];

@@ -12,7 +12,7 @@ typedef struct channel {
     size_t width;
     const char *in;  // NULL for the indices
     char *out;       // NULL for the offsets, and for keys that are not asked for
-    char *runs;      // in host memory, for a long lane
+    char *spare;     // host memory for a long lane's runs
     char *slots[2];
 } channel;
 
@@ -33,6 +33,8 @@ void slots_release(slots *self);
 
 // The bytes that one element takes in all arrays together.
 size_t slots_item_width(const slots *self);
+
+run_storage slots_runs(const slots *self, size_t channel_number, const gpu_chunk *part);
 
 void slots_take(slots *self, uint64_t capacity, arena workspace);
 

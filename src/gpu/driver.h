@@ -57,9 +57,10 @@ lanesort_status driver_wait(gpu_queue *queue);
 
 lanesort_status driver_available_memory(gpu_queue *queue, size_t *size_out);
 
-// Host memory that the device copies at full speed, while the host goes on.
-lanesort_status driver_allocate_pinned(gpu_queue *queue, size_t size, void **memory_out);
-void driver_free_pinned(gpu_queue *queue, void *memory);
+// The device copies pinned memory at full speed, while the host goes on. Copies are right without it, so a
+// system that refuses is no failure.
+bool driver_pin(gpu_queue *queue, void *memory, size_t size);
+void driver_unpin(gpu_queue *queue, void *memory);
 
 // A stream for driver_open, whose work is in no order with that of any other.
 lanesort_status driver_create_stream(gpu_queue *queue, void **stream_out);

@@ -23,8 +23,8 @@ lanesort_status driver_upload(gpu_queue *queue, const gpu_transfer *transfer) { 
 lanesort_status driver_download(gpu_queue *queue, const gpu_transfer *transfer) { return no_cuda(); }
 lanesort_status driver_wait(gpu_queue *queue) { return no_cuda(); }
 lanesort_status driver_available_memory(gpu_queue *queue, size_t *size_out) { return no_cuda(); }
-lanesort_status driver_allocate_pinned(gpu_queue *queue, size_t size, void **memory_out) { return no_cuda(); }
-void driver_free_pinned(gpu_queue *queue, void *memory) {}
+bool driver_pin(gpu_queue *queue, void *memory, size_t size) { return false; }
+void driver_unpin(gpu_queue *queue, void *memory) {}
 lanesort_status driver_create_stream(gpu_queue *queue, void **stream_out) { return no_cuda(); }
 void driver_destroy_stream(gpu_queue *queue, void *stream) {}
 // NOLINTEND(misc-unused-parameters, readability-non-const-parameter)

@@ -56,18 +56,18 @@ lanesort_status driver_available_memory(gpu_queue *queue, size_t *size_out) {
     return cuda_check(result, "ask for the GPU's free memory");
 }
 
-lanesort_status driver_allocate_pinned(gpu_queue *queue, size_t size, void **memory_out) {
+bool driver_pin(gpu_queue *queue, void *memory, size_t size) {
     (void)queue;
     const CUstreamCaptureMode mode = relax_capture_mode();
-    const CUresult result = cuda.cuMemHostAlloc(memory_out, size, 0);
+    const CUresult result = cuda.cuMemHostRegister(memory, size, 0);
     restore_capture_mode(mode);
-    return cuda_check(result, "pin host memory for the copies");
+    return result == CUDA_SUCCESS;
 }
 
-void driver_free_pinned(gpu_queue *queue, void *memory) {
+void driver_unpin(gpu_queue *queue, void *memory) {
     (void)queue;
     const CUstreamCaptureMode mode = relax_capture_mode();
-    (void)cuda.cuMemFreeHost(memory);
+    (void)cuda.cuMemHostUnregister(memory);
     restore_capture_mode(mode);
 }
 

@@ -46,6 +46,24 @@ void limit_bounds_the_allocation() {
     expect(largest <= LIMIT && largest > LIMIT / 4 * 3, "it allocated " + std::to_string(largest) + " bytes");
 }
 
+// Only long pieces bypass the cache. Falling keys put most runs where merges would overwrite them.
+void long_pieces() {
+    Memory memory(false);
+    for (const char *pattern : {"uniform", "reversed"}) {
+        Case spec = long_case(false, 300'001);
+        tuning_force(&TUNING_HOPPER);
+        spec.pattern = &pattern_named(pattern);
+        spec.ordering.type = &key_type(LANESORT_INT16);
+        spec.keys_out = Output::separate;
+        spec.keys_shift = spec.keys_out_shift = 1;
+        spec.payloads.clear();
+        spec.memory_percent = 60;
+        Trial trial(spec, memory);
+        expect_status(sort_and_download(trial), LANESORT_OK, describe(spec));
+        expect_no_problem(trial.check_sorted(), describe(spec));
+    }
+}
+
 void workspace_must_match_the_query() {
     Memory memory(false);
     Case spec = long_case(true);
@@ -104,6 +122,7 @@ int main(int count, char **words) {
     const std::vector<Test> tests = {
         {"free_memory_is_the_default_limit", free_memory_is_the_default_limit},
         {"limit_bounds_the_allocation", limit_bounds_the_allocation},
+        {"long_pieces", long_pieces},
         {"workspace_must_match_the_query", workspace_must_match_the_query},
         {"too_small_a_limit_is_refused", too_small_a_limit_is_refused},
         {"failures", failures},

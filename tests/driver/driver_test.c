@@ -177,7 +177,7 @@ static void chunks(void) {
     mock->is_capturing = true;  // as if another thread were
     EXPECT(lanesort_sort(&args, &exec) == LANESORT_OK);
     EXPECT(memcmp(keys, keys + LENGTH, LENGTH * sizeof *keys) == 0);
-    EXPECT(mock->copies >= 8 && mock->pinned_allocations == 0 && mock->streams == 0);
+    EXPECT(mock->copies >= 8 && mock->pins == 1 && mock->unpins == 1 && mock->streams == 0);
     free(keys);
 }
 

@@ -189,17 +189,15 @@ static CUresult memory_info(size_t *available, size_t *total) {
     return needs_context();
 }
 
-static CUresult allocate_pinned(void **memory, size_t size, unsigned flags) {
+static CUresult pin(void *memory, size_t size, unsigned flags) {
     if (unsafe_in_capture()) return unsafe_in_capture();
-    *memory = calloc(size, 1);
-    mock.pinned_allocations++;
+    mock.pins++;
     return needs_context();
 }
 
-static CUresult release_pinned(void *memory) {
+static CUresult unpin(void *memory) {
     if (unsafe_in_capture()) return unsafe_in_capture();
-    free(memory);
-    mock.pinned_allocations--;
+    mock.unpins++;
     return needs_context();
 }
 
@@ -293,8 +291,8 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
         FUNCTION(cuMemAlloc, 3020, allocate),
         FUNCTION(cuMemFree, 3020, release),
         FUNCTION(cuMemGetInfo, 3020, memory_info),
-        FUNCTION(cuMemHostAlloc, 2020, allocate_pinned),
-        FUNCTION(cuMemFreeHost, 2000, release_pinned),
+        FUNCTION(cuMemHostRegister, 6050, pin),
+        FUNCTION(cuMemHostUnregister, 4000, unpin),
         FUNCTION(cuStreamCreate, 2000, create_stream),
         FUNCTION(cuStreamDestroy, 4000, destroy_stream),
         FUNCTION(cuMemsetD8Async, 3020, fill),

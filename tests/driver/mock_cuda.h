@@ -20,7 +20,7 @@ typedef struct mock_cuda {
 
     // Set by the mock.
     atomic_int inits, retained_contexts, pushed_contexts, relaxed_threads, libraries, shared_opt_ins;
-    atomic_int launches, chained_launches, allocations, pinned_allocations, streams, waits, copies;
+    atomic_int launches, chained_launches, allocations, pins, unpins, streams, waits, copies;
     _Atomic(CUstream) last_stream;
     atomic_int last_device;
 } mock_cuda;

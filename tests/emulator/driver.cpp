@@ -39,7 +39,7 @@ const char *kernel_in_flight;
 thread_local bool last_work_was_kernel;
 
 using SideStream = std::vector<gpu_transfer>;
-std::set<void *> side_streams;
+std::set<void *> side_streams, pinned;
 std::atomic<uint64_t> side_copies;
 
 const char *find_launch_problem(const gpu_launch &launch) {
@@ -75,24 +75,11 @@ lanesort_status enqueue_copy(const gpu_queue &queue, const gpu_transfer &transfe
     return LANESORT_OK;
 }
 
-lanesort_status allocate(size_t size, void **memory_out) {
-    last_work_was_kernel = false;
-    if (++device.allocations == device.failing_allocation)
-        return fail(LANESORT_OUT_OF_MEMORY, "cannot allocate %zu bytes", size);
-    if (size == 0) return fail(LANESORT_GPU_FAILURE, "an allocation of no bytes");
-    Random dirt(device.seed, device.allocations);
-    // The key is known only once the memory exists.
-    auto node = heap.extract(heap.try_emplace(nullptr, size, dirt).first);
-    *memory_out = node.key() = node.mapped().data();
-    heap.insert(std::move(node));
-    return LANESORT_OK;
-}
-
 }  // namespace
 
 Device device;
 
-size_t live_allocations() { return heap.size() + side_streams.size(); }
+size_t live_allocations() { return heap.size() + side_streams.size() + pinned.size(); }
 
 const char *running_kernel() { return kernel_in_flight; }
 
@@ -149,7 +136,16 @@ lanesort_status driver_zero(gpu_queue * /*queue*/, void *memory, size_t size) {
 lanesort_status driver_allocate(gpu_queue * /*queue*/, size_t size, void **memory_out) {
     if (size > device.available_memory) return fail(LANESORT_OUT_OF_MEMORY, "%zu bytes are not free", size);
     device.largest_allocation = std::max(device.largest_allocation, size);
-    return allocate(size, memory_out);
+    last_work_was_kernel = false;
+    if (++device.allocations == device.failing_allocation)
+        return fail(LANESORT_OUT_OF_MEMORY, "cannot allocate %zu bytes", size);
+    if (size == 0) return fail(LANESORT_GPU_FAILURE, "an allocation of no bytes");
+    Random dirt(device.seed, device.allocations);
+    // The key is known only once the memory exists.
+    auto node = heap.extract(heap.try_emplace(nullptr, size, dirt).first);
+    *memory_out = node.key() = node.mapped().data();
+    heap.insert(std::move(node));
+    return LANESORT_OK;
 }
 
 lanesort_status driver_free(gpu_queue * /*queue*/, void *memory) {
@@ -182,12 +178,13 @@ lanesort_status driver_available_memory(gpu_queue * /*queue*/, size_t *size_out)
     return LANESORT_OK;
 }
 
-lanesort_status driver_allocate_pinned(gpu_queue * /*queue*/, size_t size, void **memory_out) {
-    return allocate(size, memory_out);
+// It refuses for half of the seeds.
+bool driver_pin(gpu_queue * /*queue*/, void *memory, size_t /*size*/) {
+    return device.seed % 2 == 0 && pinned.insert(memory).second;
 }
 
-void driver_free_pinned(gpu_queue *queue, void *memory) {
-    if (driver_free(queue, memory) != LANESORT_OK) std::abort();
+void driver_unpin(gpu_queue * /*queue*/, void *memory) {
+    if (!pinned.erase(memory)) std::abort();
 }
 
 lanesort_status driver_create_stream(gpu_queue * /*queue*/, void **stream_out) {

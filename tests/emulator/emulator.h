@@ -30,7 +30,7 @@ struct Device {
 
 extern Device device;
 
-// Streams count too.
+// Streams and pinned memory count too.
 size_t live_allocations();
 
 // The kernel's name while one runs, else NULL.
