@@ -33,8 +33,8 @@ static lanesort_status run_job(const sort_job *job, const lanesort_exec *exec) {
     if (!is_staged(exec)) return operation_run(&SORT, job, exec);
     size_t whole = 0, budget = 0;
     RETURN_IF_FAILED(operation_workspace_size(&SORT, job, exec, &whole));
-    RETURN_IF_FAILED(find_device_budget(exec, whole, &budget));
-    return whole <= budget ? operation_run(&SORT, job, exec) : sort_in_chunks(job, exec, budget);
+    RETURN_IF_FAILED(find_chunks_budget(exec, whole, &budget));
+    return budget ? sort_in_chunks(job, exec, budget) : operation_run(&SORT, job, exec);
 }
 
 static lanesort_status run(const sort_call *call) {

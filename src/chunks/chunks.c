@@ -15,6 +15,7 @@
 enum {
     MAX_RUNS_OF_LANE = 1024,  // the table of cuts, and the time to fill it, grow with its square
     SHRINK_SHARE = 16,        // chunks that do not fit lose this share of their length
+    THREADED_PIECES = 64,     // from which the threads' copies beat the driver's even if all fits
     SPARED_SHARE = 16,        // of the free memory, for the allocator's rounding
 };
 
@@ -177,16 +178,19 @@ lanesort_status sort_in_chunks(const sort_job *job, const lanesort_exec *exec, s
     return status;
 }
 
-lanesort_status find_device_budget(const lanesort_exec *exec, size_t wanted, size_t *budget_out) {
-    *budget_out = exec->gpu_memory_limit ? exec->gpu_memory_limit : SIZE_MAX;
-    if (exec->workspace) return LANESORT_OK;
+lanesort_status find_chunks_budget(const lanesort_exec *exec, size_t whole, size_t *budget_out) {
     gpu_queue queue;
     RETURN_IF_FAILED(driver_open(&queue, exec->gpu, exec->stream));
+    const size_t pieces = whole / tuning_for(&queue.limits)->staging_piece;
     size_t available = SIZE_MAX;
     // Asking would slow a small sort.
-    const bool asks = wanted > tuning_for(&queue.limits)->staging_piece;
-    const lanesort_status status = asks ? driver_available_memory(&queue, &available) : LANESORT_OK;
+    const lanesort_status status =
+        pieces && !exec->workspace ? driver_available_memory(&queue, &available) : LANESORT_OK;
     driver_close(&queue);
-    *budget_out = min_size(*budget_out, available - available / SPARED_SHARE);
+
+    const size_t budget = min_size(exec->gpu_memory_limit ? exec->gpu_memory_limit : SIZE_MAX,
+                                   available - available / SPARED_SHARE);
+    const bool is_faster = pieces >= THREADED_PIECES && !exec->workspace;
+    *budget_out = whole > budget || is_faster ? max_size(budget, 1) : 0;
     return status;
 }

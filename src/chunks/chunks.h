@@ -5,8 +5,9 @@
 
 #include "sort_job.h"
 
-// The device memory that a call may use, if it would like `wanted` bytes.
-lanesort_status find_device_budget(const lanesort_exec *exec, size_t wanted, size_t *budget_out);
+// For a sort that takes `whole` bytes of the device in one piece: the memory that its chunks may use, or 0 if
+// it should go in one piece.
+lanesort_status find_chunks_budget(const lanesort_exec *exec, size_t whole, size_t *budget_out);
 
 // Returns when the outputs are complete.
 lanesort_status sort_in_chunks(const sort_job *job, const lanesort_exec *exec, size_t budget);
