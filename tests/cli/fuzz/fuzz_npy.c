@@ -9,9 +9,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!npy_parse_header("input", (const char *)data, size, &first)) return 0;
     require(array_size(&first) <= PTRDIFF_MAX, "the size is one that could be allocated");
 
-    axis_view view;
-    require(array_view_axis(&first, -1, &view), "the last axis exists");
-    require(view.rows * view.length * view.inner == array_count(&first), "the view covers the array");
+    int axis = 0;
+    require(array_find_axis(&first, -1, &axis), "the last axis exists");
+    const axis_view view = array_view_axis(&first, axis);
+    const uint64_t rows = view.layout == LANESORT_LAYOUT_ARRAY ? 1 : view.rows;
+    const uint64_t inner = view.layout == LANESORT_LAYOUT_AXIS ? view.inner : 1;
+    require(rows * view.length * inner == array_count(&first), "the view covers the array");
 
     char header[NPY_WRITTEN_SIZE];
     array second;
