@@ -45,20 +45,6 @@ finish_params on_chip_params(const sort_task *task) {
                            .wanted = task->wanted};
 }
 
-// The time of a network of 2^bits slots, in arbitrary units, as fitted on an H100.
-static uint64_t network_cost(uint32_t bits) { return ((uint64_t)75 + (uint64_t)bits * bits) << bits; }
-
-// A wider network must save a tenth, since its words keep fewer bits of the keys.
-static row_bundles choose_bundles(uint32_t length) {
-    row_bundles best = {bit_length(length - 1), 1, 0, (uint32_t)divide_up(1 << BUNDLE_FRACTION_BITS, length)};
-    for (uint32_t bits = best.slot_bits + 1; 1u << bits <= WARP_SLOTS; bits++) {
-        const uint32_t rows = (1u << bits) / length;
-        if (11 * network_cost(bits) * best.rows < 10 * network_cost(best.slot_bits) * rows)
-            best = (row_bundles){bits, rows, bit_length(rows - 1), best.per_position};
-    }
-    return best;
-}
-
 // Networks address a tile's rows with 32 bits.
 static bool rows_lie_close(const sort_plan *plan, const sort_task *task) {
     const uint64_t limit = plan->tuning->narrow_limit / (plan->tuning->short_threads * ITEMS_PER_THREAD);
@@ -79,8 +65,7 @@ static void sort_segments_of_rows(sort_plan *plan, const sort_task *task, uint64
 
     if (task->length <= plan->tuning->network_limit && rows_lie_close(plan, task)) {
         const block_shape shape = on_chip_shape(&params, on_chip_short_threads(plan, task));
-        params.bundles = choose_bundles((uint32_t)task->length);
-        const uint64_t slots = divide_up(task->rows, params.bundles.rows) << params.bundles.slot_bits;
+        const uint64_t slots = task->rows << bit_length(task->length - 1);
         plan_launch(plan, by_word(task, KERNEL_short_rows_32, KERNEL_short_rows_64), shape,
                     divide_up(slots, (uint64_t)shape.threads * ITEMS_PER_THREAD), &params);
     } else {

@@ -17,14 +17,6 @@ typedef struct tile_samples {
     uint32_t row_stride;  // per_row, in whole 16-byte vectors
 } tile_samples;
 
-// One network of 2^slot_bits slots sorts `rows` short rows, whose numbers take `row_bits`.
-typedef struct row_bundles {
-    uint32_t slot_bits, rows, row_bits;
-    uint32_t per_position;  // rows, as a fraction, rounded up
-} row_bundles;
-
-enum { BUNDLE_FRACTION_BITS = 20 };  // exact for the slots of a warp
-
 // Sorts on chip. Which of the last three groups applies depends on the kernel.
 typedef struct finish_params {
     key_order order;
@@ -38,7 +30,6 @@ typedef struct finish_params {
     // Rows, each cut into `row_tiles` segments of at most `segment_length`.
     uint64_t rows, length, row_tiles;
     uint32_t segment_length;
-    row_bundles bundles;
     tile_samples samples;
     const uint32_t *wanted;  // as in sort_task
 
@@ -140,8 +131,9 @@ typedef struct split_params {
     uint64_t min_length, max_length;
 
     uint32_t bucket_length, max_digits, samples_per_digit, clump_bits, max_tile_length;
+    uint32_t band_slots;  // a power of two, at most a warp
     struct {
-        uint32_t samples, words, notes, splitters, cells, exchange;
+        uint32_t samples, words, notes, splitters, cells, band, exchange;
     } shared;
 } split_params;
 

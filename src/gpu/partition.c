@@ -60,6 +60,14 @@ static uint32_t choose_pass_threads(const sort_plan *plan, const pass_context *p
     return leaves_gpu_idle ? (uint32_t)min_of(threads, MAX_DIGITS) : threads;
 }
 
+// A gather waits longer than a plain load, so a third block repays shorter tiles, where three fit.
+static uint32_t choose_gather_threads(const sort_plan *plan, const pass_context *passes, uint32_t most) {
+    const uint32_t threads = (uint32_t)min_of(most, plan->tuning->gather_threads);
+    partition_params unused;
+    const uint64_t size = lay_out_pass(&unused, plan, passes, threads, true).shared_size;
+    return 3 * size <= 2 * plan->tuning->pass_shared ? threads : most;
+}
+
 // The longest segment that this many levels bring down to buckets that very seldom overflow a block.
 static uint64_t reach(const sort_plan *plan, const partition_shape *shape, uint32_t levels) {
     uint64_t length = finish_capacity(shape) * 100;
@@ -90,8 +98,7 @@ static partition_shape choose_shape(const sort_plan *plan, const pass_context *p
                              .slack_percent = (uint32_t)tuning->slack_percent,
                              .samples_per_digit = (uint32_t)tuning->samples_per_digit,
                              .clump_bits = few_samples ? 0 : CLUMP_BITS};
-    shape.gather_threads = (uint32_t)min_of(
-        shape.pass_threads, passes->value_width ? tuning->gather_threads : tuning->gather_key_threads);
+    shape.gather_threads = choose_gather_threads(plan, passes, shape.pass_threads);
     // A thread serves each digit, and padding takes one.
     shape.max_digits = (uint32_t)min_of(tuning->max_digits, shape.gather_threads - 1);
     for (shape.levels = 1; shape.levels <= MAX_LEVELS; shape.levels++) {
@@ -130,6 +137,7 @@ static void take_tables(sort_plan *plan, level *self, const split_params *split,
         PLAN_TAKE(plan, uint16_t, (split->max_digits + 1) * (items / split->max_tile_length) + slots);
     self->tables.owners = PLAN_TAKE(plan, uint32_t, slots);
     self->tables.starts = PLAN_TAKE(plan, uint32_t, slots);
+    self->tables.bands = PLAN_TAKE(plan, uint32_t, slots);
     self->tables.splitters = PLAN_TAKE(plan, uint64_t, slots);
     self->tables.cells = PLAN_TAKE(plan, uint8_t, slots * CELLS_PER_DIGIT);
 }
@@ -143,6 +151,7 @@ static block_shape lay_out_split(split_params *params, const sort_task *task) {
     params->shared.samples = shared_take(&shape, slots * word_width(task));
     params->shared.words = shared_take(&shape, slots * sizeof(uint32_t));
     params->shared.notes = shared_take(&shape, SORT_NOTES_SIZE);
+    params->shared.band = shared_take(&shape, (WARP_THREADS + 1) * sizeof(uint32_t));
     params->shared.splitters = shared_take(&shape, (uint64_t)params->max_digits * word_width(task));
     params->shared.cells = shared_take(&shape, params->max_digits * sizeof(uint32_t));
     params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);
@@ -170,6 +179,7 @@ static void split_level(sort_plan *plan, const pass_context *passes, const parti
         .max_digits = shape->max_digits,
         .samples_per_digit = levels_below ? (uint32_t)plan->tuning->upper_samples : shape->samples_per_digit,
         .clump_bits = shape->clump_bits,
+        .band_slots = (uint32_t)plan->tuning->band_buckets,
         .max_tile_length =
             (uint32_t)pass_tile_length(passes, depth ? shape->gather_threads : shape->pass_threads),
     };

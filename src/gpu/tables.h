@@ -148,8 +148,10 @@ typedef struct level_tables {
     bucket_tile *tiles;
     uint16_t *runs;
     // One slot a digit:
-    uint32_t *owners;     // its segment; NO_OWNER where no bucket starts
-    uint32_t *starts;     // where its bucket starts within the segment; the pass sums these
+    uint32_t *owners;  // its segment; NO_OWNER where no bucket starts
+    uint32_t *starts;  // where its bucket starts within the segment; the pass sums these
+    uint32_t
+        *bands;  // where the next level lists the tiles of the band that starts here, once it has decided
     uint64_t *splitters;  // its lowest rank
     uint8_t *cells;       // CELLS_PER_DIGIT cells, each holding the first digit it can have
 } level_tables;

@@ -23,8 +23,8 @@
     X(merge_threads)       /* a power of two */ \
     X(survey_min)          /* the fewest keys that repay a survey */ \
     X(partition_threads) \
-    X(gather_threads) \
-    X(gather_key_threads) \
+    X(gather_threads)      /* the same below the first level, if three such blocks fit */ \
+    X(band_buckets)        /* neighbours whose tiles take turns; a power of two, at most 32 */ \
     X(max_digits)          /* of a partition pass; below MAX_DIGITS */ \
     X(samples_per_digit)   /* at the last level */ \
     X(upper_samples)       /* and at the others, whose errors the last level must absorb */ \

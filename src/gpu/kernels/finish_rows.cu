@@ -1,35 +1,19 @@
 // Sorts rows on chip: many short ones to a block, or one to a block.
 #include "block/finish.cuh"
 
-// Each of a tile's segments is a bundle of rows, end to end, which wastes fewer slots than padding every row.
 struct RowsOfTile {
-    const row_bundles &bundles;
     uint64_t first_row;
-    uint32_t rows, row_length;
+    uint32_t row_length;
 
-    DEVICE uint32_t row_in_bundle(uint32_t position) const {
-        return position * bundles.per_position >> BUNDLE_FRACTION_BITS;
-    }
-    DEVICE uint32_t length(uint32_t bundle) const {
-        return lesser(bundles.rows, rows - bundle * bundles.rows) * row_length;
-    }
-    DEVICE uint64_t first_index(uint32_t, uint32_t position) const {
-        return 0 - uint64_t{row_in_bundle(position) * row_length};
-    }
-    DEVICE uint32_t lead_bits() const { return bundles.row_bits; }
-    DEVICE uint32_t lead(uint32_t position) const {
-        return row_in_bundle(position) * (2u << (31 - bundles.row_bits));
-    }
+    DEVICE uint32_t length(uint32_t) const { return row_length; }
+    DEVICE uint64_t start(uint32_t) const { return 0; }
 
     // The host sees to it that a tile spans fewer than 2^32 elements.
     template <class Word>
     DEVICE auto addresses(const column &array, uint32_t bits) const {
-        const auto stride = static_cast<uint32_t>(array.row_stride / sizeof(Word));
-        return [this, first = opaque(segment_start<Word>(array, first_row, 0)), bits,
-                after_bundle = bundles.rows * stride - (1u << bits),
-                after_row = stride - row_length](uint32_t slot) {
-            return first + (slot + (slot >> bits) * after_bundle +
-                            row_in_bundle(slot & ((1u << bits) - 1)) * after_row);
+        const uint32_t gap = static_cast<uint32_t>(array.row_stride / sizeof(Word)) - (1u << bits);
+        return [first = opaque(segment_start<Word>(array, first_row, 0)), gap, bits](uint32_t slot) {
+            return first + (slot + (slot >> bits) * gap);
         };
     }
 };
@@ -38,14 +22,12 @@ template <class Word>
 DEVICE void finish_short_rows(const finish_params &params) {
     wait_for_previous_kernel();
     if (params.wanted && !*params.wanted) return;
-    const row_bundles &bundles = params.bundles;
-    const uint32_t tile_rows = (blockDim.x * FINISH_ITEMS >> bundles.slot_bits) * bundles.rows;
+    const uint32_t bits = bit_length(params.segment_length - 1),
+                   tile_rows = blockDim.x * FINISH_ITEMS >> bits;
     for (uint64_t row = uint64_t{blockIdx.x} * tile_rows; row < params.rows;
          row += uint64_t{gridDim.x} * tile_rows) {
         const auto rows = static_cast<uint32_t>(lesser<uint64_t>(tile_rows, params.rows - row));
-        finish_tile<Word>(params,
-                          ShortSegments<RowsOfTile>({bundles, row, rows, params.segment_length},
-                                                    divide_up(rows, bundles.rows), bundles.slot_bits));
+        finish_tile<Word>(params, ShortSegments<RowsOfTile>({row, params.segment_length}, rows, bits));
         __syncthreads();
     }
 }

@@ -8,9 +8,6 @@ struct ListedSegments {
         return entries[segment] & ((1u << SEGMENT_LENGTH_BITS) - 1);
     }
     DEVICE uint64_t start(uint32_t segment) const { return entries[segment] >> SEGMENT_LENGTH_BITS; }
-    DEVICE uint64_t first_index(uint32_t segment, uint32_t) const { return start(segment); }
-    static DEVICE uint32_t lead_bits() { return 0; }
-    static DEVICE uint32_t lead(uint32_t) { return 0; }
 
     template <class Word>
     DEVICE auto addresses(const column &array, uint32_t bits) const {

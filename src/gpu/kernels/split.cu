@@ -3,6 +3,7 @@
 //
 // The sample is drawn afresh on every run, so no input can be built to defeat it. It decides the buckets'
 // sizes and never the answer.
+#include "block/band.cuh"
 #include "block/finish.cuh"
 #include "block/splitters.cuh"
 #include "thread/level.cuh"
@@ -15,20 +16,21 @@ struct Candidate {
     uint64_t row, start;
     uint32_t length;  // 0: nothing to do
     run_source runs;
+    uint32_t slot;  // a bucket's, in the level before
 };
 
 DEVICE Candidate bucket_in_slot(const level_tables &parent, uint32_t slot) {
     if (parent.owners[slot] == NO_OWNER) return {};
     const level_segment &owner = parent.segments[parent.owners[slot]];
     const uint32_t digit = slot - owner.first_slot, start = parent.starts[slot];
-    return {owner.row, owner.start + start, parent.starts[slot + 1] - start,
-            runs_of(owner, digit, digit + 1)};
+    return {owner.row, owner.start + start, parent.starts[slot + 1] - start, runs_of(owner, digit, digit + 1),
+            slot};
 }
 
 DEVICE Candidate root_at(const split_params &params, uint64_t index) {
     const span root = params.roots.spans ? params.roots.spans[index] : span{index, 0, params.length, 0};
     if (root.length <= params.min_length || root.length > params.max_length) return {};
-    return {root.row, root.start, static_cast<uint32_t>(root.length), contiguous_from(root.start)};
+    return {root.row, root.start, static_cast<uint32_t>(root.length), contiguous_from(root.start), 0};
 }
 
 // One random position in each of 2^bits equal parts of the segment. A clump of neighbouring keys is sampled
@@ -55,6 +57,8 @@ struct Split {
     DEVICE WordTile words() const { return {shared_at<uint32_t>(params.shared.words)}; }
     DEVICE Word *samples() const { return shared_at<Word>(params.shared.samples); }
 
+    DEVICE Band band() const { return {params, source.slot, shared_at<uint32_t>(params.shared.band)}; }
+
     struct Claim {
         uint32_t segment, first_tile, first_slot;
         uint64_t first_entry;
@@ -64,12 +68,15 @@ struct Split {
     DEVICE Claim claim(uint32_t tiles, uint32_t slots) const {
         level_counts &counts = *params.level.counts;
         Claim &shared = *reinterpret_cast<Claim *>(exchange());
+        const bool gathered = source.runs.tiles;
         if (threadIdx.x == 0) {
-            shared = {atomicAdd(&counts.segments, 1u), atomicAdd(&counts.tiles, tiles),
+            shared = {atomicAdd(&counts.segments, 1u), gathered ? 0 : atomicAdd(&counts.tiles, tiles),
                       atomicAdd(&counts.slots, slots), atomicAdd(&counts.entries, counter64{slots} * tiles)};
         }
+        if (gathered && warp_id() == block_warps() - 1) band().claim();
         __syncthreads();
         Claim claimed = shared;
+        if (gathered) claimed.first_tile = band().first_tile();
         if (params.rows) claimed.segment = static_cast<uint32_t>(source.row);  // where the pass looks for it
         __syncthreads();
         return claimed;
@@ -135,7 +142,7 @@ struct Split {
             };
             for (; tile < segment.tiles && tile * segment.tile_length < end; tile += blockDim.x) {
                 const uint32_t offset = tile * segment.tile_length;
-                params.level.tiles[claimed.first_tile + tile] = {
+                params.level.tiles[claimed.first_tile + (gathered ? band().place_of(tile) : tile)] = {
                     runs_at(offset),
                     source.row,
                     source.start,
@@ -217,6 +224,7 @@ struct Split {
 
         for (uint32_t digit = threadIdx.x; digit <= quantiles; digit += blockDim.x) {
             level.owners[segment.first_slot + digit] = digit < segment.digits ? claimed.segment : NO_OWNER;
+            level.bands[segment.first_slot + digit] = Band::UNCLAIMED;
             level.starts[segment.first_slot + digit] = digit < segment.digits ? 0 : segment.length;
         }
         if (threadIdx.x == 0) level.segments[claimed.segment] = segment;

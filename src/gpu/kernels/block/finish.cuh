@@ -39,8 +39,6 @@ struct SingleShape {
     DEVICE explicit SingleShape(uint32_t items) : length(items), position_bits(bit_length(items - 1)) {}
     DEVICE StripedPrefix<FINISH_ITEMS> striped_items() const { return StripedPrefix<FINISH_ITEMS>(length); }
     DEVICE bool holds(uint32_t slot) const { return slot < length; }
-    static DEVICE uint32_t lead_bits() { return 0; }
-    static DEVICE uint32_t lead(uint32_t) { return 0; }
     static DEVICE const survey_result *survey(const finish_params &) { return nullptr; }
 
     template <class Body>
@@ -69,8 +67,7 @@ struct WholeSegment : SingleShape {
     }
 };
 
-// Many short segments, each padded to 2^position_bits slots. Segments has length(k) for the tile's k-th
-// segment, first_index(k, position), lead_bits() and lead(position) as PositionSort asks, and
+// Many short segments, each padded to 2^position_bits slots. Segments has length(k), start(k) and
 // addresses<Word>(column, bits), a function from a slot to its item's address.
 template <class Segments>
 struct ShortSegments {
@@ -78,12 +75,23 @@ struct ShortSegments {
 
     Segments segments;
     uint32_t length, position_bits;
-    uint32_t held = 0;
+    uint32_t held = 0, held_by_warp;  // a bit an item
 
     DEVICE ShortSegments(Segments listed, uint32_t count, uint32_t bits)
         : segments(listed), length(count << bits), position_bits(bits) {
         UNROLL for (int i = 0; i < FINISH_ITEMS; i++) held |= uint32_t{holds(striped_slot<FINISH_ITEMS>(i))}
                                                               << i;
+        held_by_warp = warp_or(held);
+    }
+
+    // Calls body(item, twin) for the stripes in which the warp holds anything, and their twins half its slots
+    // on. Segments of equal length leave both empty or neither.
+    template <class Body>
+    DEVICE void for_twin_stripes(Body body) const {
+        constexpr int HALF = FINISH_ITEMS / 2;
+        UNROLL for (int i = 0; i < HALF; i++) {
+            if (held_by_warp & (1u | 1u << HALF) << i) body(i, i + HALF);
+        }
     }
 
     DEVICE tile_kind kind() const { return TILE_SORT; }
@@ -103,10 +111,8 @@ struct ShortSegments {
     }
 
     DEVICE uint64_t first_index(StripedItem item) const {
-        return segments.first_index(item.slot() >> position_bits, position(item.slot()));
+        return segments.start(item.slot() >> position_bits);
     }
-    DEVICE uint32_t lead_bits() const { return segments.lead_bits(); }
-    DEVICE uint32_t lead(uint32_t slot) const { return segments.lead(position(slot)); }
 
     template <class Word>
     DEVICE auto targets(const column &array) const {
@@ -140,7 +146,14 @@ DEVICE KeyRange<Word> stage_keys(Word *staged, const Word (&keys)[FINISH_ITEMS],
     UNROLL for (int i = 0; i < FINISH_ITEMS; i++) own[i * WARP_THREADS] = keys[i];
     KeyRangeBuilder<Word> range;
     Ranker<Word>{order}.with_rank_function([&](auto rank_of) {
-        for_held_items(shape, [&](StripedItem item) { range.add(rank_of(keys[item.number])); });
+        if constexpr (Shape::single) {
+            for_held_items(shape, [&](StripedItem item) { range.add(rank_of(keys[item.number])); });
+        } else {
+            shape.for_twin_stripes([&, holds = shape.striped_items()](int item, int twin) {
+                if (holds(item)) range.add(rank_of(keys[item]));
+                if (holds(twin)) range.add(rank_of(keys[twin]));
+            });
+        }
     });
     return range.finish(Shape::single);
 }

@@ -18,8 +18,7 @@ struct SortNotes {
 static_assert(sizeof(SortNotes<uint64_t>) <= SORT_NOTES_SIZE, "the host sizes this");
 
 // Shape tells which slots hold items: `length` slots, in segments of 2^position_bits, each filled from its
-// start. Shape::single says that there is only one segment. A segment may hold several rows, which stay apart
-// because a word's top lead_bits() bits are its row's number, lead(slot).
+// start. Shape::single says that there is only one segment.
 template <class Word, class Shape>
 struct PositionSort {
     static constexpr int N = ITEMS_PER_THREAD;
@@ -36,7 +35,7 @@ struct PositionSort {
     SortNotes<Word> &notes;
 
     DEVICE uint32_t position_mask() const { return (1u << shape.position_bits) - 1; }
-    DEVICE uint32_t level_bits() const { return 32 - greater(shape.position_bits, 1u) - shape.lead_bits(); }
+    DEVICE uint32_t level_bits() const { return 32 - greater(shape.position_bits, 1u); }
     DEVICE bool warp_has_items() const { return warp_has_slots<N>(shape.length); }
 
     // The slot that the item of `word` came from, given any slot of its segment.
@@ -49,17 +48,26 @@ struct PositionSort {
     DEVICE void make_words(Words &words, const Ranker<Word> &ranker, LevelOf level_of) const {
         const uint32_t first_slot = striped_slot<N>(0), per_level = opaque(1u << shape.position_bits);
         UNROLL for (uint32_t &word : words) word = 0;
-        UNROLL for (int first = 0; first < N; first += ITEM_GROUP) {
-            if (Shape::single && warp_first_slot<N>() + first * WARP_THREADS >= shape.length) return;
-            Word ranks[ITEM_GROUP];
-            UNROLL for (int i = 0; i < ITEM_GROUP; i++) ranks[i] =
-                (keys + first_slot)[(first + i) * WARP_THREADS];
-            ranker(ranks);
-            UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
-                const uint32_t slot = first_slot + (first + i) * WARP_THREADS;
-                words[first + i] = level_of(ranks[i]) * per_level +
-                                   (Shape::single ? slot : (slot & position_mask()) + shape.lead(slot));
+        const auto key_at = [&](int item) { return (keys + first_slot)[item * WARP_THREADS]; };
+        const auto set = [&](int item, Word rank) {
+            const uint32_t slot = first_slot + item * WARP_THREADS;
+            words[item] = level_of(rank) * per_level + (Shape::single ? slot : slot & position_mask());
+        };
+        if constexpr (Shape::single) {
+            UNROLL for (int first = 0; first < N; first += ITEM_GROUP) {
+                if (warp_first_slot<N>() + first * WARP_THREADS >= shape.length) return;
+                Word ranks[ITEM_GROUP];
+                UNROLL for (int i = 0; i < ITEM_GROUP; i++) ranks[i] = key_at(first + i);
+                ranker(ranks);
+                UNROLL for (int i = 0; i < ITEM_GROUP; i++) set(first + i, ranks[i]);
             }
+        } else {
+            ranker.with_rank_function([&](auto rank_of) {
+                shape.for_twin_stripes([&](int item, int twin) {
+                    set(item, rank_of(key_at(item)));
+                    set(twin, rank_of(key_at(twin)));
+                });
+            });
         }
     }
 
@@ -288,9 +296,7 @@ struct PositionSort {
             const Distance<Word> distance_of = range.distance();
             UNROLL for (int i = 0; i < N; i++) {
                 const Word distance = distance_of(rank_of(keys[words[i]]));
-                const uint32_t level =
-                    static_cast<uint32_t>(distance >> shift) & (~0u >> (32 - level_bits()));
-                const uint32_t word = level << shape.position_bits | shape.lead(own + i);
+                const uint32_t word = static_cast<uint32_t>(distance >> shift) << shape.position_bits;
                 words[i] = own_items >> i & 1 ? word | ((own + i) & position_mask()) : PADDING_WORD;
             }
             WordNetwork{tile, shape.length}.sort(words, 1u << shape.position_bits);
