@@ -4,9 +4,6 @@
 #ifndef LANESORT_KERNEL_LIST_H
 #define LANESORT_KERNEL_LIST_H
 
-#include "gpu/top_k_list.h"
-#include "gpu/unique_list.h"
-
 // clang-format off
 #define LANESORT_KERNELS(X) \
     X(compare_all_32, compare_params, compare_all) \
@@ -50,8 +47,43 @@
     X(keep_outside, segments_params, segments) \
     X(permute, permute_params, permute) \
     X(transpose, transpose_params, transpose) \
-    UNIQUE_KERNELS(X) \
-    TOP_K_KERNELS(X)
+    /* unique and lexsort */ \
+    X(tally_keys_32, tally_params, unique_tally) \
+    X(tally_keys_64, tally_params, unique_tally) \
+    X(sum_tally, tally_params, unique_tally) \
+    X(emit_tally, tally_params, unique_tally) \
+    X(look_up_groups_32, tally_params, unique_tally) \
+    X(look_up_groups_64, tally_params, unique_tally) \
+    X(count_numbers, numbers_params, unique_numbers) \
+    X(place_numbers, numbers_params, unique_numbers) \
+    X(mark_keys, mark_keys_params, unique_marks) \
+    X(mark_rows, ties_params, unique_marks) \
+    X(emit_runs, emit_params, unique_runs) \
+    X(gather_rows, gather_rows_params, unique_runs) \
+    X(bin_inverse, inverse_params, unique_inverse) \
+    X(rebin_inverse, inverse_params, unique_inverse) \
+    X(place_inverse, inverse_params, unique_inverse) \
+    X(group_short_array_32, unique_job, unique_short) \
+    X(group_short_array_64, unique_job, unique_short) \
+    X(list_columns, list_columns_params, lexsort_pack) \
+    X(survey_columns, pack_params, lexsort_pack) \
+    X(pack_rows, pack_params, lexsort_pack) \
+    X(repack_rows, ties_params, lexsort_pack) \
+    X(sort_short_ties, ties_params, lexsort_ties) \
+    X(merge_long_ties, ties_params, lexsort_ties) \
+    /* top-k */ \
+    X(top_k_networks_32, top_k_network_params, top_k_networks) \
+    X(top_k_networks_64, top_k_network_params, top_k_networks) \
+    X(top_k_blocks_32, top_k_block_params, top_k_blocks) \
+    X(top_k_blocks_64, top_k_block_params, top_k_blocks) \
+    X(top_k_sample_32, top_k_sieve_params, top_k_sieve) \
+    X(top_k_sample_64, top_k_sieve_params, top_k_sieve) \
+    X(top_k_count_32, top_k_sieve_params, top_k_sieve) \
+    X(top_k_count_64, top_k_sieve_params, top_k_sieve) \
+    X(top_k_collect_32, top_k_sieve_params, top_k_sieve) \
+    X(top_k_collect_64, top_k_sieve_params, top_k_sieve) \
+    X(top_k_take, top_k_take_params, top_k_take) \
+    X(top_k_check_lengths, top_k_check_params, top_k_take)
 // clang-format on
 
 #define LANESORT_KERNEL_ID(name, params, file) KERNEL_##name,

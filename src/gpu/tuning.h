@@ -12,7 +12,7 @@
     X(finish_shared)       /* and the most that leaves room for a second block */ \
     X(prefetches)          /* whether blocks ask their tiles into L2 before loading them */ \
     X(waves)               /* a grid holds at most this many times the blocks that run at once */ \
-    X(compare_limit)       /* the most comparisons that a lane makes where keys are placed by counting */ \
+    X(compare_limit)       /* keys that a multiprocessor's blocks go through where all are compared */ \
     X(short_threads)       /* of a block that sorts many short segments by networks; a power of two */ \
     X(network_limit)       /* longer rows get a block each, and a counting step */ \
     X(finish_threads)      /* of a block that sorts a bucket */ \
@@ -40,8 +40,36 @@
     X(narrow_limit)        /* positions in longer arrays take 64 bits */ \
     X(staging_piece)       /* bytes that a thread copies at once, where host arrays go in chunks */ \
     X(staging_threads)     /* the most that do so; each pins two pieces */ \
-    UNIQUE_TUNING_FIELDS(X) \
-    TOP_K_TUNING_FIELDS(X)
+    \
+    X(group_threads)     /* of most kernels of unique and lexsort; a power of two up to 256 */ \
+    X(group_chunks)      /* a multiprocessor, into which marks are cut */ \
+    X(tally_threads) \
+    X(tally_cache_bits)  /* a block counts 2^this keys in shared memory */ \
+    X(tally_min)         /* the fewest keys that repay the attempt at a table */ \
+    X(tally_entries)     /* the most that a table has; a power of two */ \
+    X(numbers_limit)     /* up to this many numbered groups take one counting pass; at most 1024 */ \
+    X(short_array)       /* the most keys that one block groups alone; at most 1024 */ \
+    X(direct_inverse)    /* a longer inverse is written window by window */ \
+    X(window_bits)       /* a window has at most 2^this positions, and at least a tile of marks */ \
+    X(bin_bits)          /* a pass toward the windows has at most 2^this bins, and no more than threads */ \
+    X(round_min)         /* the fewest rows for which further sorts of ties are enqueued */ \
+    X(round_share)       /* one runs if long runs of ties hold the rows over this */ \
+    \
+    X(top_k_network_length)  /* networks take lanes up to this long */ \
+    X(top_k_network_k)       /* and k up to this, at most 256 */ \
+    X(top_k_network_fill)    /* threads a multiprocessor, below which a lane gets more of them */ \
+    X(top_k_threads)         /* the most in a block that streams a part; a power of two */ \
+    X(top_k_blocks)          /* lanes are cut into parts until each multiprocessor has this many */ \
+    X(top_k_shared)          /* bytes for a block's candidates */ \
+    X(top_k_room)            /* the most candidates for a small k */ \
+    X(top_k_min_part)        /* the shortest part; a lane must be four of them long to be cut */ \
+    X(top_k_part_share)      /* a part is also at least this many times k; 4 or more */ \
+    X(top_k_look_ahead)      /* a block prefetches the tile this far beyond its own; 0: none */ \
+    X(top_k_samples)         /* of a part, for a small k */ \
+    X(top_k_sigmas)          /* by which a part's threshold errs on the safe side */ \
+    X(top_k_sieve_min)       /* the fewest keys in all that repay the sieve's launches */ \
+    X(top_k_sieve_samples)   /* of a lane */ \
+    X(top_k_sieve_sigmas)    /* more, since one block alone repairs a lane */
 // clang-format on
 
 #define LANESORT_TUNING_FIELD(name) uint64_t name;
