@@ -8,6 +8,9 @@ endif()
 set_tests_properties(install PROPERTIES ENVIRONMENT
     "CMAKE=${CMAKE_COMMAND};CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CFLAGS=${flags}")
 
+add_test(NAME abi COMMAND ${CMAKE_C_COMPILER} -std=c11 -fsyntax-only -I${PROJECT_SOURCE_DIR}/include
+         ${CMAKE_CURRENT_SOURCE_DIR}/abi.c)
+
 add_test(NAME demo COMMAND demo)
 
 if(TARGET sort_device)

@@ -1,0 +1,164 @@
+// Pins what compiled callers rely on: each enumerator's value, and each field's offset and size on a 64-bit
+// machine. The test is that this file compiles. Add a line for a new name, and never change one.
+#include "lanesort.h"
+
+#define ENUMERATOR(name, value) _Static_assert((name) == (value), #name " changed its value")
+
+// A struct may grow. None ends in padding, where an appended field would not show in struct_size.
+#define STRUCT(type, first_size) _Static_assert(sizeof(type) >= (first_size), #type " shrank")
+
+#define FIELD(type, name, offset, size)                                                                 \
+    _Static_assert(offsetof(type, name) == (offset) && sizeof(__typeof__(((type *)0)->name)) == (size), \
+                   #type "." #name " moved or changed its size")
+
+ENUMERATOR(LANESORT_OK, 0);
+ENUMERATOR(LANESORT_INVALID_ARGUMENT, 1);
+ENUMERATOR(LANESORT_WORKSPACE_TOO_SMALL, 2);
+ENUMERATOR(LANESORT_OUT_OF_MEMORY, 3);
+ENUMERATOR(LANESORT_NO_GPU, 4);
+ENUMERATOR(LANESORT_DRIVER_TOO_OLD, 5);
+ENUMERATOR(LANESORT_UNSUPPORTED_GPU, 6);
+ENUMERATOR(LANESORT_GPU_FAILURE, 7);
+
+ENUMERATOR(LANESORT_DEFAULT_TYPE, 0);
+ENUMERATOR(LANESORT_BOOL, 1);
+ENUMERATOR(LANESORT_INT8, 2);
+ENUMERATOR(LANESORT_UINT8, 3);
+ENUMERATOR(LANESORT_INT16, 4);
+ENUMERATOR(LANESORT_UINT16, 5);
+ENUMERATOR(LANESORT_INT32, 6);
+ENUMERATOR(LANESORT_UINT32, 7);
+ENUMERATOR(LANESORT_INT64, 8);
+ENUMERATOR(LANESORT_UINT64, 9);
+ENUMERATOR(LANESORT_FLOAT16, 10);
+ENUMERATOR(LANESORT_BFLOAT16, 11);
+ENUMERATOR(LANESORT_FLOAT32, 12);
+ENUMERATOR(LANESORT_FLOAT64, 13);
+
+ENUMERATOR(LANESORT_BACKEND_AUTO, 0);
+ENUMERATOR(LANESORT_BACKEND_CPU, 1);
+ENUMERATOR(LANESORT_BACKEND_CUDA, 2);
+
+ENUMERATOR(LANESORT_MEMORY_HOST, 0);
+ENUMERATOR(LANESORT_MEMORY_DEVICE, 1);
+
+ENUMERATOR(LANESORT_LAYOUT_ARRAY, 0);
+ENUMERATOR(LANESORT_LAYOUT_ROWS, 1);
+ENUMERATOR(LANESORT_LAYOUT_AXIS, 2);
+ENUMERATOR(LANESORT_LAYOUT_SEGMENTS, 3);
+
+ENUMERATOR(LANESORT_ALGORITHM_AUTO, 0);
+ENUMERATOR(LANESORT_ALGORITHM_BITONIC, 1);
+ENUMERATOR(LANESORT_ALGORITHM_RADIX, 2);
+
+ENUMERATOR(LANESORT_GROUPING_DISTINCT, 0);
+ENUMERATOR(LANESORT_GROUPING_CONSECUTIVE, 1);
+ENUMERATOR(LANESORT_GROUPING_NUMBERED, 2);
+
+STRUCT(lanesort_exec, 56);
+FIELD(lanesort_exec, struct_size, 0, 8);
+FIELD(lanesort_exec, backend, 8, 4);
+FIELD(lanesort_exec, memory, 12, 4);
+FIELD(lanesort_exec, gpu, 16, 4);
+FIELD(lanesort_exec, threads, 20, 4);
+FIELD(lanesort_exec, stream, 24, 8);
+FIELD(lanesort_exec, workspace, 32, 8);
+FIELD(lanesort_exec, workspace_size, 40, 8);
+FIELD(lanesort_exec, gpu_memory_limit, 48, 8);
+
+STRUCT(lanesort_payload, 32);
+FIELD(lanesort_payload, struct_size, 0, 8);
+FIELD(lanesort_payload, in, 8, 8);
+FIELD(lanesort_payload, out, 16, 8);
+FIELD(lanesort_payload, element_size, 24, 8);
+
+STRUCT(lanesort_sort_args, 136);
+FIELD(lanesort_sort_args, struct_size, 0, 8);
+FIELD(lanesort_sort_args, key_type, 8, 4);
+FIELD(lanesort_sort_args, index_type, 12, 4);
+FIELD(lanesort_sort_args, length, 16, 8);
+FIELD(lanesort_sort_args, keys, 24, 8);
+FIELD(lanesort_sort_args, keys_out, 32, 8);
+FIELD(lanesort_sort_args, indices_out, 40, 8);
+FIELD(lanesort_sort_args, payloads, 48, 8);
+FIELD(lanesort_sort_args, payload_count, 56, 8);
+FIELD(lanesort_sort_args, descending, 64, 1);
+FIELD(lanesort_sort_args, nan_largest, 65, 1);
+FIELD(lanesort_sort_args, unstable, 66, 1);
+FIELD(lanesort_sort_args, algorithm, 68, 4);
+FIELD(lanesort_sort_args, layout, 72, 4);
+FIELD(lanesort_sort_args, offset_type, 76, 4);
+FIELD(lanesort_sort_args, rows, 80, 8);
+FIELD(lanesort_sort_args, inner, 88, 8);
+FIELD(lanesort_sort_args, row_stride, 96, 8);
+FIELD(lanesort_sort_args, out_row_stride, 104, 8);
+FIELD(lanesort_sort_args, segments, 112, 8);
+FIELD(lanesort_sort_args, offsets, 120, 8);
+FIELD(lanesort_sort_args, status_out, 128, 8);
+
+STRUCT(lanesort_column, 32);
+FIELD(lanesort_column, struct_size, 0, 8);
+FIELD(lanesort_column, key_type, 8, 4);
+FIELD(lanesort_column, descending, 12, 1);
+FIELD(lanesort_column, nan_largest, 13, 1);
+FIELD(lanesort_column, keys, 16, 8);
+FIELD(lanesort_column, stride, 24, 8);
+
+STRUCT(lanesort_lexsort_args, 48);
+FIELD(lanesort_lexsort_args, struct_size, 0, 8);
+FIELD(lanesort_lexsort_args, index_type, 8, 4);
+FIELD(lanesort_lexsort_args, length, 16, 8);
+FIELD(lanesort_lexsort_args, columns, 24, 8);
+FIELD(lanesort_lexsort_args, column_count, 32, 8);
+FIELD(lanesort_lexsort_args, indices_out, 40, 8);
+
+STRUCT(lanesort_unique_args, 136);
+FIELD(lanesort_unique_args, struct_size, 0, 8);
+FIELD(lanesort_unique_args, key_type, 8, 4);
+FIELD(lanesort_unique_args, index_type, 12, 4);
+FIELD(lanesort_unique_args, length, 16, 8);
+FIELD(lanesort_unique_args, keys, 24, 8);
+FIELD(lanesort_unique_args, count_out, 32, 8);
+FIELD(lanesort_unique_args, capacity, 40, 8);
+FIELD(lanesort_unique_args, keys_out, 48, 8);
+FIELD(lanesort_unique_args, counts_out, 56, 8);
+FIELD(lanesort_unique_args, first_indices_out, 64, 8);
+FIELD(lanesort_unique_args, offsets_out, 72, 8);
+FIELD(lanesort_unique_args, inverse_out, 80, 8);
+FIELD(lanesort_unique_args, indices_out, 88, 8);
+FIELD(lanesort_unique_args, grouping, 96, 4);
+FIELD(lanesort_unique_args, nans_apart, 100, 1);
+FIELD(lanesort_unique_args, unpadded, 101, 1);
+FIELD(lanesort_unique_args, layout, 104, 4);
+FIELD(lanesort_unique_args, rows, 112, 8);
+FIELD(lanesort_unique_args, row_stride, 120, 8);
+FIELD(lanesort_unique_args, status_out, 128, 8);
+
+STRUCT(lanesort_top_k_args, 120);
+FIELD(lanesort_top_k_args, struct_size, 0, 8);
+FIELD(lanesort_top_k_args, key_type, 8, 4);
+FIELD(lanesort_top_k_args, index_type, 12, 4);
+FIELD(lanesort_top_k_args, length, 16, 8);
+FIELD(lanesort_top_k_args, k, 24, 8);
+FIELD(lanesort_top_k_args, keys, 32, 8);
+FIELD(lanesort_top_k_args, keys_out, 40, 8);
+FIELD(lanesort_top_k_args, indices_out, 48, 8);
+FIELD(lanesort_top_k_args, smallest, 56, 1);
+FIELD(lanesort_top_k_args, nan_largest, 57, 1);
+FIELD(lanesort_top_k_args, layout, 60, 4);
+FIELD(lanesort_top_k_args, rows, 64, 8);
+FIELD(lanesort_top_k_args, inner, 72, 8);
+FIELD(lanesort_top_k_args, row_stride, 80, 8);
+FIELD(lanesort_top_k_args, out_row_stride, 88, 8);
+FIELD(lanesort_top_k_args, lengths, 96, 8);
+FIELD(lanesort_top_k_args, length_type, 104, 4);
+FIELD(lanesort_top_k_args, status_out, 112, 8);
+
+STRUCT(lanesort_gpu_info, 288);
+FIELD(lanesort_gpu_info, struct_size, 0, 8);
+FIELD(lanesort_gpu_info, name, 8, 256);
+FIELD(lanesort_gpu_info, memory_size, 264, 8);
+FIELD(lanesort_gpu_info, compute_major, 272, 4);
+FIELD(lanesort_gpu_info, compute_minor, 276, 4);
+FIELD(lanesort_gpu_info, multiprocessors, 280, 4);
+FIELD(lanesort_gpu_info, driver_version, 284, 4);
