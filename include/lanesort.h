@@ -251,8 +251,9 @@ typedef enum lanesort_grouping {
     /* A group for each run of equal neighbours, in input order. */
     LANESORT_GROUPING_CONSECUTIVE = 1,
     /* Integer keys in [0, `capacity`) are their groups' numbers, and empty groups count too. Only for the
-     * ARRAY layout. A key out of range in host memory is refused. One in device memory is found by the GPU
-     * and reported through `status_out`; the other outputs then hold unspecified values. */
+     * ARRAY layout. A capacity above 2^31 is refused, as is one whose numbers `keys_out` cannot hold. A key
+     * out of range in host memory is refused. One in device memory is found by the GPU and reported through
+     * `status_out`; the other outputs then hold unspecified values. */
     LANESORT_GROUPING_NUMBERED = 2
 } lanesort_grouping;
 
@@ -289,7 +290,8 @@ typedef struct lanesort_unique_args {
     uint64_t row_stride;    /* ROWS: elements from one row of `keys` to the next; 0: `length` */
 
     /* NUMBERED: if given, it lies with the arrays and receives LANESORT_OK or LANESORT_INVALID_ARGUMENT.
-     * The GPU stores it exactly once, so it may also lie in mapped host memory and be polled. */
+     * The GPU stores it exactly once, so it may also lie in mapped host memory and be polled. The other
+     * groupings refuse it. */
     uint32_t *status_out;
 } lanesort_unique_args;
 
