@@ -61,6 +61,23 @@ static trial random_trial(uint64_t seed, size_t elements) {
     return self;
 }
 
+// Only arrays of gigabytes have buckets this long, so the finish gets one directly.
+static void check_huge_bucket(size_t count, size_t width) {
+    enum { PRIME = 1000003, STEP = 1001 };
+    const size_t size = count * width;
+    char *words = malloc(size);
+    const word_scratch scratch = {malloc(size), size, calloc(1 << MAX_BIN_BITS, sizeof(uint32_t)),
+                                  calloc(count / MIN_WINDOW + 1, sizeof(word_range))};
+    CHECK(words && scratch.spare && scratch.bins && scratch.pending);
+    for (size_t i = 0; i < count; i++) element_store(words, i, width, i * PRIME % count * STEP);
+    cpu_default_tuning().kernels->sort(words, count, width, &scratch);
+    for (size_t i = 0; i < count; i++) CHECK(element_load(words, i, width) == i * STEP);
+    free(words);
+    free(scratch.spare);
+    free(scratch.bins);
+    free(scratch.pending);
+}
+
 int main(int argc, char **argv) {
     static const struct {
         size_t trials, shortest, longest;
@@ -74,6 +91,9 @@ int main(int argc, char **argv) {
             const trial self = random_trial(seed, groups[group].shortest + extra);
             CHECK(trial_passes(&self));
         }
+    }
+    for (size_t size = 4 << 20; size <= 16 << 20; size *= 2) {
+        for (size_t width = 4; width <= 8; width *= 2) check_huge_bucket(size / width + 1, width);
     }
     return 0;
 }

@@ -10,7 +10,10 @@
 enum {
     // More bytes than this are first cut into parts that fit L2 together with their copy.
     FINISH_BYTES = 256 << 10,
-    CUT_BIN_BITS = 6,
+    // Longer parts than this sort more slowly, so the buckets of huge arrays are cut into more of them.
+    PART_BYTES = 64 << 10,
+    MIN_CUT_BITS = 6,
+    MAX_CUT_BITS = 8,
 };
 
 SPECIALIZED size_t window_length(size_t width) { return WINDOW_VECTORS * vector_lanes(width); }
@@ -51,7 +54,9 @@ SPECIALIZED binning count_bins(const char *words, size_t count, size_t width, ui
     // An average bin fills about an eighth of a window: larger ones waste more of it, smaller ones cost more
     // counters.
     unsigned bits = (unsigned)min_size(bit_length(count * 4 / window_length(width)), MAX_BIN_BITS);
-    if (count * width > FINISH_BYTES) bits = CUT_BIN_BITS;
+    if (count * width > FINISH_BYTES)
+        bits = (unsigned)min_size(max_size(bit_length((count * width - 1) / PART_BYTES), MIN_CUT_BITS),
+                                  MAX_CUT_BITS);
     const word_span span = find_span(words, count, width);
     binning bins = {span.min, shift_to_fit(span.max - span.min, bits), 0, bounds};
     bins.count = bin_of(bins, span.max) + 1;
