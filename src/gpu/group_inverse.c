@@ -27,7 +27,7 @@ static uint32_t bin_shift(inverse_passes passes, uint32_t pass) {
     return passes.window_bits + passes.binned_bits * (passes.count - 1 - pass) / passes.count;
 }
 
-void invert_by_windows(sort_plan *plan, const unique_job *job, const emit_params *runs) {
+void invert_by_windows(sort_plan *plan, const unique_job *job, const emit_params *runs, idle_outputs idle) {
     const size_t used = plan->workspace->used;
     const uint64_t length = job->rows.count, threads = plan->tuning->group_threads;
     const inverse_passes passes = choose_passes(plan, length);
@@ -39,9 +39,7 @@ void invert_by_windows(sort_plan *plan, const unique_job *job, const emit_params
                              .filled = plan_take_zeroed(plan, passes.count * most_bins * sizeof(uint32_t))};
 
     // The passes write these by turns, and the last one writes the first.
-    unique_job others = *job;
-    others.out.inverse = NULL;
-    idle_outputs idle = idle_outputs_of(&others);
+    idle.arrays[IDLE_INVERSE].start = NULL;
     void *buffers[2] = {job->out.inverse, NULL};
     if (job->out.index_width < sizeof(uint64_t))
         buffers[0] = borrow_column(plan, &idle, length, sizeof(uint64_t)).base;

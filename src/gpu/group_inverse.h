@@ -7,6 +7,6 @@
 bool inverse_needs_windows(const sort_plan *plan, const unique_job *job);
 
 // Before the other outputs, which it borrows. Its workspace is free again afterwards.
-void invert_by_windows(sort_plan *plan, const unique_job *job, const emit_params *runs);
+void invert_by_windows(sort_plan *plan, const unique_job *job, const emit_params *runs, idle_outputs idle);
 
 #endif

@@ -25,12 +25,18 @@ void mark_rows(sort_plan *plan, const ties_params *params) {
     plan_launch_resident(plan, KERNEL_mark_rows, block, divide_up(params->rows.count, block.threads), params);
 }
 
+// Then the counts are written last, from the marks alone.
+static bool counts_hold_firsts(const unique_job *job) { return job->out.counts && !job->out.first_indices; }
+
 // The gather needs the count and the first indices, asked for or not. It moves the widest words that it can.
 static gather_rows_params plan_gather(sort_plan *plan, const unique_job *job, emit_params *runs) {
     const key_column *rows = &job->rows.first;
     const uint64_t capacity = job->out.capacity, row_size = job->rows.columns * rows->order.width;
     if (!runs->out.count) runs->out.count = PLAN_TAKE(plan, uint64_t, 1);
-    if (!runs->firsts.base) {
+    if (counts_hold_firsts(job)) {
+        runs->firsts = column_of(job->out.counts, 0, job->out.index_width);
+        runs->out.counts = NULL;
+    } else if (!runs->firsts.base) {
         const uint32_t width = carried_index_width(plan, job->rows.count, sizeof(uint64_t));
         runs->firsts =
             column_of(arena_take(plan->workspace, min_of(capacity, job->rows.count) * width), 0, width);
@@ -47,22 +53,33 @@ static gather_rows_params plan_gather(sort_plan *plan, const unique_job *job, em
                                 .padded = job->out.padded};
 }
 
-void emit_runs(sort_plan *plan, const unique_job *job, emit_params runs) {
-    const uint64_t capacity = job->out.capacity, tile_length = marked_tile_length(plan);
+static void launch_emit(sort_plan *plan, const emit_params *runs) {
+    const uint64_t tile_length = marked_tile_length(plan);
+    const uint64_t padding = runs->out.padded ? one_wave(plan, runs->out.capacity / tile_length, 4) : 0;
+    plan_launch(plan, KERNEL_emit_runs, marked_tile_block(plan, tile_length * sizeof(uint16_t)),
+                max_of(runs->marks.cut.chunks, padding), runs);
+}
+
+void emit_runs(sort_plan *plan, const unique_job *job, emit_params runs, idle_outputs idle) {
+    const uint64_t capacity = job->out.capacity;
     runs.out = job->out;
     runs.firsts = column_of(job->out.first_indices, 0, job->out.index_width);
     if (runs.indices.base && inverse_needs_windows(plan, job)) {
-        invert_by_windows(plan, job, &runs);
+        invert_by_windows(plan, job, &runs, idle);
         runs.out.inverse = NULL;
     }
     const bool gathers = job->out.keys && !is_dense_array(&job->rows);
     const gather_rows_params gather = gathers ? plan_gather(plan, job, &runs) : (gather_rows_params){0};
 
-    const uint64_t padding = job->out.padded ? one_wave(plan, capacity / tile_length, 4) : 0;
-    plan_launch(plan, KERNEL_emit_runs, marked_tile_block(plan, tile_length * sizeof(uint16_t)),
-                max_of(runs.marks.cut.chunks, padding), &runs);
+    launch_emit(plan, &runs);
     if (!gathers) return;
     const block_shape block = group_block(plan, 0);
     plan_launch(plan, KERNEL_gather_rows, block,
                 one_wave(plan, divide_up(capacity * gather.row_words, block.threads), 4), &gather);
+    if (!counts_hold_firsts(job)) return;
+    const group_outputs counts = {.counts = job->out.counts,
+                                  .capacity = capacity,
+                                  .index_width = job->out.index_width,
+                                  .padded = job->out.padded};
+    launch_emit(plan, &(emit_params){.wanted = runs.wanted, .marks = runs.marks, .out = counts});
 }

@@ -17,6 +17,6 @@ void mark_keys(sort_plan *plan, const mark_keys_params *params);
 void mark_rows(sort_plan *plan, const ties_params *params);
 
 // The caller sets `runs.wanted`, `marks` and `indices`, and `keys` unless the rows must be gathered.
-void emit_runs(sort_plan *plan, const unique_job *job, emit_params runs);
+void emit_runs(sort_plan *plan, const unique_job *job, emit_params runs, idle_outputs idle);
 
 #endif

@@ -10,9 +10,13 @@ static column given_indices(const unique_job *job) {
     return column_of(job->out.indices, job->rows.count, job->out.index_width);
 }
 
+static uint32_t own_index_width(const sort_plan *plan, const unique_job *job) {
+    return carried_index_width(plan, job->rows.count, sizeof(uint64_t));
+}
+
 static column take_indices(sort_plan *plan, const unique_job *job) {
     if (job->out.indices) return given_indices(job);
-    const uint32_t width = carried_index_width(plan, job->rows.count, sizeof(uint64_t));
+    const uint32_t width = own_index_width(plan, job);
     return column_of(arena_take(plan->workspace, job->rows.count * width), job->rows.count, width);
 }
 
@@ -56,15 +60,18 @@ static void group_consecutive(sort_plan *plan, const unique_job *job) {
         mark_rows(plan, &(ties_params){.rows = *rows, .marks = runs.marks, .nans_apart = job->nans_apart});
     }
     runs.keys.width = order.width;  // for the padding, even without keys
-    emit_runs(plan, job, runs);
+    emit_runs(plan, job, runs, idle_outputs_of(job));
 }
 
 static void group_rows(sort_plan *plan, const unique_job *job) {
     emit_params runs = {.marks = take_marks(plan, job->rows.count)};
-    runs.indices = take_indices(plan, job);
-    order_rows(plan,
-               &(row_order){job->rows, runs.indices, idle_outputs_of(job), &runs.marks, job->nans_apart});
-    emit_runs(plan, job, runs);
+    idle_outputs idle = idle_outputs_of(job);
+    // The rows are gathered after the last use of the indices.
+    runs.indices = job->out.indices
+                       ? given_indices(job)
+                       : borrow_from_keys(plan, &idle, job->rows.count, own_index_width(plan, job));
+    order_rows(plan, &(row_order){job->rows, runs.indices, idle, &runs.marks, job->nans_apart});
+    emit_runs(plan, job, runs, idle);
 }
 
 static void group_array(sort_plan *plan, const unique_job *job) {
@@ -94,7 +101,7 @@ static void group_array(sort_plan *plan, const unique_job *job) {
     runs.marks = take_marks(plan, task.length);
     mark_keys(plan,
               &(mark_keys_params){runs.wanted, runs.marks, keys->order, runs.keys.base, job->nans_apart});
-    emit_runs(plan, job, runs);
+    emit_runs(plan, job, runs, idle_outputs_of(job));
 }
 
 lanesort_status device_unique(const unique_job *job, gpu_queue *queue, arena *workspace) {

@@ -197,7 +197,7 @@ void small_calls_take_few_launches() {
     expect_at_most(1, unique_case(Path::device, 1024, 1, {COUNT, KEYS, COUNTS, INVERSE}));
     expect_at_most(3, unique_case(Path::device, 8192, 1, {COUNT, KEYS, COUNTS, INVERSE}));
     expect_at_most(2, numbered_case(Path::device, 131'072, 256));
-    expect_at_most(9, unique_case(Path::device, 40, 3000, {COUNT, KEYS, COUNTS, INVERSE}));
+    expect_at_most(10, unique_case(Path::device, 40, 3000, {COUNT, KEYS, COUNTS, INVERSE}));
 }
 
 template <class Call, class Spec>
@@ -245,7 +245,7 @@ void outputs_spare_the_workspace() {
     };
     expect_bytes(9, 1, {COUNT, KEYS});
     expect_bytes(13, 1, {COUNT, KEYS, COUNTS, INVERSE});
-    expect_bytes(9, 3, {COUNT, KEYS, COUNTS, INVERSE});
+    expect_bytes(2, 3, {COUNT, KEYS, COUNTS, INVERSE});
 }
 
 }  // namespace
