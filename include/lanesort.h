@@ -272,7 +272,9 @@ typedef struct lanesort_unique_args {
     uint64_t length;
     const void *keys;
 
-    uint64_t *count_out; /* the number of groups; it lies with the arrays */
+    /* The number of groups; it lies with the arrays. With `unpadded` and the ARRAY layout the GPU stores it
+     * exactly once, so it may also lie in mapped host memory and be polled. */
+    uint64_t *count_out;
     uint64_t capacity;
     void *keys_out;          /* each group's first element in the input; rows are dense */
     void *counts_out;        /* each group's size */

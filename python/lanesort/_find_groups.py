@@ -103,7 +103,9 @@ def find_groups(
     if status is not None and framework.has_failed(status, keys, is_stored_once=True):
         raise ValueError(f"with num_groups={size}, keys must lie between 0 and {capacity - 1}")
     if size is None:
-        _drop_spare_room(framework, results, wanted, capacity, framework.read_word(count, keys))
+        found = framework.read_word(count, keys, is_stored_once=True)
+        if found != capacity:
+            _drop_spare_room(framework, results, wanted, capacity, found)
     return results
 
 
@@ -123,8 +125,6 @@ def _most_groups(keys: Array, flags: int) -> int:
 def _drop_spare_room(
     framework: Framework, results: list[Array], wanted: int, capacity: int, count: int
 ) -> None:
-    if count == capacity:
-        return
     by_copy = 8 * count < capacity and capacity - count > _SPARE_ENTRIES
     results[0] = framework.truncate(results[0], count, by_copy)
     if wanted & FIRST_INDICES:

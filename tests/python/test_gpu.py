@@ -125,6 +125,14 @@ def test_each_call_gets_its_own_verdict(num_groups, delay):
             lanesort.group_by(bad, num_groups=num_groups)
 
 
+@pytest.mark.parametrize("length", [1000, 5000, 1 << 18])
+@pytest.mark.parametrize("step", [1, 1 << 40])
+def test_calls_in_quick_succession_each_get_their_count(length, step):
+    counts = [1, 700, 30] * 5
+    inputs = [torch.arange(length, device="cuda") % count * step for count in counts]
+    assert [len(lanesort.unique(x, return_inverse=True)[0]) for x in inputs] == counts
+
+
 def test_a_graph_cannot_size_a_result():
     x = shuffled(100)
     with pytest.raises(RuntimeError, match="size="), torch.cuda.graph(torch.cuda.CUDAGraph()):

@@ -99,14 +99,17 @@ class Framework(ABC):
         """
         return None if self.is_capturing(like) else self.empty(like, (2,), self.dtype("int32"))
 
-    def read_word(self, word: Any, like: Array) -> int:
-        """Waits for the GPU. A word is read once."""
+    def read_word(self, word: Any, like: Array, is_stored_once: bool = False) -> int:
+        """Waits for the GPU. A word is read once.
+
+        Args:
+            is_stored_once: Then it can be taken before the stream has finished.
+        """
         low, high = word.tolist()
         return int(high << 32 | low & _LOW_HALF)
 
     def has_failed(self, word: Any, like: Array, is_stored_once: bool = False) -> bool:
-        """Reads a verdict. One that is stored only once can be taken before the stream has finished."""
-        return self.read_word(word, like) & _LOW_HALF != 0
+        return self.read_word(word, like, is_stored_once) & _LOW_HALF != 0
 
     def run(self, operation: Callable[..., bool], threads: int, keys: Array, *arguments: object) -> bool:
         """Call an operation of the extension with this framework's reader, allocator and stream."""

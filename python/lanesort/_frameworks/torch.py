@@ -66,7 +66,8 @@ class _PinnedWord(int):
     cell: ctypes.c_uint64
 
 
-_UNWRITTEN = (1 << 32) - 1  # no verdict, and clear above a verdict's 32 bits
+# No verdict, and clear above a verdict's 32 bits. A count of just this many only waits for the stream.
+_UNWRITTEN = (1 << 32) - 1
 _POLLS = 1000  # about 50 microseconds with the GIL held; a longer wait is left to the stream
 
 # Only words that have been read come back, so no kernel is still to write one of these.
@@ -171,21 +172,16 @@ class Torch(Framework):
         word.cell.value = _UNWRITTEN
         return word
 
-    def has_failed(self, word: Any, like: Array, is_stored_once: bool = False) -> bool:
-        if is_stored_once and type(word) is _PinnedWord:
-            cell = word.cell
-            for _ in range(_POLLS):
-                if cell.value != _UNWRITTEN:
-                    failed = cell.value != 0
-                    _free_words.append(word)
-                    return failed
-        return super().has_failed(word, like)
-
-    def read_word(self, word: Any, like: Array) -> int:
+    def read_word(self, word: Any, like: Array, is_stored_once: bool = False) -> int:
         if type(word) is not _PinnedWord:
             return super().read_word(word, like)
-        torch.cuda.current_stream(like.get_device()).synchronize()
-        value = word.cell.value
+        cell = word.cell
+        for _ in range(_POLLS if is_stored_once else 0):
+            if cell.value != _UNWRITTEN:
+                break
+        else:
+            torch.cuda.current_stream(like.get_device()).synchronize()
+        value = cell.value
         _free_words.append(word)
         return value
 
