@@ -90,14 +90,15 @@ static bool choose_finish(const sort_plan *plan, const pass_context *passes, par
     return false;
 }
 
-// The fewest levels. Where the samples are few, they are drawn singly, and twice as many may save a level.
+// The fewest levels. Where the samples are few, their clumps are smaller, and twice as many, drawn singly,
+// may save a level.
 static partition_shape choose_shape(const sort_plan *plan, const pass_context *passes) {
     const gpu_tuning *tuning = plan->tuning;
     const bool few_samples = items_in(passes) < tuning->clump_min;
     partition_shape shape = {.pass_threads = choose_pass_threads(plan, passes),
                              .slack_percent = (uint32_t)tuning->slack_percent,
                              .samples_per_digit = (uint32_t)tuning->samples_per_digit,
-                             .clump_bits = few_samples ? 0 : CLUMP_BITS};
+                             .clump_bits = few_samples ? CLUMP_BITS - 1 : CLUMP_BITS};
     shape.gather_threads = choose_gather_threads(plan, passes, shape.pass_threads);
     // A thread serves each digit, and padding takes one.
     shape.max_digits = (uint32_t)min_of(tuning->max_digits, shape.gather_threads - 1);
@@ -106,6 +107,7 @@ static partition_shape choose_shape(const sort_plan *plan, const pass_context *p
         partition_shape tight = shape;
         tight.slack_percent = (uint32_t)tuning->tight_slack_percent;
         tight.samples_per_digit *= 2;
+        tight.clump_bits = 0;
         if (few_samples && shape.levels == 1 && choose_finish(plan, passes, &tight)) return tight;
     }
     return (partition_shape){0};

@@ -28,7 +28,7 @@
     X(max_digits)          /* of a partition pass; below MAX_DIGITS */ \
     X(samples_per_digit)   /* at the last level */ \
     X(upper_samples)       /* and at the others, whose errors the last level must absorb */ \
-    X(clump_min)           /* from this many items on, neighbouring keys are sampled together */ \
+    X(clump_min)           /* from this many items on, samples come in clumps of four, not two */ \
     X(buckets_per_block)   /* a bucket's expected length is a block's capacity over this */ \
     X(slack_percent)       /* a level is added where capacity over expected length would fall below this */ \
     X(tight_slack_percent) /* the same with twice the samples */ \

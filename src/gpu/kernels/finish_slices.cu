@@ -87,12 +87,14 @@ struct Slicer {
         const Word *const ranks =
             static_cast<const Word *>(sampling().ranks) + size_t{row} * sampling().row_stride;
         // Blocks start at different places, lest they all wait for the same part of the cache.
-        const uint32_t vectors = sampling().row_stride / PER_VECTOR, start = slice * vectors / params.slices;
+        const uint32_t vectors = total / PER_VECTOR, start = slice * vectors / params.slices;
         for (uint32_t i = threadIdx.x; i < vectors; i += blockDim.x) {
             const uint32_t vector = start + i < vectors ? start + i : start + i - vectors;
             copy_to_shared(reinterpret_cast<uint4 *>(samples()) + vector,
                            reinterpret_cast<const uint4 *>(ranks) + vector);
         }
+        const uint32_t odd = vectors * PER_VECTOR + threadIdx.x;
+        if (odd < total) copy_to_shared(samples() + odd, ranks + odd);
         Bounds<Word> bounds;
         if (first < total) bounds = {ranks[first], ranks[lesser(first + sampling().per_tile, total) - 1]};
         wait_for_copies();
