@@ -137,7 +137,9 @@ void cpu_sort_segment(const segment *self) {
             return;
         }
     }
-    if (how == METHOD_COUNTING) {
+    if (cpu_bytes_suit(self)) {
+        cpu_sort_bytes(self);
+    } else if (how == METHOD_COUNTING) {
         cpu_counting_sort(self, order);
     } else {
         gather_the_rest(self, order, sort_by_words(self, how, has_runs ? &runs : NULL, order));

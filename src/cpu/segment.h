@@ -180,6 +180,9 @@ size_t cpu_counting_spare_size(const key_order *order);
 // Writes every output.
 void cpu_counting_sort(const segment *self, permutation indices);
 
+bool cpu_bytes_suit(const segment *self);
+void cpu_sort_bytes(const segment *self);
+
 // ---- axis.c ----
 
 // The lanes of an axis job are copied, a group at a time, into the rows of a contiguous job, sorted there and
