@@ -35,3 +35,8 @@ add_subdirectory(cpu)
 add_subdirectory(cli)
 add_subdirectory(driver)
 add_subdirectory(install)
+
+set(concurrent ${CMAKE_CURRENT_SOURCE_DIR}/concurrent_gpu.sh ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME concurrent_cpu COMMAND ${concurrent} 4 --target cpu --max-length 100000)
+add_test(NAME concurrent_gpu COMMAND ${concurrent})
+set_tests_properties(concurrent_gpu PROPERTIES LABELS gpu RUN_SERIAL ON)

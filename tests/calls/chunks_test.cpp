@@ -1,5 +1,4 @@
-// Host arrays under a limit on device memory: its bounds, and failures along the way. The suite `chunks` of
-// the sort tests has the variety of inputs.
+// Host arrays under a limit on device memory. The suite `chunks` of the sort tests has the variety of inputs.
 #include "calls/fixture.h"
 #include "emulator/emulator.h"
 
@@ -87,35 +86,6 @@ void too_small_a_limit_is_refused() {
     }
 }
 
-// Fails the first event of a kind, then every `step`-th, until the sort has no more.
-void fail_each(uint64_t emulator::Device::*failing, uint64_t step, lanesort_status status,
-               const char *message) {
-    Memory memory(false);
-    for (uint64_t nth = 1;; nth += step) {
-        const Case spec = long_case(false);
-        Trial trial(spec, memory);
-        trial.exec.gpu_memory_limit = LIMIT;
-        emulator::device.*failing = nth;
-        const lanesort_status found = sort_and_download(trial);
-        const std::string name = "failure " + std::to_string(nth);
-        expect(emulator::live_allocations() == 0, name + ": memory or a stream leaked");
-        if (found == LANESORT_OK) {
-            expect(nth > 1 + step, "there was too little to fail");
-            expect_no_problem(trial.check_sorted(), name);
-            return;
-        }
-        expect_status(found, status, name);
-        expect(std::strstr(lanesort_last_error(), message), name + ": " + lanesort_last_error());
-        if (status == LANESORT_OUT_OF_MEMORY) expect_no_problem(trial.check_unchanged(), name);
-    }
-}
-
-void failures() {
-    fail_each(&emulator::Device::failing_allocation, 1, LANESORT_OUT_OF_MEMORY, "cannot");
-    fail_each(&emulator::Device::failing_launch, 7, LANESORT_GPU_FAILURE, ">>>: told to fail");
-    fail_each(&emulator::Device::failing_side_copy, 61, LANESORT_GPU_FAILURE, "a copy was told to fail");
-}
-
 }  // namespace
 
 int main(int count, char **words) {
@@ -125,7 +95,6 @@ int main(int count, char **words) {
         {"long_pieces", long_pieces},
         {"workspace_must_match_the_query", workspace_must_match_the_query},
         {"too_small_a_limit_is_refused", too_small_a_limit_is_refused},
-        {"failures", failures},
     };
     return run_tests(tests, count, words, 120);
 }

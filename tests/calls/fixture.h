@@ -1,4 +1,4 @@
-// What the tests of whole calls share. They run on the emulator, which can count and fail the driver's calls.
+// What the tests of whole calls share. They run on the emulator, which counts the driver's calls.
 #pragma once
 
 #include "sort/trial.h"

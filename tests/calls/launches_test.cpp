@@ -1,4 +1,4 @@
-// How many launches a call takes, and what it leaves behind when the driver fails it.
+// How many launches and allocations a sort takes.
 #include "calls/fixture.h"
 #include "emulator/emulator.h"
 
@@ -29,14 +29,13 @@ void short_arrays_take_one_launch() {
             }
 }
 
-// Calls that sort in place, in many launches, and allocate their own workspace.
+// Calls that sort in place, in many launches.
 std::vector<Case> long_cases() {
     std::vector<Case> cases;
     for (const Path path : {Path::device, Path::staged})
         for (const lanesort_layout layout :
              {LANESORT_LAYOUT_ARRAY, LANESORT_LAYOUT_AXIS, LANESORT_LAYOUT_SEGMENTS}) {
             Case spec = plain_case(path, 3000);
-            spec.own_workspace = false;
             spec.keys_out = spec.payloads[0].output = Output::in_place;
             spec.layout = layout;
             if (layout == LANESORT_LAYOUT_AXIS) spec.inner = 2;
@@ -48,46 +47,10 @@ std::vector<Case> long_cases() {
     return cases;
 }
 
-// Fails the first call that `counter` counts, then the second, and so on until the sort makes no more.
-void fail_each(uint64_t emulator::Device::*failing, uint64_t emulator::Device::*counter,
-               lanesort_status status) {
-    tuning_force(&TUNING_TINY);
-    Memory memory(false);
-    for (const Case &spec : long_cases())
-        for (uint64_t nth = 1;; nth++) {
-            emulator::device = {};
-            Trial trial(spec, memory);
-            const size_t allocations_before = emulator::live_allocations();
-            emulator::device = {};
-            emulator::device.*failing = nth;
-            const lanesort_status found = sort_and_download(trial);
-            const std::string name = describe(spec) + ", failure " + std::to_string(nth);
-            expect(emulator::live_allocations() == allocations_before, name + ": device memory leaked");
-            if (emulator::device.*counter < nth) {
-                expect(nth > 1, name + ": there was nothing to fail");
-                expect_status(found, LANESORT_OK, name);
-                expect_no_problem(trial.check_sorted(), name);
-                break;
-            }
-            expect_status(found, status, name);
-            expect(emulator::device.*counter == nth, name + ": the call went on");
-            if (status == LANESORT_OUT_OF_MEMORY) expect_no_problem(trial.check_unchanged(), name);
-        }
-}
-
-void failed_allocation_changes_nothing() {
-    fail_each(&emulator::Device::failing_allocation, &emulator::Device::allocations, LANESORT_OUT_OF_MEMORY);
-}
-
-void failed_launch_ends_the_call() {
-    fail_each(&emulator::Device::failing_launch, &emulator::Device::launches, LANESORT_GPU_FAILURE);
-}
-
 void given_workspace_spares_allocation() {
     tuning_force(&TUNING_TINY);
     Memory memory(false);
-    for (Case spec : long_cases()) {
-        spec.own_workspace = true;
+    for (const Case &spec : long_cases()) {
         Trial trial(spec, memory);
         emulator::device = {};
         expect_status(sort_and_download(trial), LANESORT_OK, describe(spec));
@@ -100,8 +63,6 @@ void given_workspace_spares_allocation() {
 int main(int count, char **words) {
     const std::vector<Test> tests = {
         {"short_arrays_take_one_launch", short_arrays_take_one_launch},
-        {"failed_allocation_changes_nothing", failed_allocation_changes_nothing},
-        {"failed_launch_ends_the_call", failed_launch_ends_the_call},
         {"given_workspace_spares_allocation", given_workspace_spares_allocation},
     };
     return run_tests(tests, count, words, 300);

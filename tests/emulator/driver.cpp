@@ -1,6 +1,5 @@
 // src/gpu/driver.h over the emulator. Device memory is the heap. Work is done when it is enqueued,
-// except that copies on a stream of the library's own wait until someone waits for them.
-#include <atomic>
+// except that copies on a created stream wait until that stream's next kernel, fill, free or wait.
 #include <cstdio>
 #include <map>
 #include <set>
@@ -40,7 +39,6 @@ thread_local bool last_work_was_kernel;
 
 using SideStream = std::vector<gpu_transfer>;
 std::set<void *> side_streams, pinned;
-std::atomic<uint64_t> side_copies;
 
 const char *find_launch_problem(const gpu_launch &launch) {
     if (launch.blocks == 0 || launch.blocks > INT32_MAX) return "the grid's size is out of range";
@@ -65,21 +63,24 @@ void copy_rows(const gpu_transfer &transfer) {
 
 lanesort_status enqueue_copy(const gpu_queue &queue, const gpu_transfer &transfer) {
     last_work_was_kernel = false;
-    if (!side_streams.count(queue.stream)) {
+    if (side_streams.count(queue.stream)) {
+        static_cast<SideStream *>(queue.stream)->push_back(transfer);
+    } else {
         copy_rows(transfer);
-        return LANESORT_OK;
     }
-    if (++side_copies == device.failing_side_copy)
-        return fail(LANESORT_GPU_FAILURE, "a copy was told to fail");
-    static_cast<SideStream *>(queue.stream)->push_back(transfer);
     return LANESORT_OK;
+}
+
+void land_copies(const gpu_queue &queue) {
+    if (!side_streams.count(queue.stream)) return;
+    SideStream &pending = *static_cast<SideStream *>(queue.stream);
+    for (const gpu_transfer &transfer : pending) copy_rows(transfer);
+    pending.clear();
 }
 
 }  // namespace
 
 Device device;
-
-size_t live_allocations() { return heap.size() + side_streams.size() + pinned.size(); }
 
 const char *running_kernel() { return kernel_in_flight; }
 
@@ -107,17 +108,17 @@ lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream) {
 
 void driver_close(gpu_queue * /*queue*/) {}
 
-lanesort_status driver_launch(gpu_queue * /*queue*/, const gpu_launch *launch, const void *params) {
+lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const void *params) {
     const Kernel &kernel = KERNELS[launch->kernel];
     char title[128];
     std::snprintf(title, sizeof title, "%s<<<%u, %u, %u>>>", kernel.name, launch->blocks, launch->threads,
                   launch->shared_size);
     if (device.trace) std::printf("  launch %s\n", title);
-    if (++device.launches == device.failing_launch)
-        return fail(LANESORT_GPU_FAILURE, "%s: told to fail", title);
+    device.launches++;
     if (const char *problem = find_launch_problem(*launch))
         return fail(LANESORT_GPU_FAILURE, "%s: %s", title, problem);
 
+    land_copies(*queue);
     kernel_in_flight = kernel.name;
     const std::string problem =
         run_grid({kernel.run, params, launch->blocks, launch->threads, launch->shared_size, launch->chained,
@@ -127,7 +128,8 @@ lanesort_status driver_launch(gpu_queue * /*queue*/, const gpu_launch *launch, c
     return problem.empty() ? LANESORT_OK : fail(LANESORT_GPU_FAILURE, "%s: %s", title, problem.c_str());
 }
 
-lanesort_status driver_zero(gpu_queue * /*queue*/, void *memory, size_t size) {
+lanesort_status driver_zero(gpu_queue *queue, void *memory, size_t size) {
+    land_copies(*queue);
     last_work_was_kernel = false;
     std::fill_n(static_cast<char *>(memory), size, 0);
     return LANESORT_OK;
@@ -137,8 +139,7 @@ lanesort_status driver_allocate(gpu_queue * /*queue*/, size_t size, void **memor
     if (size > device.available_memory) return fail(LANESORT_OUT_OF_MEMORY, "%zu bytes are not free", size);
     device.largest_allocation = std::max(device.largest_allocation, size);
     last_work_was_kernel = false;
-    if (++device.allocations == device.failing_allocation)
-        return fail(LANESORT_OUT_OF_MEMORY, "cannot allocate %zu bytes", size);
+    device.allocations++;
     if (size == 0) return fail(LANESORT_GPU_FAILURE, "an allocation of no bytes");
     Random dirt(device.seed, device.allocations);
     // The key is known only once the memory exists.
@@ -148,7 +149,8 @@ lanesort_status driver_allocate(gpu_queue * /*queue*/, size_t size, void **memor
     return LANESORT_OK;
 }
 
-lanesort_status driver_free(gpu_queue * /*queue*/, void *memory) {
+lanesort_status driver_free(gpu_queue *queue, void *memory) {
+    land_copies(*queue);
     last_work_was_kernel = false;
     const auto node = heap.extract(memory);
     if (node.empty()) return fail(LANESORT_GPU_FAILURE, "freeing memory that is not allocated");
@@ -166,10 +168,7 @@ lanesort_status driver_download(gpu_queue *queue, const gpu_transfer *transfer) 
 }
 
 lanesort_status driver_wait(gpu_queue *queue) {
-    if (!side_streams.count(queue->stream)) return LANESORT_OK;
-    SideStream &pending = *static_cast<SideStream *>(queue->stream);
-    for (const gpu_transfer &transfer : pending) copy_rows(transfer);
-    pending.clear();
+    land_copies(*queue);
     return LANESORT_OK;
 }
 
@@ -188,10 +187,7 @@ void driver_unpin(gpu_queue * /*queue*/, void *memory) {
 }
 
 lanesort_status driver_create_stream(gpu_queue * /*queue*/, void **stream_out) {
-    if (++device.allocations == device.failing_allocation)
-        return fail(LANESORT_OUT_OF_MEMORY, "cannot create a stream");
     side_streams.insert(*stream_out = new SideStream);
-    side_copies = 0;
     return LANESORT_OK;
 }
 

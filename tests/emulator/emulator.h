@@ -21,17 +21,11 @@ struct Device {
     size_t largest_allocation = 0;              // so far
 
     uint64_t launches = 0, allocations = 0;  // how many were asked for
-    // The one that fails, as it would be counted above; 0: none.
-    uint64_t failing_launch = 0, failing_allocation = 0;
-    uint64_t failing_side_copy = 0;  // counted over the streams that the latest call created
 
     bool trace = false;  // print every launch
 };
 
 extern Device device;
-
-// Streams and pinned memory count too.
-size_t live_allocations();
 
 // The kernel's name while one runs, else NULL.
 const char *running_kernel();

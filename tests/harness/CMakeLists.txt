@@ -2,8 +2,14 @@
 add_library(harness STATIC memory.cpp scale.cpp setting.cpp)
 target_link_libraries(harness PUBLIC test_support)
 
-add_library(runner STATIC options.cpp runner.cpp)
+add_library(runner STATIC injection.cpp options.cpp runner.cpp)
 target_link_libraries(runner PUBLIC harness checks)
+# The requests that injection.cpp can fail.
+set(wrapped malloc calloc aligned_alloc free pthread_create
+    driver_open driver_close driver_launch driver_zero driver_allocate driver_free driver_upload driver_download
+    driver_wait driver_pin driver_unpin driver_create_stream driver_destroy_stream)
+list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
+target_link_options(runner INTERFACE ${wrapped})
 
 foreach(platform driver emulator)
     add_library(${platform}_platform OBJECT platform_${platform}.cpp)
@@ -20,8 +26,13 @@ function(add_case_programs name suites)
                           RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
     add_test(NAME ${name}_cpu COMMAND ${name}_test --target cpu)
+    add_test(NAME ${name}_cpu_failures COMMAND ${name}_test --target cpu --inject-failures --cases 3)
+    add_emulated_test(${name} own_stream --target tiny --concurrent --cases 3 --max-length 6000)
+    add_emulated_test(${name} failures --target tiny --inject-failures --cases 6 --max-length 6000)
+
     add_test(NAME ${name}_gpu COMMAND ${name}_test)
-    set_tests_properties(${name}_gpu PROPERTIES LABELS gpu)
+    add_test(NAME ${name}_gpu_failures COMMAND ${name}_test --inject-failures --cases 10 --max-length 100000)
+    set_tests_properties(${name}_gpu ${name}_gpu_failures PROPERTIES LABELS gpu)
 endfunction()
 
 # One part of emulated_NAME_test, so that ctest can run the parts side by side.

@@ -63,7 +63,7 @@ void Memory::release(Allocation &allocation) {
     gpu_queue queue;
     if (!allocation.on_device) {
         std::free(allocation.start);
-    } else if (driver_open(&queue, 0, nullptr) == LANESORT_OK) {
+    } else if (driver_open(&queue, 0, thread_stream) == LANESORT_OK) {
         // This fails only after a fault on the device, which the case that caused it has reported.
         (void)driver_free(&queue, allocation.start);
         driver_close(&queue);

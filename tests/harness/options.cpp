@@ -15,7 +15,9 @@ const char USAGE[] = R"(Runs seeded cases and compares the results, bit for bit,
   --min-length N    skips cases with fewer elements in all
   --max-length N    skips cases with more
   --max-failures N  stops after this many (default 10)
-  --threads N       cases in flight at once on a real GPU (default: one a core)
+  --threads N       cases in flight at once (default: one a core); the emulator takes one
+  --concurrent      their calls overlap too, each on its thread's own stream
+  --inject-failures first repeats each case with every allocation and launch failing in turn
   --hang-seconds N  gives up on a call that takes longer
   --tight           ends each allocation where its array ends, for memory checkers
   --list            prints the selected cases and runs none
@@ -24,8 +26,11 @@ const char USAGE[] = R"(Runs seeded cases and compares the results, bit for bit,
 
 Options parse_options(int count, char **words) {
     Options options;
-    const std::map<std::string, bool *> flags = {
-        {"--tight", &options.tight}, {"--list", &options.list}, {"--verbose", &options.verbose}};
+    const std::map<std::string, bool *> flags = {{"--concurrent", &options.concurrent},
+                                                 {"--inject-failures", &options.inject_failures},
+                                                 {"--tight", &options.tight},
+                                                 {"--list", &options.list},
+                                                 {"--verbose", &options.verbose}};
     const std::map<std::string, std::string *> names = {{"--target", &options.targets},
                                                         {"--suite", &options.suites},
                                                         {"--type", &options.types},
@@ -59,6 +64,8 @@ Options parse_options(int count, char **words) {
         if (result.ec != std::errc() || result.ptr != end)
             throw std::invalid_argument(option + " needs a number");
     }
+    if (options.concurrent && options.inject_failures)
+        throw std::invalid_argument("--inject-failures takes one call at a time, so not --concurrent");
     return options;
 }
 

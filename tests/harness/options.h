@@ -16,6 +16,8 @@ struct Options {
     uint64_t threads = 0;
     uint64_t hang_seconds = 0;
     bool tight = ADDRESS_SANITIZER;
+    bool concurrent = false;
+    bool inject_failures = false;
     bool list = false;
     bool verbose = false;
 };

@@ -1,5 +1,5 @@
-// Runs the selected cases. On a real GPU many threads prepare and check cases while one at a time calls, so
-// that a fault is blamed on the right case.
+// Runs the selected cases. Many threads prepare and check them, but unless the calls are to be concurrent one
+// at a time calls, so that a fault is blamed on the right case.
 #include "harness/runner.h"
 
 #include <malloc.h>
@@ -9,8 +9,10 @@
 #include <chrono>
 #include <cstdio>
 #include <mutex>
+#include <optional>
 #include <thread>
 
+#include "harness/injection.h"
 #include "harness/options.h"
 #include "harness/platform.h"
 #include "support/last_words.h"
@@ -67,10 +69,18 @@ public:
     Runner(const Options &options, const char *program) : options_(options), program_(program) {}
 
     void run_all(const std::vector<Job> &jobs, uint64_t threads) {
+        const std::string title = "one of the concurrent calls";
+        std::optional<LastWords> last_words;
+        if (options_.concurrent) last_words.emplace(title, hang_seconds());
         std::atomic<size_t> next = 0;
         const auto work = [&] {
+            std::optional<OwnStream> stream;
+            if (options_.concurrent && !jobs.empty() && jobs[0].target->tuning) stream.emplace();
             Memory memory(options_.tight);
-            for (size_t at = next++; at < jobs.size() && !stopped(); at = next++) run(jobs[at], memory);
+            for (size_t at = next++; at < jobs.size() && !stopped(); at = next++) {
+                run(jobs[at], memory);
+                if (last_words) last_words->postpone();
+            }
         };
         std::vector<std::thread> others;
         while (others.size() + 1 < threads) others.emplace_back(work);
@@ -81,33 +91,95 @@ public:
     bool stopped() const { return device_lost_ || failed >= options_.max_failures; }
 
     std::atomic<uint64_t> passed = 0, failed = 0;
+    RequestCounts injected{};
 
 private:
+    unsigned hang_seconds() const {
+        return options_.hang_seconds ? static_cast<unsigned>(options_.hang_seconds) : PLATFORM.hang_seconds;
+    }
+
     std::string title_of(const Job &job) const {
         return job.spec.describe() + "\n  replay: " + program_ + " --target " + job.target->name +
                " --suite " + job.suite + " --seed " + std::to_string(options_.seed) + " --case " +
-               std::to_string(job.number);
+               std::to_string(job.number) + (options_.inject_failures ? " --inject-failures" : "");
     }
 
-    // Returns what is wrong, or an empty string.
-    std::string attempt(const Job &job, const std::string &title, Memory &memory) {
-        const ListedCase &spec = job.spec;
-        if (job.target->tuning) prepare_device(*job.target, spec.seed, options_.verbose);
-        const std::unique_ptr<Attempt> trial = spec.prepare(memory);
-        const bool must_refuse = trial->must_be_refused();
-        {
-            const std::lock_guard<std::mutex> lock(calling_);
-            const auto limit = static_cast<unsigned>(options_.hang_seconds);
-            const LastWords last_words(title, limit ? limit : PLATFORM.hang_seconds);
-            // Again, so that an emulated schedule does not depend on which allocations earlier cases left.
-            if (job.target->tuning) prepare_device(*job.target, spec.seed, options_.verbose);
-            memory.upload();
-            const lanesort_status status = trial->call();
-            if (must_refuse && status == LANESORT_OK) return "bad input in host memory was not refused";
-            if (!must_refuse || status != LANESORT_INVALID_ARGUMENT) require_ok(status);
-            memory.download();
+    // Makes the case real, and passes `call` its Attempt between the upload and the download.
+    template <class Call>
+    std::unique_ptr<Attempt> perform(const Job &job, const std::string &title, Memory &memory, Call call) {
+        if (job.target->tuning) prepare_device(*job.target, job.spec.seed, options_.verbose);
+        std::unique_ptr<Attempt> trial = job.spec.prepare(memory);
+        std::unique_lock<std::mutex> lock(calling_, std::defer_lock);
+        std::optional<LastWords> last_words;
+        if (!options_.concurrent) {
+            lock.lock();
+            last_words.emplace(title, hang_seconds());
         }
-        return must_refuse ? memory.first_difference() : trial->check();
+        // Again, so that an emulated schedule does not depend on which allocations earlier cases left.
+        if (job.target->tuning) prepare_device(*job.target, job.spec.seed, options_.verbose);
+        memory.upload();
+        call(*trial);
+        memory.download();
+        return trial;
+    }
+
+    // These return what is wrong, or an empty string.
+    static std::string judge(Attempt &trial, lanesort_status status, const Memory &memory) {
+        if (!trial.must_be_refused()) return trial.check();
+        return status == LANESORT_OK ? "bad input in host memory was not refused" : memory.first_difference();
+    }
+
+    static void require_ok_or_refusal(const Attempt &trial, lanesort_status status) {
+        if (!trial.must_be_refused() || status != LANESORT_INVALID_ARGUMENT) require_ok(status);
+    }
+
+    std::string attempt(const Job &job, const std::string &title, Memory &memory) {
+        lanesort_status status = LANESORT_OK;
+        const auto trial = perform(job, title, memory, [&](Attempt &made) {
+            status = made.call();
+            require_ok_or_refusal(made, status);
+        });
+        return judge(*trial, status, memory);
+    }
+
+    // A sort in chunks makes thousands of copies, with their waits and threads, so the later ones are
+    // sampled.
+    static uint64_t next_to_fail(const RequestKind &kind, uint64_t nth) {
+        return nth + 1 + (kind.request == Request::launch ? 0 : nth / 16 * nth / 16);
+    }
+
+    // Without the case's workspace, so that the call must allocate one.
+    std::string attempt_failing(const RequestKind &kind, uint64_t nth, RequestCounts &requests,
+                                const Job &job, const std::string &title, Memory &memory) {
+        lanesort_status status = LANESORT_OK;
+        std::string problem;
+        const auto trial = perform(job, title, memory, [&](Attempt &made) {
+            made.exec.workspace = nullptr;
+            const Injection injection(kind, nth);
+            status = made.call();
+            problem = Injection::check(status);
+            requests = Injection::requests();
+            injected[static_cast<size_t>(kind.request)] += Injection::has_failed();
+            if (!Injection::has_failed() || kind.status == LANESORT_OK) require_ok_or_refusal(made, status);
+        });
+        if (!problem.empty() || status == LANESORT_GPU_FAILURE) return problem;
+        return status == LANESORT_OUT_OF_MEMORY ? memory.first_difference() : judge(*trial, status, memory);
+    }
+
+    // Counts the call's requests, fails each in turn, and then sees that the device still serves.
+    std::string attempt_with_failures(const Job &job, const std::string &title, Memory &memory) {
+        RequestCounts counted{}, ignored{};
+        std::string problem = attempt_failing(REQUEST_KINDS[0], 0, counted, job, title, memory);
+        if (!problem.empty()) return problem;
+        for (const RequestKind &kind : REQUEST_KINDS) {
+            const uint64_t count = counted[static_cast<size_t>(kind.request)];
+            for (uint64_t nth = 1; nth <= count; nth = next_to_fail(kind, nth)) {
+                problem = attempt_failing(kind, nth, ignored, job, title, memory);
+                if (!problem.empty())
+                    return "failing " + (kind.name + (" " + std::to_string(nth))) + ": " + problem;
+            }
+        }
+        return attempt(job, title, memory);
     }
 
     void run(const Job &job, Memory &memory) {
@@ -115,7 +187,8 @@ private:
         if (options_.verbose) std::printf("%s\n", title.c_str());
         std::string problem;
         try {
-            problem = attempt(job, title, memory);
+            problem = options_.inject_failures ? attempt_with_failures(job, title, memory)
+                                               : attempt(job, title, memory);
         } catch (const CallFailed &failure) {
             problem = failure.what();
             if (failure.status == LANESORT_GPU_FAILURE && !PLATFORM.emulated) device_lost_ = true;
@@ -143,13 +216,25 @@ int list(const Options &options) {
     return 0;
 }
 
+uint64_t report_injections(const Runner &runner) {
+    uint64_t total = 0;
+    for (const RequestKind &kind : REQUEST_KINDS) {
+        const uint64_t count = runner.injected[static_cast<size_t>(kind.request)];
+        if (count) std::printf("failures injected, %s: %zu\n", kind.name, size_t{count});
+        total += count;
+    }
+    return total;
+}
+
 int run(const Options &options, const char *program) {
     Runner runner(options, program);
     for (const Target &target : PLATFORM.targets) {
         if (runner.stopped()) break;
         if (!is_selected(target, options)) continue;
         if (target.tuning) const Queue probe;  // fails once, and plainly, where there is no GPU
-        const bool parallel = target.tuning && !PLATFORM.emulated;
+        // The CPU back end has threads of its own, and an injection would count another case's allocations.
+        const bool parallel =
+            !PLATFORM.emulated && !options.inject_failures && (target.tuning || options.concurrent);
         const uint64_t threads =
             options.threads ? options.threads : std::min(std::thread::hardware_concurrency(), 16u);
         const auto start = std::chrono::steady_clock::now();
@@ -159,8 +244,9 @@ int run(const Options &options, const char *program) {
         std::printf("%s: %zu cases selected, %.1f s\n", target.name, jobs.size(), elapsed.count());
     }
     if (runner.stopped()) std::printf("stopped early\n");
+    const bool injected_none = options.inject_failures && !report_injections(runner);
     std::printf("%zu passed, %zu failed\n", size_t{runner.passed}, size_t{runner.failed});
-    return runner.failed || !runner.passed;
+    return runner.failed || !runner.passed || injected_none;
 }
 
 }  // namespace

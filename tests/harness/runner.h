@@ -19,6 +19,8 @@ public:
     virtual bool must_be_refused() const = 0;
     // Returns what is wrong, or an empty string.
     virtual std::string check() = 0;
+
+    lanesort_exec exec{};
 };
 
 struct ListedCase {

@@ -1,5 +1,7 @@
 #include "harness/setting.h"
 
+#include "support/queue.h"
+
 void draw_setting(Setting &setting, Random &random) {
     setting.seed = random.bits();
     setting.cpu_threads = random.pick({0u, 1u, 2u, 3u, 7u});
@@ -19,6 +21,7 @@ lanesort_exec make_exec(const Setting &setting, Random &random) {
     exec.struct_size = sizeof exec;
     exec.memory = setting.path == Path::device ? LANESORT_MEMORY_DEVICE : LANESORT_MEMORY_HOST;
     exec.threads = setting.cpu_threads;
+    exec.stream = thread_stream;
     if (setting.path == Path::staged || random.one_in(2))
         exec.backend = setting.path == Path::cpu ? LANESORT_BACKEND_CPU : LANESORT_BACKEND_CUDA;
     return exec;

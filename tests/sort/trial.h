@@ -23,7 +23,6 @@ public:
     std::string check_unchanged() const { return memory_.first_difference(); }
 
     lanesort_sort_args args{};
-    lanesort_exec exec{};
 
 private:
     // Element i of a segment lies at in + i * inner in the inputs, and likewise in the outputs.

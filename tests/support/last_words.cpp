@@ -51,10 +51,12 @@ void install_last_words(const char *(*kernel)()) {
     for (const int signal_number : {SIGSEGV, SIGBUS, SIGFPE}) sigaction(signal_number, &action, nullptr);
 }
 
-LastWords::LastWords(const std::string &text, unsigned seconds) {
+LastWords::LastWords(const std::string &text, unsigned seconds) : seconds_(seconds) {
     current_text = text.c_str();
-    alarm(seconds);
+    postpone();
 }
+
+void LastWords::postpone() const { alarm(seconds_); }
 
 LastWords::~LastWords() {
     alarm(0);

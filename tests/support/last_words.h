@@ -13,4 +13,10 @@ public:
     LastWords(const LastWords &) = delete;
     LastWords &operator=(const LastWords &) = delete;
     ~LastWords();
+
+    // Starts the time anew. Any thread may call this.
+    void postpone() const;
+
+private:
+    unsigned seconds_;
 };

@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 extern "C" {
 #include "gpu/driver.h"
@@ -19,10 +20,24 @@ inline void require_ok(lanesort_status status) {
     if (status != LANESORT_OK) throw CallFailed(status);
 }
 
-// Device 0 and its default stream.
+// The default stream, unless an OwnStream lives on this thread.
+inline thread_local void *thread_stream;
+
+// Device 0 and the thread's stream.
 struct Queue : gpu_queue {
-    Queue() : gpu_queue() { require_ok(driver_open(this, 0, nullptr)); }
+    Queue() : gpu_queue() { require_ok(driver_open(this, 0, thread_stream)); }
     Queue(const Queue &) = delete;
     Queue &operator=(const Queue &) = delete;
     ~Queue() { driver_close(this); }
+};
+
+class OwnStream {
+public:
+    OwnStream() { require_ok(driver_create_stream(&queue_, &thread_stream)); }
+    OwnStream(const OwnStream &) = delete;
+    OwnStream &operator=(const OwnStream &) = delete;
+    ~OwnStream() { driver_destroy_stream(&queue_, std::exchange(thread_stream, nullptr)); }
+
+private:
+    Queue queue_;
 };

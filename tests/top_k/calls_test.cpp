@@ -118,7 +118,7 @@ void null_structs() {
     expect_status(lanesort_top_k(&args, nullptr), LANESORT_OK, "no keys");
 }
 
-// Each method's launches, and that a failure of any of them is reported.
+// Each method's launches.
 void launches() {
     struct Expected {
         uint64_t rows, length, k, launches;
@@ -134,14 +134,10 @@ void launches() {
         spec.lengths = expected.lengths;
         TopKTrial trial(spec, memory);
         expect((expected.launches == 1) == (trial.exec.workspace_size == 0), "one launch needs no workspace");
-        for (uint64_t failing = expected.launches;; failing--) {
-            emulator::device = {};
-            emulator::device.failing_launch = failing;
-            memory.upload();
-            expect_status(trial.call(), failing ? LANESORT_GPU_FAILURE : LANESORT_OK, describe(spec));
-            expect(emulator::device.launches == (failing ? failing : expected.launches), describe(spec));
-            if (!failing) break;
-        }
+        emulator::device = {};
+        memory.upload();
+        expect_status(trial.call(), LANESORT_OK, describe(spec));
+        expect(emulator::device.launches == expected.launches, describe(spec));
         memory.download();
         expect_no_problem(trial.check(), describe(spec));
     }

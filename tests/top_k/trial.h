@@ -14,7 +14,6 @@ public:
     std::string check() override;
 
     lanesort_top_k_args args{};
-    lanesort_exec exec{};
 
 private:
     uint64_t lanes() const { return spec_.rows * spec_.inner; }

@@ -1,4 +1,4 @@
-// Whole calls of unique and lexsort on the emulator: refusals, launches, failures and the workspace's size.
+// Whole calls of unique and lexsort on the emulator: refusals, launches and the workspace's size.
 #include "calls/fixture.h"
 #include "emulator/emulator.h"
 #include "support/queue.h"
@@ -200,32 +200,6 @@ void small_calls_take_few_launches() {
     expect_at_most(10, unique_case(Path::device, 40, 3000, {COUNT, KEYS, COUNTS, INVERSE}));
 }
 
-template <class Call, class Spec>
-void fail_each_launch(Spec spec) {
-    spec.own_workspace = false;
-    const uint64_t launches = count_launches<Call>(spec);
-    Memory memory(false);
-    for (uint64_t nth = 1; nth <= launches; nth++) {
-        Call call(spec, memory);
-        memory.upload();
-        const size_t allocations = emulator::live_allocations();
-        emulator::device = {};
-        emulator::device.failing_launch = nth;
-        const std::string name = describe(spec) + ", launch " + std::to_string(nth);
-        expect_status(call.call(), LANESORT_GPU_FAILURE, name);
-        expect(emulator::device.launches == nth, name + ": the call went on");
-        expect(emulator::live_allocations() == allocations, name + ": device memory leaked");
-    }
-}
-
-void a_failed_launch_ends_the_call() {
-    tuning_force(&TUNING_TINY);
-    for (const Path path : {Path::device, Path::staged}) {
-        fail_each_launch<UniqueTrial>(unique_case(path, 2100, 1, {COUNT, KEYS, INVERSE}));
-        fail_each_launch<LexsortTrial>(lexsort_case(path, 2100, 2));
-    }
-}
-
 // With room for every element, the outputs are the sort's scratch. The query reads no array.
 void outputs_spare_the_workspace() {
     tuning_force(nullptr);
@@ -256,7 +230,6 @@ int main(int count, char **words) {
         {"lexsort_refusals", lexsort_refusals},
         {"a_bad_number_is_named", a_bad_number_is_named},
         {"small_calls_take_few_launches", small_calls_take_few_launches},
-        {"a_failed_launch_ends_the_call", a_failed_launch_ends_the_call},
         {"outputs_spare_the_workspace", outputs_spare_the_workspace},
     };
     return run_tests(tests, count, words, 300);

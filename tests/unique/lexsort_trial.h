@@ -25,7 +25,6 @@ public:
 
     std::vector<lanesort_column> columns;
     lanesort_lexsort_args args{};
-    lanesort_exec exec{};
 
 private:
     Memory &memory_;

@@ -43,7 +43,6 @@ public:
     std::string check() override;
 
     lanesort_unique_args args{};
-    lanesort_exec exec{};
 
 private:
     void make_numbers(Random &random);
