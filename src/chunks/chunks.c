@@ -93,9 +93,7 @@ static lanesort_status step(void *context, const gpu_chunk *next) {
         status = exchange_chunks(&self->team, &self->device, self->slot, &self->sorted, next);
     self->sorted = self->loaded;
     self->loaded = *next;
-    // Earlier chunks may have been written, and every other status promises that nothing has changed.
-    return first_failure(status, driver_wait(&self->queue)) == LANESORT_OK ? LANESORT_OK
-                                                                           : LANESORT_GPU_FAILURE;
+    return first_failure(status, driver_wait(&self->queue));
 }
 
 static lanesort_status drain(pipeline *self) {

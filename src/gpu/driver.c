@@ -25,9 +25,7 @@ static lanesort_status launch_failure(CUresult result, const gpu_launch *launch)
     char action[192];
     (void)snprintf(action, sizeof action, "launch %s with %u blocks of %u threads and %u shared bytes",
                    kernel_symbol(launch->kernel), launch->blocks, launch->threads, launch->shared_size);
-    (void)cuda_failure(result, action);
-    // Earlier launches may have run, and every other status promises that nothing has changed.
-    return LANESORT_GPU_FAILURE;
+    return cuda_check_work(result, action);
 }
 
 lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const void *params) {
@@ -66,5 +64,5 @@ lanesort_status driver_wait(gpu_queue *queue) {
     const CUstreamCaptureMode mode = relax_capture_mode();
     const CUresult result = cuda.cuStreamSynchronize(queue->stream);
     restore_capture_mode(mode);
-    return cuda_check(result, "wait for the stream");
+    return cuda_check_work(result, "wait for the stream");
 }

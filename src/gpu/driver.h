@@ -36,10 +36,13 @@ lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out);  // f
 lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream);
 void driver_close(gpu_queue *queue);
 
-// These enqueue work and return at once.
+// In stream order.
+lanesort_status driver_allocate(gpu_queue *queue, size_t size, void **memory_out);
+
+// ---- Work: all but the wait return at once, and all fail only with LANESORT_GPU_FAILURE ----
+
 lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const void *params);
 lanesort_status driver_zero(gpu_queue *queue, void *memory, size_t size);
-lanesort_status driver_allocate(gpu_queue *queue, size_t size, void **memory_out);
 lanesort_status driver_free(gpu_queue *queue, void *memory);
 
 // `rows` runs of `size` bytes between host and device memory. Strides are in bytes.

@@ -67,6 +67,12 @@ static inline lanesort_status cuda_check(CUresult result, const char *action) {
     return result == CUDA_SUCCESS ? LANESORT_OK : cuda_failure(result, action);
 }
 
+// For work on a stream. Earlier work may have written outputs, and every status but LANESORT_GPU_FAILURE
+// promises that nothing has changed.
+static inline lanesort_status cuda_check_work(CUresult result, const char *action) {
+    return cuda_check(result, action) == LANESORT_OK ? LANESORT_OK : LANESORT_GPU_FAILURE;
+}
+
 // While any thread captures a stream, the driver by default forbids calls that a graph would not replay,
 // even on other streams, and spoils the capture. Loading code and growing a pool need no replay.
 static inline CUstreamCaptureMode relax_capture_mode(void) {

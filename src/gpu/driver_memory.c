@@ -11,8 +11,8 @@ static CUdeviceptr device_address(const void *pointer) { return (uintptr_t)point
 
 lanesort_status driver_zero(gpu_queue *queue, void *memory, size_t size) {
     if (size == 0) return LANESORT_OK;
-    return cuda_check(cuda.cuMemsetD8Async(device_address(memory), 0, size, queue->stream),
-                      "clear device memory");
+    return cuda_check_work(cuda.cuMemsetD8Async(device_address(memory), 0, size, queue->stream),
+                           "clear device memory");
 }
 
 lanesort_status driver_allocate(gpu_queue *queue, size_t size, void **memory_out) {
@@ -39,12 +39,12 @@ lanesort_status driver_free(gpu_queue *queue, void *memory) {
     if (!queue->device->pool) {
         const lanesort_status waited = driver_wait(queue);
         const CUresult result = cuda.cuMemFree(device_address(memory));
-        return waited != LANESORT_OK ? waited : cuda_check(result, "free the workspace");
+        return first_failure(waited, cuda_check_work(result, "free the workspace"));
     }
     const CUstreamCaptureMode mode = relax_capture_mode();
     const CUresult result = cuda.cuMemFreeAsync(device_address(memory), queue->stream);
     restore_capture_mode(mode);
-    return cuda_check(result, "free the workspace");
+    return cuda_check_work(result, "free the workspace");
 }
 
 lanesort_status driver_available_memory(gpu_queue *queue, size_t *size_out) {
@@ -119,9 +119,9 @@ static CUresult copy(gpu_queue *queue, direction way, const gpu_transfer *all) {
 }
 
 lanesort_status driver_upload(gpu_queue *queue, const gpu_transfer *transfer) {
-    return cuda_check(copy(queue, TO_DEVICE, transfer), "copy to the GPU");
+    return cuda_check_work(copy(queue, TO_DEVICE, transfer), "copy to the GPU");
 }
 
 lanesort_status driver_download(gpu_queue *queue, const gpu_transfer *transfer) {
-    return cuda_check(copy(queue, TO_HOST, transfer), "copy from the GPU");
+    return cuda_check_work(copy(queue, TO_HOST, transfer), "copy from the GPU");
 }

@@ -153,6 +153,23 @@ static void launch_failure(void) {
     EXPECT(mock->waits == 1);
 }
 
+// By then a call may have written outputs, which LANESORT_OUT_OF_MEMORY would deny.
+static void late_out_of_memory(void) {
+    gpu_queue queue;
+    char host = 0;
+    void *device = NULL;
+    EXPECT(driver_open(&queue, 0, NULL) == LANESORT_OK && driver_allocate(&queue, 1, &device) == LANESORT_OK);
+    mock->fill_result = mock->copy_result = mock->wait_result = mock->free_result = CUDA_ERROR_OUT_OF_MEMORY;
+    EXPECT(fails_with(driver_zero(&queue, device, 1), LANESORT_GPU_FAILURE, "clear"));
+    EXPECT(fails_with(driver_upload(&queue, &(gpu_transfer){&host, device, 1, 1, 1, 1}), LANESORT_GPU_FAILURE,
+                      "copy to"));
+    EXPECT(fails_with(driver_download(&queue, &(gpu_transfer){device, &host, 1, 1, 1, 1}),
+                      LANESORT_GPU_FAILURE, "copy from"));
+    EXPECT(fails_with(driver_wait(&queue), LANESORT_GPU_FAILURE, "wait"));
+    EXPECT(fails_with(driver_free(&queue, device), LANESORT_GPU_FAILURE, "free"));
+    driver_close(&queue);
+}
+
 static void out_of_memory(void) {
     mock->allocate_result = CUDA_ERROR_OUT_OF_MEMORY;
     EXPECT(fails_with(sort_on(0, NULL), LANESORT_OUT_OF_MEMORY, "workspace"));
@@ -219,7 +236,7 @@ int main(int argc, char **argv) {
     } cases[] = {CASE(missing),   CASE(stub),      CASE(too_old),        CASE(lacks_function),
                  CASE(no_device), CASE(describe),  CASE(no_code),        CASE(set_up_once),
                  CASE(chaining),  CASE(old_ptx),   CASE(launch_failure), CASE(out_of_memory),
-                 CASE(no_pools),  CASE(transfers), CASE(chunks)};
+                 CASE(no_pools),  CASE(transfers), CASE(chunks),         CASE(late_out_of_memory)};
 
     EXPECT(!dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD));  // loading lanesort leaves the driver alone
     void *library = dlopen("libcuda.so.1", RTLD_NOW);

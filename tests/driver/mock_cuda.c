@@ -173,7 +173,7 @@ static CUresult allocate(CUdeviceptr *address, size_t size) {
 static CUresult release(CUdeviceptr address) {
     free((void *)(uintptr_t)address);
     mock.allocations--;
-    return unsafe_in_capture();
+    return mock.free_result ? mock.free_result : unsafe_in_capture();
 }
 
 static CUresult allocate_async(CUdeviceptr *address, size_t size, CUmemoryPool pool, CUstream stream) {
@@ -215,13 +215,13 @@ static CUresult destroy_stream(CUstream stream) {
 
 static CUresult fill(CUdeviceptr address, unsigned char value, size_t size, CUstream stream) {
     memset((void *)(uintptr_t)address, value, size);
-    return needs_context();
+    return mock.fill_result ? mock.fill_result : needs_context();
 }
 
 static CUresult upload(CUdeviceptr target, const void *source, size_t size, CUstream stream) {
     memcpy((void *)(uintptr_t)target, source, size);
     mock.copies++;
-    return needs_context();
+    return mock.copy_result ? mock.copy_result : needs_context();
 }
 
 static CUresult download(void *target, CUdeviceptr source, size_t size, CUstream stream) {
@@ -244,7 +244,7 @@ static CUresult copy_2d(const CUDA_MEMCPY2D *copy, CUstream stream) {
 
 static CUresult synchronize(CUstream stream) {
     mock.waits++;
-    return needs_context();
+    return mock.wait_result ? mock.wait_result : needs_context();
 }
 
 CUresult cuDriverGetVersion(int *driverVersion) {

@@ -17,6 +17,7 @@ typedef struct mock_cuda {
     size_t free_memory;
     bool has_pools, is_capturing;
     CUresult version_result, init_result, load_result, launch_result, allocate_result;
+    CUresult fill_result, copy_result, wait_result, free_result;
 
     // Set by the mock.
     atomic_int inits, retained_contexts, pushed_contexts, relaxed_threads, libraries, shared_opt_ins;
