@@ -9,7 +9,7 @@ lanesort_status read_exec(lanesort_exec *exec, const lanesort_exec *given) {
         return LANESORT_OK;
     }
     RETURN_IF_FAILED(
-        read_sized_struct(exec, sizeof *exec, SIZE_THROUGH(lanesort_exec, workspace_size), given, "exec"));
+        read_sized_struct(exec, sizeof *exec, SIZE_THROUGH(lanesort_exec, gpu_memory_limit), given, "exec"));
     if ((unsigned)exec->backend > LANESORT_BACKEND_CUDA) {
         return fail(LANESORT_INVALID_ARGUMENT, "backend is %d, which names no back end", (int)exec->backend);
     }

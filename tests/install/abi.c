@@ -1,6 +1,11 @@
-// Pins what compiled callers rely on: each enumerator's value, and each field's offset and size on a 64-bit
-// machine. The test is that this file compiles. Add a line for a new name, and never change one.
+// Pins what compiled callers rely on: each function's type, each enumerator's value, and each field's offset
+// and size on a 64-bit machine. The test is that this file compiles, and install_test.sh sees that the
+// libraries export these functions and no others. Add a line for a new name, and never change one.
 #include "lanesort.h"
+
+#define FUNCTION(name, result, ...)                                                     \
+    _Static_assert(__builtin_types_compatible_p(__typeof__(name), result(__VA_ARGS__)), \
+                   #name " changed its type")
 
 #define ENUMERATOR(name, value) _Static_assert((name) == (value), #name " changed its value")
 
@@ -10,6 +15,26 @@
 #define FIELD(type, name, offset, size)                                                                 \
     _Static_assert(offsetof(type, name) == (offset) && sizeof(__typeof__(((type *)0)->name)) == (size), \
                    #type "." #name " moved or changed its size")
+
+FUNCTION(lanesort_status_name, const char *, lanesort_status);
+FUNCTION(lanesort_last_error, const char *, void);
+FUNCTION(lanesort_version, const char *, void);
+FUNCTION(lanesort_type_size, size_t, lanesort_type);
+FUNCTION(lanesort_type_name, const char *, lanesort_type);
+FUNCTION(lanesort_sort, lanesort_status, const lanesort_sort_args *, const lanesort_exec *);
+FUNCTION(lanesort_sort_workspace_size, lanesort_status, const lanesort_sort_args *, const lanesort_exec *,
+         size_t *);
+FUNCTION(lanesort_lexsort, lanesort_status, const lanesort_lexsort_args *, const lanesort_exec *);
+FUNCTION(lanesort_lexsort_workspace_size, lanesort_status, const lanesort_lexsort_args *,
+         const lanesort_exec *, size_t *);
+FUNCTION(lanesort_unique, lanesort_status, const lanesort_unique_args *, const lanesort_exec *);
+FUNCTION(lanesort_unique_workspace_size, lanesort_status, const lanesort_unique_args *, const lanesort_exec *,
+         size_t *);
+FUNCTION(lanesort_top_k, lanesort_status, const lanesort_top_k_args *, const lanesort_exec *);
+FUNCTION(lanesort_top_k_workspace_size, lanesort_status, const lanesort_top_k_args *, const lanesort_exec *,
+         size_t *);
+FUNCTION(lanesort_gpu_count, lanesort_status, int32_t *);
+FUNCTION(lanesort_describe_gpu, lanesort_status, int32_t, lanesort_gpu_info *);
 
 ENUMERATOR(LANESORT_OK, 0);
 ENUMERATOR(LANESORT_INVALID_ARGUMENT, 1);

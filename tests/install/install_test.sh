@@ -45,8 +45,9 @@ echo "== the shared library is versioned, and needs neither CUDA nor C++"
 readelf --dynamic "$lib/liblanesort.so" | grep "SONAME.*liblanesort.so.${version%%.*}]" || fail "wrong soname"
 if needs "$lib/liblanesort.so" 'cuda|stdc\+\+'; then fail "liblanesort.so links CUDA or C++"; fi
 
-echo "== both libraries export the header's functions and nothing else"
+echo "== both libraries export the header's functions, all pinned in abi.c, and nothing else"
 grep '^LANESORT_API' "$prefix/include/lanesort.h" | grep -oE 'lanesort_[a-z_0-9]+\(' | tr -d '(' | sort >declared
+sed -n 's/^FUNCTION(\([a-z_0-9]*\),.*/\1/p' "$source_dir/tests/install/abi.c" | sort | diff declared -
 nm --dynamic --defined-only "$lib/liblanesort.so" | awk '{print $3}' | sort | diff declared -
 # AddressSanitizer adds a marker for each global variable.
 nm --extern-only --defined-only "$lib/liblanesort.a" | awk 'NF == 3 && $3 !~ /asan/ {print $3}' | sort | diff declared -
