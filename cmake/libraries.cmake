@@ -4,17 +4,17 @@
 # and the two products, lanesort::lanesort and lanesort::lanesort_static.
 
 file(GLOB core_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c ${PROJECT_SOURCE_DIR}/src/chunks/*.c
-     ${PROJECT_SOURCE_DIR}/src/gpu/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/driver[^/]*\\.c$")
+     ${PROJECT_SOURCE_DIR}/src/gpu/*.c ${PROJECT_SOURCE_DIR}/src/gpu/sort/*.c ${PROJECT_SOURCE_DIR}/src/gpu/groups/*.c
+     ${PROJECT_SOURCE_DIR}/src/gpu/top_k/*.c)
 add_library(lanesort_objects OBJECT ${core_sources})
 
 if(LANESORT_HAS_CUDA)
-    add_library(lanesort_driver OBJECT src/gpu/driver.c src/gpu/driver_api.c src/gpu/driver_device.c
-                src/gpu/driver_memory.c ${LANESORT_KERNEL_IMAGES})
+    add_library(lanesort_driver OBJECT src/gpu/driver/api.c src/gpu/driver/device.c src/gpu/driver/memory.c
+                src/gpu/driver/queue.c ${LANESORT_KERNEL_IMAGES})
     target_include_directories(lanesort_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
     target_link_libraries(lanesort_driver PUBLIC ${CMAKE_DL_LIBS})
 else()
-    add_library(lanesort_driver OBJECT src/gpu/driver_absent.c)
+    add_library(lanesort_driver OBJECT src/gpu/driver/absent.c)
 endif()
 
 foreach(half lanesort_objects lanesort_driver)

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "key_order.h"
+#include "shared_function.h"
 
 typedef struct key_column {
     key_order order;
@@ -19,7 +20,7 @@ typedef struct key_rows {
     key_column first;
 } key_rows;
 
-static inline key_column key_column_at(const key_rows *rows, uint64_t index) {
+SHARED_FUNCTION key_column key_column_at(const key_rows *rows, uint64_t index) {
     if (rows->listed) return rows->listed[index];
     key_column found = rows->first;
     found.keys += index * found.order.width;

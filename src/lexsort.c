@@ -7,7 +7,7 @@
 #include "arguments.h"
 #include "cpu/lexsort.h"
 #include "exec.h"
-#include "gpu/lexsort.h"
+#include "gpu/groups/lexsort.h"
 #include "operation.h"
 #include "overlaps.h"
 #include "sized_struct.h"

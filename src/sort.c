@@ -1,9 +1,8 @@
 // lanesort_sort and its workspace query: check the call, then hand it to a back end.
+#include "gpu/sort/sort.h"
 #include "arguments.h"
 #include "chunks/chunks.h"
 #include "cpu/cpu.h"
-#include "gpu/device_sort.h"
-#include "gpu/staged_sort.h"
 #include "operation.h"
 #include "sort_call.h"
 

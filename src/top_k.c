@@ -4,7 +4,7 @@
 #include "arguments.h"
 #include "cpu/top_k.h"
 #include "exec.h"
-#include "gpu/top_k.h"
+#include "gpu/top_k/top_k.h"
 #include "operation.h"
 #include "overlaps.h"
 #include "sized_struct.h"

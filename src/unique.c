@@ -5,7 +5,7 @@
 #include "cpu/element.h"
 #include "cpu/unique.h"
 #include "exec.h"
-#include "gpu/unique.h"
+#include "gpu/groups/unique.h"
 #include "operation.h"
 #include "overlaps.h"
 #include "sized_struct.h"

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "error.h"
-#include "gpu/device_sort.h"
+#include "gpu/sort/sort.h"
 
 lanesort_status slots_describe(slots *self, const sort_job *job) {
     *self = (slots){.job = job, .channel_count = FIRST_PAYLOAD_CHANNEL + job->payload_count};

@@ -1,5 +1,5 @@
-// All that the library asks of a GPU. driver.c binds it to libcuda; the tests also link it to an emulator.
-// Failures come back as statuses with a message.
+// All that the library asks of a GPU. The folder driver/ binds it to libcuda; the tests also link it to an
+// emulator. Failures come back as statuses with a message.
 #ifndef LANESORT_DRIVER_H
 #define LANESORT_DRIVER_H
 

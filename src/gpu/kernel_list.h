@@ -41,7 +41,7 @@
     X(partition_keys_64, partition_params, partition) \
     X(partition_items_32, partition_params, partition) \
     X(partition_items_64, partition_params, partition) \
-    X(group, group_params, group) \
+    X(bundle_buckets, bundle_params, bundle_buckets) \
     X(count_segments, segments_params, segments) \
     X(list_segments, segments_params, segments) \
     X(keep_outside, segments_params, segments) \

@@ -7,13 +7,13 @@
 #include "gpu/params.h"
 #include "gpu/tuning.h"
 
-typedef struct sort_plan {
+typedef struct gpu_plan {
     gpu_queue *queue;
     const gpu_tuning *tuning;
     arena *workspace;
     lanesort_status status;  // the first failure; nothing is enqueued after it
     bool chained;            // the latest work was a kernel
-} sort_plan;
+} gpu_plan;
 
 // `rows` rows of `length` items, each with at most one native payload.
 typedef struct sort_task {
@@ -31,18 +31,21 @@ typedef struct block_shape {
     uint32_t threads, shared_size;
 } block_shape;
 
+gpu_plan plan_begin(gpu_queue *queue, arena *workspace);
+
 // Launches a kernel whose grid strides over at most `tiles` tiles.
-void plan_launch(sort_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles, const void *params);
+void plan_launch(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles, const void *params);
 
 // The same with no more blocks than run at once, for kernels that often have little or nothing to do.
-void plan_launch_resident(sort_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
+void plan_launch_resident(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
                           const void *params);
 
 // Launches a kernel that takes one tile a block.
-void plan_launch_each(sort_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
+void plan_launch_each(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
                       const void *params);
 
-void *plan_take_zeroed(sort_plan *plan, size_t size);
+void plan_zero(gpu_plan *plan, void *memory, size_t size);
+void *plan_take_zeroed(gpu_plan *plan, size_t size);
 
 #define PLAN_TAKE(plan, type, count) ((type *)arena_take((plan)->workspace, sizeof(type) * (count)))
 
@@ -53,6 +56,8 @@ static inline uint64_t round_up(uint64_t value, uint64_t unit) { return divide_u
 static inline uint32_t bit_length(uint64_t value) {
     return value ? 64 - (uint32_t)__builtin_clzll(value) : 0;
 }
+
+static inline uint64_t power_of_two_from(uint64_t value) { return (uint64_t)1 << bit_length(value - 1); }
 
 // Appends `size` bytes to a block's shared memory and returns their offset.
 static inline uint32_t shared_take(block_shape *shape, uint64_t size) {
@@ -72,13 +77,13 @@ static inline column column_of(const void *base, uint64_t row_stride, uint32_t w
 }
 
 // A dense array with a place for each of the task's items.
-static inline column take_column(sort_plan *plan, const sort_task *task, uint32_t width) {
+static inline column take_column(gpu_plan *plan, const sort_task *task, uint32_t width) {
     if (!width) return (column){0};
     return column_of(arena_take(plan->workspace, task->rows * task->length * width), task->length, width);
 }
 
 // One copy of the task's keys and of values of the given width, in lent memory where there is any.
-static inline item_columns take_items(sort_plan *plan, const sort_task *task, uint32_t value_width) {
+static inline item_columns take_items(gpu_plan *plan, const sort_task *task, uint32_t value_width) {
     item_columns items = task->lent;
     if (!items.keys.base) items.keys = take_column(plan, task, task->order.width);
     if (!items.values.base) items.values = take_column(plan, task, value_width);
@@ -92,7 +97,7 @@ static inline kernel_id by_word(const sort_task *task, kernel_id for_32, kernel_
     return task->order.width == 8 ? for_64 : for_32;
 }
 
-static inline uint32_t carried_index_width(const sort_plan *plan, uint64_t length, uint32_t output_width) {
+static inline uint32_t carried_index_width(const gpu_plan *plan, uint64_t length, uint32_t output_width) {
     return length <= plan->tuning->narrow_limit ? 4 : output_width;
 }
 

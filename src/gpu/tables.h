@@ -5,11 +5,7 @@
 
 #include <stdint.h>
 
-#ifdef __CUDACC__
-#define SHARED_FUNCTION static inline __host__ __device__
-#else
-#define SHARED_FUNCTION static inline
-#endif
+#include "shared_function.h"
 
 typedef unsigned long long counter64;  // the type that CUDA's 64-bit atomics take
 
@@ -27,7 +23,7 @@ enum {
     WARPS_AT_ONCE = 4,          // whose digit counters a thread sums in one go
     SORT_NOTES_SIZE = 64,       // bytes of shared memory for what an on-chip sort knows of its keys
     STATE_SIZE = 512,           // bytes of shared memory for where a block of the radix sort stands
-    GROUP_SHARED_SIZE = 4096,   // bytes
+    BUNDLE_SHARED_SIZE = 4096,  // bytes
     EXCHANGE_SIZE = 48 * 32     // bytes of shared memory through which warps combine their results
 };
 

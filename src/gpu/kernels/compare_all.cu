@@ -22,8 +22,9 @@ struct Comparison {
             const auto *const keys = segment_start<decltype(word)>(params.source.keys, row, 0);
             KEEP_ROLLED for (uint32_t own = threadIdx.x; own < slots; own += IN_FLIGHT * blockDim.x) {
                 Word loaded[IN_FLIGHT];
-                UNROLL for (uint32_t i = 0; i < IN_FLIGHT; i++) loaded[i] =
-                    keys[lesser(own + i * blockDim.x, params.length - 1)];
+                UNROLL for (uint32_t i = 0; i < IN_FLIGHT; i++) {
+                    loaded[i] = keys[lesser(own + i * blockDim.x, params.length - 1)];
+                }
                 UNROLL for (uint32_t i = 0; i < IN_FLIGHT; i++) {
                     const uint32_t slot = own + i * blockDim.x;
                     if (slot < slots) ranks()[slot] = slot < params.length ? rank_of(loaded[i]) : ~Word{0};

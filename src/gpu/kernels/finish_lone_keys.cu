@@ -22,8 +22,9 @@ DEVICE void load_bucket(Words &keys, const finish_params &params, const bucket_t
 // Sorts words that the tile holds in any order.
 DEVICE void sort_crowded(const CountingSort &counting, const Bounds<uint32_t> &bounds) {
     const uint32_t low = uniform(bounds.low), bits = uniform(bit_length(bounds.high - bounds.low));
-    KEEP_ROLLED for (uint32_t shift = 0; shift < bits; shift += WordRadix::DIGIT_BITS) WordRadix{counting}
-        .pass([&](int item) { return counting.tile.striped()[item]; }, low, shift);
+    KEEP_ROLLED for (uint32_t shift = 0; shift < bits; shift += WordRadix::DIGIT_BITS) {
+        WordRadix{counting}.pass([&](int item) { return counting.tile.striped()[item]; }, low, shift);
+    }
     if (!counting.sort_windows(2)) sort_tile_by_network(counting.tile, counting.length, counting.length);
 }
 

@@ -21,7 +21,7 @@ struct RowsOfTile {
 template <class Word>
 DEVICE void finish_short_rows(const finish_params &params) {
     wait_for_previous_kernel();
-    if (params.wanted && !*params.wanted) return;
+    if (!is_wanted(params.wanted)) return;
     const uint32_t bits = bit_length(params.segment_length - 1),
                    tile_rows = blockDim.x * FINISH_ITEMS >> bits;
     for (uint64_t row = uint64_t{blockIdx.x} * tile_rows; row < params.rows;
@@ -48,7 +48,7 @@ DEVICE void take_samples(const finish_params &params, uint32_t row, uint32_t til
 template <class Word>
 DEVICE void finish_rows(const finish_params &params) {
     wait_for_previous_kernel();
-    if (params.wanted && !*params.wanted) return;
+    if (!is_wanted(params.wanted)) return;
     // A tile here has over a hundred items, so 32 bits count more tiles than a device can hold.
     const auto row_tiles = static_cast<uint32_t>(params.row_tiles);
     for (uint32_t tile = blockIdx.x; tile < params.rows * row_tiles; tile += gridDim.x) {

@@ -203,7 +203,7 @@ struct Slicer {
 template <class Word>
 DEVICE void finish_slices(const slice_params &params) {
     wait_for_previous_kernel();
-    if (params.finish.wanted && !*params.finish.wanted) return;
+    if (!is_wanted(params.finish.wanted)) return;
     tile_cursor &cursor = *shared_at<tile_cursor>(params.finish.shared.cursor);
     for (uint32_t index = blockIdx.x; index < params.finish.rows * params.slices;) {
         const uint32_t row = index / params.slices;

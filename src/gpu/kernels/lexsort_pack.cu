@@ -61,7 +61,7 @@ DEVICE void lay_out_fields(const pack_params &params) {
         const bool counts = index < params.surveyed_columns && end - own < params.useful_bits;
         const uint32_t varying = __ballot_sync(~0u, counts && own);
         if (counts && own) {
-            state.field[fields + __popc(varying & lanes_below())] = {column_of_rows(params.rows, index),
+            state.field[fields + __popc(varying & lanes_below())] = {key_column_at(&params.rows, index),
                                                                      ~range.inverted_low,
                                                                      shift_of(range),
                                                                      end - own,
@@ -86,7 +86,7 @@ DEVICE void survey_rows(const pack_params &params, column_range *own) {
     for_striped_rows<N>(params.rows.count, [&](uint64_t, auto row_of) {
         KEEP_ROLLED for (uint32_t i = 0, bits = 0; i < params.surveyed_columns && bits < params.useful_bits;
                          i++) {
-            bits += bits_of(survey_column<N>(own[i], column_of_rows(params.rows, i), row_of));
+            bits += bits_of(survey_column<N>(own[i], key_column_at(&params.rows, i), row_of));
         }
     });
 }

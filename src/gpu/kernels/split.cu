@@ -7,6 +7,7 @@
 #include "block/finish.cuh"
 #include "block/splitters.cuh"
 #include "thread/level.cuh"
+#include "thread/random.cuh"
 #include "thread/spans.cuh"
 
 constexpr int N = ITEMS_PER_THREAD;
@@ -41,10 +42,7 @@ struct Sampler {
     DEVICE uint32_t count() const { return 1u << bits; }
 
     DEVICE uint32_t position(uint32_t clump) const {
-        uint32_t random = (clump + salt) * 0x9e3779b1u;
-        random = (random ^ random >> 15) * 0x85ebca6bu;
-        random = (random ^ random >> 13) * 0xc2b2ae35u;
-        return static_cast<uint32_t>((uint64_t{clump} * length + __umulhi(random, length)) >> bits);
+        return static_cast<uint32_t>((uint64_t{clump} * length + draw_below(clump + salt, length)) >> bits);
     }
 };
 
@@ -180,7 +178,7 @@ struct Split {
             params.order, shape,      samples(),
             words(),      exchange(), *shared_at<SortNotes<Word>>(params.shared.notes)};
         const KeyRange<Word> range = over_block(load_samples(shape), exchange());
-        range.differing ? sort.run(range, false) : sort.keep_order();
+        range.differing ? sort_positions(sort, range, false) : sort.keep_order();
         __syncthreads();
         Word ranks[N] = {};
         for_held_items(shape, [&](StripedItem item) {

@@ -42,7 +42,7 @@ DEVICE uint32_t refuted_by(const survey_params &params, uint64_t row, uint64_t s
 template <class Word>
 DEVICE void survey(const survey_params &params) {
     wait_for_previous_kernel();
-    if (params.wanted && !*params.wanted) return;  // nothing is refuted, so the later kernels return too
+    if (!is_wanted(params.wanted)) return;  // nothing is refuted, so the later kernels return too
     uint32_t *const flags_of_warp = shared_at<uint32_t>(0);
     const uint32_t tile_length = blockDim.x * N;
     const uint64_t row_tiles = divide_up<uint64_t>(params.length, tile_length);

@@ -16,7 +16,7 @@ struct Sieve {
     DEVICE const char *keys() const { return lane_keys(params.arrays, lane); }
 
     DEVICE uint64_t key_at(uint64_t position) const {
-        return load_element(keys(), position, params.arrays.order.width);
+        return load_element(keys(), params.arrays.order.width, position);
     }
 
     DEVICE Part<Word> part(uint32_t number, uint64_t part_length) const {
@@ -96,7 +96,7 @@ struct Sieve {
 
     DEVICE void list(uint64_t place, uint64_t key, Word position) const {
         const uint64_t at = lane * params.capacity + place;
-        store_element(params.listed_keys, at, params.arrays.order.width, key);
+        store_element(params.listed_keys, params.arrays.order.width, at, key);
         if (params.listed_positions) reinterpret_cast<Word *>(params.listed_positions)[at] = position;
     }
 
@@ -126,8 +126,9 @@ struct Sieve {
             (count > params.capacity ? range.high : range.low) = tried;
             tried = range.low + (range.high - range.low) / 2;
             count = 0;
-            KEEP_ROLLED for (uint32_t number = 0; number < params.parts; number++) count +=
-                count_part(number, tried);
+            KEEP_ROLLED for (uint32_t number = 0; number < params.parts; number++) {
+                count += count_part(number, tried);
+            }
         }
         return tried;
     }

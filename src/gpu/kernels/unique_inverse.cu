@@ -51,8 +51,9 @@ KERNEL(bin_inverse, inverse_params, 256, 4) {
             with_word<4, 8>(params.indices.width, [&](auto word) {
                 const auto *const own =
                     segment_start<decltype(word)>(params.indices, 0, tile.start) + first_slot;
-                UNROLL for (int i = 0; i < N; i++) positions[i] =
-                    holds(i) ? static_cast<uint32_t>(own[i * WARP_THREADS]) : 0;
+                UNROLL for (int i = 0; i < N; i++) {
+                    positions[i] = holds(i) ? static_cast<uint32_t>(own[i * WARP_THREADS]) : 0;
+                }
             });
             const auto group_of = [&](int i) {
                 return static_cast<uint32_t>(tile.run_at(first_slot + i * WARP_THREADS));

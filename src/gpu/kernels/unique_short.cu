@@ -35,8 +35,8 @@ DEVICE void group_short_array(const unique_job &job) {
     const auto length = static_cast<uint32_t>(job.rows.count);
     const uint32_t own = threadIdx.x, width = source.order.width;
     Word *const ranks = shared_at<Word>(EXCHANGE_SIZE), *const keys = ranks + blockDim.x;
-    auto *const positions = reinterpret_cast<uint32_t *>(keys + blockDim.x), *const starts =
-                                                                                 positions + blockDim.x;
+    auto *const positions = reinterpret_cast<uint32_t *>(keys + blockDim.x);
+    uint32_t *const starts = positions + blockDim.x;
 
     // The sort is stable, so padding stays behind every key.
     const Ranker<Word> rank_of(source.order);

@@ -33,8 +33,9 @@ DEVICE void load_cells(uint32_t (&cells)[N], const unique_job &job, Word base, u
     with_key_word<Word>(source.order.width, [&](auto word) {
         const auto *const first = reinterpret_cast<const decltype(word) *>(source.keys) + start;
         const uint32_t lane = lane_id();
-        UNROLL for (int i = 0; i < N; i++) keys[i] =
-            __ldcs(first + lesser(lane + i * WARP_THREADS, length - 1));
+        UNROLL for (int i = 0; i < N; i++) {
+            keys[i] = __ldcs(first + lesser(lane + i * WARP_THREADS, length - 1));
+        }
     });
     const Ranker<Word> ranker(source.order);
     const auto cell_of = [&](Word rank) { return static_cast<uint32_t>(lesser<Word>(rank - base, NO_CELL)); };

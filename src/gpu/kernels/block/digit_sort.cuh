@@ -52,8 +52,9 @@ struct DigitRun {
 
 // A barrier must come between this and counting.
 DEVICE void clear_counters(uint32_t *counters, uint32_t count) {
-    KEEP_ROLLED for (uint32_t i = threadIdx.x; i < count / 4;
-                     i += blockDim.x) reinterpret_cast<uint4 *>(counters)[i] = make_uint4(0, 0, 0, 0);
+    KEEP_ROLLED for (uint32_t i = threadIdx.x; i < count / 4; i += blockDim.x) {
+        reinterpret_cast<uint4 *>(counters)[i] = make_uint4(0, 0, 0, 0);
+    }
 }
 
 // Equal digits keep their order. Each warp has MAX_DIGITS counters, and ballots order its lanes, because the
@@ -155,8 +156,9 @@ struct CheckedSlots {
         __syncthreads();
         if (has_slots) {
             const uint32_t first_slot = striped_slot<N>(0);
-            UNROLL for (int i = 0; i < N; i++) origins()[slots[i]] =
-                static_cast<uint16_t>(first_slot + i * WARP_THREADS);
+            UNROLL for (int i = 0; i < N; i++) {
+                origins()[slots[i]] = static_cast<uint16_t>(first_slot + i * WARP_THREADS);
+            }
         }
         __syncthreads();
         return by_ballots || !__syncthreads_or(has_slots && steps_back());
@@ -225,8 +227,9 @@ struct UnorderedSlots {
         constexpr int IN_FLIGHT = 4;
         const auto counter = own_counters();
         UNROLL for (int first = 0; first < N; first += IN_FLIGHT) {
-            UNROLL for (int i = first; i < first + IN_FLIGHT; i++) slots[i] =
-                atomicAdd(counter(digits[i]), 1u);
+            UNROLL for (int i = first; i < first + IN_FLIGHT; i++) {
+                slots[i] = atomicAdd(counter(digits[i]), 1u);
+            }
             UNROLL for (int i = first; i < first + IN_FLIGHT; i++) staged[slots[i]] = keys[i];
         }
     }

@@ -5,9 +5,7 @@
 // its address, first_index(item), kind(), and survey(params) if its keys may be packed.
 #pragma once
 
-#include "block/position_sort.cuh"
-
-constexpr int FINISH_ITEMS = ITEMS_PER_THREAD;
+#include "block/positions/sort.cuh"
 
 // One of a thread's striped items. Its slot is kept in two parts, so that the constant one folds into
 // addresses.
@@ -79,8 +77,9 @@ struct ShortSegments {
 
     DEVICE ShortSegments(Segments listed, uint32_t count, uint32_t bits)
         : segments(listed), length(count << bits), position_bits(bits) {
-        UNROLL for (int i = 0; i < FINISH_ITEMS; i++) held |= uint32_t{holds(striped_slot<FINISH_ITEMS>(i))}
-                                                              << i;
+        UNROLL for (int i = 0; i < FINISH_ITEMS; i++) {
+            held |= uint32_t{holds(striped_slot<FINISH_ITEMS>(i))} << i;
+        }
         held_by_warp = warp_or(held);
     }
 
@@ -245,7 +244,7 @@ DEVICE void finish_tile(const finish_params &params, const Tile &tile, BeforeSto
                                         exchange,
                                         *shared_at<SortNotes<Word>>(params.shared.notes)};
     if (tile.kind() == TILE_SORT && range.differing) {
-        sort.run(range, params.networks_only);
+        sort_positions(sort, range, params.networks_only);
     } else {
         sort.keep_order();
     }

@@ -95,8 +95,9 @@ struct BlockNetwork {
                 Item others[per_vector];
                 const uint4 vector = tile.vector_at(partner * N, first);
                 memcpy(others, &vector, sizeof vector);
-                UNROLL for (int i = 0; i < per_vector; i++) items[first + i] =
-                    keep_side(own < partner, items[first + i], others[i]);
+                UNROLL for (int i = 0; i < per_vector; i++) {
+                    items[first + i] = keep_side(own < partner, items[first + i], others[i]);
+                }
             }
         }
         __syncthreads();

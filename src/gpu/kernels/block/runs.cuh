@@ -25,8 +25,10 @@ DEVICE void prefetch_run(const column &array, const bucket_tile &tile, uint32_t 
     const uint32_t size = count * array.width;
     if (size > MOST_LINES * LINE) return prefetch_to_l2(first, size);
     KEEP_ROLLED for (uint32_t offset = 0; offset < size;
-                     offset += LINE - static_cast<uint32_t>(reinterpret_cast<uintptr_t>(first + offset) %
-                                                            LINE)) prefetch_line_to_l2(first + offset);
+                     offset +=
+                     LINE - static_cast<uint32_t>(reinterpret_cast<uintptr_t>(first + offset) % LINE)) {
+        prefetch_line_to_l2(first + offset);
+    }
 }
 
 // A slot is a head if a run starts there. Each head records how far its source lies from its slot, and an

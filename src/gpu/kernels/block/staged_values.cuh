@@ -50,8 +50,9 @@ struct StagedValues {
         with_word<4, 8>(width, [&](auto word) {
             using Index = decltype(word);
             const auto own_first = static_cast<Index>(first_index + striped_slot<N>(0));
-            UNROLL for (int i = 0; i < N; i++) reinterpret_cast<Index *>(staged)[slots[i]] =
-                own_first + i * WARP_THREADS;
+            UNROLL for (int i = 0; i < N; i++) {
+                reinterpret_cast<Index *>(staged)[slots[i]] = own_first + i * WARP_THREADS;
+            }
         });
     }
 };

@@ -1,6 +1,7 @@
 // A block's part of a lane, read as entries: a tile at a time, or as a sample.
 #pragma once
 
+#include "thread/random.cuh"
 #include "thread/top_k_lane.cuh"
 #include "thread/top_k_windows.cuh"
 #include "warp/collectives.cuh"
@@ -99,7 +100,7 @@ struct Part {
             UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
                 const uint32_t number = own + i * blockDim.x;
                 const uint64_t index =
-                    uint64_t{number} * sampling.spacing + draw(number + salt, sampling.spacing);
+                    uint64_t{number} * sampling.spacing + draw_below(number + salt, sampling.spacing);
                 indices[i] = static_cast<Word>(lesser<uint64_t>(index, length));
             }
             gather<IN_FLIGHT>([&](int i) { return indices[i]; },
@@ -118,13 +119,6 @@ private:
     template <class Element>
     DEVICE const Element *elements() const {
         return reinterpret_cast<const Element *>(first);
-    }
-
-    // A number below `limit`.
-    static DEVICE uint32_t draw(uint32_t seed, uint32_t limit) {
-        uint32_t random = seed * 0x9e3779b1u;
-        random = (random ^ random >> 15) * 0x85ebca6bu;
-        return __umulhi((random ^ random >> 13) * 0xc2b2ae35u, limit);
     }
 
     // In halves, since whole entries take twice the registers of keys.
@@ -170,8 +164,9 @@ private:
         }
         Word keys[Count];
         with_word<1, sizeof(Word)>(width, [&](auto word) {
-            UNROLL for (int i = 0; i < Count; i++) keys[i] =
-                index(i) < length ? elements<decltype(word)>()[index(i)] : 0;
+            UNROLL for (int i = 0; i < Count; i++) {
+                keys[i] = index(i) < length ? elements<decltype(word)>()[index(i)] : 0;
+            }
         });
         const Ranker<Word> rank_of(order);
         UNROLL for (int i = 0; i < Count; i++) {

@@ -79,8 +79,9 @@ struct WordRadix {
         UNROLL for (int i = 0; i < N; i++) words[i] = word_at(i);
         if (warp_has_slots<N>(space.length)) {
             const uint16_t *const starts = reinterpret_cast<const uint16_t *>(space.bins) + warp_id();
-            UNROLL for (int i = 0; i < N; i++) slots[i / 2] +=
-                uint32_t{starts[digit_of(words[i]) * 2 * stride()]} << i % 2 * 16;
+            UNROLL for (int i = 0; i < N; i++) {
+                slots[i / 2] += uint32_t{starts[digit_of(words[i]) * 2 * stride()]} << i % 2 * 16;
+            }
         }
         __syncthreads();
         for_held_slots<N>(space.length,

@@ -11,6 +11,11 @@ DEVICE uint32_t lane_id() { return opaque(threadIdx.x) % WARP_THREADS; }
 DEVICE uint32_t warp_id() { return opaque(threadIdx.x) / WARP_THREADS; }
 DEVICE uint32_t block_warps() { return blockDim.x / WARP_THREADS; }
 
+DEVICE bool is_wanted(const uint32_t *wanted) { return !wanted || *wanted; }
+
+DEVICE uint64_t grid_thread() { return uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
+DEVICE uint64_t grid_threads() { return uint64_t{gridDim.x} * blockDim.x; }
+
 // A slot is a place in a tile. Each warp owns 32 * N consecutive slots, so addresses do not depend on the
 // block's size and the host can choose it. Striped, a thread's slots lie 32 apart, which coalesces; blocked,
 // they are neighbours, which suits networks.

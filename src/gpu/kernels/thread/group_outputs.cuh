@@ -1,37 +1,8 @@
-// Reads keys and indices whose width is known at run time, and writes the outputs of lanesort_unique.
+// Writes the outputs of lanesort_unique.
 #pragma once
 
+#include "thread/elements.cuh"
 #include "thread/key.cuh"
-
-DEVICE bool is_wanted(const uint32_t *wanted) { return !wanted || *wanted; }
-
-DEVICE uint64_t grid_thread() { return uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
-DEVICE uint64_t grid_threads() { return uint64_t{gridDim.x} * blockDim.x; }
-
-DEVICE uint64_t load_key(const char *key, uint32_t width) {
-    uint64_t bits = 0;
-    with_word<1, 8>(width, [&](auto word) { bits = *reinterpret_cast<const decltype(word) *>(key); });
-    return bits;
-}
-
-DEVICE void store_key(void *keys, uint32_t width, uint64_t at, uint64_t bits) {
-    with_word<1, 8>(width, [&](auto word) {
-        using Key = decltype(word);
-        static_cast<Key *>(keys)[at] = static_cast<Key>(bits);
-    });
-}
-
-DEVICE uint64_t load_index(const void *array, uint32_t width, uint64_t at) {
-    return width == 4 ? static_cast<const uint32_t *>(array)[at] : static_cast<const uint64_t *>(array)[at];
-}
-
-DEVICE void store_index(void *array, uint32_t width, uint64_t at, uint64_t value) {
-    if (width == 4) {
-        static_cast<uint32_t *>(array)[at] = static_cast<uint32_t>(value);
-    } else {
-        static_cast<uint64_t *>(array)[at] = value;
-    }
-}
 
 // Without indices, an element's place is its position.
 DEVICE uint64_t position_at(const column &indices, uint64_t place) {
@@ -46,7 +17,7 @@ struct GroupWriter {
     uint32_t key_width;
 
     DEVICE void key(uint64_t group, uint64_t bits) const {
-        if (out.keys && group < out.capacity) store_key(out.keys, key_width, group, bits);
+        if (out.keys && group < out.capacity) store_element(out.keys, key_width, group, bits);
     }
     DEVICE void count(uint64_t group, uint64_t value) const {
         if (out.counts && group < out.capacity) store_index(out.counts, out.index_width, group, value);

@@ -3,13 +3,6 @@
 
 #include "thread/group_outputs.cuh"
 
-DEVICE key_column column_of_rows(const key_rows &rows, uint64_t index) {
-    if (rows.listed) return rows.listed[index];
-    key_column found = rows.first;
-    found.keys += index * found.order.width;
-    return found;
-}
-
 // row_of(i) must be a row for every i.
 template <int N, class RowOf>
 DEVICE void load_ranks(uint64_t (&ranks)[N], const key_column &source, RowOf row_of) {
@@ -33,8 +26,9 @@ DEVICE void append_bits(uint64_t (&words)[N], const rows_state &state, uint32_t 
         const uint32_t stop = lesser(end, field->end), bits = stop - greater(start, field->start);
         const uint32_t shift = field->shift + field->end - stop;
         const uint64_t low = field->low, mask = ~uint64_t{0} >> (64 - bits);
-        UNROLL for (int i = 0; i < N; i++) words[i] =
-            words[i] * (mask + 1) | ((ranks[i] - low) >> shift & mask);
+        UNROLL for (int i = 0; i < N; i++) {
+            words[i] = words[i] * (mask + 1) | ((ranks[i] - low) >> shift & mask);
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 // A lane of a top-k: its entries, its length, and its place in the outputs.
 #pragma once
 
+#include "thread/elements.cuh"
 #include "thread/key.cuh"
 
 template <class Word>
@@ -13,18 +14,6 @@ constexpr Entry NO_ENTRY = ~Entry{0};
 template <class Word>
 DEVICE EntryOf<Word> make_entry(Word rank, Word position) {
     return EntryOf<Word>{rank} << 8 * sizeof(Word) | position;
-}
-
-DEVICE uint64_t load_element(const char *array, uint64_t i, uint32_t width) {
-    uint64_t value = 0;
-    with_word<1, 8>(width, [&](auto word) { value = reinterpret_cast<const decltype(word) *>(array)[i]; });
-    return value;
-}
-
-DEVICE void store_element(char *array, uint64_t i, uint32_t width, uint64_t value) {
-    with_word<1, 8>(width, [&](auto word) {
-        reinterpret_cast<decltype(word) *>(array)[i] = static_cast<decltype(word)>(value);
-    });
 }
 
 DEVICE uint64_t lane_start(const lane_layout &layout, uint64_t lane) {
@@ -61,7 +50,7 @@ struct LaneOutput {
     DEVICE void write(uint64_t place, uint64_t key, uint64_t position) const {
         const uint64_t at = start + place * arrays.out.inner;
         const bool is_true = place < length;
-        if (arrays.keys_out) store_element(arrays.keys_out, at, arrays.order.width, is_true ? key : 0);
+        if (arrays.keys_out) store_element(arrays.keys_out, arrays.order.width, at, is_true ? key : 0);
         if (!arrays.indices_out) return;
         with_word<4, 8>(arrays.index_width, [&](auto word) {
             using Index = decltype(word);

@@ -13,7 +13,7 @@ struct RowComparer {
     bool nans_differ = false;  // the sign of the result then means nothing
 
     DEVICE int compare_at(uint64_t index, uint64_t left, uint64_t right) const {
-        const key_column source = column_of_rows(rows, index);
+        const key_column source = key_column_at(&rows, index);
         uint64_t ranks[2];
         load_ranks(ranks, source, [&](int i) { return i ? right : left; });
         const bool is_nan = source.order.kind == KEY_FLOAT && ranks[0] == source.order.nan_rank;

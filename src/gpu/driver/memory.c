@@ -1,0 +1,127 @@
+// Binds driver.h to libcuda: allocation and copies.
+#include <stdio.h>
+
+#include "error.h"
+#include "gpu/driver/device.h"
+
+// cuda.h states no limit on the height of a 2D copy; pieces this tall need none.
+enum { ROWS_PER_COPY = 65535 };
+
+static CUdeviceptr device_address(const void *pointer) { return (uintptr_t)pointer; }
+
+lanesort_status driver_zero(gpu_queue *queue, void *memory, size_t size) {
+    if (size == 0) return LANESORT_OK;
+    return cuda_check_work(cuda.cuMemsetD8Async(device_address(memory), 0, size, queue->stream),
+                           "clear device memory");
+}
+
+lanesort_status driver_allocate(gpu_queue *queue, size_t size, void **memory_out) {
+    CUmemoryPool pool = queue->device->pool;
+    CUdeviceptr address = 0;
+    CUresult result = CUDA_SUCCESS;
+    if (pool) {
+        const CUstreamCaptureMode mode = relax_capture_mode();
+        result = cuda.cuMemAllocFromPoolAsync(&address, size, pool, queue->stream);
+        restore_capture_mode(mode);
+    } else {
+        result = cuda.cuMemAlloc(&address, size);
+    }
+    if (result != CUDA_SUCCESS) {
+        char action[80];
+        (void)snprintf(action, sizeof action, "allocate a workspace of %zu bytes on the GPU", size);
+        return cuda_failure(result, action);
+    }
+    *memory_out = (void *)(uintptr_t)address;  // NOLINT(performance-no-int-to-ptr)
+    return LANESORT_OK;
+}
+
+lanesort_status driver_free(gpu_queue *queue, void *memory) {
+    if (!queue->device->pool) {
+        const lanesort_status waited = driver_wait(queue);
+        const CUresult result = cuda.cuMemFree(device_address(memory));
+        return first_failure(waited, cuda_check_work(result, "free the workspace"));
+    }
+    const CUstreamCaptureMode mode = relax_capture_mode();
+    const CUresult result = cuda.cuMemFreeAsync(device_address(memory), queue->stream);
+    restore_capture_mode(mode);
+    return cuda_check_work(result, "free the workspace");
+}
+
+lanesort_status driver_available_memory(gpu_queue *queue, size_t *size_out) {
+    (void)queue;
+    size_t total = 0;
+    const CUstreamCaptureMode mode = relax_capture_mode();
+    const CUresult result = cuda.cuMemGetInfo(size_out, &total);
+    restore_capture_mode(mode);
+    return cuda_check(result, "ask for the GPU's free memory");
+}
+
+bool driver_pin(gpu_queue *queue, void *memory, size_t size) {
+    (void)queue;
+    const CUstreamCaptureMode mode = relax_capture_mode();
+    const CUresult result = cuda.cuMemHostRegister(memory, size, 0);
+    restore_capture_mode(mode);
+    return result == CUDA_SUCCESS;
+}
+
+void driver_unpin(gpu_queue *queue, void *memory) {
+    (void)queue;
+    const CUstreamCaptureMode mode = relax_capture_mode();
+    (void)cuda.cuMemHostUnregister(memory);
+    restore_capture_mode(mode);
+}
+
+typedef enum direction { TO_DEVICE, TO_HOST } direction;
+
+static CUresult copy_run(gpu_queue *queue, direction way, const void *source, void *target, size_t size) {
+    return way == TO_DEVICE ? cuda.cuMemcpyHtoDAsync(device_address(target), source, size, queue->stream)
+                            : cuda.cuMemcpyDtoHAsync(target, device_address(source), size, queue->stream);
+}
+
+static CUresult copy_rows(gpu_queue *queue, direction way, const gpu_transfer *piece) {
+    if (piece->rows == 1) return copy_run(queue, way, piece->source, piece->target, piece->size);
+    CUDA_MEMCPY2D copy = {.srcPitch = piece->source_stride,
+                          .dstPitch = piece->target_stride,
+                          .WidthInBytes = piece->size,
+                          .Height = piece->rows};
+    if (way == TO_DEVICE) {
+        copy.srcMemoryType = CU_MEMORYTYPE_HOST;
+        copy.srcHost = piece->source;
+        copy.dstMemoryType = CU_MEMORYTYPE_DEVICE;
+        copy.dstDevice = device_address(piece->target);
+    } else {
+        copy.srcMemoryType = CU_MEMORYTYPE_DEVICE;
+        copy.srcDevice = device_address(piece->source);
+        copy.dstMemoryType = CU_MEMORYTYPE_HOST;
+        copy.dstHost = piece->target;
+    }
+    return cuda.cuMemcpy2DAsync(&copy, queue->stream);
+}
+
+static CUresult copy(gpu_queue *queue, direction way, const gpu_transfer *all) {
+    if (all->size == 0 || all->rows == 0) return CUDA_SUCCESS;
+    if (all->source_stride == all->size && all->target_stride == all->size) {
+        return copy_run(queue, way, all->source, all->target, all->size * all->rows);
+    }
+    const size_t largest_pitch = queue->device->largest_pitch;
+    const bool pitches_fit = all->source_stride <= largest_pitch && all->target_stride <= largest_pitch;
+    const size_t step = pitches_fit ? ROWS_PER_COPY : 1;
+
+    CUresult result = CUDA_SUCCESS;
+    for (size_t row = 0; row < all->rows && result == CUDA_SUCCESS; row += step) {
+        gpu_transfer piece = *all;
+        piece.source = (const char *)all->source + row * all->source_stride;
+        piece.target = (char *)all->target + row * all->target_stride;
+        piece.rows = all->rows - row < step ? all->rows - row : step;
+        result = copy_rows(queue, way, &piece);
+    }
+    return result;
+}
+
+lanesort_status driver_upload(gpu_queue *queue, const gpu_transfer *transfer) {
+    return cuda_check_work(copy(queue, TO_DEVICE, transfer), "copy to the GPU");
+}
+
+lanesort_status driver_download(gpu_queue *queue, const gpu_transfer *transfer) {
+    return cuda_check_work(copy(queue, TO_HOST, transfer), "copy from the GPU");
+}

@@ -1,0 +1,99 @@
+// The slower sorts, by full keys, for tiles too crowded for levels.
+#pragma once
+
+#include "block/positions/repair.cuh"
+#include "block/word_radix.cuh"
+
+// A pass for each byte of the keys' distances from `first_bit` up. A word has room for two.
+template <class Word, class Shape>
+DEVICE void sort_by_radix(const PositionSort<Word, Shape> &sort, uint32_t first_bit) {
+    constexpr int N = FINISH_ITEMS;
+    const KeyRange<Word> &range = sort.notes.range;
+    const CountingSort space{sort.tile, sort.tile.items, sort.exchange, sort.shape.length};
+    const uint32_t end_bit = uniform(bit_length(range.greatest_distance()));
+    Words words;
+    UNROLL for (int i = 0; i < N; i++) words[i] = striped_slot<N>(i);
+    KEEP_ROLLED for (uint32_t pass = 0, bit = uniform(first_bit); bit < end_bit;
+                     pass++, bit += WordRadix::DIGIT_BITS) {
+        if (pass % 2 == 0 && sort.warp_has_items()) {
+            const Distance<Word> distance_of = range.distance();
+            const auto holds = sort.shape.striped_items();
+            Ranker<Word>{sort.order}.with_rank_function([&](auto rank_of) {
+                UNROLL for (int i = 0; i < N; i++) {
+                    const uint32_t position = holds(i) ? opaque(words[i]) & 0xffff : 0;
+                    words[i] =
+                        opaque(static_cast<uint32_t>(distance_of(rank_of(sort.keys[position])) >> bit) << 16 |
+                               position);
+                }
+            });
+        }
+        WordRadix{space}.pass([&](int item) { return words[item]; }, 0,
+                              16 + pass % 2 * WordRadix::DIGIT_BITS);
+        const auto own = sort.tile.striped();
+        UNROLL for (int i = 0; i < N; i++) words[i] = own[i];
+    }
+}
+
+// Wide keys mostly differ within their leading 32 bits, so those are tried first. False if the passes'
+// check fails.
+template <class Word, class Shape>
+DEVICE bool sort_crowded_keys(const PositionSort<Word, Shape> &sort) {
+    constexpr uint32_t LEADING_BITS = 32;
+    KEEP_ROLLED for (bool may_skip = sizeof(Word) == 8;; may_skip = false) {
+        const uint32_t low_bit = sort.notes.range.constant_low_bits(),
+                       end_bit = bit_length(sort.notes.range.greatest_distance());
+        const bool skips = may_skip && uniform(end_bit - low_bit) > LEADING_BITS + WordRadix::DIGIT_BITS;
+        sort_by_radix(sort, skips ? end_bit - LEADING_BITS : low_bit);
+        KEEP_ROLLED for (bool repaired = !skips;; repaired = true) {
+            const uint32_t descents = find_descents(sort);
+            if (!__syncthreads_or(descents != 0)) return true;
+            if (repaired || __syncthreads_or(__popc(descents) > FINISH_ITEMS / 4) ||
+                !repair_levels(sort, {(1u << FINISH_ITEMS) - 1, descents}))
+                break;
+        }
+        if (!skips) return false;
+    }
+}
+
+// Sure of its answer in any case: one stable network sort for each level_bits() of the keys, lowest
+// first.
+template <class Word, class Shape>
+DEVICE void sort_by_networks(const PositionSort<Word, Shape> &sort) {
+    constexpr int N = FINISH_ITEMS;
+    const Ranker<Word> rank_of(sort.order);
+    const KeyRange<Word> &range = sort.notes.range;
+    const uint32_t end_bit = bit_length(range.greatest_distance());
+    uint32_t held = 0;
+    KEEP_ROLLED for (int i = 0; i < N; i++) {
+        sort.tile[blocked_slot<N>() + i] = blocked_slot<N>() + i;
+        held |= uint32_t{sort.shape.holds(blocked_slot<N>() + i)} << i;
+    }
+    // Between rounds the tile holds the origin of each slot.
+    KEEP_ROLLED for (uint32_t shift = range.constant_low_bits(); shift < end_bit;
+                     shift += sort.level_bits()) {
+        Words words;
+        uint32_t origin_pairs[N / 2];
+        sort.tile.load(words, blocked_slot<N>());
+        UNROLL for (int i = 0; i < N / 2; i++) { origin_pairs[i] = words[2 * i] | words[2 * i + 1] << 16; }
+        const uint32_t own = blocked_slot<N>(), own_items = opaque(held);
+        const Distance<Word> distance_of = range.distance();
+        UNROLL for (int i = 0; i < N; i++) {
+            const Word distance = distance_of(rank_of(sort.keys[words[i]]));
+            const uint32_t word = static_cast<uint32_t>(distance >> shift) << sort.shape.position_bits;
+            words[i] = own_items >> i & 1 ? word | ((own + i) & sort.position_mask()) : PADDING_WORD;
+        }
+        WordNetwork{sort.tile, sort.shape.length}.sort(words, 1u << sort.shape.position_bits);
+        __syncthreads();
+        UNROLL for (int i = 0; i < N / 2; i++) {
+            sort.tile.items[blocked_slot<N / 2>() + i] = origin_pairs[i];
+        }
+        __syncthreads();
+        const auto *const origins = reinterpret_cast<const uint16_t *>(sort.tile.items);
+        UNROLL for (int i = 0; i < N; i++) {
+            words[i] = opaque(held) >> i & 1 ? origins[sort.origin(words[i], blocked_slot<N>() + i)] : 0;
+        }
+        __syncthreads();
+        sort.tile.store(words, blocked_slot<N>());
+    }
+    __syncthreads();
+}

@@ -1,0 +1,15 @@
+// Sorts along an axis that is not the last: transposes the items into rows, sorts those, and transposes back.
+#ifndef LANESORT_GPU_SORT_AXIS_H
+#define LANESORT_GPU_SORT_AXIS_H
+
+#include "gpu/plan.h"
+#include "sort_job.h"
+
+// target[b, x, y] = source[b, y, x], for dense arrays. It does nothing if either is missing.
+void transpose(gpu_plan *plan, column source, column target, uint64_t batches, uint64_t height,
+               uint64_t width);
+
+// `arrays` holds the job's columns.
+void sort_axis(gpu_plan *plan, const sort_task *arrays, const sort_job *job);
+
+#endif

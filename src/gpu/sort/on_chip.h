@@ -1,0 +1,28 @@
+// Sorts in which a block holds a whole segment. They take no workspace.
+#ifndef LANESORT_GPU_SORT_ON_CHIP_H
+#define LANESORT_GPU_SORT_ON_CHIP_H
+
+#include "gpu/plan.h"
+
+// The most threads, up to `limit`, whose items fit `shared_size` when each carries `value_width` bytes.
+uint32_t on_chip_threads(const sort_task *task, uint32_t value_width, uint64_t limit, uint64_t shared_size);
+
+// The longest row that one block sorts.
+uint64_t on_chip_capacity(const gpu_plan *plan, const sort_task *task);
+
+// The threads of a block that sorts many short segments: a power of two.
+uint32_t on_chip_short_threads(const gpu_plan *plan, const sort_task *task);
+
+// Parameters that sort the task's items from where they lie.
+finish_params on_chip_params(const sort_task *task);
+
+// Lays out the shared memory in `params`, whose order and source are set.
+block_shape on_chip_shape(finish_params *params, uint32_t threads);
+
+// Sorts each `segment_length` items of each row.
+void on_chip_sort_rows(gpu_plan *plan, const sort_task *task, uint64_t segment_length, bool networks_only);
+
+// The same for rows longer than a block, whose sorted tiles are sampled.
+void on_chip_sort_tiles(gpu_plan *plan, const sort_task *task, uint64_t tile_length, tile_samples samples);
+
+#endif

@@ -1,0 +1,14 @@
+// Sorts on the GPU. With a counting arena these enqueue nothing and only take what they would need.
+#ifndef LANESORT_GPU_SORT_H
+#define LANESORT_GPU_SORT_H
+
+#include "arena.h"
+#include "gpu/driver.h"
+#include "sort_job.h"
+
+lanesort_status device_sort(const sort_job *job, gpu_queue *queue, arena *workspace);
+
+// For arrays in host memory: also enqueues the copies to the device and back.
+lanesort_status staged_sort(const sort_job *job, gpu_queue *queue, arena *workspace);
+
+#endif

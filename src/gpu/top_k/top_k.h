@@ -1,0 +1,14 @@
+// The GPU back end's top-k. With a counting arena these enqueue nothing and only take what they would need.
+#ifndef LANESORT_GPU_TOP_K_H
+#define LANESORT_GPU_TOP_K_H
+
+#include "arena.h"
+#include "gpu/driver.h"
+#include "top_k_job.h"
+
+lanesort_status device_top_k(const top_k_job *job, gpu_queue *queue, arena *workspace);
+
+// For arrays in host memory: also enqueues the copies to the device and back.
+lanesort_status staged_top_k(const top_k_job *job, gpu_queue *queue, arena *workspace);
+
+#endif
