@@ -23,7 +23,7 @@ typedef struct segment {
     const sort_job *job;  // for its arrays and its order; its layout plays no part
     size_t in, out;       // the first element in the inputs and in the outputs
     size_t length;
-    size_t first_index;  // the index of position 0
+    size_t first_index;  // the index of position 0; 0 without indices, so that 4 bytes hold a short order
     cpu_team team;
     char *buffer;  // cpu_buffer_width bytes an element
 } segment;

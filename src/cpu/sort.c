@@ -144,7 +144,7 @@ static segment ragged(const plan *self, size_t start, size_t end, cpu_team team)
                      .in = start,
                      .out = start,
                      .length = end - start,
-                     .first_index = start,
+                     .first_index = self->job->indices_out ? start : 0,
                      .team = team,
                      .buffer = self->buffer};
 }
