@@ -15,7 +15,7 @@ static void stream_line(char *to, const char *from) {
     }
 }
 
-// memcpy bypasses the cache only for sizes far beyond a piece.
+// memcpy bypasses the cache only for sizes far beyond one thread's share of a copy.
 void cpu_bulk_copy(char *to, const char *from, size_t size) {
     size_t done = size < BLOCK ? 0 : (0 - (uintptr_t)to) % LINE;
     memcpy(to, from, done);

@@ -1,5 +1,6 @@
 // Keys of 1 or 2 bytes have so few ranks that one counter a rank sorts them. Each chunk of the segment has
 // its own counters, in the spare array of the same number.
+#include <stdatomic.h>
 #include <string.h>
 
 #include "segment.h"

@@ -2,8 +2,6 @@
 #ifndef LANESORT_CPU_SEGMENT_H
 #define LANESORT_CPU_SEGMENT_H
 
-#include <stdatomic.h>
-
 #include "element.h"
 #include "threads.h"
 #include "tuning.h"
@@ -179,6 +177,8 @@ size_t cpu_counting_spare_size(const key_order *order);
 
 // Writes every output.
 void cpu_counting_sort(const segment *self, permutation indices);
+
+// ---- bytes.c: short segments of narrow integers that carry nothing ----
 
 bool cpu_bytes_suit(const segment *self);
 void cpu_sort_bytes(const segment *self);

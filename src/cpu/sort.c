@@ -47,10 +47,8 @@ static size_t scratch_size(size_t spare_size) {
     return arena_round(spare_size) + bins_size(spare_size) + pending_size(spare_size);
 }
 
-// Takes the threads' scratch, and lowers `*most_threads` to as many as can have some.
-//
-// The size must not depend on the affinity mask, which may change between the query and the run. So one pool
-// is taken for the most threads that the job could use, and is then divided among those that it gets.
+// Takes the threads' scratch, and lowers `*most_threads` to as many as can have some. One pool is taken for
+// that many, and is then divided among those that the job gets.
 static cpu_team take_team(const sort_job *job, size_t *most_threads, bool ask_cores, const cpu_tuning *tuning,
                           arena *workspace) {
     const size_t item_width = job->order.width + (job->indices_out ? 4 : 0);
@@ -192,8 +190,7 @@ static void sort_all_ragged(plan *self) {
 
 void cpu_sort_tuned(const sort_job *job, uint32_t threads, const cpu_tuning *tuning, arena *workspace) {
     const size_t lanes = job->rows * job->inner;
-    const size_t worthwhile = max_size(lanes * job->length / tuning->keys_per_thread, 1);
-    size_t most_threads = min_size(worthwhile, threads ? min_size(threads, MAX_THREADS) : MAX_THREADS);
+    size_t most_threads = most_threads_for(tuning, lanes * job->length, threads);
     plan self = {.job = job};
     self.team = take_team(job, &most_threads, threads == 0, tuning, workspace);
 

@@ -184,9 +184,7 @@ static void write_batch(void *context, size_t batch, size_t thread) {
 void cpu_top_k(const top_k_job *job, uint32_t threads, arena *workspace) {
     const cpu_tuning tuning = cpu_default_tuning();
     const size_t length = job->in.length, k = job->out.length, lanes = job->in.rows * job->in.inner;
-    // The workspace must not depend on the affinity mask, which may change between the query and the run.
-    size_t team = min_size(max_size(lanes * length / tuning.keys_per_thread, 1),
-                           threads ? min_size(threads, MAX_THREADS) : MAX_THREADS);
+    size_t team = most_threads_for(&tuning, lanes * length, threads);
     selection self = {.job = job, .kernels = tuning.kernels, .lanes = lanes, .k = k};
     self.parts = max_size(min_size(divide_up(team, lanes), length / k / PART_SHARE), 1);
     self.part_length = divide_up(length, self.parts);
