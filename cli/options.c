@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "report.h"
@@ -145,18 +146,20 @@ const option OPTION_OUTPUT = {"--output", "-o",
                               "OUT",      "write to OUT, which may be FILE (default: standard output)",
                               set_output, "a file name"};
 const option OPTION_INDICES = {
-    "--indices",       NULL,         "OUT2", "also write each key's position in the input, from 0",
+    "--indices",       NULL,         "OUT2", "write each key's position in the input, from 0, to OUT2",
     set_second_output, "a file name"};
-const option OPTION_COUNTS = {"--counts",        NULL,         "OUT2", "also write how often each occurs",
+const option OPTION_COUNTS = {"--counts",        NULL,         "OUT2", "write how often each occurs to OUT2",
                               set_second_output, "a file name"};
-const option OPTION_K = {"-k", NULL, "K", "how many to list, or all if there are fewer", set_k, "a count"};
+const option OPTION_K = {"-k",  NULL,     "K", "how many to list (required); all if there are fewer",
+                         set_k, "a count"};
 const option OPTION_SMALLEST = {"--smallest", NULL, NULL, "list the smallest instead", set_smallest, NULL};
 const option OPTION_DESCENDING = {"--descending", NULL, NULL, "put the largest key first",
                                   set_descending, NULL};
 const option OPTION_AXIS = {"--axis", NULL,        "N", "the axis of a .npy array (default: -1, the last)",
                             set_axis, "an integer"};
-const option OPTION_SLICES = {
-    "--axis", NULL, "N", "list the distinct slices of a .npy array along this axis", set_axis, "an integer"};
+const option OPTION_SLICES = {"--axis", NULL,
+                              "N",      "list distinct slices along this axis (default: single keys)",
+                              set_axis, "an integer"};
 const option OPTION_FLATTEN = {"--flatten", NULL, NULL, "take all numbers of an array or a table as one list",
                                set_flatten, NULL};
 
@@ -212,7 +215,7 @@ static void print_help(const command *chosen) {
 /* ---- Parsing ---- */
 
 /* Names must be given in full, unlike with getopt_long: an abbreviation in a script would break as soon as a
- * new option shared it. `attached` receives the value in "--name=value" or "-ovalue". */
+ * new option shared it. `attached` receives the value in "--name=value", "-o=value" or "-ovalue". */
 static const option *find_option(const command *chosen, const char *argument, const char **attached) {
     const size_t length = strcspn(argument, "=");
     for (size_t i = 0; option_at(chosen, i); i++) {
@@ -223,12 +226,14 @@ static const option *find_option(const command *chosen, const char *argument, co
         }
         const char *short_name = entry->short_name ? entry->short_name : entry->name;
         if (strlen(short_name) == 2 && strncmp(argument, short_name, 2) == 0) {
-            *attached = argument[2] != '\0' ? argument + 2 : NULL;
+            *attached = argument[2] != '\0' ? argument + 2 + (argument[2] == '=') : NULL;
             return entry;
         }
     }
     return NULL;
 }
+
+static bool is_option(const char *argument) { return argument[0] == '-' && argument[1] != '\0'; }
 
 /* Leaves `*position` at the last argument used. */
 static bool parse_option(const command *chosen, char **arguments, size_t *position, settings *asked) {
@@ -239,16 +244,29 @@ static bool parse_option(const command *chosen, char **arguments, size_t *positi
     if (entry->value_name && !value) {
         /* "-o --descending" is a forgotten name, not a wish for a file of that name. */
         value = arguments[++*position];
-        if (!value || strncmp(value, "--", 2) == 0) return FAIL("%s needs %s", entry->name, entry->accepts);
+        if (!value || (is_option(value) && !isdigit((unsigned char)value[1]))) {
+            return FAIL("%s needs %s", entry->name, entry->accepts);
+        }
     }
     return entry->set(asked, value) || FAIL("%s needs %s, not '%s'", entry->name, entry->accepts, value);
+}
+
+/* Nobody means to sort a terminal or /dev/null unasked. In a batch job, "unique --counts keys.txt" would
+ * replace the keys with the counts of nothing. */
+static bool default_to_standard_input(settings *asked) {
+    struct stat status;
+    asked->input = "-";
+    if (fstat(STDIN_FILENO, &status) != 0 || !S_ISCHR(status.st_mode)) return true;
+    if (!asked->second_output) return FAIL("no input: name a file, or '-' for standard input");
+    return FAIL("no input: '%s' names an output; name a file too, or '-' for standard input",
+                asked->second_output);
 }
 
 static bool parse_arguments(const command *chosen, char **arguments, settings *asked) {
     bool options_ended = false;
     for (size_t i = 0; arguments[i]; i++) {
         const char *argument = arguments[i];
-        if (options_ended || argument[0] != '-' || argument[1] == '\0') {
+        if (options_ended || !is_option(argument)) {
             if (!chosen->reads_file) return FAIL("unexpected argument '%s'", argument);
             if (asked->input) return FAIL("unexpected second file '%s'; name the output with -o", argument);
             asked->input = argument;
@@ -258,12 +276,8 @@ static bool parse_arguments(const command *chosen, char **arguments, settings *a
             return false;
         }
     }
-    if (chosen->reads_file && !asked->input) {
-        if (isatty(STDIN_FILENO)) return FAIL("no input: name a file, or '-' to type the numbers");
-        asked->input = "-";
-    }
     if (asked->axis_given && asked->flatten) return FAIL("--axis and --flatten exclude each other");
-    return true;
+    return !chosen->reads_file || asked->input || default_to_standard_input(asked);
 }
 
 static bool asks_for_help(char **arguments) {

@@ -2,7 +2,9 @@
 
 import os
 import pty
+import re
 import select
+import subprocess
 
 from harness import PATIENCE, CommandTest
 
@@ -23,6 +25,22 @@ class Usage(CommandTest):
             self.assertEqual(result.returncode, 0)
             self.assertRegex(result.stdout, rb"Examples?:\n  lanesort ")
 
+    def test_released_options_stay(self):
+        """Scripts rely on these. Options may be added, but none removed, renamed or given another kind."""
+        shared = (
+            *("-o, --output OUT", "--axis N", "--flatten", "--type TYPE", "--skip-lines N", "--stats"),
+            *("--input-format FORMAT", "--output-format FORMAT"),
+            *("--device DEVICE", "--memory-limit SIZE", "--threads N"),
+        )
+        for command, options in {
+            "sort": {*shared, "--indices OUT2", "--descending"},
+            "unique": {*shared, "--counts OUT2"},
+            "top": {*shared, "--indices OUT2", "-k K", "--smallest"},
+            "info": set(),
+        }.items():
+            listed = re.findall(r"^  (-.*?)  ", self.succeed(command, "--help").decode(), re.MULTILINE)
+            self.assertEqual(set(listed), {*options, "-h, --help"})
+
     def test_version(self):
         self.assertRegex(self.run_command("--version").stdout, rb"^lanesort \d+\.\d+\.\d+\n$")
 
@@ -37,6 +55,7 @@ class Usage(CommandTest):
             "--descending takes no value": ["--descending=yes"],
             "--output needs a file name": ["-o"],
             "--indices needs a file name": ["--indices", "--stats"],
+            "--indices needs a file name\n": ["--indices", "-o", "out"],
             "--axis needs an integer, not '1x'": ["--axis", "1x"],
             "--type needs bool, .*not 'int'": ["--type", "int"],
             "--device needs": ["--device", "cuda:-1"],
@@ -52,6 +71,13 @@ class Usage(CommandTest):
         self.write("-keys", b"2\n1\n")
         self.sort("-oa", "--indices=b", "--axis", "-1", "--threads=1", "--", "-keys")
         self.assertEqual((self.read("a"), self.read("b")), (b"1\n2\n", b"1\n0\n"))
+        self.sort("-o", "overridden", "-o=c", stdin=b"2 1")
+        self.assertEqual(self.files(), ["-keys", "a", "b", "c"])
+
+    def test_devices_by_name(self):
+        for device in ("auto", "cpu"):
+            self.assertEqual(self.sort("--device", device, stdin=b"2 1"), b"1\n2\n")
+        self.refuse("^lanesort: ", "--device", "cuda:1", stdin=b"2 1", env=NO_GPU, code=1)
 
     def test_memory_limits(self):
         for size in ("1", "64k", "1500M", "2GB", "2GiB", "16777215T"):
@@ -65,6 +91,17 @@ class Usage(CommandTest):
 
     def test_does_not_wait_for_a_terminal_unasked(self):
         self.refuse("no input", stdin=self.open_terminal()[1], code=2)
+
+    def test_a_batch_job_that_names_no_input_replaces_nothing(self):
+        self.write("keys", b"2\n1\n")
+        for command, option, cause in [
+            ("unique", "--counts", "no input: 'keys' names an output"),
+            ("sort", "--indices", "no input: 'keys' names an output"),
+            ("sort", "-o", "no input"),
+        ]:
+            self.refuse(cause, option, "keys", command=command, stdin=subprocess.DEVNULL, code=2)
+        self.assertEqual(self.read("keys"), b"2\n1\n")
+        self.assertEqual(self.sort("-", stdin=subprocess.DEVNULL), b"")
 
     def test_missing_gpu_is_explained_alike_by_info_and_sort(self):
         info = self.run_command("info", env=NO_GPU)
