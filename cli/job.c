@@ -14,15 +14,29 @@ typedef struct job {
     device chosen;
     size_t output_count;
     output_file outputs[MAX_OUTPUTS];
+    file_format formats[MAX_OUTPUTS]; /* where an option or an extension names one */
     array arrays[MAX_OUTPUTS];
     uint64_t key_count;
 } job;
 
-static file_format choose_format(const output_file *output, file_format stated, file_format inherited) {
-    if (stated != FORMAT_UNKNOWN) return stated;
-    const file_format by_extension = format_of_extension(output->path);
-    if (by_extension != FORMAT_UNKNOWN) return by_extension;
-    return output_is_terminal(output) ? FORMAT_TEXT : inherited;
+/* A file that is sorted onto itself keeps its format, whatever its name says. */
+static file_format named_format(const job *work, size_t i) {
+    if (i == 0 && work->asked->output_format != FORMAT_UNKNOWN) return work->asked->output_format;
+    const output_file *output = &work->outputs[i];
+    return output_replaces(output, work->asked->input) ? FORMAT_UNKNOWN : format_of_extension(output->path);
+}
+
+/* Each output hands its format on to the next, but not the text that a terminal gets: no file may depend on
+ * where standard output goes. */
+static bool write_outputs(job *work, file_format inherited) {
+    for (size_t i = 0; i < work->output_count; i++) {
+        output_file *output = &work->outputs[i];
+        const bool named = work->formats[i] != FORMAT_UNKNOWN;
+        if (named) inherited = work->formats[i];
+        const file_format format = !named && output_is_terminal(output) ? FORMAT_TEXT : inherited;
+        if (!write_array(output, &work->arrays[i], format)) return false;
+    }
+    return outputs_commit(work->outputs, work->output_count);
 }
 
 static bool read_compute_write(job *work, const char *phase_name, operation compute) {
@@ -36,13 +50,21 @@ static bool read_compute_write(job *work, const char *phase_name, operation comp
     work->key_count = array_count(keys);
 
     progress_phase(phase_name, 0);
-    if (!compute(asked, &work->chosen, keys, second)) return false;
+    return compute(asked, &work->chosen, keys, second) && write_outputs(work, format);
+}
 
+static bool check_output_names(const job *work) {
     for (size_t i = 0; i < work->output_count; i++) {
-        format = choose_format(&work->outputs[i], i == 0 ? asked->output_format : FORMAT_UNKNOWN, format);
-        if (!write_array(&work->outputs[i], &work->arrays[i], format)) return false;
+        if (work->formats[i] == FORMAT_FOREIGN) {
+            return FAIL("%s: cannot write this format, only .npy, raw binary and text",
+                        work->outputs[i].name);
+        }
     }
-    return outputs_commit(work->outputs, work->output_count);
+    if (work->output_count < 2) return true;
+    const output_file *first = &work->outputs[0], *second = &work->outputs[1];
+    if (outputs_collide(first, second)) return FAIL("both outputs would go to %s", first->name);
+    return !output_replaces(second, work->asked->input) ||
+           FAIL("%s: is the input, which only -o may replace", second->name);
 }
 
 /* Comes before the input is read, so that a mistyped folder costs no time. */
@@ -51,12 +73,9 @@ static int prepare_outputs(job *work) {
     for (size_t i = 0; i < MAX_OUTPUTS && paths[i]; i++) {
         work->output_count++;
         if (!output_prepare(&work->outputs[i], paths[i])) return EXIT_FAILURE;
+        work->formats[i] = named_format(work, i);
     }
-    if (work->output_count > 1 && outputs_collide(&work->outputs[0], &work->outputs[1])) {
-        report("both outputs would go to %s", work->outputs[0].name);
-        return EXIT_USAGE;
-    }
-    return EXIT_SUCCESS;
+    return check_output_names(work) ? EXIT_SUCCESS : EXIT_USAGE;
 }
 
 int run_job(const settings *asked, const char *phase_name, operation compute) {

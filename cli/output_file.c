@@ -129,6 +129,12 @@ bool output_is_stream(const output_file *output) { return output->temporary == N
 
 bool output_is_terminal(const output_file *output) { return output->fd >= 0 && isatty(output->fd); }
 
+bool output_replaces(const output_file *output, const char *path) {
+    struct stat status;
+    const bool found = (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &status) : stat(path, &status)) == 0;
+    return found && output->existed && !output_is_stream(output) && same_file(&output->status, &status);
+}
+
 bool outputs_collide(const output_file *first, const output_file *second) {
     if (first->existed != second->existed || !same_file(&first->status, &second->status)) return false;
     if (!first->existed) {

@@ -28,6 +28,9 @@ bool output_prepare(output_file *output, const char *path);
 bool output_is_stream(const output_file *output);
 bool output_is_terminal(const output_file *output);
 
+/* Whether the output would replace the file of this name, where "-" is standard input. */
+bool output_replaces(const output_file *output, const char *path);
+
 /* Whether one output would overwrite the other or run into it. */
 bool outputs_collide(const output_file *first, const output_file *second);
 

@@ -151,6 +151,12 @@ static bool recognise_format(input_file *input, const settings *asked, file_form
     *format = asked->input_format;
     if (*format == FORMAT_UNKNOWN && npy_has_magic(input->bytes, input->size)) *format = FORMAT_NPY;
     if (*format == FORMAT_UNKNOWN) *format = format_of_extension(asked->input);
+    const char *foreign = *format == FORMAT_RAW ? NULL : format_explain_foreign(input->bytes, input->size);
+    if (foreign) return FAIL("%s: is %s", input->name, foreign);
+    if (*format == FORMAT_FOREIGN) {
+        return FAIL("%s: cannot read this format, only .npy, raw binary and text (see --input-format)",
+                    input->name);
+    }
     if (*format != FORMAT_UNKNOWN) return true;
 
     *format = asked->type == LANESORT_DEFAULT_TYPE ? FORMAT_TEXT : FORMAT_RAW;

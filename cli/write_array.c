@@ -34,10 +34,11 @@ static bool write_npy(output_file *output, array *values) {
 
 static bool write_text(output_file *output, const array *values) {
     static char text[TEXT_BATCH * TEXT_KEY_SIZE];
+    const char separator = format_separator(output->path);
     const uint64_t count = array_count(values);
     for (uint64_t first = 0; first < count; first += TEXT_BATCH) {
         const size_t batch = count - first < TEXT_BATCH ? count - first : TEXT_BATCH;
-        if (!output_write(output, text, text_print(values, first, batch, text))) return false;
+        if (!output_write(output, text, text_print(values, first, batch, separator, text))) return false;
         progress_advance(batch);
     }
     return true;

@@ -5,6 +5,8 @@
 #include "report.h"
 #include "text.h"
 
+enum { DOS_END_MARK = 0x1a };
+
 typedef struct encoding {
     size_t unit_size; /* 1: UTF-8, or any other superset of ASCII */
     bool big_endian;
@@ -18,6 +20,7 @@ static uint32_t unit_at(const char *bytes, encoding form) {
     return unit;
 }
 
+static bool is_digit(uint32_t unit) { return unit >= '0' && unit <= '9'; }
 static bool is_control(uint32_t unit) { return unit < '\t' || (unit > '\r' && unit < ' '); }
 
 /* Without a byte-order mark, wide text shows itself by units that are nearly all ASCII. To demand a line
@@ -31,7 +34,7 @@ static bool is_unmarked(const char *bytes, size_t size, encoding form) {
         const uint32_t unit = unit_at(bytes + i * form.unit_size, form);
         if (is_control(unit)) return false;
         ascii += unit < 0x80;
-        digits += unit >= '0' && unit <= '9';
+        digits += is_digit(unit);
         gaps += unit <= ' ';
     }
     return digits > 0 && (gaps > 0 || digits == sample) && 2 * ascii > sample;
@@ -47,37 +50,32 @@ static encoding detect_encoding(const char *bytes, size_t size) {
     return (encoding){.unit_size = 1};
 }
 
+/* A digit, or the last letter of nan or inf. */
+static bool may_end_number(uint32_t unit) {
+    return is_digit(unit) || (unit | 0x20) == 'n' || (unit | 0x20) == 'f';
+}
+
+/* Binary keys soon hold a control character. What has none is text if it is mostly ASCII with a digit, or if,
+ * under a header in any script, some line ends as a number does. */
 bool text_is_likely(const char *bytes, size_t size) {
     const encoding form = detect_encoding(bytes, size);
     const size_t count = size / form.unit_size;
     size_t ascii = 0;
-    bool has_digit = false;
+    bool has_digit = false, has_number_line = false;
+    uint32_t previous = 0;
     for (size_t i = 0; i < count; i++) {
         const uint32_t unit = unit_at(bytes + i * form.unit_size, form);
-        if (is_control(unit)) return false;
+        if (is_control(unit) && !(unit == DOS_END_MARK && i + 1 == count)) return false;
         ascii += unit < 0x80 || unit == 0xfeff;
-        has_digit |= unit >= '0' && unit <= '9';
+        has_digit |= is_digit(unit);
+        has_number_line |= (unit == '\n' || unit == '\r') && may_end_number(previous);
+        previous = unit;
     }
     const size_t utf8_mark = size >= 3 && memcmp(bytes, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    return has_digit && 4 * (ascii + utf8_mark) > 3 * count;
+    return has_number_line || (has_digit && 4 * (ascii + utf8_mark) > 3 * count);
 }
 
 bool text_check_start(const char *name, const char *bytes, size_t size) {
-    static const struct {
-        const char *magic, *description;
-    } packed[] = {
-        {"PK\x03\x04",
-         "a zip archive, such as .npz or .xlsx; extract the array, or export the column as text"},
-        {"\x1f\x8b", "compressed with gzip; decompress it into a pipe"},
-        {"\x28\xb5\x2f\xfd", "compressed with zstd; decompress it into a pipe"},
-        {"\3757zXZ", "compressed with xz; decompress it into a pipe"},
-    };
-    for (size_t i = 0; i < sizeof packed / sizeof packed[0]; i++) {
-        const size_t length = strlen(packed[i].magic);
-        if (size >= length && memcmp(bytes, packed[i].magic, length) == 0) {
-            return FAIL("%s: is %s", name, packed[i].description);
-        }
-    }
     if (detect_encoding(bytes, size).unit_size > 1) return true;
     for (size_t i = 0; i < size; i++) {
         if ((unsigned char)bytes[i] < '\b') {
@@ -120,7 +118,7 @@ bool text_decode(const char *name, char **bytes, size_t *size) {
         *bytes = text;
         *size = (size_t)(end - text);
     }
-    if (*size > 0 && (*bytes)[*size - 1] == '\x1a') --*size; /* the end-of-file mark of DOS */
+    if (*size > 0 && (*bytes)[*size - 1] == DOS_END_MARK) --*size;
     memset(*bytes + *size, 0, TEXT_PADDING);
     return true;
 }

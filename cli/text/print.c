@@ -106,7 +106,7 @@ static uint64_t load_key(const void *keys, uint64_t position, size_t key_size) {
     }
 }
 
-size_t text_print(const array *values, uint64_t first, size_t count, char *text) {
+size_t text_print(const array *values, uint64_t first, size_t count, char separator, char *text) {
     if (count == 0) return 0;
     const key_range range = key_range_of(values->type, false);
     const size_t key_size = lanesort_type_size(values->type);
@@ -117,7 +117,7 @@ size_t text_print(const array *values, uint64_t first, size_t count, char *text)
     for (size_t i = 0; i < count; i++) {
         out = print_key(out, load_key(values->data, first + i, key_size), &range);
         if (++column == columns) column = 0;
-        *out++ = column == 0 ? '\n' : ' ';
+        *out++ = (char)(column == 0 ? '\n' : separator);
     }
     return (size_t)(out - text);
 }

@@ -19,7 +19,7 @@ typedef struct text_options {
 /* Whether the start of a file looks more like written numbers than like binary keys. */
 bool text_is_likely(const char *bytes, size_t size);
 
-/* Refuses a file that starts like an archive or like binary data, and says what to do with it. */
+/* Refuses a file that starts like binary data, and says what to do with it. */
 bool text_check_start(const char *name, const char *bytes, size_t size);
 
 /* Converts UTF-16 and UTF-32 to UTF-8 and adds the padding. `*bytes` comes from malloc, has room for the
@@ -30,7 +30,7 @@ bool text_decode(const char *name, char **bytes, size_t *size);
 bool text_parse(const text_options *options, const char *text, size_t size, array *values);
 
 /* Prints `count` keys of an array in C order, from key `first`, and returns the bytes used. Each key gets a
- * line; in an array of higher rank, each run along the last axis does. */
-size_t text_print(const array *values, uint64_t first, size_t count, char *text);
+ * line; in an array of higher rank, each run along the last axis does, with `separator` between its keys. */
+size_t text_print(const array *values, uint64_t first, size_t count, char separator, char *text);
 
 #endif

@@ -135,7 +135,8 @@ class Raw(CommandTest):
         self.assertEqual(self.sort("--type", "bool", "--output-format", "text", stdin=b"\xff\0"), b"0\n1\n")
 
     def test_text_is_not_sorted_as_bytes_unless_asked(self):
-        self.refuse("looks like text", "--type", "int16", stdin=b"2\n1\n")
+        for content in (b"2\n1\n", b"nan\ninf\n", b"3\r\n1\r\n2\r\n\x1a", "\u6e29\u5ea6\n3\n1".encode()):
+            self.refuse("looks like text", "--type", "int16", stdin=content)
         self.assertEqual(self.sort("--type", "uint8", "--input-format", "raw", stdin=b"2\n1\n"), b"\n\n12")
 
     def test_refusals(self):
@@ -143,6 +144,44 @@ class Raw(CommandTest):
         self.refuse("not a multiple of 4", "--type", "int32", self.write("cut.bin", bytes(10_001)))
         self.refuse("needs its key type", "cut.bin")
         self.refuse("neither .npy nor text", stdin=pack("<i4", [1, 2]))
-        self.refuse("gzip", stdin=b"\x1f\x8b\x08\0")
-        self.refuse("zip archive", stdin=b"PK\3\4")
         self.refuse("no bfloat16 type", "--type", "bfloat16", "-o", "out.npy", stdin=bytes(2))
+
+
+class Formats(CommandTest):
+    def test_foreign_files_are_not_sorted_as_bytes_unless_asked(self):
+        for cause, start in {
+            "zip archive": b"PK\3\4",
+            "gzip": b"\x1f\x8b\x08\0",
+            "zstd": b"\x28\xb5\x2f\xfd",
+            "xz": b"\xfd7zXZ\0",
+            "bzip2": b"BZh91AY&SY",
+            "lz4": b"\x04\x22\x4d\x18",
+            "HDF5": b"\x89HDF\r\n\x1a\n",
+            "Parquet": b"PAR1\x15\4",
+        }.items():
+            with self.subTest(cause):
+                self.refuse(cause, stdin=start)
+                self.refuse(cause, "--type", "uint8", stdin=start)
+                self.refuse(cause, self.write("keys.npy", start))
+                output = self.sort(self.write("keys.bin", start), "--type", "uint8")
+                self.assertEqual(output, bytes(sorted(start)))
+        name = self.write("keys.safetensors", b"\2\1")
+        self.refuse("keys.safetensors: cannot read this format", name, "--type", "uint8")
+        self.assertEqual(self.sort(name, "--type", "uint8", "--input-format", "raw"), b"\1\2")
+
+    def test_no_output_gets_the_name_of_a_foreign_format(self):
+        self.refuse("out.npz: cannot write this format", "-o", "out.npz", stdin=b"1", code=2)
+        self.refuse("GZ: cannot write this format", "--indices", "order.txt.GZ", stdin=b"1", code=2)
+        self.assertEqual(self.files(), [])
+        self.sort("-o", "out.json", "--output-format", "text", "--indices", "order.gzz", stdin=b"1")
+        self.assertEqual((self.read("out.json"), self.read("order.gzz")), (b"1\n", b"0\n"))
+
+    def test_a_file_sorted_onto_itself_keeps_its_format(self):
+        self.sort(self.write("keys.bin", npy("<i2", [2, 1])), "-o", "./keys.bin")
+        self.assert_npy("keys.bin", "<i2", [1, 2])
+        self.sort(self.write("keys.raw", b"2\n1\n"), "--input-format", "text", "-o", "keys.raw")
+        self.assertEqual(self.read("keys.raw"), b"1\n2\n")
+
+    def test_tables_get_the_separator_that_their_name_promises(self):
+        self.sort("-o", "keys.csv", "--indices", "order.tsv", stdin=npy("<i2", [2, 1, 3, 4], (2, 2)))
+        self.assertEqual((self.read("keys.csv"), self.read("order.tsv")), (b"1,2\n3,4\n", b"1\t0\n0\t1\n"))

@@ -88,6 +88,12 @@ class Outputs(CommandTest):
             self.refuse("both outputs", "keys", "-o", first, "--indices", second, code=2)
         self.assert_untouched("link")
 
+    def test_only_the_main_output_may_replace_the_input(self):
+        self.refuse("keys: is the input", "keys", "--indices", "keys", code=2)
+        with open(self.folder / "keys", "rb") as keys:
+            self.refuse("keys: is the input", "--counts", "keys", command="unique", stdin=keys, code=2)
+        self.assert_untouched()
+
     def test_unusable_paths(self):
         (self.folder / "loop").symlink_to("loop")
         for path, cause in {"a/b": "No such file", ".": "Is a directory", "loop": "Too many levels"}.items():

@@ -6,7 +6,7 @@ import re
 import select
 import subprocess
 
-from harness import PATIENCE, CommandTest
+from harness import PATIENCE, CommandTest, pack
 
 NO_GPU = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
 
@@ -141,5 +141,6 @@ class Usage(CommandTest):
 
     def test_a_terminal_gets_text_for_binary_input(self):
         screen, terminal = self.open_terminal()
-        self.sort("--type", "uint8", stdin=b"\x02\x01", stdout=terminal)
+        self.sort("--type", "uint8", "--indices", "order", stdin=b"\x02\x01", stdout=terminal)
         self.await_text(screen, b"1\r\n2\r\n")
+        self.assertEqual(self.read("order"), pack("<i8", [1, 0]))  # as if there were no terminal

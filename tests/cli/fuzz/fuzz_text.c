@@ -12,7 +12,7 @@ static void check_round_trip(const text_options *options, const char *text, size
     if (!text_parse(options, text, size, &first)) return;
     char *printed = calloc(array_count(&first) * TEXT_KEY_SIZE + TEXT_PADDING, 1);
     require(printed != NULL, "there is memory");
-    const size_t printed_size = text_print(&first, 0, array_count(&first), printed);
+    const size_t printed_size = text_print(&first, 0, array_count(&first), ' ', printed);
     memset(printed + printed_size, 0, TEXT_PADDING);
 
     const text_options same_type = {.name = "output", .type = options->type};
