@@ -36,24 +36,26 @@ static inline const char *scan_digits(const char *text, uint64_t *value) {
     return text;
 }
 
-static bool digits_overflow(const char *text, const char *end) {
+/* For digits that may have overflowed. Zeros that end a fraction are dropped first, so that a large integer
+ * printed with "%f" stays whole. */
+static void rescan_digits(const char *text, const char *end, number *scanned) {
+    for (; scanned->magnitude.exponent < 0 && end[-1] == '0'; end--) scanned->magnitude.exponent++;
     uint64_t value = 0;
-    for (; text < end; text++) {
+    for (; text < end && !scanned->too_long; text++) {
         if (*text == '.') continue;
-        if (__builtin_mul_overflow(value, 10, &value) || __builtin_add_overflow(value, *text - '0', &value)) {
-            return true;
-        }
+        scanned->too_long =
+            __builtin_mul_overflow(value, 10, &value) || __builtin_add_overflow(value, *text - '0', &value);
     }
-    return false;
+    scanned->magnitude.digits = value;
 }
 
 static const char *scan_word(const char *text, number *scanned) {
     static const struct {
         const char *word;
         number_kind kind;
-    } words[] = {{"nan", NUMBER_NAN},
-                 {"infinity", NUMBER_INFINITY},
-                 {"inf", NUMBER_INFINITY},
+    } words[] = {{"nan(ind)", NUMBER_NAN}, /* as Microsoft's C library prints some NaNs */
+                 {"nan(snan)", NUMBER_NAN},        {"nan", NUMBER_NAN},
+                 {"infinity", NUMBER_INFINITY},    {"inf", NUMBER_INFINITY},
                  {"\xe2\x88\x9e", NUMBER_INFINITY}};
     for (size_t i = 0; i < sizeof words / sizeof words[0]; i++) {
         if (strncasecmp(text, words[i].word, strlen(words[i].word)) == 0) {
@@ -103,7 +105,7 @@ const char *number_scan(const char *text, number *scanned) {
         scanned->magnitude.exponent = scanned->too_long ? 0 : -(int)(end - fraction);
     }
     scanned->magnitude.digits = digits;
-    if (count > SAFE_DIGITS && digits_overflow(text, end)) scanned->too_long = true;
+    if (count > SAFE_DIGITS) rescan_digits(text, end, scanned);
     return *end == 'e' || *end == 'E' ? scan_exponent(end, scanned) : end;
 }
 

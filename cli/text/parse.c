@@ -92,12 +92,11 @@ static conversion convert(const parser *state, const number *scanned, uint64_t *
     return number_to_key(scanned, &state->range, bits);
 }
 
-/* Several numbers on the file's only line are a list. Beside other lines, or under a header of as many
- * words, they could be columns or digit groups just as well. */
+/* Several numbers on the file's only line are a list. Beside other lines, or under a header, they
+ * could be columns or digit groups just as well. */
 static bool check_columns(const parser *state) {
     if (state->list_count == 0 || state->options->flatten) return true;
-    const bool named = state->header.begin && line_count_words(state->header) == state->list_count;
-    return (state->count == state->list_count && !named) ||
+    return (state->count == state->list_count && !state->header.begin) ||
            refuse(state, state->list_number, state->list, "has a second column, or spaces inside a number",
                   "; keep one number a line, or pass --flatten to take them all");
 }
@@ -168,6 +167,13 @@ static bool parse_all(parser *state) {
     return check_columns(state);
 }
 
+/* A mistyped count would empty a file that is sorted onto itself. */
+static bool check_skipped_lines(const parser *state) {
+    return state->line_number == 0 || state->line_number >= state->options->skip_lines ||
+           FAIL("%s: --skip-lines is %" PRIu64 ", but line %" PRIu64 " is the last", state->options->name,
+                state->options->skip_lines, state->line_number);
+}
+
 /* A header over nothing is more likely a file of words, which sorting it onto itself would empty. */
 static bool report_header(const parser *state) {
     if (!state->header.begin) return true;
@@ -189,7 +195,7 @@ bool text_parse(const text_options *options, const char *text, size_t size, arra
                         .type = type,
                         .range = key_range_of(type, inferring),
                         .key_size = lanesort_type_size(type)};
-        if (parse_all(&state) && report_header(&state)) {
+        if (parse_all(&state) && check_skipped_lines(&state) && report_header(&state)) {
             *values = (array){.type = type, .rank = 1, .shape = {state.count}, .data = state.keys};
             return true;
         }

@@ -42,6 +42,14 @@ class Tolerance(CommandTest):
         output = self.sort(stdin=b"NaN\n-nan\n+INF\n-Infinity\n1E3\n.5\n5.\n2.5e-1\n-0\n7\n1e-999\n")
         self.assertEqual(output.split(), b"-inf -0.0 0.0 0.25 0.5 5.0 7.0 1000.0 inf nan nan".split())
 
+    def test_a_nan_from_windows_is_no_header(self):
+        self.assertEqual(self.sort(stdin=b"-nan(ind)\r\n1\r\nnan(snan)\r\n"), b"1.0\nnan\nnan\n")
+
+    def test_skipped_lines_must_exist(self):
+        self.refuse("--skip-lines is 3, but line 2 is the last", "--skip-lines", "3", stdin=b"2\n1\n")
+        for content in (b"title\nname", b""):
+            self.assertEqual(self.sort("--skip-lines", "2", stdin=content), b"")
+
     def test_header_is_noted_once_and_has_no_index(self):
         result = self.run_command("sort", "--indices", "i", stdin=b'\n"height, m"\n2\n1.5\n')
         self.assertEqual((result.stdout, self.read("i")), (b"1.5\n2.0\n", b"1\n0\n"))
@@ -67,6 +75,7 @@ class Tolerance(CommandTest):
             "1 234\n5\n": "line 1: .* spaces inside a number",
             "5\r\n\r\n1\t2\r\n": "line 3: .* second column",
             "x y\n1 2\n": "line 2: .* second column",
+            "total\n1 234\n": "line 2: .* spaces inside a number",
             "1\u00a0234\n": "line 1: .* group its digits",
             "1.234.567\n": "group its digits",
             "1'234\n": "group its digits",
@@ -130,6 +139,10 @@ class Exactness(CommandTest):
     def test_whole_floats_as_a_stated_integer_type(self):
         self.write("keys.txt", b"1e3\n2.000000000000000000e+00\n")
         self.assertEqual(self.sort("keys.txt", "--type", "int16"), b"2\n1000\n")
+        keys = [0, 10**15, 2**64 - 1]
+        padded = lines(f"{key}.{'0' * 25}" for key in keys)
+        self.assertEqual(self.sort("--type", "uint64", *AS_TEXT, stdin=padded), lines(keys))
+        self.refuse("not a plain integer", "--type", "int64", *AS_TEXT, stdin=b"1.%025d0" % 1)
         self.refuse("'1.5' is not a plain integer", "--type", "int16", *AS_TEXT, stdin=b"1.5")
 
     def test_doubles_are_read_and_printed_as_by_python(self):
