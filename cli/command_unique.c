@@ -13,13 +13,19 @@ static bool arrange(const settings *asked, array *keys, int *axis) {
            (keys->rank == 0 ? array_flatten(keys) : array_move_axis(keys, *axis, 0));
 }
 
+/* No more than the elements have bit patterns. Counts for all of many bytes would need eight times the
+ * input's memory, and slices without keys all tie, however many the header claims. */
+static uint64_t most_groups(uint64_t elements, uint64_t element_size) {
+    const uint64_t patterns = element_size < sizeof patterns ? UINT64_C(1) << 8 * element_size : UINT64_MAX;
+    return elements < patterns ? elements : patterns;
+}
+
 static bool find_distinct(const settings *asked, device *chosen, array *keys, array *counts) {
     int axis = 0;
     if (!arrange(asked, keys, &axis)) return false;
     const uint64_t elements = keys->shape[0];
     const uint64_t width = elements > 0 ? array_count(keys) / elements : 0;
-    /* Slices without keys all tie, however many the header claims. */
-    const uint64_t capacity = width == 0 && elements > 0 ? 1 : elements;
+    const uint64_t capacity = most_groups(elements, width * lanesort_type_size(keys->type));
 
     array values = *keys;
     values.shape[0] = capacity;

@@ -3,6 +3,7 @@
 import collections
 import math
 import random
+import resource
 
 from harness import STRUCT_CODES, CommandTest, npy, pack
 
@@ -26,6 +27,17 @@ class Unique(CommandTest):
                 values, counts = zip(*sorted(collections.Counter(keys).items()))
                 self.assert_npy("values.npy", descr, values)
                 self.assert_npy("counts.npy", "<i8", counts)
+
+    def test_counts_of_bytes_need_little_memory(self):
+        def limit_memory():  # to eight times the input
+            resource.setrlimit(resource.RLIMIT_AS, (128 << 20, 128 << 20))
+
+        if self.run_command("--version", preexec_fn=limit_memory).returncode != 0:
+            self.skipTest("a sanitizer needs more addresses")
+        self.write("keys.bin", bytes(range(256)) * (1 << 16))
+        self.succeed("unique", "keys.bin", "--type=uint8", "--threads=1", *OUTPUTS, preexec_fn=limit_memory)
+        self.assert_npy("values.npy", "|u1", range(256))
+        self.assert_npy("counts.npy", "<i8", [1 << 16] * 256)
 
     def test_raw_onto_itself(self):
         self.write("keys.bin", pack("<f4", [2, math.inf, 2, -1]))
