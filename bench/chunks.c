@@ -9,7 +9,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "cpu/bulk_copy.h"
+#include "cpu/copy.h"
 #include "cpu/cpu.h"
 #include "cpu/element.h"
 #include "cpu/threads.h"
@@ -99,7 +99,7 @@ static void report_copies(gpu_queue *queue, size_t size) {
     for (int up = 1; up >= 0; up--) {
         const double start = seconds();
         for (size_t done = 0; done < size; done += COPY_SIZE) {
-            const size_t piece = min_size(COPY_SIZE, size - done);
+            const size_t piece = min_of(COPY_SIZE, size - done);
             require(up ? driver_upload(queue, &(gpu_transfer){pinned, device, piece, 1, piece, piece})
                        : driver_download(queue, &(gpu_transfer){device, pinned, piece, 1, piece, piece}));
         }
@@ -151,7 +151,7 @@ int main(int count, const char **words) {
     (void)setvbuf(stdout, NULL, _IOLBF, 0);
     const uint64_t bits = count > 1 ? read_number(&words[1], 0) : 30;
     const size_t limit = (count > 2 ? read_number(&words[2], 0) : 2000) * 1000000;
-    arrays all = {.length = max_size((size_t)1 << min_word(bits, 40), TASKS)};
+    arrays all = {.length = max_of((size_t)1 << min_of(bits, 40), TASKS)};
     const size_t size = all.length * sizeof(uint64_t);
     gpu_queue queue;
     require(driver_open(&queue, 0, NULL));

@@ -1,7 +1,7 @@
 #include "chunks/chunk.h"
 
-#include "cpu/bulk_copy.h"
-#include "cpu/segment.h"
+#include "arithmetic.h"
+#include "cpu/copy.h"
 
 enum { LONG_STRIPE = 1 << 14 };  // elements that are worth a copy of their own
 
@@ -16,7 +16,7 @@ static stretches next_stretches(stripes layout, uint64_t first, uint64_t end) {
     const uint64_t phase = first % layout.length;
     const uint64_t start = layout.start + first / layout.length * layout.stride + phase;
     if (phase || end - first < layout.length || layout.length >= LONG_STRIPE) {
-        return (stretches){start, min_word(layout.length - phase, end - first), 1};
+        return (stretches){start, min_of(layout.length - phase, end - first), 1};
     }
     return (stretches){start, layout.length, (end - first) / layout.length};
 }

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "arithmetic.h"
 #include "chunks/exchange.h"
 #include "chunks/schedule.h"
 #include "cpu/cpu.h"
-#include "cpu/element.h"
 #include "error.h"
 #include "exec.h"
 #include "gpu/tuning.h"
@@ -44,8 +44,8 @@ static lanesort_status measure_chunk(void *context, const gpu_chunk *next) {
 
 static lanesort_status measure_runs(void *context, const gpu_chunk *last_run, const uint64_t **cuts_out) {
     measurement *self = context;
-    self->found.longest_lane = max_word(self->found.longest_lane, last_run->lane.length);
-    self->found.most_runs = max_word(self->found.most_runs, last_run->lane.runs);
+    self->found.longest_lane = max_of(self->found.longest_lane, last_run->lane.length);
+    self->found.most_runs = max_of(self->found.most_runs, last_run->lane.runs);
     *cuts_out = NULL;
     return LANESORT_OK;
 }
@@ -53,7 +53,7 @@ static lanesort_status measure_runs(void *context, const gpu_chunk *last_run, co
 // A sort's workspace need not grow with its length, so every chunk is tried.
 static lanesort_status find_needs(slots *device, gpu_queue *queue, size_t budget, needs *found) {
     const sort_job *job = device->job;
-    uint64_t capacity = min_word(budget / 2 / slots_item_width(device), element_count(sort_input_shape(job)));
+    uint64_t capacity = min_of(budget / 2 / slots_item_width(device), element_count(sort_input_shape(job)));
     for (; capacity && divide_up(job->length, capacity) <= MAX_RUNS_OF_LANE;
          capacity -= divide_up(capacity, SHRINK_SHARE)) {
         measurement trial = {device, queue, budget, {.capacity = capacity}};
@@ -186,9 +186,9 @@ lanesort_status find_chunks_budget(const lanesort_exec *exec, size_t whole, size
         pieces && !exec->workspace ? driver_available_memory(&queue, &available) : LANESORT_OK;
     driver_close(&queue);
 
-    const size_t budget = min_size(exec->gpu_memory_limit ? exec->gpu_memory_limit : SIZE_MAX,
-                                   available - available / SPARED_SHARE);
+    const size_t budget = min_of(exec->gpu_memory_limit ? exec->gpu_memory_limit : SIZE_MAX,
+                                 available - available / SPARED_SHARE);
     const bool is_faster = pieces >= THREADED_PIECES && !exec->workspace;
-    *budget_out = whole > budget || is_faster ? max_size(budget, 1) : 0;
+    *budget_out = whole > budget || is_faster ? max_of(budget, 1) : 0;
     return status;
 }

@@ -21,14 +21,14 @@ lanesort_status couriers_create(couriers *self, gpu_queue *queue, const lanesort
                                 const slots *device, uint64_t capacity) {
     const gpu_tuning *tuning = tuning_for(&queue->limits);
     size_t widest = 0;
-    for (size_t i = 0; i < device->channel_count; i++) widest = max_size(widest, device->channels[i].width);
+    for (size_t i = 0; i < device->channel_count; i++) widest = max_of(widest, device->channels[i].width);
     // Pinning is slow, so small chunks get few and small buffers.
     const size_t pieces = divide_up(capacity * slots_item_width(device), tuning->staging_piece);
-    const size_t allowed = min_size(exec->threads ? exec->threads : cpu_core_count(), MAX_THREADS);
+    const size_t allowed = min_of(exec->threads ? exec->threads : cpu_core_count(), MAX_THREADS);
     *self = (couriers){
         .gpu = exec->gpu,
-        .threads = min_size(min_size(allowed, tuning->staging_threads), pieces),
-        .buffer_size = arena_round(max_size(min_size(tuning->staging_piece, capacity * widest), widest)),
+        .threads = min_of(min_of(allowed, tuning->staging_threads), pieces),
+        .buffer_size = arena_round(max_of(min_of(tuning->staging_piece, capacity * widest), widest)),
     };
     const size_t size = 2 * self->threads * self->buffer_size;
     self->buffers = cpu_allocate_workspace(size);
@@ -74,12 +74,12 @@ static piece whole_channel(const exchange *self, size_t number) {
 }
 
 static uint64_t piece_length(const exchange *self, size_t channel_number) {
-    return self->team->buffer_size / max_size(self->device->channels[channel_number].width, 1);
+    return self->team->buffer_size / max_of(self->device->channels[channel_number].width, 1);
 }
 
 static size_t piece_count(const exchange *self, size_t channel_number) {
     const piece whole = whole_channel(self, channel_number);
-    return divide_up(max_word(whole.leaving, whole.arriving), piece_length(self, channel_number));
+    return divide_up(max_of(whole.leaving, whole.arriving), piece_length(self, channel_number));
 }
 
 static piece piece_of(const exchange *self, size_t task) {
@@ -87,8 +87,8 @@ static piece piece_of(const exchange *self, size_t task) {
     while (task >= piece_count(self, number)) task -= piece_count(self, number++);
     const piece whole = whole_channel(self, number);
     const uint64_t length = piece_length(self, number), first = task * length;
-    return (piece){number, first, min_word(length, whole.leaving - min_word(first, whole.leaving)),
-                   min_word(length, whole.arriving - min_word(first, whole.arriving))};
+    return (piece){number, first, min_of(length, whole.leaving - min_of(first, whole.leaving)),
+                   min_of(length, whole.arriving - min_of(first, whole.arriving))};
 }
 
 static void add_to_each(char *integers, size_t width, uint64_t count, uint64_t addend) {

@@ -2,7 +2,7 @@
 
 #include <stdbool.h>
 
-#include "cpu/bulk_copy.h"
+#include "cpu/copy.h"
 #include "cpu/element.h"
 #include "cpu/threads.h"
 
@@ -41,8 +41,7 @@ typedef struct cut_search {
 static uint64_t count_in_run(const cut_search *self, uint64_t run, uint64_t rank) {
     const run_layout *layout = self->layout;
     uint64_t low = 0;
-    for (uint64_t high = min_word(layout->run_length, layout->length - run * layout->run_length);
-         low < high;) {
+    for (uint64_t high = min_of(layout->run_length, layout->length - run * layout->run_length); low < high;) {
         const uint64_t middle = low + (high - low) / 2;
         const uint64_t key = element_load(self->keys, place_of(layout, run, middle), self->order->width);
         if (key_rank(self->order, key) <= rank) {
@@ -76,14 +75,14 @@ static void find_row(void *context, size_t row, size_t thread) {
     const cut_search *self = context;
     const run_layout *layout = self->layout;
     uint64_t *cuts = self->cuts + row * layout->runs;
-    uint64_t missing = min_word(row * layout->run_length, layout->length);
+    uint64_t missing = min_of(row * layout->run_length, layout->length);
     const uint64_t rank = rank_at(self, missing);
     for (uint64_t run = 0; run < layout->runs; run++) {
         cuts[run] = rank ? count_in_run(self, run, rank - 1) : 0;
         missing -= cuts[run];
     }
     for (uint64_t run = 0; run < layout->runs; run++) {
-        const uint64_t ties = min_word(count_in_run(self, run, rank) - cuts[run], missing);
+        const uint64_t ties = min_of(count_in_run(self, run, rank) - cuts[run], missing);
         cuts[run] += ties;
         missing -= ties;
     }
@@ -106,7 +105,7 @@ typedef struct slice_part {
 static slice_part part_at(const run_layout *layout, uint64_t merge, uint64_t run, uint64_t first,
                           uint64_t end) {
     const uint64_t place = place_of(layout, run, first);
-    return (slice_part){place, min_word(end - first, layout->slice_length - first % layout->slice_length),
+    return (slice_part){place, min_of(end - first, layout->slice_length - first % layout->slice_length),
                         merge > place / layout->run_length + 1};
 }
 
@@ -139,8 +138,8 @@ void gather_merge(const run_layout *layout, const uint64_t *cuts, run_storage st
                   uint64_t first, uint64_t count, char *buffer) {
     cuts += merge * layout->runs;
     for (uint64_t run = 0, skip = first; count; run++) {
-        const uint64_t skipped = min_word(skip, cuts[layout->runs + run] - cuts[run]);
-        const uint64_t end = min_word(cuts[layout->runs + run], cuts[run] + skipped + count);
+        const uint64_t skipped = min_of(skip, cuts[layout->runs + run] - cuts[run]);
+        const uint64_t end = min_of(cuts[layout->runs + run], cuts[run] + skipped + count);
         skip -= skipped;
         for (uint64_t at = cuts[run] + skipped; at < end;) {
             const slice_part part = part_at(layout, merge, run, at, end);

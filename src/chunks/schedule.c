@@ -1,6 +1,6 @@
 #include "chunks/schedule.h"
 
-#include "cpu/element.h"
+#include "arithmetic.h"
 #include "error.h"
 
 typedef struct schedule {
@@ -21,7 +21,7 @@ static lanesort_status visit_long_lane(const schedule *self, uint64_t in, uint64
     const uint64_t inner = self->job->inner, step = lane.run_length;
     gpu_chunk run = {.kind = CHUNK_RUN, .lane = lane, .lane_out = out};
     for (uint64_t at = 0; at < length; at += step) {
-        run.shape = flat_shape(min_word(step, length - at));
+        run.shape = flat_shape(min_of(step, length - at));
         run.in = (stripes){in + at * inner, 1, inner};
         run.out = stripes_of_run(&lane, at / step);
         run.first_index = first_index + at;
@@ -30,7 +30,7 @@ static lanesort_status visit_long_lane(const schedule *self, uint64_t in, uint64
     gpu_chunk merge = {.kind = CHUNK_MERGE, .lane = lane, .lane_out = out};
     RETURN_IF_FAILED(self->visitor->cut(self->visitor->context, &run, &merge.cuts));
     for (uint64_t at = 0; at < length; at += step, merge.merge++) {
-        merge.shape = flat_shape(min_word(step, length - at));
+        merge.shape = flat_shape(min_of(step, length - at));
         merge.out = (stripes){out + at * inner, 1, inner};
         RETURN_IF_FAILED(visit(self, merge));
     }
@@ -44,8 +44,8 @@ static lanesort_status visit_large_row(const schedule *self, uint64_t row) {
     const sort_job *job = self->job;
     const uint64_t in = row * job->in_stride, out = row * job->out_stride,
                    step = self->capacity / job->length;
-    for (uint64_t lane = 0; lane < job->inner; lane += max_word(step, 1)) {
-        const uint64_t lanes = min_word(step, job->inner - lane);
+    for (uint64_t lane = 0; lane < job->inner; lane += max_of(step, 1)) {
+        const uint64_t lanes = min_of(step, job->inner - lane);
         RETURN_IF_FAILED(lanes
                              ? visit(self, (gpu_chunk){.shape = {1, job->length, lanes, job->length * lanes},
                                                        .in = {in + lane, lanes, job->inner},
@@ -58,8 +58,8 @@ static lanesort_status visit_large_row(const schedule *self, uint64_t row) {
 static lanesort_status visit_rows(const schedule *self) {
     const sort_job *job = self->job;
     const uint64_t size = job->length * job->inner, step = self->capacity / size;
-    for (uint64_t row = 0; row < job->rows; row += max_word(step, 1)) {
-        const uint64_t rows = min_word(step, job->rows - row);
+    for (uint64_t row = 0; row < job->rows; row += max_of(step, 1)) {
+        const uint64_t rows = min_of(step, job->rows - row);
         RETURN_IF_FAILED(rows
                              ? visit(self, (gpu_chunk){.shape = {rows, job->length, job->inner, size},
                                                        .in = {row * job->in_stride, size, job->in_stride},
@@ -89,7 +89,7 @@ static lanesort_status visit_stretch(const schedule *self, uint64_t start, uint6
 
 static lanesort_status visit_outside(const schedule *self, uint64_t start, uint64_t end) {
     for (; start < end; start += self->capacity) {
-        RETURN_IF_FAILED(visit_stretch(self, start, min_word(start + self->capacity, end), 0, 0));
+        RETURN_IF_FAILED(visit_stretch(self, start, min_of(start + self->capacity, end), 0, 0));
     }
     return LANESORT_OK;
 }
@@ -99,13 +99,13 @@ static lanesort_status visit_segments(const schedule *self) {
     RETURN_IF_FAILED(visit_outside(self, 0, offset_at(job, 0)));
     for (uint64_t first = 0; first < job->segments;) {
         const uint64_t start = offset_at(job, first);
-        const uint64_t most = min_word(job->segments - first, most_segments(self->capacity));
+        const uint64_t most = min_of(job->segments - first, most_segments(self->capacity));
         uint64_t count = 0;
         while (count < most && offset_at(job, first + count + 1) - start <= self->capacity) count++;
-        const uint64_t end = offset_at(job, first + max_word(count, 1));
+        const uint64_t end = offset_at(job, first + max_of(count, 1));
         RETURN_IF_FAILED(count ? visit_stretch(self, start, end, first, count)
                                : visit_long_lane(self, start, start, end - start, start));
-        first += max_word(count, 1);
+        first += max_of(count, 1);
     }
     return visit_outside(self, offset_at(job, job->segments), job->length);
 }

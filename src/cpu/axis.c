@@ -9,7 +9,7 @@ enum {
 
 lane_stage cpu_plan_lane_stage(const sort_job *job, size_t slots, arena *workspace) {
     // Groups of several lanes stage a quarter of the array at most.
-    const size_t group = max_size(min_size(job->rows * job->inner / (4 * slots), MAX_GROUP), 1);
+    const size_t group = max_of(min_of(job->rows * job->inner / (4 * slots), MAX_GROUP), 1);
     const size_t elements = slots * group * job->length;
     lane_stage stage = {.job = *job, .group = group};
 
@@ -45,7 +45,7 @@ static void copy_lanes(const lane_group *group, direction way, void *to, const v
     const ptrdiff_t stage_step = (ptrdiff_t)((across ? job->length : 1) * width);
     const ptrdiff_t array_step = (ptrdiff_t)((across ? 1 : job->inner) * width);
     for (size_t start = 0; start < job->length; start += across ? 1 : TILE_LENGTH) {
-        const size_t count = across ? group->count : min_size(TILE_LENGTH, job->length - start);
+        const size_t count = across ? group->count : min_of(TILE_LENGTH, job->length - start);
         for (size_t lane = 0; lane < (across ? 1 : group->count); lane++) {
             const size_t in_array = (first + start * job->inner + lane) * width;
             const size_t in_stage = (group->staged + lane * job->length + start) * width;
@@ -88,7 +88,7 @@ void cpu_sort_lanes(const segment *worker, const lane_stage *stage, size_t slot,
     for (size_t lane = first; lane < end; lane += group.count) {
         group.row = lane / job->inner;
         group.first_lane = lane % job->inner;
-        group.count = min_size(min_size(stage->group, end - lane), job->inner - group.first_lane);
+        group.count = min_of(min_of(stage->group, end - lane), job->inner - group.first_lane);
         sort_group(worker, stage, &group);
     }
 }

@@ -1,4 +1,4 @@
-#include "bulk_copy.h"
+#include "copy.h"
 
 #include <stdint.h>
 #include <string.h>

@@ -29,7 +29,7 @@ size_t cpu_counting_spare_size(const key_order *order) { return slot_count(order
 static size_t find_slots(counting *self, size_t start, size_t end, uint32_t *slots) {
     const segment *part = self->segment;
     const word_format format = rank_format(&part->job->order);
-    const size_t count = min_size(BLOCK_LENGTH, end - start);
+    const size_t count = min_of(BLOCK_LENGTH, end - start);
     if (part->team.tuning->kernels->encode(&format, segment_keys(part, start), count, 0, slots) &&
         !self->lossy) {
         self->lossy = true;
@@ -139,10 +139,10 @@ static void fill_chunk(void *context, size_t chunk, size_t thread) {
     BLOCK_ALIGNED uint32_t ranks[BLOCK_LENGTH + GROUP];
     uint32_t rank = 0;
     for (size_t start = chunk_start(part, chunk); start < end; start += BLOCK_LENGTH) {
-        const size_t count = min_size(BLOCK_LENGTH, end - start);
+        const size_t count = min_of(BLOCK_LENGTH, end - start);
         while (ends[slot_of(rank)] <= start) rank++;
         for (size_t filled = 0;; rank++) {
-            const size_t run_end = min_size(ends[slot_of(rank)] - start, count);
+            const size_t run_end = min_of(ends[slot_of(rank)] - start, count);
             for (size_t i = 0; i < GROUP; i++) ranks[filled + i] = rank;
             for (size_t i = filled + GROUP; i < run_end; i++) ranks[i] = rank;
             if (run_end == count) break;

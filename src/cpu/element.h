@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "arithmetic.h"
+
 #define SPECIALIZED static inline __attribute__((always_inline))
 
 // A buffer holds elements of several widths in turn, at any address.
@@ -26,12 +28,6 @@ SPECIALIZED void element_store(void *array, size_t i, size_t width, uint64_t val
     if (width == 8) ((loose_uint64 *)array)[i] = value;
 }
 
-static inline size_t min_size(size_t a, size_t b) { return a < b ? a : b; }
-static inline size_t max_size(size_t a, size_t b) { return a > b ? a : b; }
-static inline uint64_t min_word(uint64_t a, uint64_t b) { return a < b ? a : b; }
-static inline uint64_t max_word(uint64_t a, uint64_t b) { return a > b ? a : b; }
-static inline size_t divide_up(size_t a, size_t b) { return (a + b - 1) / b; }
-
 // The first of `count` ascending elements that is at least `value`, or `count`.
 static inline size_t lower_bound(const void *array, size_t count, size_t width, uint64_t value) {
     size_t low = 0;
@@ -44,11 +40,6 @@ static inline size_t lower_bound(const void *array, size_t count, size_t width, 
         }
     }
     return low;
-}
-
-// The bits that it takes to write `value`.
-static inline unsigned bit_length(uint64_t value) {
-    return value ? 64 - (unsigned)__builtin_clzll(value) : 0;
 }
 
 // The shift that leaves at most `bits` bits of `value`.

@@ -53,14 +53,14 @@ typedef struct word_span {
 #define EMPTY_SPAN ((word_span){UINT64_MAX, 0})
 
 static inline void span_include(word_span *span, uint64_t word) {
-    span->min = min_word(span->min, word);
-    span->max = max_word(span->max, word);
+    span->min = min_of(span->min, word);
+    span->max = max_of(span->max, word);
 }
 
 static inline bool span_holds(word_span span, uint64_t word) { return span.min <= word && word <= span.max; }
 
 static inline word_span join_spans(word_span a, word_span b) {
-    return (word_span){min_word(a.min, b.min), max_word(a.max, b.max)};
+    return (word_span){min_of(a.min, b.min), max_of(a.max, b.max)};
 }
 
 // What happens somewhere between a word and the next.

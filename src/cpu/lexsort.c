@@ -29,8 +29,8 @@ static field survey(const ties *self, key_column column) {
     uint64_t low = first, high = first, differing = 0;
     for (size_t i = 1; i < self->count; i++) {
         const uint64_t rank = rank_in(&column, element_load(self->members, i, self->width));
-        low = min_word(low, rank);
-        high = max_word(high, rank);
+        low = min_of(low, rank);
+        high = max_of(high, rank);
         differing |= rank ^ first;
     }
     const unsigned shift = differing ? (unsigned)__builtin_ctzll(differing) : 0;
@@ -55,7 +55,7 @@ static bool pack(ties *self) {
     unsigned packed = 0;
     while (packed < room && (self->field.bits || self->next_column < rows->columns)) {
         if (!self->field.bits) self->field = survey(self, key_column_at(rows, self->next_column++));
-        const unsigned bits = (unsigned)min_size(self->field.bits, room - packed);
+        const unsigned bits = (unsigned)min_of(self->field.bits, room - packed);
         if (bits) append_bits(self, bits);
         packed += bits;
     }

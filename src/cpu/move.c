@@ -27,7 +27,7 @@ SPECIALIZED void move_range_as(move self, size_t start, size_t end, size_t width
         return;
     }
     for (size_t i = start; i < end; i++) {
-        const size_t ahead = min_size(i + PREFETCH_DISTANCE, end - 1);
+        const size_t ahead = min_of(i + PREFETCH_DISTANCE, end - 1);
         const size_t later = element_load(self.order.entries, ahead, self.order.width == 4 ? 4 : 8);
         const size_t index = element_load(self.order.entries, i, self.order.width == 4 ? 4 : 8);
         __builtin_prefetch(self.from + (later - self.first_index) * width);
@@ -118,11 +118,11 @@ static void count_down(void *context, size_t chunk, size_t thread) {
 static void reverse_in_place(char *elements, size_t count, size_t width) {
     char saved[4096];
     const ptrdiff_t step = (ptrdiff_t)width;
-    const size_t piece = max_size(sizeof saved / width, 1);
+    const size_t piece = max_of(sizeof saved / width, 1);
     for (size_t done = 0; done < count / 2; done += piece) {
-        const size_t length = min_size(piece, count / 2 - done);
+        const size_t length = min_of(piece, count / 2 - done);
         for (size_t byte = 0; byte < width; byte += sizeof saved) {
-            const size_t size = min_size(sizeof saved, width - byte);
+            const size_t size = min_of(sizeof saved, width - byte);
             char *front = elements + done * width + byte;
             char *back = elements + (count - 1 - done) * width + byte;
             memcpy(saved, front, length * size);

@@ -53,20 +53,20 @@ static void plan_cells(partition *self) {
 
     uint64_t narrowest = UINT64_MAX;
     for (size_t i = 0; i + SAMPLE_STEP < SAMPLE_LENGTH; i += SAMPLE_STEP) {
-        narrowest = min_word(narrowest, sample[i + SAMPLE_STEP] - sample[i]);
+        narrowest = min_of(narrowest, sample[i + SAMPLE_STEP] - sample[i]);
     }
     const uint64_t cell_span = narrowest / divide_up(stride * SAMPLE_STEP + 1, self->bucket_length);
-    const unsigned cell_bits = (unsigned)min_size(MAX_CELL_BITS, bit_length(part->length / 32) + 1);
+    const unsigned cell_bits = (unsigned)min_of(MAX_CELL_BITS, bit_length(part->length / 32) + 1);
 
     // The grid reaches a little beyond the sample, to where uniform keys end.
     const uint64_t low = sample[SAMPLE_MARGIN];
     const uint64_t high = sample[SAMPLE_LENGTH - 1 - SAMPLE_MARGIN];
     const uint64_t reach = (high - low) / 128 + 1;
     cell_grid *grid = &self->grid;
-    grid->low = low - min_word(reach, low);
-    grid->high = high + min_word(reach, (order->sign | (order->sign - 1)) - high);
+    grid->low = low - min_of(reach, low);
+    grid->high = high + min_of(reach, (order->sign | (order->sign - 1)) - high);
     grid->shift =
-        (unsigned)max_size(shift_to_fit(grid->high - grid->low, cell_bits), shift_to_fit(cell_span, 2));
+        (unsigned)max_of(shift_to_fit(grid->high - grid->low, cell_bits), shift_to_fit(cell_span, 2));
     self->cell_count = ((grid->high - grid->low) >> grid->shift) + 1;
 }
 
@@ -81,7 +81,7 @@ typedef struct block {
 static void classify_block(const partition *self, size_t start, size_t end, block *keys) {
     const cpu_kernels *kernels = self->segment->team.tuning->kernels;
     const word_format ranks = rank_format(self->format.order);
-    keys->count = min_size(BLOCK_LENGTH, end - start);
+    keys->count = min_of(BLOCK_LENGTH, end - start);
     keys->lossy = kernels->encode(&ranks, segment_keys(self->segment, start), keys->count, 0, keys->words);
     keys->one_cell = kernels->classify(&self->grid, keys->words, keys->count, ranks.width, keys->cells);
 }
@@ -191,7 +191,7 @@ void cpu_sort_long(const segment *self, word_format *format, char *words) {
     partition plan = {.segment = self, .format = *format};
     // Any two neighbouring buckets exceed the aim, so this keeps their number within bounds.
     plan.bucket_length =
-        max_size(self->team.tuning->bucket_bytes / format->width, divide_up(self->length, MAX_BUCKETS / 2));
+        max_of(self->team.tuning->bucket_bytes / format->width, divide_up(self->length, MAX_BUCKETS / 2));
     plan_cells(&plan);
     for_each_chunk(self, count_chunk, &plan);
 

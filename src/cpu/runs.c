@@ -26,9 +26,9 @@ bool cpu_find_runs(const segment *self, size_t most_runs, size_t most_strays, ru
     found->count = found->strays = 0;
     key_run *open = NULL;
     for (size_t start = 0, length = 0; start < self->length; start += length) {
-        length = min_size(start ? BLOCK_LENGTH : FIRST_BLOCK_LENGTH, self->length - start);
+        length = min_of(start ? BLOCK_LENGTH : FIRST_BLOCK_LENGTH, self->length - start);
         // A block is judged together with the next one's first key, so that blocks chain.
-        word_trend trend = find_key_trend(self, start, min_size(length + 1, self->length - start));
+        word_trend trend = find_key_trend(self, start, min_of(length + 1, self->length - start));
         // Among equal keys the positions rise, so a block of them must not be reversed.
         if (carries_positions(self->job) && trend.rises_or_ties && !trend.falls) trend.rises = true;
 
@@ -78,8 +78,8 @@ static size_t count_up_to(const merger *self, const source *from, uint64_t rank,
     const size_t length = from->run.length;
     if (length == 0 || peek(self, from, 0) > rank) return 0;
     size_t low = 1;
-    size_t high = min_size(reach, length);
-    while (high < length && peek(self, from, high) <= rank) high = min_size(2 * high, length);
+    size_t high = min_of(reach, length);
+    while (high < length && peek(self, from, high) <= rank) high = min_of(2 * high, length);
     while (low < high) {
         const size_t middle = low + (high - low) / 2;
         if (peek(self, from, middle) <= rank) {
@@ -159,8 +159,8 @@ static uint64_t find_limit(const merger *self) {
     uint64_t limit = UINT64_MAX;
     for (size_t i = 0; i <= self->run_count; i++) {
         const source *from = &self->sources[i];
-        const size_t length = min_size(from->run.length, self->piece_length);
-        if (length) limit = min_word(limit, peek(self, from, length - 1));
+        const size_t length = min_of(from->run.length, self->piece_length);
+        if (length) limit = min_of(limit, peek(self, from, length - 1));
     }
     return limit;
 }
@@ -255,7 +255,7 @@ void cpu_merge_runs(const run_list *found, sorted_words *result) {
     state.scratch.spare_size /= 2;
     state.tile = scratch->spare + state.scratch.spare_size;
     state.piece_length =
-        min_size(state.scratch.spare_size / width / (found->count + 1) - MERGE_PADDING, MAX_PIECE_LENGTH);
+        min_of(state.scratch.spare_size / width / (found->count + 1) - MERGE_PADDING, MAX_PIECE_LENGTH);
 
     // Tiles are cut between whole ranks, so no tie spans two, and each is completed while it is in cache.
     result->unpacked = !overwrites_input(result);

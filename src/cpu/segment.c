@@ -11,7 +11,7 @@ static word_format choose_format(const sort_job *job, const cpu_tuning *tuning, 
     format.position_bits = bit_length((length - 1) | 1);
     if (job->order.width >= 4) {
         format.width = 8;
-        format.position_bits = (unsigned)max_size(format.position_bits, tuning->min_position_bits);
+        format.position_bits = (unsigned)max_of(format.position_bits, tuning->min_position_bits);
     }
     return format;
 }
@@ -61,22 +61,22 @@ size_t cpu_buffer_width(const sort_job *job, const cpu_tuning *tuning) {
         const sort_payload array = moved_array(job, i);
         // Narrow integer keys always come back from their ranks.
         const bool decoded = i == job->payload_count && job->order.kind == KEY_INTEGER && array.width < 4;
-        if (sorts_in_place(job, array) && !decoded) stage = max_size(stage, array.width);
+        if (sorts_in_place(job, array) && !decoded) stage = max_of(stage, array.width);
     }
     const bool buffers_words =
         choose_method(job, tuning, job->length) == METHOD_LONG && !output_holds_words(job);
-    return max_size(buffered_entry_width(job) + stage,
-                    buffers_words ? choose_format(job, tuning, job->length).width : 0);
+    return max_of(buffered_entry_width(job) + stage,
+                  buffers_words ? choose_format(job, tuning, job->length).width : 0);
 }
 
 // A short segment's words take the first half of the spare array.
 size_t cpu_spare_size(const sort_job *job, const cpu_tuning *tuning) {
     const size_t word_width = choose_format(job, tuning, job->length).width;
-    const size_t short_size = 2 * min_size(job->length * word_width, tuning->short_bytes);
+    const size_t short_size = 2 * min_of(job->length * word_width, tuning->short_bytes);
     const method longest = choose_method(job, tuning, job->length);
     if (longest == METHOD_SHORT) return short_size;
-    return max_size(short_size, longest == METHOD_LONG ? cpu_partition_spare_size()
-                                                       : cpu_counting_spare_size(&job->order));
+    return max_of(short_size,
+                  longest == METHOD_LONG ? cpu_partition_spare_size() : cpu_counting_spare_size(&job->order));
 }
 
 // Writes `order` if the job carries positions. Returns whether it also wrote the keys.
@@ -107,7 +107,7 @@ static bool look_for_runs(const segment *self, method how, run_list *runs) {
     enum { NOT_WORTH_A_LOOK = 64 };
     if (how != METHOD_LONG) return self->length > NOT_WORTH_A_LOOK && cpu_find_runs(self, 1, 0, runs);
     const size_t threads = self->team.threads;
-    const size_t most_runs = max_size(MAX_RUNS >> min_size(threads - 1, 16), 1);
+    const size_t most_runs = max_of(MAX_RUNS >> min_of(threads - 1, 16), 1);
     return cpu_find_runs(self, most_runs, most_runs > 1 ? self->length / (4 * threads) : 0, runs);
 }
 

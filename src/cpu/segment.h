@@ -2,6 +2,7 @@
 #ifndef LANESORT_CPU_SEGMENT_H
 #define LANESORT_CPU_SEGMENT_H
 
+#include "copy.h"
 #include "element.h"
 #include "threads.h"
 #include "tuning.h"
@@ -209,9 +210,5 @@ void cpu_gather(const segment *self, sort_payload array, permutation order, char
 
 // memcpy, shared among the team.
 void cpu_copy(const segment *self, char *to, const char *from, size_t width);
-
-// Copies `count` elements that lie `to_step` and `from_step` bytes apart.
-void cpu_copy_strided(char *to, ptrdiff_t to_step, const char *from, ptrdiff_t from_step, size_t count,
-                      size_t width);
 
 #endif

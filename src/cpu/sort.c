@@ -36,7 +36,7 @@ cpu_tuning cpu_default_tuning(void) {
 // ---- Scratch ----
 
 static size_t bins_size(size_t spare_size) {
-    return arena_round(min_size(spare_size / 4, 1 << MAX_BIN_BITS) * sizeof(uint32_t));
+    return arena_round(min_of(spare_size / 4, 1 << MAX_BIN_BITS) * sizeof(uint32_t));
 }
 
 static size_t pending_size(size_t spare_size) {
@@ -55,19 +55,19 @@ static cpu_team take_team(const sort_job *job, size_t *most_threads, bool ask_co
     const size_t budget = (3 << 20) + job->rows * job->inner * job->length * item_width / 12;
     const size_t least_spare = cpu_spare_size(job, tuning);
     const size_t least = scratch_size(least_spare);
-    *most_threads = min_size(*most_threads, budget / least);
+    *most_threads = min_of(*most_threads, budget / least);
 
     // Room beyond the least lets a crowded bucket be finished without splitting it first.
     const size_t extra = job->order.width >= 4 ? job->length * item_width / 16 : 0;
-    const size_t pool_size = min_size(*most_threads * least + extra, budget);
+    const size_t pool_size = min_of(*most_threads * least + extra, budget);
     word_scratch *scratch = arena_take(workspace, *most_threads * sizeof *scratch);
     char *pool = arena_take(workspace, pool_size);
     cpu_team team = {.tuning = tuning, .threads = *most_threads, .scratch = scratch};
     if (workspace->counting) return team;
 
-    if (ask_cores && team.threads > 1) team.threads = min_size(team.threads, cpu_core_count());
+    if (ask_cores && team.threads > 1) team.threads = min_of(team.threads, cpu_core_count());
     const size_t share = pool_size / team.threads / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
-    size_t spare_size = min_size(least_spare + (share - least) / 8 * 7, MAX_SPARE_SIZE);
+    size_t spare_size = min_of(least_spare + (share - least) / 8 * 7, MAX_SPARE_SIZE);
     if (scratch_size(spare_size) > share) spare_size = least_spare;
     for (size_t thread = 0; thread < team.threads; thread++) {
         arena own = arena_over(pool + thread * share);
@@ -82,7 +82,7 @@ static cpu_team take_team(const sort_job *job, size_t *most_threads, bool ask_co
 // As much of the team as `length` keys are worth.
 static cpu_team team_for(const plan *self, size_t length) {
     cpu_team team = self->team;
-    team.threads = max_size(min_size(team.threads, length / team.tuning->keys_per_thread), 1);
+    team.threads = max_of(min_of(team.threads, length / team.tuning->keys_per_thread), 1);
     return team;
 }
 
@@ -112,7 +112,7 @@ static void sort_lanes(const plan *self, cpu_team team, size_t slot, size_t firs
 static void sort_lane_batch(void *context, size_t batch, size_t thread) {
     const plan *self = context;
     const size_t first = batch * self->batch;
-    const size_t end = min_size(first + self->batch, self->job->rows * self->job->inner);
+    const size_t end = min_of(first + self->batch, self->job->rows * self->job->inner);
     sort_lanes(self, team_of_one(self, thread), thread, first, end);
 }
 
@@ -120,12 +120,12 @@ static void sort_all_lanes(plan *self) {
     const sort_job *job = self->job;
     const size_t lanes = job->rows * job->inner;
     const cpu_team together = team_for(self, job->length);
-    const size_t apart = min_size(self->team.threads, self->slots);
+    const size_t apart = min_of(self->team.threads, self->slots);
     if (together.threads > apart || (together.threads == apart && lanes < SEGMENTS_PER_THREAD * apart)) {
         sort_lanes(self, together, 0, 0, lanes);
         return;
     }
-    const size_t group = max_size(self->stage.group, 1);
+    const size_t group = max_of(self->stage.group, 1);
     self->batch =
         group * divide_up(self->team.tuning->keys_per_thread, SEGMENTS_PER_THREAD * group * job->length);
     cpu_run_tasks(apart, divide_up(lanes, self->batch), sort_lane_batch, self);
@@ -176,7 +176,7 @@ static void sort_all_ragged(plan *self) {
 
     const size_t threads = team_for(self, last - first).threads;
     const size_t keys_per_thread = self->team.tuning->keys_per_thread;
-    self->team_length = max_size((last - first) / (SEGMENTS_PER_THREAD * threads), 2 * keys_per_thread);
+    self->team_length = max_of((last - first) / (SEGMENTS_PER_THREAD * threads), 2 * keys_per_thread);
     self->batch = divide_up(keys_per_thread, SEGMENTS_PER_THREAD);
     cpu_run_tasks(threads, divide_up(last - first, self->batch), sort_ragged_batch, self);
     for (size_t i = 0; i < job->segments; i++) {
@@ -195,7 +195,7 @@ void cpu_sort_tuned(const sort_job *job, uint32_t threads, const cpu_tuning *tun
     self.team = take_team(job, &most_threads, threads == 0, tuning, workspace);
 
     // A staged lane takes up to twice its size, so only half of them may be staged at once.
-    self.slots = min_size(most_threads, job->inner > 1 ? lanes / 2 : lanes);
+    self.slots = min_of(most_threads, job->inner > 1 ? lanes / 2 : lanes);
     if (job->inner > 1) self.stage = cpu_plan_lane_stage(job, self.slots, workspace);
     self.buffer_width = cpu_buffer_width(job, tuning);
     self.buffer = arena_take(workspace, self.slots * job->length * self.buffer_width);

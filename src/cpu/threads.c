@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "element.h"
+#include "arithmetic.h"
 
 typedef struct task_queue {
     cpu_task *run;
@@ -27,7 +27,7 @@ static void *drain(void *argument) {
 }
 
 void cpu_run_tasks(size_t threads, size_t tasks, cpu_task *run, void *context) {
-    threads = min_size(min_size(threads, tasks), MAX_THREADS);
+    threads = min_of(min_of(threads, tasks), MAX_THREADS);
     if (threads <= 1) {
         for (size_t task = 0; task < tasks; task++) run(context, task, 0);
         return;

@@ -60,7 +60,7 @@ static uint64_t find_cut(const candidate *candidates, size_t count, size_t k, si
         uint64_t digit = 0;
         while (counts[digit] < k) k -= counts[digit++];
         range.min = found.min + (digit << shift);
-        range.max = range.min + min_word(((uint64_t)1 << shift) - 1, found.max - range.min);
+        range.max = range.min + min_of(((uint64_t)1 << shift) - 1, found.max - range.min);
     }
 }
 
@@ -95,7 +95,7 @@ static size_t sift(const selection *self, const char *lane, size_t start, size_t
     size_t count = 0;
     uint64_t limit = UINT64_MAX;  // the last rank that can still win
     for (; start < end; start += BLOCK_LENGTH) {
-        const size_t length = min_size(BLOCK_LENGTH, end - start);
+        const size_t length = min_of(BLOCK_LENGTH, end - start);
         BLOCK_ALIGNED char ranks[BLOCK_LENGTH * sizeof(uint64_t)];
         encode_block(self, lane, start, length, ranks);
         if (self->kernels->find_span(ranks, length, width).min > limit) continue;
@@ -111,7 +111,7 @@ static size_t sift(const selection *self, const char *lane, size_t start, size_t
         }
     }
     if (count > self->k) (void)keep_best(candidates, count, self->k);
-    return min_size(count, self->k);
+    return min_of(count, self->k);
 }
 
 // ---- Lists ----
@@ -122,7 +122,7 @@ static void list_part(const selection *self, size_t part, candidate *candidates)
     const size_t width = job->order.width, lane = part / self->parts, first = part * self->listed;
     const char *keys = (const char *)job->keys + lane_start(job->in, lane) * width;
     const size_t start = part % self->parts * self->part_length;
-    const size_t end = min_size(start + self->part_length, lane_length(job, lane));
+    const size_t end = min_of(start + self->part_length, lane_length(job, lane));
     const size_t count = candidates ? sift(self, keys, start, end, candidates) : end;
     const uint64_t padding = last_key(&job->order);
     for (size_t i = 0; i < self->listed; i++) {
@@ -136,7 +136,7 @@ static void list_part(const selection *self, size_t part, candidate *candidates)
 static void list_batch(void *context, size_t batch, size_t thread) {
     const selection *self = context;
     candidate *candidates = self->candidates ? self->candidates + thread * self->capacity : NULL;
-    const size_t end = min_size((batch + 1) * self->batch, self->lanes * self->parts);
+    const size_t end = min_of((batch + 1) * self->batch, self->lanes * self->parts);
     for (size_t part = batch * self->batch; part < end; part++) list_part(self, part, candidates);
 }
 
@@ -177,7 +177,7 @@ static void write_lane(const selection *self, size_t lane) {
 static void write_batch(void *context, size_t batch, size_t thread) {
     (void)thread;
     const selection *self = context;
-    const size_t end = min_size((batch + 1) * self->batch, self->lanes);
+    const size_t end = min_of((batch + 1) * self->batch, self->lanes);
     for (size_t lane = batch * self->batch; lane < end; lane++) write_lane(self, lane);
 }
 
@@ -186,9 +186,9 @@ void cpu_top_k(const top_k_job *job, uint32_t threads, arena *workspace) {
     const size_t length = job->in.length, k = job->out.length, lanes = job->in.rows * job->in.inner;
     size_t team = most_threads_for(&tuning, lanes * length, threads);
     selection self = {.job = job, .kernels = tuning.kernels, .lanes = lanes, .k = k};
-    self.parts = max_size(min_size(divide_up(team, lanes), length / k / PART_SHARE), 1);
+    self.parts = max_of(min_of(divide_up(team, lanes), length / k / PART_SHARE), 1);
     self.part_length = divide_up(length, self.parts);
-    team = min_size(team, lanes * self.parts);
+    team = min_of(team, lanes * self.parts);
 
     const bool sifts = length / k >= SIFTED_SHARE;
     self.listed = sifts ? k : length;
@@ -197,10 +197,10 @@ void cpu_top_k(const top_k_job *job, uint32_t threads, arena *workspace) {
     self.keys = arena_take(workspace, entries * job->order.width);
     if (job->indices_out) self.positions = arena_take(workspace, entries * self.position_width);
     const size_t before_scratch = workspace->used;
-    self.capacity = k + max_size(k, MIN_ARRIVALS);
+    self.capacity = k + max_of(k, MIN_ARRIVALS);
     if (sifts) self.candidates = arena_take(workspace, team * self.capacity * sizeof(candidate));
 
-    if (!threads && team > 1) team = min_size(team, cpu_core_count());
+    if (!threads && team > 1) team = min_of(team, cpu_core_count());
     self.batch = divide_up(tuning.keys_per_thread / 4, self.part_length);
     if (!workspace->counting)
         cpu_run_tasks(team, divide_up(lanes * self.parts, self.batch), list_batch, &self);

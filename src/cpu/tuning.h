@@ -21,8 +21,8 @@ cpu_tuning cpu_default_tuning(void);
 // The threads to plan a workspace for. It ignores the affinity mask, which may change between the query and
 // the run.
 static inline size_t most_threads_for(const cpu_tuning *tuning, size_t keys, uint32_t threads) {
-    const size_t worthwhile = max_size(keys / tuning->keys_per_thread, 1);
-    return min_size(worthwhile, threads ? min_size(threads, MAX_THREADS) : MAX_THREADS);
+    const size_t worthwhile = max_of(keys / tuning->keys_per_thread, 1);
+    return min_of(worthwhile, threads ? min_of(threads, MAX_THREADS) : MAX_THREADS);
 }
 
 void cpu_sort_tuned(const sort_job *job, uint32_t threads, const cpu_tuning *tuning, arena *workspace);

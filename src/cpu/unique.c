@@ -66,7 +66,7 @@ typedef struct entry {
 } entry;
 
 static size_t most_entries(const unique_job *job) {
-    return max_size(min_size(job->rows.count / 2, MOST_ENTRIES), FEWEST_ENTRIES);
+    return max_of(min_of(job->rows.count / 2, MOST_ENTRIES), FEWEST_ENTRIES);
 }
 
 static bool is_nan_apart(const unique_job *job, uint64_t rank) {
@@ -78,10 +78,10 @@ static size_t survey(const unique_job *job, uint64_t *low_out) {
     const key_column keys = job->rows.first;
     uint64_t low = UINT64_MAX, high = 0;
     for (size_t i = 0; i < job->rows.count;) {
-        for (const size_t end = min_size(i + SURVEY_STEP, job->rows.count); i < end; i++) {
+        for (const size_t end = min_of(i + SURVEY_STEP, job->rows.count); i < end; i++) {
             const uint64_t rank = rank_in(&keys, i);
-            low = min_word(low, rank);
-            high = max_word(high, rank);
+            low = min_of(low, rank);
+            high = max_of(high, rank);
         }
         if (high - low >= most_entries(job) || is_nan_apart(job, high)) return 0;
     }

@@ -6,7 +6,7 @@ void cpu_unpack_range(const sorted_words *self, size_t start, size_t end) {
     const cpu_kernels *kernels = part->team.tuning->kernels;
     const bool decodes = yields_keys(self);
     for (; start < end; start += BLOCK_LENGTH) {
-        const size_t count = min_size(BLOCK_LENGTH, end - start);
+        const size_t count = min_of(BLOCK_LENGTH, end - start);
         const char *words = self->words + start * self->format.width;
         if (decodes)
             kernels->decode(&self->format, words, count, self->keys + start * part->job->order.width);
@@ -48,7 +48,7 @@ static void restore_lossy_keys(const sorted_words *self) {
     size_t places[] = {find_place(self, lossy_ranks[0]), find_place(self, lossy_ranks[1])};
     for (size_t start = 0; start < part->length; start += BLOCK_LENGTH) {
         BLOCK_ALIGNED uint64_t ranks[BLOCK_LENGTH];
-        const size_t count = min_size(BLOCK_LENGTH, part->length - start);
+        const size_t count = min_of(BLOCK_LENGTH, part->length - start);
         const char *keys = segment_keys(part, start);
         kernels->encode(&self->format, keys, count, 0, ranks);
         const word_span span = kernels->find_span(ranks, count, self->format.width);

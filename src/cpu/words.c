@@ -44,9 +44,9 @@ SPECIALIZED size_t find_false_tie(const segment *self, const word_format *format
         const size_t gap = self->team.tuning->kernels->find_tie(words + i * 8, count - i, bits);
         i += gap;
         if (i == count) return count;
-        stride = gap < 4 ? min_size(2 * stride, LONGEST_STRIDE) : 1;
+        stride = gap < 4 ? min_of(2 * stride, LONGEST_STRIDE) : 1;
         uint64_t key = key_of_word(keys, width, words, i, count, mask);
-        for (const size_t end = min_size(i + stride, count - 1); i < end; i++) {
+        for (const size_t end = min_of(i + stride, count - 1); i < end; i++) {
             const uint64_t word = element_load(words, i, 8);
             const uint64_t next_key = key_of_word(keys, width, words, i + 1, count, mask);
             // One comparison for "the words tie and the keys do not", since either half is unpredictable.
@@ -79,7 +79,7 @@ void cpu_sort_words(const segment *self, word_format format, char *words, size_t
 void cpu_settle_ties(const segment *self, word_format format, char *words, size_t count,
                      const word_scratch *scratch) {
     word_format next = format;
-    next.dropped_bits -= (unsigned)min_size(format.dropped_bits, 64 - format.position_bits);
+    next.dropped_bits -= (unsigned)min_of(format.dropped_bits, 64 - format.position_bits);
     for (size_t start = 0, length = 0;; start += length) {
         start += find_unsettled(self, &format, words + start * 8, count - start);
         if (start == count) return;

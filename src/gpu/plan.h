@@ -4,6 +4,7 @@
 #define LANESORT_PLAN_H
 
 #include "arena.h"
+#include "arithmetic.h"
 #include "gpu/params.h"
 #include "gpu/tuning.h"
 
@@ -48,16 +49,6 @@ void plan_zero(gpu_plan *plan, void *memory, size_t size);
 void *plan_take_zeroed(gpu_plan *plan, size_t size);
 
 #define PLAN_TAKE(plan, type, count) ((type *)arena_take((plan)->workspace, sizeof(type) * (count)))
-
-static inline uint64_t min_of(uint64_t a, uint64_t b) { return a < b ? a : b; }
-static inline uint64_t max_of(uint64_t a, uint64_t b) { return a < b ? b : a; }
-static inline uint64_t divide_up(uint64_t value, uint64_t divisor) { return (value + divisor - 1) / divisor; }
-static inline uint64_t round_up(uint64_t value, uint64_t unit) { return divide_up(value, unit) * unit; }
-static inline uint32_t bit_length(uint64_t value) {
-    return value ? 64 - (uint32_t)__builtin_clzll(value) : 0;
-}
-
-static inline uint64_t power_of_two_from(uint64_t value) { return (uint64_t)1 << bit_length(value - 1); }
 
 // Appends `size` bytes to a block's shared memory and returns their offset.
 static inline uint32_t shared_take(block_shape *shape, uint64_t size) {

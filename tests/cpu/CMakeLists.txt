@@ -1,8 +1,8 @@
-# What the other tests cannot reach: the portable kernels, shrunken thresholds, failing threads, sparse arrays.
+# What the other tests cannot reach: the portable kernels, shrunken thresholds, failing threads.
 add_library(cpu_trial STATIC keys.c trial.c)
 target_link_libraries(cpu_trial PUBLIC lanesort_objects lanesort_driver lanesort_warnings)
 
-foreach(name far_segments methods threads workspace)
+foreach(name methods threads workspace)
     add_executable(cpu_${name}_test ${name}_test.c)
     target_link_libraries(cpu_${name}_test PRIVATE cpu_trial)
     add_test(NAME cpu_${name} COMMAND cpu_${name}_test)

@@ -22,7 +22,7 @@ static void generate_run(char *keys, size_t count, const key_order *order, uint6
                                                             (random_below(state, 2) ? 3 : count);
     const uint64_t widest_step = order->sign / 2 / (count / repeats + 1);
     // A power of two leaves the bits that a word drops at zero.
-    const uint64_t steps[] = {1, max_word(widest_step, 1), (uint64_t)1 << bit_length(widest_step / 2)};
+    const uint64_t steps[] = {1, max_of(widest_step, 1), (uint64_t)1 << bit_length(widest_step / 2)};
     const uint64_t step = steps[random_below(state, 3)];
     const uint64_t first = (random_bits(state) & order->sign) + random_below(state, 2);
     const bool falls = random_below(state, 2);
@@ -54,7 +54,7 @@ void generate_keys(void *keys, size_t count, const key_order *order, key_shape s
         const size_t longest = 1 + count / (1 + random_below(state, 12));
         for (size_t start = 0, length = 0; start < count; start += length) {
             const bool ordered = random_below(state, 4);
-            length = min_size(1 + random_below(state, ordered ? longest : 1 + longest / 8), count - start);
+            length = min_of(1 + random_below(state, ordered ? longest : 1 + longest / 8), count - start);
             char *stretch = (char *)keys + start * order->width;
             if (ordered) generate_run(stretch, length, order, state);
             if (!ordered) generate_scattered(stretch, length, order, KEYS_SPECIAL, state);

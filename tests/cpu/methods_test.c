@@ -46,7 +46,7 @@ static trial random_trial(uint64_t seed, size_t elements) {
                                         : (lanesort_type)(1 + random_below(&state, LANESORT_FLOAT64));
     self.descending = random_below(&state, 2);
     self.nan_largest = random_below(&state, 2);
-    self.shape = (key_shape)min_size(random_below(&state, KEY_SHAPE_COUNT + 1), KEYS_RUNS);
+    self.shape = (key_shape)min_of(random_below(&state, KEY_SHAPE_COUNT + 1), KEYS_RUNS);
     self.threads = 1 + (uint32_t)random_below(&state, 2) * (uint32_t)random_below(&state, 5);
     choose_layout(&self, elements, &state);
     choose_outputs(&self, &state);

@@ -26,7 +26,7 @@ static array make_array(size_t elements, size_t width, uint64_t *state) {
     array self = {.width = width, .size = elements * width, .in = allocate(elements * width)};
     for (size_t i = 0; i < self.size; i += 8) {
         const uint64_t bits = random_bits(state);
-        memcpy(self.in + i, &bits, min_size(8, self.size - i));
+        memcpy(self.in + i, &bits, min_of(8, self.size - i));
     }
     return self;
 }

@@ -48,7 +48,7 @@ static void check_outputs(lanesort_type type, destination where) {
         job = keys_alone;
         job.payloads = &payload;
         job.payload_count = 1;
-        check_bound(job, key_width + (key_width < 4 ? width : max_size(width, 4)));
+        check_bound(job, key_width + (key_width < 4 ? width : max_of(width, 4)));
     }
 }
 

@@ -123,10 +123,10 @@ static inline void decode(const word_format *format, const void *words, size_t c
 
 SPECIALIZED void extract_indices_as(const void *words, size_t count, size_t word_width, uint64_t mask,
                                     size_t first_index, void *indices, size_t index_width) {
-    const size_t width = max_size(word_width, index_width);
+    const size_t width = max_of(word_width, index_width);
     const size_t lanes = vector_lanes(width);
     for (size_t i = 0; i < count; i += lanes) {
-        const size_t present = min_size(lanes, count - i);
+        const size_t present = min_of(lanes, count - i);
         const vector position = vector_load(words, i, present, word_width, width) & vector_of(mask, width);
         vector_store(indices, i, present, index_width, width,
                      vector_add(position, vector_of(first_index, width), width));

@@ -53,10 +53,10 @@ SPECIALIZED size_t bin_of(binning bins, uint64_t word) { return (word - bins.bas
 SPECIALIZED binning count_bins(const char *words, size_t count, size_t width, uint32_t *bounds) {
     // An average bin fills about an eighth of a window: larger ones waste more of it, smaller ones cost more
     // counters.
-    unsigned bits = (unsigned)min_size(bit_length(count * 4 / window_length(width)), MAX_BIN_BITS);
+    unsigned bits = (unsigned)min_of(bit_length(count * 4 / window_length(width)), MAX_BIN_BITS);
     if (count * width > FINISH_BYTES)
-        bits = (unsigned)min_size(max_size(bit_length((count * width - 1) / PART_BYTES), MIN_CUT_BITS),
-                                  MAX_CUT_BITS);
+        bits = (unsigned)min_of(max_of(bit_length((count * width - 1) / PART_BYTES), MIN_CUT_BITS),
+                                MAX_CUT_BITS);
     const word_span span = find_span(words, count, width);
     binning bins = {span.min, shift_to_fit(span.max - span.min, bits), 0, bounds};
     bins.count = bin_of(bins, span.max) + 1;
@@ -170,9 +170,9 @@ SPECIALIZED void sort_words_as(char *words, size_t count, size_t width, const wo
         if (!find_trend(words, count, width, 0).falls) return;
         const word_span span = find_span(words, count, width);
         const uint64_t pivot = lopsided ? span.min + (span.max - span.min) / 2
-                                        : min_word(sample_median(words, count, width), span.max - 1);
+                                        : min_of(sample_median(words, count, width), span.max - 1);
         const size_t low_count = split(words, count, width, pivot);
-        const size_t fewer = min_size(low_count, count - low_count);
+        const size_t fewer = min_of(low_count, count - low_count);
         lopsided = !lopsided && fewer < count / 8;
         count -= fewer;
         if (fewer == low_count) {

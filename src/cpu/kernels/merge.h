@@ -41,7 +41,7 @@ SPECIALIZED void merge_as(const char *a, size_t a_count, const char *b, size_t b
     size_t done = 0;
     for (; done < count; done += MERGE_PADDING) {
         // Ties go to a, so b never gives padding. When a does, all that is left equals it.
-        const size_t a_taken = min_size(done - b_taken, a_count);
+        const size_t a_taken = min_of(done - b_taken, a_count);
         void *to = done + MERGE_PADDING <= count ? (void *)(merged + done * width) : last;
         b_taken += merge_step(a + a_taken * width, b + b_taken * width, width, to);
     }

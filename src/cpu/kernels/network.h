@@ -57,8 +57,8 @@ SPECIALIZED void network_sort(const void *from, void *to, size_t count, size_t v
 
     // Padding is the largest word, so it can only trade places with its equals.
     UNROLLED for (size_t i = 0; i < vectors; i++) {
-        const size_t start = min_size(i * lanes, count);
-        const size_t present = min_size(lanes, count - start);
+        const size_t start = min_of(i * lanes, count);
+        const size_t present = min_of(lanes, count - start);
         const vector padding = ~vector_first_lanes(present, width);
         words[i] = vector_comparable(vector_load(from, start, present, width, width) | padding, width);
     }
@@ -72,7 +72,7 @@ SPECIALIZED void network_sort(const void *from, void *to, size_t count, size_t v
     network_transpose(words, vectors, width);
     UNROLLED for (size_t i = 0; i < vectors; i++) {
         if (i * lanes >= count) continue;
-        const size_t present = min_size(lanes, count - i * lanes);
+        const size_t present = min_of(lanes, count - i * lanes);
         vector_store(to, i * lanes, present, width, width, vector_comparable(words[i], width));
     }
 }

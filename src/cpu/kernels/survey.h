@@ -41,7 +41,7 @@ SPECIALIZED word_trend find_trend_as(const void *words, size_t count, size_t wid
         vector rises = vector_of(0, width);
         vector falls = rises;
         vector always_falls = vector_of(UINT64_MAX, width);
-        for (const size_t end = min_size(i + STRETCH, count); i + lanes <= end; i += lanes) {
+        for (const size_t end = min_of(i + STRETCH, count); i + lanes <= end; i += lanes) {
             __builtin_prefetch((const char *)words + (i + BLOCK_LENGTH) * width);
             const vector before = vector_load(words, i - 1, lanes, width, width) ^ to_comparable;
             const vector word = vector_load(words, i, lanes, width, width) ^ to_comparable;
@@ -92,7 +92,7 @@ SPECIALIZED bool classify_as(cell_grid grid, const void *ranks, size_t count, si
     const vector first = find_cells(grid, vector_of(element_load(ranks, 0, width), width), width);
     vector differences = vector_of(0, width);
     for (size_t i = 0; i < count; i += lanes) {
-        const size_t present = min_size(lanes, count - i);
+        const size_t present = min_of(lanes, count - i);
         const vector found = find_cells(grid, vector_load(ranks, i, present, width, width), width);
         vector_store(cells, i, present, sizeof *cells, width, found);
         differences |= (found ^ first) & vector_first_lanes(present, width);
