@@ -16,7 +16,7 @@ if(nvcc_flags MATCHES "code=sm_")
     list(FILTER nvcc_flags EXCLUDE REGEX "code=compute_")
 endif()
 
-set(cuda_objects)
+# Appends an object file to `cuda_objects`.
 function(compile_cuda name source)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
     add_custom_command(
@@ -38,28 +38,44 @@ macro(compile_cub kind segmented)
     endforeach()
 endmacro()
 
-compile_cub(radix 0)
-compile_cub(segmented 1)
-compile_cuda(textbook_bitonic peers/textbook_bitonic.cu)
-foreach(name check device generate)
-    compile_cuda(${name} ${name}.cu -I${PROJECT_SOURCE_DIR}/include)
-endforeach()
-
-add_executable(lanesort-bench
-    kernels.cpp launches.cpp main.cpp measure.cpp options.cpp report.cpp settings.cpp suites.cpp workload.cpp
-    peers/cub_sorts.cpp ${cuda_objects})
-set_target_properties(lanesort-bench PROPERTIES CXX_STANDARD 20 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-# Workloads name only the fields that differ from the defaults. GCC 12 sees overlaps in `"text" + string`.
-# A library, so that these come after the flags that they undo.
+# What the C++ programs share. Workloads name only the fields that differ from the defaults, and GCC 12 sees
+# overlaps in `"text" + string`: a library, so that these flags come after those that they undo.
 add_library(bench_warnings INTERFACE)
 target_compile_options(bench_warnings INTERFACE
     -Wno-missing-field-initializers $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
-target_link_libraries(lanesort-bench PRIVATE
-    lanesort_objects lanesort_driver lanesort_warnings bench_warnings CUDA::cudart_static)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+set(cuda_objects)
+foreach(name check device generate)
+    compile_cuda(${name} ${name}.cu -I${PROJECT_SOURCE_DIR}/include)
+endforeach()
+add_library(bench_support STATIC launches.cpp options.cpp settings.cpp workload.cpp ${cuda_objects})
+target_link_libraries(bench_support PUBLIC lanesort_objects lanesort_warnings bench_warnings CUDA::cudart_static)
 # launches.cpp watches the library's launches through the wrapped symbols.
-target_link_options(lanesort-bench PRIVATE
+target_link_options(bench_support INTERFACE
     LINKER:--wrap=driver_launch LINKER:--wrap=driver_zero -static-libstdc++ $<$<CONFIG:Release>:-s>)
 
-include(chunks.cmake)
-include(top_k.cmake)
-include(unique.cmake)
+function(add_bench name)
+    add_executable(${name} ${ARGN} ${cuda_objects})
+    target_link_libraries(${name} PRIVATE lanesort_objects lanesort_driver bench_support)
+endfunction()
+
+set(cuda_objects)
+compile_cub(radix 0)
+compile_cub(segmented 1)
+compile_cuda(textbook_bitonic peers/textbook_bitonic.cu)
+add_bench(lanesort-bench kernels.cpp main.cpp measure.cpp report.cpp suites.cpp peers/cub_sorts.cpp)
+
+set(LANESORT_CCCL_INCLUDE "" CACHE PATH "The headers of a CCCL that has cub::DeviceTopK, if the toolkit's lacks it")
+list(TRANSFORM LANESORT_CCCL_INCLUDE PREPEND -I OUTPUT_VARIABLE cccl_flags)
+set(cuda_objects)
+compile_cuda(cub_top_k peers/cub_top_k.cu ${cccl_flags})
+add_bench(lanesort-bench-top-k top_k.cpp)
+
+set(cuda_objects)
+compile_cuda(unique_arrays unique_arrays.cu -I${PROJECT_SOURCE_DIR}/include)
+add_bench(lanesort-bench-unique unique.cpp)
+
+add_executable(lanesort-bench-chunks chunks.c)
+target_link_libraries(lanesort-bench-chunks PRIVATE lanesort_objects lanesort_driver lanesort_warnings)

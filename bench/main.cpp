@@ -90,7 +90,7 @@ int run(const Options &options) {
 
 int main(int argc, char **argv) {
     try {
-        return run(parse_options({argv + 1, argv + argc}));
+        return run(parse_options({argv + 1, argv + argc}, {"basics", "array", "rows"}));
     } catch (const std::invalid_argument &error) {
         (void)std::fprintf(stderr, "lanesort-bench: %s; see --help\n", error.what());
         return 2;

@@ -13,6 +13,7 @@ Suites (default: basics array rows)
   basics      radix passes, short arrays, the in-place bitonic sort, narrow keys
   array       one array of realistic keys
   rows        rows, an inner axis and ragged segments
+  cliffs      2^24 keys in equal segments, from one key each to three segments in all
   sweep       lengths 2^10 to 2^30 against 15 distributions (default: int32 keys)
   row-sweep   row lengths 2 to 2^22 against 4 distributions (default: float32 keys+indices)
   case        the workloads that the options below describe (default: uint32 uniform 2^24 keys)
@@ -182,7 +183,8 @@ bool Options::selects(const std::string &workload_name) const {
     return (filters.empty() || std::ranges::any_of(filters, occurs)) && std::ranges::none_of(skips, occurs);
 }
 
-Options parse_options(const std::vector<std::string> &arguments) {
+Options parse_options(const std::vector<std::string> &arguments,
+                      const std::vector<std::string> &default_suites) {
     Options options;
     for (size_t i = 0; i < arguments.size(); i++) {
         const std::string &argument = arguments[i];
@@ -202,7 +204,7 @@ Options parse_options(const std::vector<std::string> &arguments) {
             }
         }
     }
-    if (options.suites.empty()) options.suites = {"basics", "array", "rows"};
+    if (options.suites.empty()) options.suites = default_suites;
     return options;
 }
 

@@ -38,6 +38,7 @@ struct Options {
 };
 
 // Throws std::invalid_argument.
-Options parse_options(const std::vector<std::string> &arguments);
+Options parse_options(const std::vector<std::string> &arguments,
+                      const std::vector<std::string> &default_suites);
 
 std::string usage();

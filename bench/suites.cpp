@@ -117,6 +117,19 @@ Workloads rows_and_segments() {
     };
 }
 
+// Time should follow the number of keys, however they are cut.
+Workloads cliffs() {
+    constexpr uint64_t LENGTH = pow2(24);
+    Workloads all;
+    for (const uint64_t segments : {LENGTH, pow2(23), pow2(20), pow2(16), pow2(12), pow2(8), uint64_t{3}}) {
+        Workload workload = against_cub({LANESORT_INT32, UNIFORM, LENGTH}, WITH_PAYLOAD, 1);
+        for (uint64_t i = 0; i <= segments; i++)
+            workload.offsets.push_back(static_cast<int>(i * LENGTH / segments));
+        all.push_back(workload);
+    }
+    return all;
+}
+
 // What a suite runs unless the options say otherwise.
 struct Grid {
     lanesort_type type;
@@ -218,6 +231,7 @@ Workloads all_of(const std::string &suite, const Options &options) {
     if (suite == "basics") return basics();
     if (suite == "array") return one_array();
     if (suite == "rows") return rows_and_segments();
+    if (suite == "cliffs") return cliffs();
     if (suite == "sweep") return sweep(options);
     if (suite == "row-sweep") return row_sweep(options);
     if (suite == "case") return cases(options);

@@ -1,27 +1,22 @@
 // Times lanesort_top_k, with keys and int64 indices, after checking it against the front of lanesort_sort.
 #include <cstdio>
-#include <map>
 #include <sstream>
 
 #include "arrays.h"
 #include "device.h"
 #include "launches.h"
+#include "operation_main.h"
 #include "peers/cub_top_k.h"
-#include "settings.h"
 
 namespace {
-
-const char USAGE[] = R"(lanesort-bench-top-k [SUITE...] [--phases] [FIELD=VALUE[,VALUE...]]...
-  SUITE        headline (the default), patterns, shapes or types
-  --phases     also times each launch
-  FIELD=VALUE  overrides a field of the tuning row; every combination is run
-)";
 
 struct Row {
     uint64_t rows, length, k;
     Distribution distribution = Distribution::NORMAL;
     lanesort_type type = LANESORT_FLOAT32;
     uint64_t inner = 1;
+
+    std::string name() const;
 };
 
 const std::vector<Row> HEADLINE = {
@@ -69,19 +64,15 @@ std::vector<Row> type_rows() {
     return rows;
 }
 
-std::string name_of(const Row &row) {
+std::string Row::name() const {
 #define DISTRIBUTION_NAME(enumerator, name) name,
     static const char *const distributions[] = {BENCH_DISTRIBUTIONS(DISTRIBUTION_NAME)};
-    std::ostringstream name;
-    name << lanesort_type_name(row.type) << " " << distributions[static_cast<int>(row.distribution)] << ", "
-         << row.rows << " x " << row.length;
-    if (row.inner > 1) name << " x " << row.inner;
-    name << ", k " << row.k;
-    return name.str();
-}
-
-void require(lanesort_status status) {
-    if (status != LANESORT_OK) throw LibraryError(lanesort_last_error());
+    std::ostringstream text;
+    text << lanesort_type_name(type) << " " << distributions[static_cast<int>(distribution)] << ", " << rows
+         << " x " << length;
+    if (inner > 1) text << " x " << inner;
+    text << ", k " << k;
+    return text.str();
 }
 
 double time_warm(const std::function<void()> &work) {
@@ -92,6 +83,13 @@ double time_warm(const std::function<void()> &work) {
 class Bench {
 public:
     bool failed = false;
+
+    static void print_heading() {
+        std::printf(
+            "Microseconds from an idle GPU. `sort` is lanesort's whole sort. CUB's DeviceTopK does not "
+            "sort.\n");
+        std::printf("%-48s %8s %6s %8s %8s\n", "", "top-k", "GB/s", "sort", "CUB");
+    }
 
     void run(const Row &row, const std::vector<Setting> &settings, bool with_phases) {
         const uint64_t lanes = row.rows * row.inner, width = lanesort_type_size(row.type);
@@ -109,9 +107,9 @@ public:
         for (const Setting &setting : settings) {
             tuning_force(&setting.row);
             lanesort_exec exec = LANESORT_EXEC(.memory = LANESORT_MEMORY_DEVICE, .stream = bench_stream());
-            require(lanesort_top_k_workspace_size(&args, &exec, &exec.workspace_size));
+            check_status(lanesort_top_k_workspace_size(&args, &exec, &exec.workspace_size));
             exec.workspace = workspace_.reserve(exec.workspace_size);
-            const auto select = [&] { require(lanesort_top_k(&args, &exec)); };
+            const auto select = [&] { check_status(lanesort_top_k(&args, &exec)); };
             check_cuda(
                 cudaMemsetAsync(args.indices_out, 0xff, lanes * row.k * sizeof(int64_t), bench_stream()),
                 "spoil the outputs");
@@ -121,7 +119,7 @@ public:
                 fault = compare_front(args, args.indices_out, sorted_indices_, sizeof(int64_t));
             failed |= !fault.empty();
 
-            std::printf("%-48s %8.1f %6.0f %8.1f", name_of(row).c_str(), time,
+            std::printf("%-48s %8.1f %6.0f %8.1f", row.name().c_str(), time,
                         static_cast<double>(lanes * row.length * width) / time / 1e3, sort_time);
             cub_time > 0 ? std::printf(" %8.1f", cub_time) : std::printf(" %8s", "-");
             std::printf("  %s%s%s", setting.name.c_str(), fault.empty() ? "" : " WRONG: ", fault.c_str());
@@ -149,9 +147,9 @@ private:
                                .descending = true, .nan_largest = true, .layout = top.layout,
                                .rows = top.rows, .inner = top.inner);
         lanesort_exec exec = LANESORT_EXEC(.memory = LANESORT_MEMORY_DEVICE, .stream = bench_stream());
-        require(lanesort_sort_workspace_size(&args, &exec, &exec.workspace_size));
+        check_status(lanesort_sort_workspace_size(&args, &exec, &exec.workspace_size));
         exec.workspace = workspace_.reserve(exec.workspace_size);
-        return time_warm([&] { require(lanesort_sort(&args, &exec)); });
+        return time_warm([&] { check_status(lanesort_sort(&args, &exec)); });
     }
 
     // 0 where CUB has no such operation.
@@ -181,52 +179,12 @@ private:
     Buffer keys_, keys_out_, indices_out_, sorted_keys_, sorted_indices_, front_, workspace_;
 };
 
-FieldValues parse_field(const std::string &word) {
-    FieldValues given = {word.substr(0, word.find('='))};
-    std::istringstream values(word.substr(word.find('=') + 1));
-    for (std::string value; std::getline(values, value, ',');) given.values.push_back(std::stoull(value));
-    return given;
-}
-
-int run(const std::vector<std::string> &words) {
-    const std::map<std::string, std::vector<Row>> suites = {{"headline", HEADLINE},
-                                                            {"patterns", pattern_rows()},
-                                                            {"shapes", shape_rows()},
-                                                            {"types", type_rows()}};
-    Options options;
-    std::vector<Row> rows;
-    bool with_phases = false;
-    for (const std::string &word : words) {
-        if (suites.contains(word)) {
-            rows.insert(rows.end(), suites.at(word).begin(), suites.at(word).end());
-        } else if (word == "--phases") {
-            with_phases = true;
-        } else if (word.find('=') != std::string::npos) {
-            options.fields.push_back(parse_field(word));
-        } else {
-            throw std::invalid_argument("`" + word + "` is unknown");
-        }
-    }
-    const std::vector<Setting> settings = settings_for(options);
-    std::printf(
-        "Microseconds from an idle GPU. `sort` is lanesort's whole sort. CUB's DeviceTopK does not sort.\n");
-    std::printf("%-48s %8s %6s %8s %8s\n", "", "top-k", "GB/s", "sort", "CUB");
-    Bench bench;
-    for (const Row &row : rows.empty() ? HEADLINE : rows) bench.run(row, settings, with_phases);
-    return bench.failed;
-}
-
 }  // namespace
 
 int main(int count, char **words) {
-    (void)std::setvbuf(stdout, nullptr, _IOLBF, 0);
-    try {
-        return run({words + 1, words + count});
-    } catch (const std::invalid_argument &error) {
-        std::fprintf(stderr, "lanesort-bench-top-k: %s\n\n%s", error.what(), USAGE);
-        return 2;
-    } catch (const std::exception &error) {
-        std::fprintf(stderr, "lanesort-bench-top-k: %s\n", error.what());
-        return 1;
-    }
+    const Suites<Row> suites = {{"headline", HEADLINE},
+                                {"patterns", pattern_rows()},
+                                {"shapes", shape_rows()},
+                                {"types", type_rows()}};
+    return operation_main<Bench>(count, words, suites);
 }

@@ -1,21 +1,12 @@
 // Times lanesort_unique and lanesort_lexsort, and checks every result on the device.
 #include <cstdio>
-#include <map>
 
 #include "device.h"
 #include "launches.h"
-#include "settings.h"
+#include "operation_main.h"
 #include "unique_arrays.h"
 
 namespace {
-
-const char USAGE[] =
-    R"(usage: lanesort-bench-unique [SUITE...] [--phases] [--filter TEXT] [--set FIELD=VALUE,...]
-  SUITE     headline (the default), ranges, lengths or rows
-  --phases  also times each launch
-  --filter  runs only the rows whose name holds TEXT
-  --set     overrides a field of the tuning row; every combination of the values runs
-)";
 
 enum class Call {
     keys,      // unique for its keys alone
@@ -26,11 +17,13 @@ enum class Call {
 };
 
 struct Row {
-    std::string name;
+    std::string keys;
     Call call;
     uint64_t rows;
     std::vector<ColumnRecipe> columns;  // for unique, those of a matrix
     double torch_time = 0;              // quoted: torch 2.11 on an H100, from Python
+
+    std::string name() const;
 };
 
 constexpr lanesort_type INT32 = LANESORT_INT32, INT64 = LANESORT_INT64;
@@ -110,18 +103,20 @@ std::vector<Row> many_column_rows() {
     };
 }
 
-void require(lanesort_status status) {
-    if (status != LANESORT_OK) throw std::runtime_error(lanesort_last_error());
-}
-
-std::string name_of(const Row &row) {
+std::string Row::name() const {
     const char *const calls[] = {"keys", "inverse", "group_by", "numbered", "lexsort"};
-    return calls[static_cast<int>(row.call)] + (", " + std::to_string(row.rows)) + " of " + row.name;
+    return calls[static_cast<int>(call)] + (", " + std::to_string(rows)) + " of " + keys;
 }
 
 class Bench {
 public:
     bool failed = false;
+
+    static void print_heading() {
+        std::printf(
+            "Microseconds from an idle GPU, workspace bytes a row, and torch's quoted time over ours.\n");
+        std::printf("%-50s %9s %9s %6s\n", "", "time", "workspace", "torch");
+    }
 
     void run(const Row &row, const std::vector<Setting> &settings, bool with_phases) {
         make_columns(row);
@@ -130,11 +125,11 @@ public:
         for (const Setting &setting : settings) {
             tuning_force(&setting.row);
             lanesort_exec exec = LANESORT_EXEC(.memory = LANESORT_MEMORY_DEVICE, .stream = bench_stream());
-            require(sorts ? lanesort_lexsort_workspace_size(&lexsort_, &exec, &exec.workspace_size)
-                          : lanesort_unique_workspace_size(&unique_, &exec, &exec.workspace_size));
+            check_status(sorts ? lanesort_lexsort_workspace_size(&lexsort_, &exec, &exec.workspace_size)
+                               : lanesort_unique_workspace_size(&unique_, &exec, &exec.workspace_size));
             exec.workspace = workspace_.reserve(exec.workspace_size);
             const auto call = [&] {
-                require(sorts ? lanesort_lexsort(&lexsort_, &exec) : lanesort_unique(&unique_, &exec));
+                check_status(sorts ? lanesort_lexsort(&lexsort_, &exec) : lanesort_unique(&unique_, &exec));
             };
             check_cuda(cudaMemsetAsync(outputs_.reserve(0), 0xff, outputs_size_, bench_stream()),
                        "spoil the outputs");
@@ -143,7 +138,7 @@ public:
             failed |= !fault.empty();
 
             const double time = time_work([] {}, call, RUNS);
-            std::printf("%-50s %9.1f %9.1f", name_of(row).c_str(), time,
+            std::printf("%-50s %9.1f %9.1f", row.name().c_str(), time,
                         static_cast<double>(exec.workspace_size) / static_cast<double>(row.rows));
             row.torch_time > 0 ? std::printf(" %6.1f", row.torch_time / time) : std::printf(" %6s", "-");
             std::printf("  %s%s%s", setting.name.c_str(), fault.empty() ? "" : " WRONG: ", fault.c_str());
@@ -217,45 +212,12 @@ private:
     lanesort_lexsort_args lexsort_{};
 };
 
-int run(std::vector<std::string> words) {
-    const std::map<std::string, std::vector<Row> (*)()> suites = {{"headline", headline_rows},
-                                                                  {"ranges", range_rows},
-                                                                  {"lengths", length_rows},
-                                                                  {"rows", many_column_rows}};
-    for (const std::string &word : words) {
-        if (word.starts_with("-") && word != "--phases" && word != "--filter" && word != "--set")
-            throw std::invalid_argument("`" + word + "` is unknown");
-    }
-    if (words.empty() || words[0].starts_with("-")) words.insert(words.begin(), "headline");
-    const Options options = parse_options(words);
-    std::vector<Row> rows;
-    for (const std::string &suite : options.suites) {
-        if (!suites.contains(suite)) throw std::invalid_argument("`" + suite + "` is no suite");
-        for (const Row &row : suites.at(suite)()) {
-            if (options.selects(name_of(row))) rows.push_back(row);
-        }
-    }
-    if (rows.empty()) throw std::invalid_argument("--filter selects no row");
-
-    const std::vector<Setting> settings = settings_for(options);
-    std::printf("Microseconds from an idle GPU, workspace bytes a row, and torch's quoted time over ours.\n");
-    std::printf("%-50s %9s %9s %6s\n", "", "time", "workspace", "torch");
-    Bench bench;
-    for (const Row &row : rows) bench.run(row, settings, options.phases);
-    return bench.failed;
-}
-
 }  // namespace
 
 int main(int count, char **words) {
-    (void)std::setvbuf(stdout, nullptr, _IOLBF, 0);
-    try {
-        return run({words + 1, words + count});
-    } catch (const std::invalid_argument &error) {
-        std::fprintf(stderr, "lanesort-bench-unique: %s\n\n%s", error.what(), USAGE);
-        return 2;
-    } catch (const std::exception &error) {
-        std::fprintf(stderr, "lanesort-bench-unique: %s\n", error.what());
-        return 1;
-    }
+    const Suites<Row> suites = {{"headline", headline_rows()},
+                                {"ranges", range_rows()},
+                                {"lengths", length_rows()},
+                                {"rows", many_column_rows()}};
+    return operation_main<Bench>(count, words, suites);
 }

@@ -60,7 +60,7 @@ SortCall::SortCall(const Workload &workload, const Addresses &addresses, void *s
     exec_ = LANESORT_EXEC(.memory = LANESORT_MEMORY_DEVICE, .stream = stream);
 }
 
-static void check_status(lanesort_status status) {
+void check_status(lanesort_status status) {
     if (status == LANESORT_OK) return;
     throw LibraryError(std::string(lanesort_status_name(status)) + ": " + lanesort_last_error());
 }

@@ -62,6 +62,8 @@ struct LibraryError : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+void check_status(lanesort_status status);  // throws LibraryError
+
 // The library's arguments for a workload. In place, the outputs are the inputs too.
 class SortCall {
 public:

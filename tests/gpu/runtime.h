@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "support/checks.h"
+#include "support/queue.h"
 
 inline void check_cuda(cudaError_t error, const char *call) {
     if (error != cudaSuccess) throw std::runtime_error(std::string(call) + ": " + cudaGetErrorString(error));
@@ -38,6 +39,33 @@ inline Stream side_stream() {
     CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
     return {stream, cudaStreamDestroy};
 }
+
+// What `call` enqueues on `stream`. The global mode of capture is the strictest: a wait, or an allocation
+// outside the stream, spoils it.
+class Graph {
+public:
+    template <class Call>
+    Graph(cudaStream_t stream, Call call) : stream_(stream) {
+        CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+        const lanesort_status status = call();
+        CUDA(cudaStreamEndCapture(stream, &graph_));
+        require_ok(status);
+        CUDA(cudaGraphInstantiate(&instance_, graph_, 0));
+    }
+    Graph(const Graph &) = delete;
+    Graph &operator=(const Graph &) = delete;
+    ~Graph() {
+        cudaGraphExecDestroy(instance_);
+        cudaGraphDestroy(graph_);
+    }
+
+    void replay() const { CUDA(cudaGraphLaunch(instance_, stream_)); }
+
+private:
+    cudaStream_t stream_;
+    cudaGraph_t graph_ = nullptr;
+    cudaGraphExec_t instance_ = nullptr;
+};
 
 inline void copy_and_wait(void *target, const void *source, size_t size, cudaStream_t stream) {
     CUDA(cudaMemcpyAsync(target, source, size, cudaMemcpyDefault, stream));

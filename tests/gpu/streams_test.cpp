@@ -34,25 +34,15 @@ void in_new_processes(int count, void (*body)()) {
     expect(failures == 0, std::to_string(failures) + " of its processes failed");
 }
 
-// The global mode is the strictest: a wait, or an allocation outside the stream, spoils the capture.
 void capture_and_replay(DeviceCase &sort) {
-    cudaGraph_t graph = nullptr;
-    CUDA(cudaStreamBeginCapture(sort.stream(), cudaStreamCaptureModeGlobal));
-    const lanesort_status status = lanesort_sort(&sort.args, &sort.exec);
-    CUDA(cudaStreamEndCapture(sort.stream(), &graph));
-    expect(status == LANESORT_OK, lanesort_last_error());
-    cudaGraphExec_t replay = nullptr;
-    CUDA(cudaGraphInstantiate(&replay, graph, 0));
-
+    const Graph graph(sort.stream(), [&] { return lanesort_sort(&sort.args, &sort.exec); });
     // These lead the device to different plans.
     uint64_t seed = 0;
     for (const char *pattern : {"normal", "constant", "dense_specials", "low_half_zero", "normal"}) {
         sort.load(pattern_named(pattern), seed++);
-        CUDA(cudaGraphLaunch(replay, sort.stream()));
+        graph.replay();
         sort.verify();
     }
-    CUDA(cudaGraphExecDestroy(replay));
-    CUDA(cudaGraphDestroy(graph));
 }
 
 // The captured call is the library's first, so it loads the kernels and makes its pool during the capture.
@@ -83,7 +73,7 @@ void sort_repeatedly(uint64_t length, uint64_t segments, uint64_t rounds) {
 }
 
 void several_processes() {
-    in_new_processes(3, [] { sort_repeatedly(5'000'001, 0, 4); });
+    in_new_processes(4, [] { sort_repeatedly(5'000'001, 0, 4); });
 }
 
 void graphs() {
@@ -156,9 +146,9 @@ void thread_without_context() {
 
 void several_threads() {
     std::vector<std::future<void>> threads;
-    for (const uint64_t length : LENGTHS)
-        for (const uint64_t segments : {0u, 501u})
-            threads.push_back(std::async(std::launch::async, sort_repeatedly, length, segments, 4));
+    for (uint64_t thread = 0; thread < 8; thread++)
+        threads.push_back(std::async(std::launch::async, sort_repeatedly,
+                                     LENGTHS[thread % std::size(LENGTHS)], thread % 2 * 501, 4));
     for (std::future<void> &thread : threads) thread.get();
 }
 

@@ -61,20 +61,12 @@ void graphs() {
     for (const auto &[length, k] : {std::pair<uint64_t, uint64_t>{300, 8}, {100'001, 50}, {100'001, 6000}}) {
         DeviceTopK top(LANESORT_FLOAT32, 4, length, k);
         top.args.lengths = top.lengths.get();
-        cudaGraph_t graph = nullptr;
-        CUDA(cudaStreamBeginCapture(top.stream.get(), cudaStreamCaptureModeGlobal));
-        const lanesort_status status = lanesort_top_k(&top.args, &top.exec);
-        CUDA(cudaStreamEndCapture(top.stream.get(), &graph));
-        require_ok(status);
-        cudaGraphExec_t replay = nullptr;
-        CUDA(cudaGraphInstantiate(&replay, graph, 0));
+        const Graph graph(top.stream.get(), [&] { return lanesort_top_k(&top.args, &top.exec); });
         for (const char *pattern : {"normal", "constant", "sorted", "dense_specials"}) {
             const std::vector<uint64_t> expected = load(top, pattern_named(pattern), random);
-            CUDA(cudaGraphLaunch(replay, top.stream.get()));
+            graph.replay();
             top.expect_indices(expected);
         }
-        CUDA(cudaGraphExecDestroy(replay));
-        CUDA(cudaGraphDestroy(graph));
     }
 }
 

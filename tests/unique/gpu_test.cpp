@@ -23,20 +23,15 @@ lanesort_exec on_device(cudaStream_t stream) {
     return exec;
 }
 
-// The global mode is the strictest: a wait, or an allocation outside the stream, spoils the capture.
 void capture_and_replay(const Call &call, uint64_t keys, uint64_t outputs,
                         std::initializer_list<MakeKey> inputs) {
     const Stream stream = side_stream();
     const CudaMemory device_keys = device_memory(8 * keys), device_outputs = device_memory(8 * outputs);
     const lanesort_exec exec = on_device(stream.get());
-    cudaGraph_t graph = nullptr;
-    CUDA(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal));
-    const lanesort_status status = call(reinterpret_cast<uint64_t *>(device_keys.get()),
-                                        reinterpret_cast<uint64_t *>(device_outputs.get()), &exec);
-    CUDA(cudaStreamEndCapture(stream.get(), &graph));
-    require_ok(status);
-    cudaGraphExec_t replay = nullptr;
-    CUDA(cudaGraphInstantiate(&replay, graph, 0));
+    const Graph graph(stream.get(), [&] {
+        return call(reinterpret_cast<uint64_t *>(device_keys.get()),
+                    reinterpret_cast<uint64_t *>(device_outputs.get()), &exec);
+    });
 
     Random random(keys);
     Words host_keys(keys), expected(outputs), found(outputs);
@@ -44,14 +39,12 @@ void capture_and_replay(const Call &call, uint64_t keys, uint64_t outputs,
     for (const MakeKey make_key : inputs) {
         for (uint64_t &key : host_keys) key = make_key(random);
         copy_and_wait(device_keys.get(), host_keys.data(), 8 * keys, stream.get());
-        CUDA(cudaGraphLaunch(replay, stream.get()));
+        graph.replay();
         require_ok(call(host_keys.data(), expected.data(), nullptr));
         copy_and_wait(found.data(), device_outputs.get(), 8 * outputs, stream.get());
         expect(found == expected,
                "replay " + std::to_string(number++) + " on " + std::to_string(keys) + " keys is wrong");
     }
-    CUDA(cudaGraphExecDestroy(replay));
-    CUDA(cudaGraphDestroy(graph));
 }
 
 uint64_t narrow(Random &random) { return random.below(200); }
