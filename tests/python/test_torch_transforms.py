@@ -5,6 +5,7 @@ import pytest
 torch = pytest.importorskip("torch")
 
 import lanesort.torch  # noqa: E402
+from tensors import assert_same  # noqa: E402
 
 
 def distinct(device, *shape):
@@ -86,6 +87,47 @@ def test_array_interface_derivatives(device):
     assert all(map(torch.equal, reorder(keys, payload), reorder(keys.detach(), payload.detach())))
     ids = keys.detach().to(torch.uint32)
     assert reorder(ids, payload, ids)[2].tolist() == reorder(keys)[0].tolist()
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda x: lanesort.torch.sort(x).values,
+        lambda x: lanesort.torch.sort(x[5, 5]).values,
+        lambda x: lanesort.torch.topk(x, 100, 0).values,
+        lambda x: lanesort.torch.unique(x, dim=1),
+        lambda x: lanesort.top_k(x, 200, nan_largest=True, lengths=[150] * 256).values,
+        lambda x: lanesort.sort_by_key(x[:, :16], x.reshape(256, 16, 16))[1],
+    ],
+)
+def test_needing_gradients_changes_no_bit(device, dtype, function):
+    x = torch.arange(-32768, 32768, dtype=torch.int16).view(dtype).reshape(256, 256).to(device)
+    expected = function(x)
+    result = function(x.requires_grad_())
+    assert_same([result.detach()], [expected])
+    assert result.stride() == expected.stride()
+
+
+def test_sixteen_bit_floats_are_differentiated_batched_and_compiled(device, compiled):
+    def weighted(keys):
+        return (lanesort.torch.sort(keys, 0).values * weights).sum()
+
+    x, weights = distinct(device, 2, 4, 3).bfloat16(), distinct(device, 4, 3).bfloat16()
+    expected = weights.expand_as(x).gather(1, x.argsort(1).argsort(1))
+    assert torch.equal(torch.vmap(torch.func.grad(weighted))(x), expected)
+    assert torch.equal(torch.func.jacfwd(weighted)(x[0]), expected[0])
+    keys = x[0].clone().requires_grad_()
+    compiled(weighted)(keys).backward()
+    assert torch.equal(keys.grad, expected[0])
+
+
+@pytest.mark.filterwarnings("ignore:ComplexHalf")
+@pytest.mark.parametrize("dtype", [torch.float8_e4m3fn, torch.complex32, torch.complex64, torch.bool])
+def test_any_payload_follows_keys_that_need_gradients(device, dtype):
+    keys, payload = distinct(device, 3, 4), (distinct(device, 3, 4, 2) % 5).float().to(dtype)
+    expected = lanesort.sort_by_key(keys, payload)[1]
+    assert_same([lanesort.sort_by_key(keys.requires_grad_(), payload)[1]], [expected])
 
 
 def test_array_interface_compiles(device, compiled):

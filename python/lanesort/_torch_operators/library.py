@@ -60,10 +60,31 @@ def gather(source: Tensor, axis: int, indices: Tensor) -> Tensor:
     positions = (
         indices.long().reshape((*indices.shape, *(1,) * len(further))).expand((*indices.shape, *further))
     )
+    if not _gather_suits(source):
+        return _index(source, axis, positions)
     if source.dtype.is_signed or source.element_size() == 1:
         return source.gather(axis, positions)
     # torch cannot gather its wider unsigned types.
     return source.view(SIGNED_TYPES[source.element_size()]).gather(axis, positions).view(source.dtype)
+
+
+def _gather_suits(source: Tensor) -> bool:
+    """torch.gather lacks the narrowest floats, and on the CPU it rewrites the NaNs of those with 16 bits."""
+    if source.is_floating_point():
+        return source.element_size() >= (4 if source.is_cpu else 2)
+    return source.dtype is not torch.complex32
+
+
+def _index(source: Tensor, axis: int, positions: Tensor) -> Tensor:
+    """As torch.gather, with a slower backward pass."""
+    if source.ndim == 0:
+        return source.clone()
+    places = [
+        torch.arange(size, device=source.device).reshape(size, *(1,) * (source.ndim - 1 - d))
+        for d, size in enumerate(source.shape)
+    ]
+    places[axis] = positions
+    return source[tuple(places)].contiguous()
 
 
 def gather_padded(source: Tensor, axis: int, indices: Tensor) -> Tensor:
