@@ -65,7 +65,9 @@ def order_rows(
 
 
 def _read_columns(given: Any) -> tuple[Framework, list[Array]]:
-    if not isinstance(given, (list, tuple)):
+    if hasattr(given, "__iter__") and not hasattr(given, "shape"):
+        given = list(given)  # as one array, the columns would be rounded to a common type
+    else:
         given = arguments.read_keys(framework_of(given), given, "columns")
         if given.ndim != 2:
             raise ValueError(f"columns has shape {tuple(given.shape)}, but must be a list or two-dimensional")
@@ -85,8 +87,9 @@ def _read_columns(given: Any) -> tuple[Framework, list[Array]]:
 
 
 def _read_directions(given: Any, count: int) -> list[Any]:
-    if not isinstance(given, (list, tuple)) and not getattr(given, "ndim", 0):
+    if not hasattr(given, "__iter__") or getattr(given, "ndim", 1) == 0:
         return [given] * count
-    if len(given) != count:
-        raise ValueError(f"descending has {len(given)} flags, but there are {count} columns")
-    return list(given)
+    flags = list(given)
+    if len(flags) != count:
+        raise ValueError(f"descending has {len(flags)} flags, but there are {count} columns")
+    return flags

@@ -1,5 +1,7 @@
 """unique, group_by and lexsort on every framework's arrays."""
 
+from collections import deque
+
 import lanesort
 import numpy as np
 import oracle
@@ -141,6 +143,18 @@ def test_lexsort(kind, descending, nan_largest):
 def test_lexsort_of_a_matrix_with_any_strides(mutable_kind, data, count, length):
     x, _ = data.draw(views(mutable_kind, [count, length], "int8"))
     assert_same(mutable_kind.get(lanesort.lexsort(x)), np.lexsort(mutable_kind.get(x)))
+
+
+@pytest.mark.parametrize("container", [tuple, deque, iter, lambda items: dict(enumerate(items)).values()])
+def test_lexsort_takes_any_iterable(container):
+    columns = [np.int64([2**60 + 1, 2**60, 0]), np.float64([0, 0, -1])]  # as floats, the first two would tie
+    assert lanesort.lexsort(container(columns), descending=container([False, True])).tolist() == [1, 0, 2]
+
+
+def test_lexsort_takes_flags_in_an_array(kind):
+    columns = kind.put(np.int32([[1, 2, 3], [0, 0, 1]]))
+    for flags, order in [([True, False], [1, 0, 2]), (True, [2, 1, 0])]:
+        assert lanesort.lexsort(columns, descending=kind.put(np.array(flags))).tolist() == order
 
 
 def test_lexsort_refusals(kind):
