@@ -77,11 +77,10 @@ def find_groups(
             raise RuntimeError("a CUDA graph cannot wait for the number of groups: use group_by with size=")
     elif flags & _core.NUMBERED:
         capacity, status = size, framework.new_word(keys) if check else None
-    else:  # The count has 64 bits, for which JAX may have no type.
-        capacity, count = (
-            size,
-            framework.empty(keys, (1 if framework.is_int64(index_dtype) else 2,), index_dtype),
-        )
+    else:
+        capacity = size
+        # The count has 64 bits, for which JAX may have no type.
+        count = framework.empty(keys, (1 if framework.is_int64(index_dtype) else 2,), index_dtype)
     # Placeholders are for the results of torch's operators, which must not share memory.
     if (
         flags & _core.NUMBERED

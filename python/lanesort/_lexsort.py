@@ -9,6 +9,7 @@ from lanesort import _arguments as arguments
 from lanesort import _core
 from lanesort._frameworks import framework_of
 from lanesort._frameworks.base import Array, Framework
+from lanesort._order_rows import order_rows
 
 
 def lexsort(
@@ -47,21 +48,6 @@ def lexsort(
 
         return traced_lexsort(keys[::-1], flags[::-1], *how)
     return order_rows(framework, keys[::-1], flags[::-1], *how)
-
-
-def order_rows(
-    framework: Framework, columns: Sequence[Array], flags: Sequence[int], index_dtype: Any, threads: int
-) -> Array:
-    """Takes checked columns of any strides, of which the first leads."""
-    first = columns[0]
-    indices = framework.empty(first, first.shape, index_dtype)
-    how = (tuple(map(framework.key_type, columns)), tuple(flags), indices)
-    if any(map(framework.is_byte_swapped, columns)) or not framework.run(
-        _core.lexsort, threads, first, tuple(columns), *how
-    ):
-        copies = tuple(map(framework.dense, columns))
-        framework.run_dense(_core.lexsort, threads, copies[0], copies, *how)
-    return indices
 
 
 def _read_columns(given: Any) -> tuple[Framework, list[Array]]:

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from lanesort._frameworks.torch import TORCH
-from lanesort._lexsort import order_rows
+from lanesort._order_rows import order_rows
 from lanesort._torch_operators import library
 
 
