@@ -64,7 +64,8 @@ def test_segments(kind, offsets):
     keys, payload = oracle.draw("float32", (50,)), oracle.draw("int32", (50, 2))
     order = oracle.argsort_segments(keys, offsets, descending=True)
     strided = kind.put(np.repeat(np.int32(offsets), 2))[::2]
-    for form in (offsets, np.array(offsets), kind.put(np.int32(offsets)), strided):
+    on_host = offsets, np.array(offsets), np.array(offsets, ">i4"), np.array(offsets[::-1])[::-1]
+    for form in (*on_host, kind.put(np.int32(offsets)), strided):
         options = {"offsets": form, "descending": True}
         assert_same(kind.get(lanesort.argsort(kind.put(keys), **options)), order.astype(kind.index_dtype))
         moved = lanesort.sort_by_key(kind.put(keys), kind.put(payload), check=False, **options)[1]

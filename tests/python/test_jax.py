@@ -24,6 +24,11 @@ def test_out_is_refused(x):
         lanesort.sort(x, out=x)
 
 
+def test_random_keys_are_refused(x):
+    with pytest.raises(TypeError, match="payload 0 has dtype key"):
+        lanesort.sort_by_key(x, jax.random.split(jax.random.key(0), 3))
+
+
 def test_int64_indices_need_x64(x):
     with pytest.raises(ValueError, match="jax_enable_x64"):
         lanesort.argsort(x, index_dtype=jax.numpy.int64)

@@ -50,7 +50,8 @@ def test_nothing_to_choose(kind, shape):
 
 def test_lengths_in_every_form(kind):
     keys, lengths = oracle.draw("float32", (4, 9)), np.int32([9, 0, 2, 5])
-    for form in (lengths.tolist(), kind.put(lengths), kind.put(lengths[:, None])):
+    on_host = lengths.tolist(), lengths.astype(">i8"), lengths[::-1].copy()[::-1]
+    for form in (*on_host, kind.put(lengths), kind.put(lengths[:, None])):
         result = lanesort.top_k(kind.put(keys), 3, lengths=form)
         assert_top(kind, result, expected_top(keys, 3, -1, lengths, descending=True))
     result = lanesort.top_k(kind.put(np.int32([1, 2, 3])), 3, lengths=2, index_dtype="int32")

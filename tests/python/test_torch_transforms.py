@@ -1,5 +1,6 @@
 """Derivatives, vmap and compilation."""
 
+import numpy as np
 import pytest
 
 torch = pytest.importorskip("torch")
@@ -136,6 +137,12 @@ def test_array_interface_compiles(device, compiled):
 
     arrays = distinct(device, 5, 3), distinct(device, 5, 3, 2)
     assert all(map(torch.equal, compiled(by_key)(*arrays), by_key(*arrays)))
+
+
+def test_numpy_offsets_compile():
+    offsets = np.array([0, 2])
+    function = torch.compile(lambda x: lanesort.sort(x, offsets=offsets), fullgraph=True, backend="eager")
+    assert function(torch.tensor([3, 1, 0])).tolist() == [1, 3, 0]
 
 
 def test_writing_in_place_is_seen_by_autograd(device):

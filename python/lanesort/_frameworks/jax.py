@@ -16,7 +16,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from lanesort._frameworks.base import Array, Framework
-from lanesort._frameworks.numpy import name_of_dtype
+from lanesort._frameworks.numpy import importable, name_of_dtype
 
 # Workspaces are whole rows of this many bytes: no dimension passes 2^31, and fewer shapes are compiled.
 _SCRATCH_ROW = 1 << 16
@@ -52,6 +52,8 @@ class Jax(Framework):
 
     def adopt(self, given: Any, name: str) -> Array:
         _refuse_tracer(given)
+        if not isinstance(given.dtype, np.dtype):
+            raise TypeError(f"{name} has dtype {given.dtype}, whose bytes JAX hides: use jax.random.key_data")
         if len(given.devices()) > 1:
             raise TypeError(f"{name} is sharded over {len(given.devices())} devices, which is not supported")
         if _device_of(given).platform not in ("cpu", "gpu", "cuda"):
@@ -59,7 +61,7 @@ class Jax(Framework):
         return given
 
     def from_list(self, like: Array, numbers: Any) -> Array:
-        host = np.asarray(numbers)
+        host = np.asarray(importable(numbers))
         array = jax.device_put(host, _device_of(like))
         if host.dtype.kind == "i" and not np.array_equal(host.astype(array.dtype), host):
             raise ValueError(f"offsets or other integers do not fit {array.dtype}, JAX's widest without x64")

@@ -18,6 +18,13 @@ def name_of_dtype(dtype: Any) -> str:
     return _NAMES.get(dtype) or str(dtype.name)
 
 
+def importable(numbers: Any) -> Any:
+    """torch takes no NumPy array with a negative stride, and neither it nor JAX a byte-swapped one."""
+    if isinstance(numbers, np.ndarray) and (not numbers.dtype.isnative or min((0, *numbers.strides)) < 0):
+        return numbers.astype(numbers.dtype.newbyteorder("="), order="C")
+    return numbers
+
+
 class NumPy(Framework):
     name = "NumPy"
 

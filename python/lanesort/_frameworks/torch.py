@@ -12,6 +12,7 @@ from torch.autograd import forward_ad
 
 from lanesort import _core
 from lanesort._frameworks.base import Array, Framework
+from lanesort._frameworks.numpy import importable
 
 KEY_TYPES = {getattr(torch, name): code for name, code in _core.KEY_TYPES.items() if hasattr(torch, name)}
 SIGNED_TYPES = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}  # by size
@@ -102,6 +103,8 @@ class Torch(Framework):
         raise TypeError(f"{name} is on device {given.device}, neither the CPU nor an NVIDIA GPU")
 
     def from_list(self, like: Array, numbers: Any) -> Array:
+        if not torch.compiler.is_compiling():  # the compiler cannot read a NumPy array's byte order
+            numbers = importable(numbers)
         return torch.tensor(numbers, device=like.device)
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
