@@ -59,7 +59,8 @@ def top_k(
     """
     framework = arguments.read_device(framework_of(x), device)
     keys = arguments.read_keys(framework, x, "x")
-    if axis is None or (keys.ndim == 0 and framework.sorts_scalars):
+    is_scalar = axis is not None and keys.ndim == 0 and framework.sorts_scalars
+    if axis is None or is_scalar:
         keys = keys.reshape(-1)
     axis = arguments.read_axis(framework, keys, 0 if axis is None else axis)
     k = arguments.read_count(k, "k")
@@ -76,8 +77,10 @@ def top_k(
     if framework.is_traced(keys, lengths):
         from lanesort._torch_operators import traced_top_k
 
-        return TopKResult(*traced_top_k(keys, *how))
-    return TopKResult(*select(framework, keys, *how))
+        values, indices = traced_top_k(keys, *how)
+    else:
+        values, indices = select(framework, keys, *how)
+    return TopKResult(values[0], indices[0]) if is_scalar and k else TopKResult(values, indices)
 
 
 def _read_lengths(framework: Framework, keys: Array, axis: int, given: Any) -> Array:
