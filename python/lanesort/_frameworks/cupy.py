@@ -8,7 +8,7 @@ from typing import Any
 import cupy  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
 from lanesort._frameworks.base import Array, Framework
-from lanesort._frameworks.numpy import name_of_dtype
+from lanesort._frameworks.numpy import importable, name_of_dtype
 
 # Tells the exporter to order no streams: the sort runs in CuPy's own.
 _NO_SYNCHRONISATION = -1
@@ -29,7 +29,7 @@ class CuPy(Framework):
 
     def from_list(self, like: Array, numbers: Any) -> Array:
         with like.device:
-            return cupy.asarray(numbers)
+            return cupy.asarray(importable(numbers))
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
         with like.device:

@@ -19,7 +19,7 @@ def name_of_dtype(dtype: Any) -> str:
 
 
 def importable(numbers: Any) -> Any:
-    """torch takes no NumPy array with a negative stride, and neither it nor JAX a byte-swapped one."""
+    """A copy of a NumPy array that is reversed or byte-swapped, which not every framework takes."""
     if isinstance(numbers, np.ndarray) and (not numbers.dtype.isnative or min((0, *numbers.strides)) < 0):
         return numbers.astype(numbers.dtype.newbyteorder("="), order="C")
     return numbers
