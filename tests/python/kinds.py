@@ -21,6 +21,9 @@ class NumPy:
     def permute(self, array, order):
         return array.transpose(order)
 
+    def broadcast(self, array, shape):
+        return np.broadcast_to(array, shape)
+
     def holds(self, dtype):
         return True
 
@@ -42,6 +45,9 @@ class Torch(NumPy):
     def permute(self, array, order):
         return array.permute(order)
 
+    def broadcast(self, array, shape):
+        return array.expand(shape)
+
 
 class CuPy(NumPy):
     name = "cupy"
@@ -55,6 +61,9 @@ class CuPy(NumPy):
     def get(self, array):
         assert type(array) is self.cupy.ndarray
         return array.get()
+
+    def broadcast(self, array, shape):
+        return self.cupy.broadcast_to(array, shape)
 
 
 class Jax(NumPy):

@@ -79,6 +79,32 @@ def test_graph_replays_on_new_offsets():
     assert is_count(values)
 
 
+def test_graph_replays_501_segments_on_new_keys_and_offsets():
+    x, offsets = torch.zeros(LENGTH, device="cuda"), torch.zeros(502, dtype=torch.int64, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        indices = lanesort.argsort(x, offsets=offsets)
+    for seed, end in enumerate([LENGTH, 3000, LENGTH // 2]):
+        keys = oracle.draw("float32", (LENGTH,), seed)
+        cuts = np.sort(np.random.default_rng(seed).integers(0, end + 1, 502))
+        x.copy_(torch.from_numpy(keys))
+        offsets.copy_(torch.from_numpy(cuts))
+        graph.replay()
+        oracle.assert_same(indices.cpu().numpy(), oracle.argsort_segments(keys, cuts))
+
+
+@pytest.mark.parametrize("shape", [(2**32 - 1,), (2**32 + 1,), (2**26 + 1, 32)])
+def test_counts_beyond_32_bits(shape):
+    x = torch.ones(shape, dtype=torch.uint8, device="cuda")
+    x[..., 0], x[..., -1] = 2, 0
+    lanesort.sort(x, out=x)
+    assert x[..., 0].max() == 0 and x[..., -1].min() == 2
+    x[..., 0] = x[..., -1] = 1
+    assert x.min() == x.max() == 1
+    del x
+    torch.cuda.empty_cache()  # CuPy and JAX share the card
+
+
 @pytest.mark.parametrize("length", [1000, LENGTH])
 def test_topk_in_a_graph(served, length):
     x, graph = torch.zeros(length, device="cuda"), torch.cuda.CUDAGraph()
