@@ -67,7 +67,7 @@ def check_refusals():
         ((keys.int(), keys), {}, "rank 0 has float32 keys, but rank . has int32 keys"),
         ((keys, keys), {"descending": True}, "descending=True"),
         ((keys, keys), {"nan_largest": True}, "nan_largest=True"),
-        ((keys,), {}, "0 arrays of values"),
+        ((keys,), {}, "0 payloads"),
         ((keys, keys.int()), {}, "differ in dtype or shape"),
         ((keys, keys[:, None]), {}, "differ in dtype or shape"),
     ]:

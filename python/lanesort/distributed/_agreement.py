@@ -22,12 +22,12 @@ class Call(NamedTuple):
     is_cuda: int = 0
     descending: int = 0
     nan_largest: int = 0
-    value_count: int = 0
-    value_checksum: int = 0
+    payload_count: int = 0
+    payload_checksum: int = 0
 
 
-def checksum(values: list[Tensor]) -> int:
-    return zlib.crc32(repr([(each.dtype, tuple(each.shape[1:])) for each in values]).encode())
+def checksum(payloads: tuple[Tensor, ...]) -> int:
+    return zlib.crc32(repr([(each.dtype, tuple(each.shape[1:])) for each in payloads]).encode())
 
 
 def device_types(group: Any) -> list[str]:
@@ -56,8 +56,10 @@ def check_agreement(calls: list[Call]) -> None:
         for theirs, firsts in zip(_describe(call), _describe(calls[0])):
             if theirs != firsts:
                 raise ValueError(f"the ranks disagree: rank 0 has {firsts}, but rank {rank} has {theirs}")
-        if call.value_checksum != calls[0].value_checksum:
-            raise ValueError(f"the ranks disagree: the values of ranks 0 and {rank} differ in dtype or shape")
+        if call.payload_checksum != calls[0].payload_checksum:
+            raise ValueError(
+                f"the ranks disagree: the payloads of ranks 0 and {rank} differ in dtype or shape"
+            )
 
 
 def _describe(call: Call) -> list[str]:
@@ -66,5 +68,5 @@ def _describe(call: Call) -> list[str]:
         "CUDA tensors" if call.is_cuda else "CPU tensors",
         f"descending={bool(call.descending)}",
         f"nan_largest={bool(call.nan_largest)}",
-        f"{call.value_count} arrays of values",
+        f"{call.payload_count} payloads",
     ]

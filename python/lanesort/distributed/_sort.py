@@ -24,12 +24,12 @@ def sort(
 
 @overload
 def sort(
-    keys: Tensor, /, *values: Tensor, descending: bool = False, nan_largest: bool = False, group: Any = None
+    keys: Tensor, /, *payloads: Tensor, descending: bool = False, nan_largest: bool = False, group: Any = None
 ) -> tuple[Tensor, ...]: ...
 
 
 def sort(
-    keys: Tensor, /, *values: Tensor, descending: bool = False, nan_largest: bool = False, group: Any = None
+    keys: Tensor, /, *payloads: Tensor, descending: bool = False, nan_largest: bool = False, group: Any = None
 ) -> Tensor | tuple[Tensor, ...]:
     """Sort keys that are spread over ranks. Every rank of the group must call it.
 
@@ -39,13 +39,13 @@ def sort(
 
     Args:
         keys: This rank's keys: a one-dimensional tensor of any length.
-        values: Tensors that move with the keys along their first dimension.
+        payloads: Tensors that move with the keys along their first dimension.
         descending: Put the largest first.
         nan_largest: Put NaNs first when descending, as torch does. Otherwise they always come last.
         group: A process group, or None for the default one.
 
     Returns:
-        This rank's part of the keys, or with values (keys, *values).
+        This rank's part of the keys, or with payloads (keys, *payloads).
 
     Example, on each rank of a program that torchrun has started::
 
@@ -56,12 +56,12 @@ def sort(
         raise ValueError("this process is not a member of the group")
     order: dict[str, Any] = {"descending": descending, "nan_largest": nan_largest}
     try:
-        _check_tensors((keys, *values), group)
+        _check_tensors((keys, *payloads), group)
         arrays = [
             each.contiguous()
-            for each in lanesort.sort_by_key(keys.detach(), *map(Tensor.detach, values), **order)
+            for each in lanesort.sort_by_key(keys.detach(), *map(Tensor.detach, payloads), **order)
         ]
-        how = (keys.is_cuda, bool(descending), bool(nan_largest), len(values), agreement.checksum(arrays[1:]))
+        how = (keys.is_cuda, bool(descending), bool(nan_largest), len(payloads), agreement.checksum(payloads))
         call = agreement.Call(len(keys), KEY_TYPES[keys.dtype], *how)
     except Exception:
         agreement.share(agreement.Call(), keys, group)
@@ -79,12 +79,12 @@ def sort(
             arrays[i] = _exchange(arrays[i], incoming, outgoing, group)
         # The runs lie in the order of their ranks, which a stable sort keeps among ties.
         lanesort.sort_by_key(*arrays, out=arrays, **order)
-    return tuple(arrays) if values else arrays[0]
+    return tuple(arrays) if payloads else arrays[0]
 
 
 def _check_tensors(tensors: tuple[Tensor, ...], group: Any) -> None:
     for number, tensor in enumerate(tensors):
-        name = f"values[{number - 1}]" if number else "keys"
+        name = f"payload {number - 1}" if number else "keys"
         if not isinstance(tensor, Tensor):
             raise TypeError(f"{name} has type {type(tensor).__name__}, but must be a torch tensor")
         if needs_derivatives(tensor):
