@@ -3,6 +3,8 @@
 
 #include <Python.h>
 
+// Exported torch programs store these flags, so their values must not change.
+
 // The bits of `flags` for sort, lexsort and top_k. A sort's lanesort_algorithm lies above them.
 enum { FLAG_DESCENDING = 1, FLAG_NAN_LARGEST = 2, FLAG_UNSTABLE = 4, ALGORITHM_SHIFT = 3 };
 

@@ -57,6 +57,13 @@ def test_nans_along_a_dimension(served, device):
     assert_same([values], [torch.tensor([[0], [1], [2], [nan], [nan]])])
 
 
+def test_consecutive_flags_by_position(device):
+    """torch 2.11 mixes these two up when only one is set."""
+    x = torch.tensor([7, 7, 3], device=device)
+    assert lanesort.torch.unique_consecutive(x, True)[1].tolist() == [0, 0, 1]
+    assert lanesort.torch.unique_consecutive(x, False, True)[1].tolist() == [2, 1]
+
+
 def test_results_can_be_changed_and_resized(served, device):
     x = torch.tensor([[3, 1], [3, 1]], device=device)
     for result in served.unique(x, return_inverse=True, return_counts=True):

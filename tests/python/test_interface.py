@@ -1,0 +1,102 @@
+"""What programs may rely on. A release may add names, keywords and attributes, and change none of these."""
+
+import dataclasses
+import importlib
+import inspect
+import types
+
+import lanesort
+import pytest
+from lanesort import _core
+
+ORDER = "axis=-1, descending=False, stable=True, nan_largest=False, offsets=None"
+PLACE = "threads=None, device=None"
+METHOD = f"algorithm='auto', check=True, {PLACE}, memory_limit=None"
+
+# A function's signature, or a class's fields.
+PUBLIC = {
+    "lanesort": {
+        "sort": f"(x, /, *, {ORDER}, return_indices=False, out=None, index_dtype=None, {METHOD})",
+        "argsort": f"(x, /, *, {ORDER}, index_dtype=None, {METHOD})",
+        "sort_by_key": f"(keys, /, *payloads, {ORDER}, out=None, {METHOD})",
+        "lexsort": f"(columns, /, *, descending=False, nan_largest=False, index_dtype=None, {PLACE})",
+        "top_k": "(x, k, /, *, axis=-1, mode='largest', sorted=True, nan_largest=False, lengths=None, "
+        f"index_dtype=None, check=True, {PLACE})",
+        "unique": "(x, /, return_index=False, return_inverse=False, return_counts=False, axis=None, *, "
+        f"equal_nan=True, index_dtype=None, {PLACE})",
+        "group_by": "(keys, /, *, axis=None, size=None, num_groups=None, equal_nan=True, index_dtype=None, "
+        f"check=True, {PLACE})",
+        "SortResult": "values indices",
+        "TopKResult": "values indices",
+        "Groups": "values indices inverse_indices counts order offsets num_groups",
+    },
+    "lanesort.torch": {
+        "sort": "(input, dim=-1, descending=False, *, stable=False, out=None, axis=None)",
+        "argsort": "(input, dim=-1, descending=False, *, stable=False, out=None, axis=None)",
+        "topk": "(input, k, dim=-1, largest=True, sorted=True, *, out=None, axis=None)",
+        "unique": "(input, sorted=True, return_inverse=False, return_counts=False, dim=None)",
+        "unique_consecutive": "(input, return_inverse=False, return_counts=False, dim=None)",
+        "enable": "(*, devices=('cuda',))",
+        "disable": "()",
+        "stats": "(*, reset=False)",
+        "Routing": "",
+        "Stats": "served declined",
+    },
+    "lanesort.distributed": {
+        "sort": "(keys, /, *payloads, descending=False, nan_largest=False, group=None)",
+    },
+}
+
+SORTING = "Tensor keys, ScalarType index_dtype, int axis, int flags, Tensor? offsets, bool check, int threads"
+OPERATORS = {
+    "sort": f"({SORTING}) -> (Tensor, Tensor)",
+    "argsort": f"({SORTING}) -> Tensor",
+    "lexsort": "(Tensor[] columns, int[] flags, ScalarType index_dtype, int threads) -> Tensor",
+    "top_k": "(Tensor keys, SymInt k, int axis, int flags, ScalarType index_dtype, Tensor? lengths, "
+    "bool check, int threads) -> (Tensor, Tensor)",
+    "unique": "(Tensor keys, int flags, int wanted, ScalarType index_dtype, SymInt? size, bool check, "
+    "int threads) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+}
+
+
+def describe(public):
+    if dataclasses.is_dataclass(public):
+        return " ".join(field.name for field in dataclasses.fields(public))
+    if isinstance(public, type):
+        return " ".join(getattr(public, "_fields", ()))
+    parameters = inspect.signature(public).parameters.values()
+    return str(inspect.Signature([each.replace(annotation=each.empty) for each in parameters]))
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_names_and_signatures(name):
+    if name != "lanesort":
+        pytest.importorskip("torch")
+    module = importlib.import_module(name)
+    found = {
+        each: describe(public)
+        for each, public in vars(module).items()
+        if not each.startswith("_")
+        and not (isinstance(public, types.ModuleType) and public.__name__ in PUBLIC)
+    }
+    assert found == PUBLIC[name]
+    assert set(module.__all__) - {"__version__"} == set(found)
+
+
+def test_version():
+    assert [part.isdigit() for part in lanesort.__version__.split(".")] == [True] * 3
+
+
+def test_what_an_exported_program_stores():
+    torch = pytest.importorskip("torch")
+    importlib.import_module("lanesort.torch")
+    from lanesort import _find_groups as groups
+    from lanesort._torch_operators import COUNTED
+
+    for name, schema in OPERATORS.items():
+        assert str(getattr(torch.ops.lanesort, name).default._schema) == f"lanesort::{name}{schema}"
+    sorting = _core.DESCENDING, _core.NAN_LARGEST, _core.UNSTABLE, _core.BITONIC, _core.RADIX
+    assert sorting == (1, 2, 4, 8, 16)
+    assert (_core.NANS_APART, _core.CONSECUTIVE, _core.NUMBERED, COUNTED) == (1, 4, 8, 1 << 16)
+    wanted = groups.FIRST_INDICES, groups.INVERSE, groups.COUNTS, groups.ORDER, groups.OFFSETS
+    assert wanted == (1, 2, 4, 8, 16)
