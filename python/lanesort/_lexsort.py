@@ -25,7 +25,7 @@ def lexsort(
     """The positions that sort rows by several columns. As in NumPy, the last column leads.
 
     Args:
-        columns: A sequence of one-dimensional arrays of one length and any key types, or a two-dimensional
+        columns: An iterable of one-dimensional arrays of one length and any key types, or a two-dimensional
             array that has one in each of its rows.
         descending: One flag for all columns, or one for each. Rows that tie keep their input order.
         nan_largest: Put NaNs first in descending columns. Otherwise they always come last.
