@@ -46,7 +46,7 @@ def main() -> None:
     with lanesort.torch.enable(devices=(options.device,)):
         routed_tokens, after = time_sampler(logits, rounds)
 
-    same = sum(a == b for a, b in zip(tokens, routed_tokens))
+    same = sum(a == b for a, b in zip(tokens, routed_tokens, strict=True))
     print(f"{options.batch} x {options.vocabulary} logits on {options.device}")
     print(f"torch     {before:9.3f} ms a step")
     print(f"lanesort  {after:9.3f} ms a step, {before / after:.2f} times as fast")

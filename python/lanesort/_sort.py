@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import Any, Literal, NamedTuple, overload
 
 from lanesort import _arguments as arguments
 from lanesort import _core
 from lanesort._frameworks import framework_of
 from lanesort._frameworks.base import Array, Framework
+from lanesort._overlaps import refuse_overlaps
 from lanesort._sort_into import sort_into
 
 Algorithm = Literal["auto", "bitonic", "radix"]
@@ -274,13 +276,22 @@ def _sort(
     if offsets is not None:
         offsets = arguments.read_offsets(framework, keys, offsets)
 
+    # The library checks the arrays that it is given, so this runs only where those are not the caller's.
+    check_outs = None
+    if outs is not None:
+        sources = (keys, None, *payloads) if with_indices else (keys, *payloads)
+        inputs = (keys, *payloads) if offsets is None else (keys, *payloads, offsets)
+        check_outs = partial(refuse_overlaps, framework, outs, sources, inputs)
+
     if framework.is_traced(keys, offsets, *payloads, *(outs or ())):
         from lanesort._torch_operators import traced_sort
 
+        if check_outs is not None:
+            check_outs()
         how = (axis, flags, offsets, bool(check), threads)
         results = traced_sort(keys, payloads, how, with_values, index_dtype)
         if outs is not None:
-            for out, result in zip(outs, results):
+            for out, result in zip(outs, results, strict=True):
                 framework.copy_into(out, result)
         return results
 
@@ -293,5 +304,6 @@ def _sort(
     values = outs[0] if with_values else None
     indices = outs[with_values] if with_indices else None
     payload_outs = tuple(outs[with_values + with_indices :])
-    sort_into(framework, keys, axis, flags, values, indices, payloads, payload_outs, offsets, check, threads)
+    arrays = (values, indices, payloads, payload_outs, offsets)
+    sort_into(framework, keys, axis, flags, *arrays, check, threads, check_outs)
     return outs

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from lanesort import _core
@@ -20,6 +21,7 @@ def sort_into(
     offsets: Array | None = None,
     check: bool = True,
     threads: int = 0,
+    before_copies: Callable[[], None] | None = None,
 ) -> None:
     status = framework.new_word(keys) if check and offsets is not None else None
     key_type = framework.key_type(keys)
@@ -38,6 +40,8 @@ def sort_into(
         offsets,
         status,
     ):
+        if before_copies is not None:
+            before_copies()
         outs = (values, indices, *payload_outs)
         _sort_copies(framework, threads, (key_type, axis, flags), (keys, *payloads), outs, offsets, status)
 
@@ -66,9 +70,9 @@ def _sort_copies(
     dtypes_from: tuple[Array, ...] = (keys, outs[1], *payloads)
     targets = tuple(
         None if out is None else framework.empty(keys, out.shape, like.dtype)
-        for out, like in zip(outs, dtypes_from)
+        for out, like in zip(outs, dtypes_from, strict=True)
     )
     framework.run_dense(*into(targets))
-    for out, target in zip(outs, targets):
+    for out, target in zip(outs, targets, strict=True):
         if out is not None:
             framework.copy_into(out, target)

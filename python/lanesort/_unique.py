@@ -84,7 +84,11 @@ def unique(
         return values
     return (
         values,
-        *(each for each, asked in zip(rest, (return_index, return_inverse, return_counts)) if asked),
+        *(
+            each
+            for each, asked in zip(rest, (return_index, return_inverse, return_counts), strict=True)
+            if asked
+        ),
     )
 
 

@@ -44,7 +44,7 @@ class SortOnGpu(CommandTest):
         common = ("keys.npy", "--device", "cuda", "-o", "a.npy")
 
         self.succeed("unique", *common, "--counts", "b.npy")
-        values, counts = zip(*sorted(collections.Counter(keys).items()))
+        values, counts = zip(*sorted(collections.Counter(keys).items()), strict=True)
         self.assert_npy("a.npy", "<i4", values)
         self.assert_npy("b.npy", "<i8", counts)
 

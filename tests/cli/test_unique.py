@@ -24,7 +24,7 @@ class Unique(CommandTest):
             for descr in ["|" + code] if code[1] == "1" else ["<" + code, ">" + code]:
                 keys = [generator.randrange(2 if code == "b1" else 100) for _ in range(600)]
                 self.succeed("unique", *OUTPUTS, stdin=npy(descr, keys, (20, 30), fortran=True))
-                values, counts = zip(*sorted(collections.Counter(keys).items()))
+                values, counts = zip(*sorted(collections.Counter(keys).items()), strict=True)
                 self.assert_npy("values.npy", descr, values)
                 self.assert_npy("counts.npy", "<i8", counts)
 

@@ -38,7 +38,7 @@ def check_sort(group, keys, lengths, **order):
     for result, whole in zip((alone, *results), (keys, *wholes), strict=True):
         assert result.device.type == DEVICE
         oracle.assert_same(result.cpu().numpy(), whole[mine])
-    for tensor, shard in zip(inputs, shards):
+    for tensor, shard in zip(inputs, shards, strict=True):
         oracle.assert_same(tensor.cpu().numpy(), shard)
 
 

@@ -1,5 +1,7 @@
 """Inputs, and the answers that docs/ordering.md gives them. Nothing here calls lanesort or torch."""
 
+import itertools
+
 import numpy as np
 
 KEY_TYPES = ["bool", "float16", "float32", "float64"]
@@ -33,7 +35,7 @@ def argsort(keys, axis=-1, descending=False, nan_largest=False):
 
 def argsort_segments(keys, offsets, descending=False):
     order = np.arange(len(keys))
-    for start, end in zip(offsets[:-1], offsets[1:]):
+    for start, end in itertools.pairwise(offsets):
         order[start:end] = start + argsort(keys[start:end], descending=descending)
     return order
 

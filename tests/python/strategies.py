@@ -12,7 +12,7 @@ def views(draw, kind, shape, dtype):
     steps = [1, 1, 1, 2] + ([] if kind.name == "torch" else [-1])
     margins = [draw(st.sampled_from([0, 0, 1])) for _ in shape]
     chosen = [draw(st.sampled_from(steps)) if draw(st.booleans()) else 1 for _ in shape]
-    sizes = [shape[d] * abs(step) + margin for d, step, margin in zip(order, chosen, margins)]
+    sizes = [shape[d] * abs(step) + margin for d, step, margin in zip(order, chosen, margins, strict=True)]
     whole = kind.put(oracle.draw(dtype, sizes, draw(st.integers(0, 9))))
     view = whole[tuple(slice(margin, None) for margin in margins)]
     view = view[tuple(slice(None, None, step) for step in chosen)]

@@ -39,7 +39,7 @@ def test_axes_and_payloads(kind):
     payloads = oracle.draw("float32", (4, 5, 6), 1), oracle.draw("uint8", (4, 5, 6, 3, 1), 2)
     arrays = [kind.put(array) for array in (keys, *payloads)]
     for axis in (0, 1, -1, np.int64(-2)):
-        for result, array in zip(lanesort.sort_by_key(*arrays, axis=axis), (keys, *payloads)):
+        for result, array in zip(lanesort.sort_by_key(*arrays, axis=axis), (keys, *payloads), strict=True):
             assert_same(kind.get(result), oracle.reorder(array, oracle.argsort(keys, axis), axis))
     order = oracle.argsort(keys.ravel())
     assert_same(kind.get(lanesort.sort(arrays[0], axis=None)), keys.ravel()[order])
@@ -81,7 +81,7 @@ def test_any_strides(mutable_kind, data, shape, dtype, descending):
     order = oracle.argsort(kind.get(x), axis, descending)
     assert_same(kind.get(lanesort.argsort(x, axis=axis, descending=descending)), order)
     for result, array in zip(
-        lanesort.sort_by_key(x, payload, axis=axis, descending=descending), (x, payload)
+        lanesort.sort_by_key(x, payload, axis=axis, descending=descending), (x, payload), strict=True
     ):
         assert_same(kind.get(result), oracle.reorder(kind.get(array), order, axis))
 

@@ -228,7 +228,9 @@ def test_numpy_arrays_through_the_gpu(memory_limit):
     expected = lanesort.sort(keys, offsets=[5, 900, LENGTH])
     oracle.assert_same(lanesort.sort(keys, offsets=[5, 900, LENGTH], **where), expected)
     expected = keys[order], payload[order]
-    for result, wanted in zip(lanesort.sort_by_key(keys, payload, out=(keys, payload), **where), expected):
+    for result, wanted in zip(
+        lanesort.sort_by_key(keys, payload, out=(keys, payload), **where), expected, strict=True
+    ):
         oracle.assert_same(result, wanted)
 
 
@@ -244,7 +246,7 @@ def test_the_other_functions_through_the_gpu():
         top, unique = lanesort.top_k(x, 9, device=device), lanesort.unique(x, True, True, True, device=device)
         return *top, *unique, lanesort.lexsort(x, device=device)
 
-    for pair in zip(results("cuda:0"), results("cpu")):
+    for pair in zip(results("cuda:0"), results("cpu"), strict=True):
         oracle.assert_same(*pair)
 
 

@@ -131,7 +131,7 @@ def test_lexsort(kind, descending, nan_largest):
         oracle.draw(dtype, (5000,), i) for i, dtype in enumerate(["int32", "float32", "float16", "bool"])
     ]
     order = np.arange(5000)
-    for column, direction in zip(columns, np.broadcast_to(descending, 4)):
+    for column, direction in zip(columns, np.broadcast_to(descending, 4), strict=True):
         order = order[oracle.argsort(column[order], -1, direction, nan_largest)]
     result = lanesort.lexsort(
         [kind.put(each) for each in columns], descending=descending, nan_largest=nan_largest

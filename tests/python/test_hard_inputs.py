@@ -53,7 +53,7 @@ def test_specials_around_each_power_of_two(mutable_kind):
     """The C tests also take the lengths around each switch of method."""
     random = np.random.default_rng(0)
     for power in range(1, 17):
-        for step, options in zip((-1, 0, 1), np.roll(ORDERS, power)):
+        for step, options in zip((-1, 0, 1), np.roll(ORDERS, power), strict=True):
             keys = random.choice(SPECIALS, 2**power + step)
             assert_sorts(mutable_kind, mutable_kind.put(keys), oracle.argsort(keys, **options), **options)
 

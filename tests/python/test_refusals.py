@@ -101,6 +101,27 @@ def test_bad_out(mutable_kind):
     assert np.array_equal(mutable_kind.get(x), KEYS)
 
 
+def test_overlap_is_refused_whatever_the_strides(mutable_kind):
+    before = np.arange(16, dtype=np.int64)[::-1].reshape(4, 4)
+    square, other = mutable_kind.put(before), mutable_kind.put(before)
+    flat = square.reshape(-1)
+    for call in (
+        lambda: lanesort.sort(square, out=mutable_kind.permute(square, (1, 0))),
+        lambda: lanesort.sort(flat[:8:2], out=flat[2:10:2]),
+        lambda: lanesort.sort(other[:, 0], return_indices=True, out=(flat[:8:2], flat[6:14:2])),
+        lambda: lanesort.sort_by_key(square[:, 0], square[:, 1], out=(square[:, 1], square[:, 0])),
+        lambda: lanesort.sort_by_key(square[:, 0], square[:, 0], out=(square[:, 0], other[:, 1])),
+        lambda: lanesort.sort(other[:, 0], offsets=flat[-1:], out=square[:, 3]),
+    ):
+        with pytest.raises(ValueError, match="overlaps"):
+            call()
+        assert np.array_equal(mutable_kind.get(square), before)
+
+    # Columns interleave, but share no byte.
+    lanesort.sort_by_key(square[:, 0], square[:, 1], out=(square[:, 0], square[:, 2]))
+    assert mutable_kind.get(square)[:, :3].tolist() == [[3, 14, 2], [7, 10, 6], [11, 6, 10], [15, 2, 14]]
+
+
 @pytest.mark.parametrize(
     ("given", "words"),
     [

@@ -79,6 +79,27 @@ def test_out(served, device):
     assert x._version > version
 
 
+def test_inference_tensors_are_written_only_in_inference_mode(device):
+    keys = draw((100,), device)
+    with torch.inference_mode():
+        out = torch.zeros_like(keys), keys.new_zeros(100, dtype=torch.int64)
+    for call in (
+        lambda: lanesort.sort(keys, return_indices=True, out=out),
+        lambda: lanesort.torch.sort(keys, out=out),
+        lambda: lanesort.torch.topk(keys, 100, largest=False, out=out),
+    ):
+        with pytest.raises(RuntimeError, match="nference"):
+            call()
+        with torch.inference_mode():
+            assert_same(call(), reference(keys))
+
+
+def test_overlapping_outs_are_refused_when_keys_need_gradients(device):
+    keys, whole = draw((100,), device).requires_grad_(), draw((101,), device)
+    with pytest.raises(ValueError, match=r"out\[1\] overlaps another output"):
+        lanesort.sort_by_key(keys, keys.detach(), out=(whole[:100], whole[1:]))
+
+
 def test_out_that_overlaps_the_input(served, device):
     whole = draw((101,), device)
     expected = reference(whole[:100])

@@ -145,6 +145,18 @@ def test_numpy_offsets_compile():
     assert function(torch.tensor([3, 1, 0])).tolist() == [1, 3, 0]
 
 
+def test_out_under_compile_and_vmap(device):
+    def with_outs(x):
+        values, indices, in_place = torch.empty_like(x), torch.empty_like(x, dtype=torch.int64), x.clone()
+        lanesort.sort(x, return_indices=True, out=(values, indices))
+        return values, indices, lanesort.sort(in_place, out=in_place)
+
+    x = distinct(device, 3, 4)
+    values, indices = torch.sort(x)
+    for function in (torch.compile(with_outs, fullgraph=True, backend="aot_eager"), torch.vmap(with_outs)):
+        assert all(map(torch.equal, function(x), (values, indices, values)))
+
+
 def test_writing_in_place_is_seen_by_autograd(device):
     weight, x = torch.ones(3, device=device, requires_grad=True), torch.rand(3, device=device)
     product = (weight * x).sum()
@@ -230,7 +242,7 @@ def test_array_interface_vmap(device):
         top = lanesort.top_k(keys, 3, lengths=length)
         return *top, lanesort.top_k(x[0], 3, lengths=length).indices, lanesort.lexsort([x[0], keys % 2])
 
-    expected = [torch.stack(each) for each in zip(*map(functions, x, lengths))]
+    expected = [torch.stack(each) for each in zip(*map(functions, x, lengths), strict=True)]
     assert all(map(torch.equal, torch.vmap(functions)(x, lengths), expected))
 
 

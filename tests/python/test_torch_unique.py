@@ -44,7 +44,7 @@ def test_torchs_own_samples(device, name, routed):
     ]
     lanesort.torch.stats(reset=True)
     with lanesort.torch.enable(devices=(device,) if routed else ()):
-        for case, wanted in zip(cases, expected):
+        for case, wanted in zip(cases, expected, strict=True):
             result = getattr(torch if routed else lanesort.torch, name)(case.input, **case.kwargs)
             assert type(result) is type(wanted) and all(each.is_contiguous() for each in as_tuple(result))
             assert_same(as_tuple(result), as_tuple(wanted))

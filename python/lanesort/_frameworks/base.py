@@ -3,14 +3,29 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
 from lanesort import _core
 
 Array = Any
 
 _LOW_HALF = (1 << 32) - 1
+
+
+class Placement(NamedTuple):
+    """Where an array's elements lie, in bytes."""
+
+    address: int
+    item_size: int
+    shape: tuple[int, ...]
+    strides: tuple[int, ...]
+
+    @staticmethod
+    def of(address: int, item_size: int, shape: Sequence[int], strides: Iterable[int]) -> Placement:
+        """The stride of a dimension with one element means nothing, so it is left out of comparisons."""
+        steps = (stride if size > 1 else 0 for size, stride in zip(shape, strides, strict=True))
+        return Placement(address, item_size, tuple(shape), tuple(steps))
 
 
 class Framework(ABC):
@@ -80,6 +95,10 @@ class Framework(ABC):
 
     def prepare_out(self, out: Array, name: str) -> None:  # noqa: B027
         """Called before an array of the caller's is written. Raises if it must not be."""
+
+    def placement(self, array: Array) -> Placement | None:
+        """None where it is unknown."""
+        return None
 
     def copy_into(self, target: Array, source: Array) -> None:
         target[...] = source

@@ -7,7 +7,7 @@ from typing import Any
 
 import cupy  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
-from lanesort._frameworks.base import Array, Framework
+from lanesort._frameworks.base import Array, Framework, Placement
 from lanesort._frameworks.numpy import importable, name_of_dtype
 
 # Tells the exporter to order no streams: the sort runs in CuPy's own.
@@ -49,6 +49,9 @@ class CuPy(Framework):
 
     def dtype_name(self, array: Array) -> str:
         return name_of_dtype(array.dtype)
+
+    def placement(self, array: Array) -> Placement:
+        return Placement.of(array.data.ptr, array.itemsize, array.shape, array.strides)
 
     def copy_into(self, target: Array, source: Array) -> None:
         with target.device:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from lanesort import _core
-from lanesort._frameworks.base import Array, Framework
+from lanesort._frameworks.base import Array, Framework, Placement
 
 # dtype.name is computed in Python and takes microseconds.
 _NAMES = {np.dtype(name): name for name in _core.KEY_TYPES if name != "bfloat16"}
@@ -62,6 +62,9 @@ class NumPy(Framework):
 
     def is_byte_swapped(self, array: Array) -> bool:
         return not array.dtype.isnative
+
+    def placement(self, array: Array) -> Placement:
+        return Placement.of(array.ctypes.data, array.itemsize, array.shape, array.strides)
 
     def prepare_out(self, out: Array, name: str) -> None:
         if not isinstance(out, np.ndarray):

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.autograd import forward_ad
 
 from lanesort import _core
-from lanesort._frameworks.base import Array, Framework
+from lanesort._frameworks.base import Array, Framework, Placement
 from lanesort._frameworks.numpy import importable
 
 KEY_TYPES = {getattr(torch, name): code for name, code in _core.KEY_TYPES.items() if hasattr(torch, name)}
@@ -35,6 +35,11 @@ def is_transformed() -> bool:
 
 def needs_derivatives(tensor: Tensor) -> bool:
     return (tensor.requires_grad and torch.is_grad_enabled()) or is_transformed()
+
+
+def is_frozen(out: Tensor) -> bool:
+    """Whether torch forbids writing a tensor that was made in inference mode."""
+    return not torch.compiler.is_compiling() and out.is_inference() and not torch.is_inference_mode_enabled()
 
 
 def is_traced(*tensors: Tensor | None) -> bool:
@@ -148,9 +153,23 @@ class Torch(Framework):
     def prepare_out(self, out: Array, name: str) -> None:
         if out.requires_grad and torch.is_grad_enabled():
             raise RuntimeError(f"{name} requires gradients, so it cannot be written in place")
+        if is_frozen(out):
+            raise RuntimeError(f"{name} is an inference tensor, which can only be written in inference mode")
         if not torch.compiler.is_compiling():
             # Autograd must notice if it had saved the old contents.
             torch.autograd.graph.increment_version(out)
+
+    def placement(self, array: Array) -> Placement | None:
+        if torch.compiler.is_compiling() or is_transformed() or torch._C._is_tracing():
+            return None
+        if type(array) not in (Tensor, torch.nn.Parameter) or not torch._C._has_storage(array):
+            return None
+        size, address = array.element_size(), array.data_ptr()
+        return (
+            Placement.of(address, size, array.shape, (size * step for step in array.stride()))
+            if address
+            else None
+        )
 
     def copy_into(self, target: Array, source: Array) -> None:
         target.copy_(source)

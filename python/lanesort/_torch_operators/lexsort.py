@@ -27,7 +27,10 @@ def _batching_rule(
     info: Any, dims: Any, columns: Sequence[Tensor], flags: Sequence[int], *rest: Any
 ) -> tuple[Tensor, int]:
     """One call for the whole batch, led by a column of each row's place in it."""
-    batched = [library.batch_first(column, dim, info.batch_size) for column, dim in zip(columns, dims[0])]
+    batched = [
+        library.batch_first(column, dim, info.batch_size)
+        for column, dim in zip(columns, dims[0], strict=True)
+    ]
     shape = batched[0].shape
     places = torch.arange(shape[0], dtype=torch.int32, device=batched[0].device)[:, None].expand(shape)
     order = torch.ops.lanesort.lexsort.default(

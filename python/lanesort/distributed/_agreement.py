@@ -53,7 +53,7 @@ def check_agreement(calls: list[Call]) -> None:
         if call.length < 0:
             raise RuntimeError(f"lanesort.distributed.sort failed on rank {rank}, whose exception says why")
     for rank, call in enumerate(calls):
-        for theirs, firsts in zip(_describe(call), _describe(calls[0])):
+        for theirs, firsts in zip(_describe(call), _describe(calls[0]), strict=True):
             if theirs != firsts:
                 raise ValueError(f"the ranks disagree: rank 0 has {firsts}, but rank {rank} has {theirs}")
         if call.payload_checksum != calls[0].payload_checksum:

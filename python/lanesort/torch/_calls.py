@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
-from lanesort._frameworks.torch import KEY_TYPES, is_dense_and_reachable, needs_derivatives
+from lanesort._frameworks.torch import KEY_TYPES, is_dense_and_reachable, is_frozen, needs_derivatives
 from lanesort._torch_operators import calls
 
 Result = TypeVar("Result")
@@ -62,7 +62,9 @@ def takes_pair(keys: Tensor, out: Any) -> bool:
         and len(out) == 2
         and takes_out(keys, out[0], keys.dtype)
         and takes_out(keys, out[1], torch.int64)
-        and not (needs_derivatives(keys) or needs_derivatives(out[0]))
+        and not (
+            needs_derivatives(keys) or needs_derivatives(out[0]) or is_frozen(out[0]) or is_frozen(out[1])
+        )
     )
 
 
@@ -96,7 +98,7 @@ def resize(out: Tensor, like: Tensor) -> None:
 
 
 def copy_to_outs(outs: Sequence[Tensor], results: Sequence[Tensor]) -> tuple[Tensor, ...]:
-    for out, result in zip(outs, results):
+    for out, result in zip(outs, results, strict=True):
         resize(out, result)
         out.copy_(result)
     return tuple(outs)
