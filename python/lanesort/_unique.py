@@ -82,14 +82,8 @@ def unique(
     values, *rest = _group(framework, keys, axis, flags, wanted, index_dtype, None, False, threads)
     if not wanted:
         return values
-    return (
-        values,
-        *(
-            each
-            for each, asked in zip(rest, (return_index, return_inverse, return_counts), strict=True)
-            if asked
-        ),
-    )
+    asked = (return_index, return_inverse, return_counts)
+    return (values, *(rest[i] for i, is_asked in enumerate(asked) if is_asked))
 
 
 def group_by(
