@@ -22,7 +22,7 @@ private:
 
 }  // namespace
 
-// NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp): the linker fixes these names
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier): the linker fixes these names
 extern "C" {
 lanesort_status __real_driver_launch(gpu_queue *queue, const gpu_launch *launch, const void *params);
 lanesort_status __real_driver_zero(gpu_queue *queue, void *memory, size_t size);
@@ -49,7 +49,7 @@ lanesort_status __wrap_driver_zero(gpu_queue *queue, void *memory, size_t size) 
     return __real_driver_zero(queue, memory, size);
 }
 }
-// NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp)
+// NOLINTEND(clang-diagnostic-reserved-identifier)
 
 const char *kernel_name(kernel_id kernel) {
 #define KERNEL_NAME(name, params, file) #name,

@@ -21,7 +21,7 @@ void print_usage(std::FILE *file, const char *program, const Suites<Row> &suites
                  program, names.c_str());
 }
 
-inline Options parse_operation_options(std::vector<std::string> words) {
+inline Options parse_operation_options(const std::vector<std::string> &words) {
     const std::string known = " --help --filter --skip --list --phases --tuning --set ";
     for (const std::string &word : words) {
         if (word.starts_with("-") && known.find(" " + word + " ") == std::string::npos)

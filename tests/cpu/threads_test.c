@@ -13,7 +13,7 @@
 static atomic_uint attempts;
 static atomic_uint refuse_every;  // 0: none
 
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for a wrapped function
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier): the linker's names for a wrapped function
 int __real_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                           void *argument);
 int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
@@ -25,7 +25,7 @@ int __wrap_pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
     if (refuse_every && attempt % refuse_every == 0) return EAGAIN;
     return __real_pthread_create(thread, attributes, run, argument);
 }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(clang-diagnostic-reserved-identifier)
 
 // Sorts floats with indices, and returns how many threads that tried to start.
 static unsigned sort_with(uint32_t threads, size_t rows, size_t length, key_shape shape) {

@@ -7,7 +7,7 @@
 
 #include "emulator/device_calls.h"
 
-// NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names
+// NOLINTBEGIN(clang-diagnostic-reserved-*): these are CUDA's names
 
 #define __host__
 #define __device__
@@ -210,4 +210,4 @@ void __stcs(Word *address, typename emulator::Same<Word>::type value) {
     *address = value;
 }
 
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(clang-diagnostic-reserved-*)

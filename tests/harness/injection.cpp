@@ -113,7 +113,7 @@ std::string Injection::check(lanesort_status status) {
 }
 
 // CMakeLists.txt lists the same names.
-// NOLINTBEGIN(bugprone-reserved-identifier, bugprone-macro-parentheses)
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier, bugprone-macro-parentheses)
 #define WRAP(result, name, parameters)          \
     extern "C" result __real_##name parameters; \
     extern "C" result __wrap_##name parameters
@@ -192,4 +192,4 @@ WRAP(void, driver_destroy_stream, (gpu_queue * queue, void *stream)) {
     hold(-1);
     in_driver(__real_driver_destroy_stream, queue, stream);
 }
-// NOLINTEND(bugprone-reserved-identifier, bugprone-macro-parentheses)
+// NOLINTEND(clang-diagnostic-reserved-identifier, bugprone-macro-parentheses)

@@ -35,10 +35,10 @@ void die(int signal_number) {
 
 #if ADDRESS_SANITIZER
 // Both sanitizers end a report with abort(), which comes to the handler above.
-// NOLINTBEGIN(bugprone-reserved-identifier)
+// NOLINTBEGIN(clang-diagnostic-reserved-identifier)
 extern "C" const char *__asan_default_options() { return "abort_on_error=1"; }
 extern "C" const char *__ubsan_default_options() { return "abort_on_error=1:print_stacktrace=1"; }
-// NOLINTEND(bugprone-reserved-identifier)
+// NOLINTEND(clang-diagnostic-reserved-identifier)
 #endif
 
 void install_last_words(const char *(*kernel)()) {
