@@ -92,6 +92,7 @@ class Exec(ctypes.Structure):
         ("stream", ctypes.c_void_p),
         ("workspace", ctypes.c_void_p),
         ("workspace_size", ctypes.c_size_t),
+        ("gpu_memory_limit", ctypes.c_size_t),
     )
 
 

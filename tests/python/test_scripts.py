@@ -1,5 +1,6 @@
 """The examples and the benchmark still run, at small sizes."""
 
+import re
 import runpy
 import sys
 from pathlib import Path
@@ -35,3 +36,11 @@ def test_benchmark(device, monkeypatch, capsys):
     with pytest.raises(SystemExit) as stopped:
         runpy.run_path(str(ROOT / "bench/pytorch.py"), run_name="__main__")
     assert stopped.value.code == 0 and "group_by of expert ids" in capsys.readouterr().out
+
+
+def test_cpu_benchmark_declares_the_headers_structs():
+    script = runpy.run_path(str(ROOT / "bench/cpu.py"))
+    pins = (ROOT / "tests/install/abi.c").read_text()
+    for name, struct in (("lanesort_sort_args", script["SortArgs"]), ("lanesort_exec", script["Exec"])):
+        declared = [(field, str(getattr(struct, field).offset)) for field, _ in struct._fields_]
+        assert declared == re.findall(rf"FIELD\({name}, (\w+), (\d+),", pins)
