@@ -17,4 +17,12 @@ static inline uint32_t bit_length(uint64_t value) {
 // The least that is at least `value`, which is not 0.
 static inline uint64_t power_of_two_from(uint64_t value) { return (uint64_t)1 << bit_length(value - 1); }
 
+static inline uint64_t square_root_up(uint64_t value) {
+    uint64_t root = 0;
+    for (uint64_t bit = (uint64_t)1 << bit_length(value) / 2; bit; bit /= 2) {
+        if ((root + bit) * (root + bit) < value) root += bit;
+    }
+    return root + (value != 0);
+}
+
 #endif

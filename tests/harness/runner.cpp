@@ -1,5 +1,5 @@
-// Runs the selected cases. Many threads prepare and check them, but unless the calls are to be concurrent one
-// at a time calls, so that a fault is blamed on the right case.
+// Runs the selected cases. Many threads prepare and check them. Without --concurrent only one calls at a
+// time, so that a fault is blamed on the right case.
 #include "harness/runner.h"
 
 #include <malloc.h>

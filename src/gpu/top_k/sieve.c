@@ -11,7 +11,7 @@ uint64_t top_k_sieve_length(const gpu_plan *plan, const top_k_arrays *arrays) {
     const top_k_sampling sampling = sieve_sampling(plan, arrays);
     const uint64_t sigmas = plan->tuning->top_k_sieve_sigmas;
     const uint64_t stretches =
-        sampling.wanted + root_up(sigmas * sigmas * sampling.wanted) + sigmas * sigmas / 3;
+        sampling.wanted + square_root_up(sigmas * sigmas * sampling.wanted) + sigmas * sigmas / 3;
     return min_of(stretches * sampling.spacing, arrays->length);
 }
 

@@ -41,18 +41,11 @@ uint32_t part_length_for(uint64_t length, uint64_t parts) {
     return (uint32_t)min_of(round_up(divide_up(length, max_of(parts, 1)), PART_UNIT), MAX_PART);
 }
 
-uint64_t root_up(uint64_t value) {
-    uint64_t root = 0;
-    for (uint64_t bit = (uint64_t)1 << bit_length(value) / 2; bit; bit /= 2) {
-        if ((root + bit) * (root + bit) < value) root += bit;
-    }
-    return root + (value != 0);
-}
-
 // The number of samples among a lane's best k varies no more than a Poisson count of mean k / spacing,
 // whatever the keys. The threshold is wrong if that number reaches `wanted`.
 top_k_sampling sampling_for(uint64_t length, uint64_t k, uint64_t count, uint64_t sigmas) {
     const uint64_t spacing = max_of(divide_up(length, count), MIN_SPACING);
-    const uint64_t wanted = divide_up(k, spacing) + root_up(divide_up(sigmas * sigmas * k, spacing)) + sigmas;
+    const uint64_t wanted =
+        divide_up(k, spacing) + square_root_up(divide_up(sigmas * sigmas * k, spacing)) + sigmas;
     return (top_k_sampling){(uint32_t)divide_up(length, spacing), (uint32_t)spacing, (uint32_t)wanted};
 }

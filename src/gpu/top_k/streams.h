@@ -19,8 +19,6 @@ block_shape stream_shape(top_k_shared *shared, uint64_t threads, uint64_t entrie
 
 uint32_t part_length_for(uint64_t length, uint64_t parts);
 
-uint64_t root_up(uint64_t value);
-
 // About `count` samples, whose threshold errs on the safe side by `sigmas` standard deviations.
 top_k_sampling sampling_for(uint64_t length, uint64_t k, uint64_t count, uint64_t sigmas);
 
