@@ -126,7 +126,7 @@ def report_memory(shrink: int) -> None:
         calls = workload.operation.theirs, workload.operation.ours
         theirs, ours = (peak_bytes(partial(call, data)) / len(as_list(data)[0]) for call in calls)
         bar = workload.bar or theirs
-        print(f"{label}{theirs:10.1f}{ours:10.1f}  {bar:.1f}" + " !" * (ours > bar), flush=True)
+        print(f"{label}{theirs:10.2f}{ours:10.2f}  {bar:.2f}" + " !" * (ours > bar), flush=True)
 
 
 def main() -> int:

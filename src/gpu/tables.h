@@ -19,9 +19,11 @@ enum {
     TAGGED_PER_THREAD = 8,      // in merges that carry values
     BINS_PER_THREAD = 8,        // in the counting step of an on-chip sort
     CELLS_PER_DIGIT = 16,       // in a classifier's look-up table
+    RANK_RING = 256,            // sorted tiles whose keys span no more ranks are joined by their counts
     MIN_DIGITS = 4,             // enough to set a repeated key apart from the keys below and above it
     WARPS_AT_ONCE = 4,          // whose digit counters a thread sums in one go
     SORT_NOTES_SIZE = 64,       // bytes of shared memory for what an on-chip sort knows of its keys
+    SLICE_WINDOW_SIZE = 32,     // bytes of shared memory for where the search for a cut stands
     STATE_SIZE = 512,           // bytes of shared memory for where a block of the radix sort stands
     BUNDLE_SHARED_SIZE = 4096,  // bytes
     EXCHANGE_SIZE = 48 * 32     // bytes of shared memory through which warps combine their results
@@ -132,6 +134,11 @@ typedef struct level_segment {
     uint32_t depth;     // steps of binary search after the look-up; 0: a cell decides the digit
     uint32_t zero_digit, nan_digit;
 } level_segment;
+
+// A segment's places in its level's tables. It lies in shared memory while the sample is sorted.
+typedef struct split_claim {
+    uint32_t segment, first_slot, length;
+} split_claim;
 
 typedef struct level_counts {
     uint32_t segments, tiles, slots;

@@ -22,6 +22,7 @@
     X(slice_samples)       /* a slice's block grows until a thread has no more than this */ \
     X(merge_threads)       /* a power of two */ \
     X(survey_min)          /* the fewest keys that repay a survey */ \
+    X(split_threads)       /* of a block that chooses splitters, where such blocks are few */ \
     X(partition_threads) \
     X(gather_threads)      /* the same below the first level, if three such blocks fit */ \
     X(band_buckets)        /* neighbours whose tiles take turns; a power of two, at most 32 */ \

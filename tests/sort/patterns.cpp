@@ -220,6 +220,15 @@ void narrow_range(const KeyType &type, Keys &keys, Random &random) {
     for (uint64_t &key : keys) key = key_at(type, start + random.below(span));
 }
 
+// Sorted tiles are joined by their counts up to 256 ranks. Where the keys rise, each tile spans fewer.
+void about_a_byte(const KeyType &type, Keys &keys, Random &random) {
+    const auto span = random.pick<uint64_t>({255, 256, 257});
+    const auto noise = random.pick<uint64_t>({span, 40});
+    const auto start = random.pick<uint64_t>({0, type.sign() - 100, random.bits()});
+    for (size_t i = 0; i < keys.size(); i++)
+        keys[i] = key_at(type, start + i * (span - noise + 1) / keys.size() + random.below(noise));
+}
+
 // Every bit varies, though the range is small.
 void ids_around_zero(const KeyType &type, Keys &keys, Random &random) {
     const auto reach = random.pick<uint64_t>({2, 100, 30'000, 5'000'000});
@@ -303,6 +312,7 @@ const std::vector<Pattern> &patterns() {
         {"sorted_but_one_seam", Suits::any_type, sorted_but_one_seam},
         {"sawtooth", Suits::any_type, sawtooth},
         {"narrow_range", Suits::any_type, narrow_range},
+        {"about_a_byte", Suits::any_type, about_a_byte},
         {"ids_around_zero", Suits::any_type, ids_around_zero},
         {"narrow_with_outlier", Suits::any_type, narrow_with_outlier},
         {"low_half_zero", Suits::any_type, low_half_zero},

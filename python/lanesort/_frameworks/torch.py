@@ -22,6 +22,12 @@ _NAMES = {dtype: str(dtype).removeprefix("torch.") for dtype in KEY_TYPES}
 _CUDA_IS_NVIDIA = torch.version.hip is None
 _EXCHANGE_TABLE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
 
+# What torch's compiled graphs allocate with. They skip the argument parser and the dispatcher, which take
+# half of torch.empty's time. Each takes a shape and strides as plain tuples, and a dtype.
+_GUARDS = getattr(torch._C._dynamo, "guards", None)
+_allocate_on_cpu = getattr(_GUARDS, "_empty_strided_cpu", None)
+_allocate_on_current_gpu = getattr(_GUARDS, "_empty_strided_cuda", None)
+
 
 def is_dense_and_reachable(tensor: Tensor) -> bool:
     on_known_device = _CUDA_IS_NVIDIA if tensor.is_cuda else tensor.is_cpu
@@ -59,6 +65,29 @@ def is_traced(*tensors: Tensor | None) -> bool:
         ):
             return True
     return False
+
+
+def _direct_allocator(like: Tensor) -> Callable[..., Tensor] | None:
+    if like.is_cuda:
+        return _allocate_on_current_gpu if like.get_device() == torch._C._cuda_getDevice() else None
+    return _allocate_on_cpu
+
+
+def empty_pair_like(keys: Tensor) -> tuple[Tensor, Tensor]:
+    """Values and indices with the strides that torch's sort infers. The keys are not traced."""
+    if keys.is_contiguous() and (allocate := _direct_allocator(keys)):
+        shape, strides = (*keys.shape,), keys.stride()
+        return allocate(shape, strides, keys.dtype), allocate(shape, strides, torch.int64)
+    return torch.empty_like(keys), torch.empty_like(keys, dtype=torch.int64)
+
+
+def empty_pair(keys: Tensor, shape: tuple[int, ...]) -> tuple[Tensor, Tensor]:
+    """Dense values and indices. The keys are not traced, and the shape is a plain tuple."""
+    if 0 < len(shape) <= 2 and (allocate := _direct_allocator(keys)):
+        strides = (1,) if len(shape) == 1 else (shape[1] or 1, 1)
+        return allocate(shape, strides, keys.dtype), allocate(shape, strides, torch.int64)
+    # The keyword spares torch an attempt to read varargs.
+    return keys.new_empty(size=shape), keys.new_empty(size=shape, dtype=torch.int64)
 
 
 def _to_capsule(tensor: Tensor) -> object:
@@ -113,7 +142,10 @@ class Torch(Framework):
         return torch.tensor(numbers, device=like.device)
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
-        return like.new_empty(size=shape, dtype=dtype)  # the keyword spares torch an attempt to read varargs
+        # A compiler's fake tensors come here too.
+        if len(shape) == 1 and type(like) is Tensor and (allocate := _direct_allocator(like)):
+            return allocate((shape[0],), (1,), dtype)
+        return like.new_empty(size=shape, dtype=dtype)
 
     def empty_like(self, like: Array, dtype: Any) -> Array:
         return torch.empty_like(like, dtype=dtype)
@@ -127,7 +159,7 @@ class Torch(Framework):
 
     def empty_vectors(self, like: Array, lengths: tuple[int, ...], dtype: Any) -> Sequence[Array]:
         # To autograd these parts are no views, so writing one does not mark the others as changed.
-        parts: Sequence[Tensor] = like.new_empty(sum(lengths), dtype=dtype).unsafe_split_with_sizes(lengths)
+        parts: Sequence[Tensor] = self.empty(like, (sum(lengths),), dtype).unsafe_split_with_sizes(lengths)
         return parts
 
     def move_axis(self, array: Array, source: int, destination: int) -> Array:

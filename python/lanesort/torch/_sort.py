@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from lanesort import _core
-from lanesort._frameworks.torch import KEY_TYPES, TORCH, is_traced
+from lanesort._frameworks.torch import KEY_TYPES, TORCH, empty_pair_like, is_traced
 from lanesort._sort_into import sort_into
 from lanesort._torch_operators import COUNTED, calls, traced_sort
 from lanesort.torch._calls import (
@@ -94,9 +94,7 @@ def _takes_call(keys: Any, dim: Any, descending: Any, stable: Any) -> bool:
 
 
 def _sort_new(keys: Tensor, dim: int, descending: bool) -> tuple[Tensor, Tensor]:
-    # empty_like infers the same strides as torch's sort.
-    values = torch.empty_like(keys)
-    indices = torch.empty_like(keys, dtype=torch.int64)
+    values, indices = empty_pair_like(keys)
     # The first try is made here, since each Python call before the launch shows in the time of a small job.
     flags = FLAGS[descending]
     if keys.numel() and not TORCH.run(

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from lanesort import _core
-from lanesort._frameworks.torch import KEY_TYPES, TORCH, is_traced
+from lanesort._frameworks.torch import KEY_TYPES, TORCH, empty_pair, is_traced
 from lanesort._select import select_into
 from lanesort._torch_operators import COUNTED, calls, traced_top_k
 from lanesort.torch._calls import (
@@ -45,18 +45,14 @@ def topk(
     """
     if axis is not None:
         dim = alias_of_dim(axis, dim)
-    if not (
-        type(largest) is bool
-        and type(sorted) is bool
-        and takes_input(input, dim)
-        and is_integer(k)
-        and _shape_of_results(input, k, dim) is not None
-        and (out is None or takes_pair(input, out))
-    ):
+    shape = None
+    if type(largest) is bool and type(sorted) is bool and takes_input(input, dim) and is_integer(k):
+        if type(k) is not int and not isinstance(k, torch.SymInt):
+            k = operator.index(k)
+        shape = _shape_of_results(input, k, dim)
+    if shape is None or not (out is None or takes_pair(input, out)):
         return decline(torch.topk, input, k, dim, largest, sorted, out=out)
 
-    if type(k) is not int and not isinstance(k, torch.SymInt):
-        k = operator.index(k)
     results: Any
     if is_traced(input) if out is None else is_traced(input, *out):
         axis = operator.index(dim) % (input.ndim or 1)
@@ -64,24 +60,36 @@ def topk(
         if out is not None:
             results = copy_to_outs(out, results)
     elif out is None:
-        results = topk_kernel(input, k, dim, largest)
+        results = _topk_new(input, k, dim, largest, shape)
     else:
         torch.autograd.graph.increment_version(out)
         results = topk_out_kernel(input, k, dim, largest, values=out[0], indices=out[1])
     return (torch.return_types.topk if out is None else _TopkOut)(results)
 
 
-def _shape_of_results(keys: Tensor, k: int, dim: int) -> list[int] | None:
+def _shape_of_results(keys: Tensor, k: int, dim: int) -> tuple[int, ...] | None:
     """None for a call that torch must answer."""
     shape = list(keys.shape)
     if keys.dtype not in KEY_TYPES:
         return None
     if not shape:
-        return shape if k == 1 and -1 <= dim < 1 else None
+        return () if k == 1 and -1 <= dim < 1 else None
     if not (-len(shape) <= dim < len(shape) and 0 <= k <= shape[dim]):
         return None
     shape[dim] = k
-    return shape
+    return tuple(shape)
+
+
+def _topk_new(keys: Tensor, k: int, dim: int, largest: bool, shape: tuple[int, ...]) -> tuple[Tensor, Tensor]:
+    values, indices = empty_pair(keys, shape)
+    # The first try is made here, since each Python call before the launch shows in the time of a small job.
+    flags = FLAGS[largest]
+    if 0 not in shape and not TORCH.run(
+        _core.top_k, 0, keys, KEY_TYPES[keys.dtype], dim, flags, k, values, indices, None, None
+    ):
+        select_into(TORCH, keys, k, dim, flags, values, indices)
+    calls["served"] += 1
+    return values, indices
 
 
 # The dispatcher calls these below autograd, vmap and subclasses. They return None to decline.
@@ -91,17 +99,7 @@ def topk_kernel(
     keys: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
 ) -> tuple[Tensor, Tensor] | None:
     shape = _shape_of_results(keys, k, dim)
-    if shape is None:
-        return None
-    values, indices = keys.new_empty(size=shape), keys.new_empty(size=shape, dtype=torch.int64)
-    # The first try is made here, since each Python call before the launch shows in the time of a small job.
-    flags = FLAGS[largest]
-    if 0 not in shape and not TORCH.run(
-        _core.top_k, 0, keys, KEY_TYPES[keys.dtype], dim, flags, k, values, indices, None, None
-    ):
-        select_into(TORCH, keys, k, dim, flags, values, indices)
-    calls["served"] += 1
-    return values, indices
+    return None if shape is None else _topk_new(keys, k, dim, largest, shape)
 
 
 def topk_out_kernel(
@@ -121,9 +119,9 @@ def topk_out_kernel(
     if (
         0 in shape
         or count_storages(keys, *outs) < 3
-        or not all(list(out.shape) == shape and out.is_contiguous() for out in outs)
+        or not all(out.shape == shape and out.is_contiguous() for out in outs)
     ):
-        return copy_to_outs(outs, topk_kernel(keys, k, dim, largest) or ())
+        return copy_to_outs(outs, _topk_new(keys, k, dim, largest, shape))
     select_into(TORCH, keys, k, dim, FLAGS[largest], values, indices)
     calls["served"] += 1
     return outs

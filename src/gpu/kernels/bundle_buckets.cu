@@ -8,9 +8,10 @@
 struct BundleStorage {
     uint32_t exchange[WARP_THREADS];
     uint32_t starts[MAX_DIGITS + 1];
-    uint32_t first_tile[2];          // at the front and the back of the list
-    uint32_t listed_at[MAX_DIGITS];  // of the bundle that a digit leads
-    uint16_t ends[MAX_DIGITS];       // of the bundle that a digit would lead
+    uint32_t first_tile[2];                            // at the front and the back of the list
+    uint32_t listed_at[MAX_DIGITS];                    // of the bundle that a digit leads
+    uint32_t long_leaders[MAX_DIGITS / WARP_THREADS];  // a bit for each bundle of several tiles
+    uint16_t ends[MAX_DIGITS];                         // of the bundle that a digit would lead
     uint16_t jumps[MAX_DIGITS];
     uint8_t leads[MAX_DIGITS];
     uint8_t constant[MAX_DIGITS];
@@ -119,6 +120,8 @@ struct Bundler {
             storage.first_tile[digit] =
                 atomicAdd(&params.list.counts[digit], digit ? at_back.total : at_front.total);
         if (leads) storage.listed_at[digit] = back ? at_back.before : at_front.before;
+        const uint32_t long_leaders = __ballot_sync(~0u, tiles > 1);
+        if (lane_id() == 0) storage.long_leaders[warp_id()] = long_leaders;
         const bool any_long = __syncthreads_or(tiles > 1);
 
         if (leads) list_tile(digit, 0);
@@ -126,11 +129,21 @@ struct Bundler {
             append_span(params.oversized, segment.row, segment.start + storage.starts[digit],
                         bundle_size(digit));
         }
-        if (!any_long) return;
-        for (uint32_t leader = 0; leader < segment.digits; leader = storage.ends[leader]) {
-            for (uint64_t tile = threadIdx.x + 1; tile * params.capacity < bundle_size(leader);
-                 tile += blockDim.x) {
-                list_tile(leader, static_cast<uint32_t>(tile));
+        if (any_long) list_further_tiles();
+    }
+
+    // Each long bundle starts with another warp, since most have tiles for only a few threads.
+    DEVICE void list_further_tiles() const {
+        uint32_t turn = 0;
+        for (uint32_t word = 0; word < block_warps(); word++) {
+            for (uint32_t leaders = storage.long_leaders[word]; leaders; leaders &= leaders - 1) {
+                const uint32_t leader = word * WARP_THREADS + trailing_zeros(leaders);
+                const uint32_t length = bundle_size(leader);
+                for (uint64_t tile = (threadIdx.x + turn) % blockDim.x + 1; tile * params.capacity < length;
+                     tile += blockDim.x) {
+                    list_tile(leader, static_cast<uint32_t>(tile));
+                }
+                turn += WARP_THREADS;
             }
         }
     }

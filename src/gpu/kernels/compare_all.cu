@@ -73,7 +73,7 @@ struct Comparison {
         __syncthreads();
         atomicAdd(&place, count_before(position));
         __syncthreads();
-        if (position >= params.length) return;
+        if (position >= params.length || place >= params.kept) return;
         if (warp_id() == 0) move(params.source.keys, params.target.keys, position, place);
         if (warp_id() != block_warps() - 1) return;
         move(params.source.values, params.target.values, position, place);
@@ -87,7 +87,7 @@ struct Comparison {
 template <class Word>
 DEVICE void compare_all(const compare_params &params) {
     wait_for_previous_kernel();
-    if (params.wanted && !*params.wanted) return;
+    if (!is_wanted(params.wanted)) return;
     const uint32_t row = blockIdx.x / params.row_blocks;
     Comparison<Word>{params, row, (blockIdx.x - row * params.row_blocks) * WARP_THREADS}.run();
 }

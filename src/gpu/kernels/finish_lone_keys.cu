@@ -1,9 +1,8 @@
-// Finishes buckets of 32-bit keys that carry nothing. Such a key is its own word, so this needs half the
-// shared memory traffic of finish_buckets.cu. A bucket of floats that is sorted here holds no zero and no
-// NaN: its ties cannot show, and all its keys have one sign.
+// Finishes buckets of 32-bit keys that carry nothing, in fewer registers than finish_buckets.cu. A bucket of
+// floats that is sorted here holds no zero and no NaN: its ties cannot show, and all its keys have one sign.
+#include "block/lone_keys.cuh"
 #include "block/runs.cuh"
 #include "block/tile_list.cuh"
-#include "block/word_radix.cuh"
 #include "thread/key.cuh"
 
 constexpr int N = ITEMS_PER_THREAD;
@@ -17,40 +16,6 @@ DEVICE void load_bucket(Words &keys, const finish_params &params, const bucket_t
     map.mark_runs(params.runs, tile.runs, tile.length, own_run, [](uint32_t, uint32_t) {});
     map.find_sources(sources);
     load_gathered_keys(keys, sources, params.source.keys, packing, tile);
-}
-
-// Sorts words that the tile holds in any order.
-DEVICE void sort_crowded(const CountingSort &counting, const Bounds<uint32_t> &bounds) {
-    const uint32_t low = uniform(bounds.low), bits = uniform(bit_length(bounds.high - bounds.low));
-    KEEP_ROLLED for (uint32_t shift = 0; shift < bits; shift += WordRadix::DIGIT_BITS) {
-        WordRadix{counting}.pass([&](int item) { return counting.tile.striped()[item]; }, low, shift);
-    }
-    if (!counting.sort_windows(2)) sort_tile_by_network(counting.tile, counting.length, counting.length);
-}
-
-DEVICE void sort_words(const Words &words, const CountingSort &counting) {
-    Bounds<uint32_t> bounds;
-    for_held_slots<N>(counting.length, [&](int item) { bounds.add(words[item]); });
-    counting.clear();
-    bounds = over_block(bounds, counting.exchange);
-
-    const BitSpread<uint32_t> bin_of(bounds.low, bounds.high, CountingSort::bin_count());
-    const uint32_t fullest = counting.count(words, bin_of);
-    counting.place<false>(words, bin_of);
-    const bool one_key_a_bin = bounds.high - bounds.low < CountingSort::bin_count() / 16 * 15;
-    if (one_key_a_bin) return;
-
-    // A crowd of one repeated key is sorted as it stands.
-    const uint32_t own = blocked_slot<N>();
-    const auto differ_in_bin = [&](uint32_t first, uint32_t second) {
-        return first != second && bin_of(first) == bin_of(second);
-    };
-    const bool hopeless =
-        fullest > CROWD && __syncthreads_or(own + CROWD < counting.length &&
-                                            differ_in_bin(counting.tile[own], counting.tile[own + CROWD]));
-    if (hopeless ||
-        (!counting.sort_windows(rounds_for_bin(lesser(fullest, CROWD + N))) && fullest > CROWD + N))
-        sort_crowded(counting, bounds);
 }
 
 template <class KeyAt>

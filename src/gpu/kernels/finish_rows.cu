@@ -1,5 +1,5 @@
 // Sorts rows on chip: many short ones to a block, or one to a block.
-#include "block/finish.cuh"
+#include "block/narrow_tiles.cuh"
 
 struct RowsOfTile {
     uint64_t first_row;
@@ -32,17 +32,13 @@ DEVICE void finish_short_rows(const finish_params &params) {
     }
 }
 
-// Follows finish_tile(), which leaves the keys and their order in shared memory.
 template <class Word>
 DEVICE void take_samples(const finish_params &params, uint32_t row, uint32_t tile, const SingleShape &shape) {
     const tile_samples &samples = params.samples;
     Word *const ranks =
         static_cast<Word *>(samples.ranks) + size_t{row} * samples.row_stride + tile * samples.per_tile;
-    const WordTile words{shared_at<uint32_t>(params.shared.words)};
-    KEEP_ROLLED for (uint32_t i = threadIdx.x; (i + 1) * samples.stride <= shape.length; i += blockDim.x) {
-        const uint32_t origin = words[(i + 1) * samples.stride - 1] & ((1u << shape.position_bits) - 1);
-        ranks[i] = Ranker<Word>{params.order}(shared_at<Word>(params.shared.keys)[origin]);
-    }
+    KEEP_ROLLED for (uint32_t i = threadIdx.x; (i + 1) * samples.stride <= shape.length; i += blockDim.x)
+        ranks[i] = finished_rank<Word>(params, shape, (i + 1) * samples.stride - 1);
 }
 
 template <class Word>
@@ -56,9 +52,11 @@ DEVICE void finish_rows(const finish_params &params) {
         const uint64_t start = uint64_t{tile - row * row_tiles} * params.segment_length;
         const auto length =
             uniform(static_cast<uint32_t>(lesser<uint64_t>(params.segment_length, params.length - start)));
-        finish_tile<Word>(params, WholeSegment(row, start, length));
-        if (params.samples.ranks)
+        finish_segment<Word>(params, WholeSegment(row, start, length));
+        if (params.samples.ranks) {
             take_samples<Word>(params, row, tile - row * row_tiles, SingleShape(length));
+            count_narrow_tile<Word>(params, tile, SingleShape(length));
+        }
         __syncthreads();
     }
 }

@@ -5,6 +5,7 @@
 // keys, and less than one more stride for each tile. Keys that tie with it are divided in input order. So a
 // slice's length is bounded whatever the keys, and nothing can overflow.
 #include "block/gathered_tile.cuh"
+#include "block/narrow_tiles.cuh"
 
 template <class Word>
 struct Slicer {
@@ -34,10 +35,18 @@ struct Slicer {
         DEVICE bool holds(Word rank) const { return rank >= low && rank <= high; }
     };
 
-    struct Histogram {
-        Window window;
-        uint32_t shift;
-    };
+    static_assert(sizeof(Window) <= SLICE_WINDOW_SIZE, "the host sizes this");
+
+    // Edge 0 is the slice's start and edge 1 its end.
+    DEVICE Window &window_of(uint32_t edge) const { return shared_at<Window>(params.shared.windows)[edge]; }
+    DEVICE bool is_row_end(uint32_t edge) const { return slice + edge == 0 || slice + edge == params.slices; }
+
+    // Of the edge's sample, in order. Half a stride of each tile lies below a typical cut without being
+    // sampled.
+    DEVICE uint32_t place_of(uint32_t edge) const {
+        const uint32_t place = greater((slice + edge) * params.step, tiles() / 2) - tiles() / 2;
+        return lesser(place, sampling().per_row - 1);
+    }
 
     template <class Body>
     DEVICE void for_samples(Body body) const {
@@ -51,26 +60,34 @@ struct Slicer {
         if (threadIdx.x < total % PER_VECTOR) body(samples()[whole * PER_VECTOR + threadIdx.x]);
     }
 
-    // Leaves in bins() how many of the window's samples lie before each bin. for_ranks(add) calls add(rank)
-    // for this thread's share of them, of which `bounds` covers at least the extremes.
+    // Counts the window's samples into bins, and narrows the edges from `first_edge` to `last_edge` to the
+    // bins of their samples. for_ranks(add) calls add(rank) for this thread's share, of which `bounds` covers
+    // at least the extremes.
     template <class ForRanks>
-    DEVICE Histogram count(Window window, Bounds<Word> bounds, ForRanks for_ranks) const {
+    DEVICE void narrow(uint32_t first_edge, uint32_t last_edge, uint32_t before, Bounds<Word> bounds,
+                       ForRanks for_ranks) const {
         uint4 &own_bins = reinterpret_cast<uint4 *>(bins())[threadIdx.x];
         own_bins = make_uint4(0, 0, 0, 0);
         bounds = over_block(bounds, exchange());
-        window.low = bounds.low;
-        window.high = bounds.high;
         const uint32_t shift =
-            greater(bit_length(static_cast<Word>(window.high - window.low)), bin_bits()) - bin_bits();
-        for_ranks([&](Word rank) { atomicAdd(&bins()[(rank - window.low) >> shift], 1u); });
+            greater(bit_length(static_cast<Word>(bounds.high - bounds.low)), bin_bits()) - bin_bits();
+        for_ranks([&](Word rank) { atomicAdd(&bins()[(rank - bounds.low) >> shift], 1u); });
         __syncthreads();
-        const uint4 counts = own_bins;
-        own_bins = starts_of(counts, block_sum(sum_of(counts), exchange()).before);
+        const uint32_t own_count = sum_of(own_bins);
+        before += block_sum(own_count, exchange()).before;
+        for (uint32_t edge = first_edge; edge <= last_edge; edge++) {
+            if (place_of(edge) - before >= own_count) continue;
+            uint32_t bin = 4 * threadIdx.x, start = before;
+            while (start + bins()[bin] <= place_of(edge)) start += bins()[bin++];
+            const Word low = bounds.low + (Word{bin} << shift);
+            window_of(edge) = {low, low + lesser<Word>(bounds.high - low, (Word{1} << shift) - 1), start,
+                               bins()[bin]};
+        }
         __syncthreads();
-        return {window, shift};
     }
 
-    DEVICE Histogram count_within(const Window &window) const {
+    DEVICE void narrow_again(uint32_t edge) const {
+        const Window window = window_of(edge);
         const auto for_ranks = [&](auto add) {
             for_samples([&](Word rank) {
                 if (window.holds(rank)) add(rank);
@@ -78,11 +95,13 @@ struct Slicer {
         };
         Bounds<Word> bounds;
         for_ranks([&](Word rank) { bounds.add(rank); });
-        return count(window, bounds, for_ranks);
+        // An edge that shares the window would take the same step.
+        const bool serves_both = edge == 0 && window_of(1).low == window.low;
+        narrow(edge, edge + serves_both, window.before, bounds, for_ranks);
     }
 
-    // Loads the samples too. Each tile's are sorted, so its first and last give the bounds.
-    DEVICE Histogram count_all() const {
+    // Returns the bounds of this thread's tile's samples, which are sorted.
+    DEVICE Bounds<Word> start_loading_samples() const {
         const uint32_t total = sampling().per_row, first = threadIdx.x * sampling().per_tile;
         const Word *const ranks =
             static_cast<const Word *>(sampling().ranks) + size_t{row} * sampling().row_stride;
@@ -95,44 +114,19 @@ struct Slicer {
         }
         const uint32_t odd = vectors * PER_VECTOR + threadIdx.x;
         if (odd < total) copy_to_shared(samples() + odd, ranks + odd);
-        Bounds<Word> bounds;
-        if (first < total) bounds = {ranks[first], ranks[lesser(first + sampling().per_tile, total) - 1]};
-        wait_for_copies();
-        return count({0, 0, 0, total}, bounds, [&](auto add) { for_samples(add); });
+        if (first >= total) return {};
+        return {ranks[first], ranks[lesser(first + sampling().per_tile, total) - 1]};
     }
 
-    // The bin that holds the sample of the given place in order.
-    static DEVICE Window bin_with(const uint32_t *starts, const Histogram &histogram, uint32_t place) {
-        const Window &whole = histogram.window;
-        uint32_t bin = 0;
-        for (uint32_t step = 1u << bin_bits() >> 1; step; step /= 2) {
-            if (whole.before + starts[bin + step] <= place) bin += step;
-        }
-        const uint32_t end = (bin + 1) >> bin_bits() ? whole.inside : starts[bin + 1];
-        const Word low = whole.low + (Word{bin} << histogram.shift);
-        return {low, low + lesser<Word>(whole.high - low, (Word{1} << histogram.shift) - 1),
-                whole.before + starts[bin], end - starts[bin]};
-    }
-
-    // Edge 0 is the slice's start and edge 1 its end. Half a stride of each tile lies below a typical cut
-    // without being sampled.
-    DEVICE uint32_t place_of(uint32_t edge) const {
-        const uint32_t place = greater((slice + edge) * params.step, tiles() / 2) - tiles() / 2;
-        return lesser(place, sampling().per_row - 1);
-    }
-
-    // Finds each edge's rank: its sample's, or one lower by at most `tolerance` samples. Neighbouring blocks
-    // take the same steps towards the edge that they share, and so agree.
-    DEVICE void select(Word (&ranks)[2]) const {
-        const Histogram first = count_all();
-        Window windows[2] = {bin_with(bins(), first, place_of(0)), bin_with(bins(), first, place_of(1))};
-        UNROLL for (uint32_t edge = 0; edge < 2; edge++) {
-            Window &window = windows[edge];
-            while (window.inside > params.tolerance && window.low != window.high) {
-                __syncthreads();
-                window = bin_with(bins(), count_within(window), place_of(edge));
-            }
-            ranks[edge] = window.low;
+    // An edge's rank is the low end of its window: its sample's, or one lower by at most `tolerance` samples.
+    // Neighbouring blocks take the same steps towards the edge that they share, and so agree.
+    DEVICE void select_ranks(const Bounds<Word> &own_bounds) const {
+        narrow(0, 1, 0, own_bounds, [&](auto add) { for_samples(add); });
+        KEEP_ROLLED for (uint32_t edge = 0; edge < 2; edge++) {
+            const Window &window = window_of(edge);
+            while (!is_row_end(edge) &&
+                   uniform(window.low == window.high ? 0 : window.inside) > params.tolerance)
+                narrow_again(edge);
         }
     }
 
@@ -146,15 +140,30 @@ struct Slicer {
         return length;
     }
 
-    DEVICE void search_tiles(const Word (&ranks)[2]) const {
+    // The same in half as many rounds, each of three tests that do not wait for each other.
+    template <class Passes>
+    static DEVICE uint32_t prefix_length_in_fours(uint32_t count, Passes passes) {
+        uint32_t length = 0;
+        KEEP_ROLLED for (uint32_t step = count ? 1u << (top_bit(count) & ~1u) : 0; step; step /= 4) {
+            uint32_t passed = 0;
+            UNROLL for (uint32_t i = 1; i < 4; i++) {
+                const uint32_t end = length + i * step;
+                passed += passes(lesser(end, count) - 1) & (end <= count);
+            }
+            length += passed * step;
+        }
+        return length;
+    }
+
+    DEVICE void search_tiles() const {
         const finish_params &finish = params.finish;
         const Ranker<Word> rank_of(finish.order);
         for (uint32_t search = threadIdx.x; search < 4 * tiles(); search += blockDim.x) {
             const uint32_t which = search % 4, tile = search / 4, start = tile * finish.segment_length;
             const uint32_t length =
                 lesser(finish.segment_length, static_cast<uint32_t>(finish.length) - start);
-            const Word bound = which / 2 ? ranks[1] : ranks[0];
-            const auto passes = [&](Word rank) { return rank < bound || (which % 2 && rank == bound); };
+            const Word bound = window_of(which / 2).low;
+            const auto passes = [&](Word rank) { return (rank < bound) | (which % 2 & (rank == bound)); };
             const Word *const own_samples = samples() + tile * sampling().per_tile;
             uint32_t found = sampling().stride * prefix_length(length / sampling().stride, [&](uint32_t i) {
                                  return passes(own_samples[i]);
@@ -162,43 +171,65 @@ struct Slicer {
             with_key_word<Word>(finish.order.width, [&](auto word) {
                 const auto *const keys =
                     segment_start<decltype(word)>(finish.source.keys, row, start + found);
-                found += prefix_length(lesser(sampling().stride - 1, length - found),
-                                       [&](uint32_t i) { return passes(rank_of(keys[i])); });
+                found += prefix_length_in_fours(lesser(sampling().stride - 1, length - found),
+                                                [&](uint32_t i) { return passes(rank_of(keys[i])); });
             });
             const uint32_t edge = slice + which / 2;
             cuts(which)[tile] = static_cast<uint16_t>(edge == 0 ? 0 : edge == params.slices ? length : found);
         }
     }
 
-    // Adds as many ties to the keys below the edge as bring it nearest its due place, which it returns.
+    // Adds as many ties to the keys below the edge as bring it nearest its due place, which it returns. One
+    // warp calls this.
     DEVICE uint32_t divide_ties(uint32_t edge) const {
-        const bool has_tile = threadIdx.x < tiles();
-        const uint32_t below = has_tile ? cuts(2 * edge)[threadIdx.x] : 0;
-        const uint32_t ties = has_tile ? cuts(2 * edge + 1)[threadIdx.x] - below : 0;
-        uint32_t *const own_exchange = exchange() + 2 * edge * WARP_THREADS;
-        const uint32_t all_below = block_sum(below, own_exchange).total;
-        const BlockSum tied = block_sum(ties, own_exchange + WARP_THREADS);
-        const uint32_t due = (slice + edge) * params.step * sampling().stride;
-        const uint32_t taken = lesser(greater(due, all_below) - all_below, tied.total);
-        if (has_tile) {
-            cuts(2 * edge)[threadIdx.x] =
-                static_cast<uint16_t>(below + lesser(greater(taken, tied.before) - tied.before, ties));
+        uint16_t *const below = cuts(2 * edge), *const through = cuts(2 * edge + 1);
+        const uint32_t share = divide_up<uint32_t>(tiles(), WARP_THREADS);
+        const uint32_t first = lane_id() * share, end = lesser(first + share, tiles());
+        uint32_t own_below = 0, own_ties = 0;
+        for (uint32_t tile = first; tile < end; tile++) {
+            own_below += below[tile];
+            own_ties += through[tile] - below[tile];
+        }
+        const uint32_t all_below = warp_sum(own_below),
+                       due = (slice + edge) * params.step * sampling().stride;
+        const uint32_t taken = lesser(greater(due, all_below) - all_below, warp_sum(own_ties));
+        const uint32_t earlier = warp_inclusive_sum(own_ties) - own_ties;
+        for (uint32_t tile = first, left = greater(taken, earlier) - earlier; left && tile < end; tile++) {
+            const uint32_t ties = lesser<uint32_t>(left, through[tile] - below[tile]);
+            below[tile] = static_cast<uint16_t>(below[tile] + ties);
+            left -= ties;
         }
         return all_below + taken;
     }
 
     // Describes the slice as a bucket whose run table is cuts(0).
-    DEVICE bucket_tile cut() const {
-        Word ranks[2];
-        select(ranks);
-        search_tiles(ranks);
+    DEVICE bucket_tile cut(const Bounds<Word> &own_bounds) const {
+        select_ranks(own_bounds);
+        search_tiles();
         __syncthreads();
-        const uint32_t start = divide_ties(0), length = divide_ties(1) - start;
+        for (uint32_t edge = warp_id(); edge < 2; edge += block_warps()) {
+            const uint32_t place = divide_ties(edge);
+            if (lane_id() == 0) exchange()[edge] = place;
+        }
+        __syncthreads();
+        const uint32_t start = exchange()[0], length = exchange()[1] - start;
         __syncthreads();
         const run_source runs = {0, 0, 2 * tiles(), tiles(), params.finish.segment_length, 0};
         return {runs, row, start, 0, length, {length}, TILE_SORT};
     }
 };
+
+// Moves the items itself where their counts tell their places, and then leaves an empty slice.
+template <class Word>
+DEVICE bucket_tile find_slice(const slice_params &params, uint32_t row, uint32_t slice) {
+    const Slicer<Word> slicer{params, row, slice};
+    const Bounds<Word> own_bounds = slicer.start_loading_samples();
+    const bool is_placed = NarrowTiles<Word>{params, row}.place_from(slice);
+    wait_for_copies();
+    if (!is_placed) return slicer.cut(own_bounds);
+    __syncthreads();
+    return {};
+}
 
 template <class Word>
 DEVICE void finish_slices(const slice_params &params) {
@@ -207,20 +238,20 @@ DEVICE void finish_slices(const slice_params &params) {
     tile_cursor &cursor = *shared_at<tile_cursor>(params.finish.shared.cursor);
     for (uint32_t index = blockIdx.x; index < params.finish.rows * params.slices;) {
         const uint32_t row = index / params.slices;
-        const bucket_tile found = Slicer<Word>{params, row, index - row * params.slices}.cut();
+        const bucket_tile found = find_slice<Word>(params, row, index - row * params.slices);
         if (threadIdx.x == 0) {
             cursor.tile = found;
             cursor.survey.flags = SURVEY_NO_SHORTCUT;
             cursor.next = index + gridDim.x;
         }
         __syncthreads();
-        if (found.length) {
+        if (uniform(cursor.tile.length)) {
             const uint16_t *const cuts = shared_at<uint16_t>(params.shared.cuts);
             const GatheredTile<Word> tile(params.finish, cuts, cursor.tile,
                                           load_run(cuts, cursor.tile.runs, threadIdx.x));
-            finish_tile<Word>(params.finish, tile);
+            finish_segment<Word>(params.finish, tile);
         }
-        index = cursor.next;
+        index = uniform(cursor.next);
         __syncthreads();
     }
 }

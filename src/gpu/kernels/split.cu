@@ -57,27 +57,34 @@ struct Split {
 
     DEVICE Band band() const { return {params, source.slot, shared_at<uint32_t>(params.shared.band)}; }
 
-    struct Claim {
-        uint32_t segment, first_tile, first_slot;
-        uint64_t first_entry;
-    };
+    DEVICE bool gathered() const { return source.runs.tiles; }
+    DEVICE Packing<Word> packing() const { return {params.survey, gathered() && params.parent_packable}; }
+    DEVICE column stored_keys() const {
+        return packing().narrowed(gathered() ? params.parent_keys : params.input);
+    }
+    DEVICE split_claim &claimed() const { return *shared_at<split_claim>(params.shared.claim); }
 
-    // Takes the segment's share of the level's tables.
-    DEVICE Claim claim(uint32_t tiles, uint32_t slots) const {
-        level_counts &counts = *params.level.counts;
-        Claim &shared = *reinterpret_cast<Claim *>(exchange());
-        const bool gathered = source.runs.tiles;
+    // Takes the segment's share of the level's tables, and describes it there. A barrier must come before
+    // claimed() is read.
+    DEVICE void claim(const segment_cut &cut, uint32_t slots) const {
         if (threadIdx.x == 0) {
-            shared = {atomicAdd(&counts.segments, 1u), gathered ? 0 : atomicAdd(&counts.tiles, tiles),
-                      atomicAdd(&counts.slots, slots), atomicAdd(&counts.entries, counter64{slots} * tiles)};
+            level_counts &counts = *params.level.counts;
+            const uint32_t listed = atomicAdd(&counts.segments, 1u),
+                           first_slot = atomicAdd(&counts.slots, slots);
+            const uint64_t first_entry = atomicAdd(&counts.entries, counter64{slots} * cut.tiles);
+            if (!gathered()) band().first_tile() = atomicAdd(&counts.tiles, cut.tiles);
+            // The pass looks for a row's segment by the row's number.
+            claimed() = {params.rows ? static_cast<uint32_t>(source.row) : listed, first_slot, cut.length};
+            level_segment &segment = params.level.segments[claimed().segment];
+            segment.row = source.row;
+            segment.start = source.start;
+            segment.first_entry = first_entry;
+            segment.length = cut.length;
+            segment.tiles = cut.tiles;
+            segment.tile_length = cut.tile_length;
+            segment.first_slot = first_slot;
         }
-        if (gathered && warp_id() == block_warps() - 1) band().claim();
-        __syncthreads();
-        Claim claimed = shared;
-        if (gathered) claimed.first_tile = band().first_tile();
-        if (params.rows) claimed.segment = static_cast<uint32_t>(source.row);  // where the pass looks for it
-        __syncthreads();
-        return claimed;
+        if (gathered() && warp_id() == block_warps() - 1) band().claim();
     }
 
     // Writes to words() where the next runs start within the bucket, and returns where the last of them ends.
@@ -103,8 +110,9 @@ struct Split {
         return position + scanned.total;
     }
 
-    // The clump begins at `found`, and wraps around within its run.
-    DEVICE void locate_clump(uint32_t clump, const run_source &found) const {
+    // The clump begins at `found`, and wraps around within its run. It is on its way to L2 while the tiles
+    // are listed.
+    DEVICE void locate_clump(uint32_t clump, const run_source &found, const column &keys) const {
         const auto passed = static_cast<uint32_t>(found.start - source.runs.start);
         uint32_t run_start = 0, run_length = source.length, place = passed;
         if (found.tiles) {
@@ -113,23 +121,26 @@ struct Split {
             run_length = entry[found.end_offset] - entry[0];
             place = found.skip;
         }
-        for (uint32_t sample = clump << params.clump_bits; sample >> params.clump_bits == clump; sample++) {
+        if (found.tiles)
+            prefetch_line_to_l2(segment_start<char>(keys, source.row, source.runs.start + run_start + place));
+        KEEP_ROLLED for (uint32_t sample = clump << params.clump_bits; sample >> params.clump_bits == clump;
+                         sample++) {
             samples()[sample] = run_start + place;
             place = place + 1 < run_length ? place + 1 : 0;
         }
     }
 
     // Lists the segment's tiles, and leaves in samples() where each sample lies from runs.start.
-    DEVICE void locate_tiles_and_samples(const level_segment &segment, const Claim &claimed,
-                                         const Sampler &sampler) const {
+    DEVICE void locate_tiles_and_samples(const segment_cut &cut, const Sampler &sampler) const {
         const WordTile run_starts = words();
+        const column keys = stored_keys();
         const uint32_t chunk = blockDim.x * N;
-        const bool gathered = source.runs.tiles;
-        uint32_t tile = params.rows ? segment.tiles : threadIdx.x, clump = threadIdx.x;
+        // The block's last threads list the tiles, since its first ones may have a clump more.
+        uint32_t tile = params.rows ? cut.tiles : blockDim.x - 1 - threadIdx.x, clump = threadIdx.x;
         for (uint32_t first_run = 0, end = 0; end < source.length; first_run += chunk) {
-            end = gathered ? scan_runs(first_run, end) : source.length;
+            end = gathered() ? scan_runs(first_run, end) : source.length;
             const auto runs_at = [&](uint32_t position) {
-                if (!gathered) return contiguous_from(source.runs.start + position);
+                if (!gathered()) return contiguous_from(source.runs.start + position);
                 uint32_t run = 0;
                 for (uint32_t step = 1u << bit_length(lesser(chunk, source.runs.tiles) - 1) >> 1; step;
                      step /= 2) {
@@ -138,94 +149,93 @@ struct Split {
                 }
                 return runs_from(source.runs, first_run + run, position - run_starts[run]);
             };
-            for (; tile < segment.tiles && tile * segment.tile_length < end; tile += blockDim.x) {
-                const uint32_t offset = tile * segment.tile_length;
-                params.level.tiles[claimed.first_tile + (gathered ? band().place_of(tile) : tile)] = {
+            for (; clump < sampler.count() && sampler.position(clump) < end; clump += blockDim.x)
+                locate_clump(clump, runs_at(sampler.position(clump)), keys);
+            if (!gathered()) __syncthreads();
+            for (; tile < cut.tiles && tile * cut.tile_length < end; tile += blockDim.x) {
+                const uint32_t offset = tile * cut.tile_length;
+                params.level.tiles[band().first_tile() + (gathered() ? band().place_of(tile) : tile)] = {
                     runs_at(offset),
                     source.row,
                     source.start,
                     offset,
-                    lesser(segment.tile_length, source.length - offset),
-                    {claimed.segment},
+                    lesser(cut.tile_length, source.length - offset),
+                    {claimed().segment},
                     TILE_SORT};
             }
-            for (; clump < sampler.count() && sampler.position(clump) < end; clump += blockDim.x)
-                locate_clump(clump, runs_at(sampler.position(clump)));
             __syncthreads();
         }
     }
 
-    // Replaces the samples' positions by their keys, and returns the range of this thread's.
-    DEVICE KeyRange<Word> load_samples(const SingleShape &shape) const {
-        if (!warp_has_slots<N>(shape.length)) return {};
-        const bool gathered = source.runs.tiles;
-        const Packing<Word> packing(params.survey, gathered && params.parent_packable);
-        const column array = packing.narrowed(gathered ? params.parent_keys : params.input);
-        Word keys[N] = {};
-        with_key_word<Word>(array.width, [&](auto word) {
+    DEVICE void load_samples(Word (&keys)[N], const SingleShape &shape) const {
+        const Packing<Word> packed = packing();
+        const column array = stored_keys();
+        with_word<sizeof(Word) / 2, sizeof(Word)>(array.width, [&](auto word) {
             const auto *const first = segment_start<decltype(word)>(array, source.row, source.runs.start);
             for_held_items(shape, [&](StripedItem item) {
-                keys[item.number] = packing.unpack(first[*item.in(samples())]);
+                keys[item.number] = first[static_cast<uint32_t>(*item.in(samples()))];
             });
+            UNROLL for (Word &key : keys) key = packed.unpack(static_cast<decltype(word)>(key));
         });
-        return stage_keys(samples(), keys, params.order, shape);
     }
 
-    // Leaves their ranks in samples().
-    DEVICE void sort_samples(uint32_t count) const {
-        const SingleShape shape(count);
+    // Returns a function from a place in order to the rank there. Ranks of 32 bits are their own words. So
+    // few take less time in a network than in radix passes, where they crowd.
+    DEVICE auto sort_samples(Words &keys, const SingleShape &shape) const {
+        const CountingSort counting{words(), words().items, exchange(), shape.length};
+        Ranker<Word>{params.order}(keys);
+        const Bounds<uint32_t> bounds = counting.begin(keys);
+        const BitSpread<uint32_t> bin_of(bounds.low, bounds.high, CountingSort::bin_count());
+        const uint32_t fullest = counting.count(keys, bin_of);
+        if (fullest <= CROWD / 2) {
+            counting.place<true>(keys, bin_of);
+            counting.sort_windows(rounds_for_bin(fullest));
+        } else {
+            for_held_items(shape, [&](StripedItem item) { words()[item.slot()] = keys[item.number]; });
+            __syncwarp();
+            sort_tile_by_network(words(), shape.length, shape.length);
+        }
+        return [tile = words()](uint32_t place) { return tile[place]; };
+    }
+
+    DEVICE auto sort_samples(uint64_t (&keys)[N], const SingleShape &shape) const {
         const PositionSort<Word, SingleShape> sort{
             params.order, shape,      samples(),
             words(),      exchange(), *shared_at<SortNotes<Word>>(params.shared.notes)};
-        const KeyRange<Word> range = over_block(load_samples(shape), exchange());
+        const KeyRange<Word> range = over_block(
+            sort.warp_has_items() ? stage_keys(samples(), keys, params.order, shape) : KeyRange<Word>{},
+            exchange());
         range.differing ? sort_positions(sort, range, false) : sort.keep_order();
         __syncthreads();
-        Word ranks[N] = {};
-        for_held_items(shape, [&](StripedItem item) {
-            ranks[item.number] = samples()[sort.origin(words()[item.slot()], 0)];
-        });
-        Ranker<Word>{params.order}(ranks);
-        __syncthreads();
-        for_held_items(shape, [&](StripedItem item) { *item.in(samples()) = ranks[item.number]; });
-        __syncthreads();
+        return [sort](uint32_t place) {
+            return Ranker<Word>{sort.order}(sort.keys[sort.origin(sort.tile[place], 0)]);
+        };
     }
 
     DEVICE void run() const {
         const level_tables &level = params.level;
-        const uint32_t quantiles = lesser(
-            greater<uint32_t>((source.length - 1) / params.bucket_length + 1, MIN_DIGITS), params.max_digits);
+        const uint32_t quantiles =
+            uniform(lesser(greater<uint32_t>((source.length - 1) / params.bucket_length + 1, MIN_DIGITS),
+                           params.max_digits));
         const uint32_t sample_bits =
-            bit_length(greater<uint32_t>(quantiles * params.samples_per_digit, N) - 1);
-        const Sampler sampler{source.length, sample_bits - params.clump_bits, entropy()};
-
+            uniform(bit_length(greater<uint32_t>(quantiles * params.samples_per_digit, N) - 1));
         const segment_cut cut = cut_segment(source.length, params.max_tile_length);
-        level_segment segment{};
-        segment.row = source.row;
-        segment.start = source.start;
-        segment.length = cut.length;
-        segment.tiles = cut.tiles;
-        segment.tile_length = cut.tile_length;
-        const Claim claimed = claim(segment.tiles, quantiles + 1);
-        segment.first_slot = claimed.first_slot;
-        segment.first_entry = claimed.first_entry;
+        claim(cut, quantiles + 1);
+        locate_tiles_and_samples(cut, {source.length, sample_bits - params.clump_bits, entropy()});
 
-        locate_tiles_and_samples(segment, claimed, sampler);
-        sort_samples(1u << sample_bits);
-        SplitterChoice<Word>{params.order,
-                             samples(),
-                             1u << sample_bits,
-                             quantiles,
-                             shared_at<Word>(params.shared.splitters),
-                             shared_at<uint32_t>(params.shared.cells),
-                             exchange()}
-            .build(segment, level);
-
+        const SingleShape shape(1u << sample_bits);
+        Word keys[N] = {};
+        load_samples(keys, shape);
+        const auto rank_at = sort_samples(keys, shape);
+        const auto [segment, first_slot, length] = claimed();
+        const uint32_t digits = SplitterChoice<Word>{params.order, shape.length, quantiles,
+                                                     shared_at<uint4>(params.shared.cells), exchange()}
+                                    .build(level.segments[segment], level, first_slot, rank_at);
         for (uint32_t digit = threadIdx.x; digit <= quantiles; digit += blockDim.x) {
-            level.owners[segment.first_slot + digit] = digit < segment.digits ? claimed.segment : NO_OWNER;
-            level.bands[segment.first_slot + digit] = Band::UNCLAIMED;
-            level.starts[segment.first_slot + digit] = digit < segment.digits ? 0 : segment.length;
+            level.owners[first_slot + digit] = digit < digits ? segment : NO_OWNER;
+            level.bands[first_slot + digit] = Band::UNCLAIMED;
+            level.starts[first_slot + digit] = digit < digits ? 0 : length;
         }
-        if (threadIdx.x == 0) level.segments[claimed.segment] = segment;
         __syncthreads();
     }
 };
@@ -234,14 +244,16 @@ template <class Word>
 DEVICE void split(const split_params &params) {
     wait_for_previous_kernel();
     if (params.survey && !(params.survey->flags & SURVEY_UNSORTED)) return;
-    const uint32_t slots = params.parent.counts ? params.parent.counts->slots : 0;
-    const uint64_t roots = params.roots.spans ? span_count(params.roots) : params.rows;
-    for (uint64_t index = blockIdx.x; index < slots + roots; index += gridDim.x) {
-        const Candidate source = index < slots ? bucket_in_slot(params.parent, static_cast<uint32_t>(index))
-                                               : root_at(params, index - slots);
-        if (source.length) Split<Word>{params, source}.run();
+    // Each has over a hundred items, so 32 bits count more of them than a device can hold.
+    for (uint32_t index = blockIdx.x;; index += gridDim.x) {
+        const uint32_t slots = params.parent.counts ? params.parent.counts->slots : 0;
+        const auto roots = static_cast<uint32_t>(params.roots.spans ? span_count(params.roots) : params.rows);
+        if (index >= uniform(slots + roots)) return;
+        const Candidate source =
+            index < slots ? bucket_in_slot(params.parent, index) : root_at(params, index - slots);
+        if (uniform(source.length)) Split<Word>{params, source}.run();
     }
 }
 
-KERNEL(split_32, split_params, 512, 1) { split<uint32_t>(params); }
+KERNEL(split_32, split_params, 512, 2) { split<uint32_t>(params); }
 KERNEL(split_64, split_params, 512, 1) { split<uint64_t>(params); }

@@ -14,7 +14,7 @@ bool compare_all_suits(const gpu_plan *plan, const sort_task *task) {
     return at_once <= MAX_BLOCKS_AT_ONCE && at_once * task->length <= plan->tuning->compare_limit;
 }
 
-void sort_by_comparing_all(gpu_plan *plan, const sort_task *task) {
+void sort_by_comparing_all(gpu_plan *plan, const sort_task *task, uint64_t kept) {
     compare_params params = {
         .order = task->order,
         .source = task->source,
@@ -22,6 +22,7 @@ void sort_by_comparing_all(gpu_plan *plan, const sort_task *task) {
         .indices = task->indices,
         .length = (uint32_t)task->length,
         .row_blocks = (uint32_t)divide_up(task->length, WARP_THREADS),
+        .kept = (uint32_t)kept,
         .wanted = task->wanted,
     };
     block_shape shape = {

@@ -7,6 +7,7 @@
 
 bool compare_all_suits(const gpu_plan *plan, const sort_task *task);
 
-void sort_by_comparing_all(gpu_plan *plan, const sort_task *task);
+// Writes the first `kept` items of each sorted row.
+void sort_by_comparing_all(gpu_plan *plan, const sort_task *task, uint64_t kept);
 
 #endif

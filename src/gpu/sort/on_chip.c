@@ -37,6 +37,11 @@ uint32_t on_chip_short_threads(const gpu_plan *plan, const sort_task *task) {
     return threads;
 }
 
+bool has_lone_integers(const sort_task *task) {
+    return task->order.kind == KEY_INTEGER && task->order.width == 4 && !task->source.values.base &&
+           !task->indices.base;
+}
+
 finish_params on_chip_params(const sort_task *task) {
     return (finish_params){.order = task->order,
                            .source = task->source,
@@ -69,6 +74,7 @@ static void sort_segments_of_rows(gpu_plan *plan, const sort_task *task, uint64_
         plan_launch(plan, by_word(task, KERNEL_short_rows_32, KERNEL_short_rows_64), shape,
                     divide_up(slots, (uint64_t)shape.threads * ITEMS_PER_THREAD), &params);
     } else {
+        params.lone_integers = has_lone_integers(task) && !params.networks_only;
         const block_shape shape =
             on_chip_shape(&params, (uint32_t)divide_up(segment_length, WARP_SLOTS) * WARP_THREADS);
         plan_launch(plan, by_word(task, KERNEL_rows_32, KERNEL_rows_64), shape, task->rows * params.row_tiles,

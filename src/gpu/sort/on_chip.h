@@ -13,6 +13,9 @@ uint64_t on_chip_capacity(const gpu_plan *plan, const sort_task *task);
 // The threads of a block that sorts many short segments: a power of two.
 uint32_t on_chip_short_threads(const gpu_plan *plan, const sort_task *task);
 
+// Whether the keys are 32-bit integers that carry nothing.
+bool has_lone_integers(const sort_task *task);
+
 // Parameters that sort the task's items from where they lie.
 finish_params on_chip_params(const sort_task *task);
 

@@ -12,6 +12,7 @@ typedef struct tile_samples {
     void *ranks;  // in words as wide as a key in registers; NULL: none are taken
     uint32_t stride, per_tile, per_row;
     uint32_t row_stride;  // per_row, in whole 16-byte vectors
+    uint16_t *counts;     // RANK_RING for each tile
 } tile_samples;
 
 // Sorts on chip. Which of the last three parts applies depends on the kernel.
@@ -20,6 +21,7 @@ typedef struct finish_params {
     item_columns source, target;
     column indices;  // receives each item's position in its source
     bool networks_only;
+    bool lone_integers;  // of 32 bits, in rows or slices
     struct {
         uint32_t words, keys, values, bins, heads, cursor, notes, exchange;
     } shared;
@@ -48,7 +50,7 @@ typedef struct slice_params {
     finish_params finish;
     uint32_t slices, step, tolerance;
     struct {
-        uint32_t samples, bins, exchange, cuts;
+        uint32_t samples, bins, windows, ring, exchange, cuts;
     } shared;
 } slice_params;
 
@@ -58,6 +60,7 @@ typedef struct compare_params {
     item_columns source, target;
     column indices;
     uint32_t length, row_blocks;
+    uint32_t kept;  // only so many places of each row are written
     const uint32_t *wanted;
     struct {
         uint32_t ranks, places;
@@ -130,7 +133,7 @@ typedef struct split_params {
     uint32_t bucket_length, max_digits, samples_per_digit, clump_bits, max_tile_length;
     uint32_t band_slots;  // a power of two, at most a warp
     struct {
-        uint32_t samples, words, notes, splitters, cells, band, exchange;
+        uint32_t samples, words, notes, claim, cells, band, exchange;
     } shared;
 } split_params;
 

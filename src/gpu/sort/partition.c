@@ -16,6 +16,7 @@ typedef struct partition_shape {
 // A level's tables, with upper bounds on what the device will put in them.
 typedef struct level {
     level_tables tables;
+    split_params split;
     item_columns items;  // where its pass leaves them
     bool packable;
     uint64_t max_segments, max_buckets, max_tiles;
@@ -128,13 +129,11 @@ static uint64_t bucket_length(const gpu_plan *plan, const pass_context *passes, 
     return min_of(length, last << (bit_length(passes->task->length / last) + 1) / 2);
 }
 
-static void take_tables(gpu_plan *plan, level *self, const split_params *split, uint64_t items) {
-    self->max_buckets = min_of(items / split->bucket_length + MIN_DIGITS * self->max_segments,
-                               self->max_segments * split->max_digits);
-    self->max_tiles = items / split->max_tile_length + self->max_segments;
+static void take_tables(gpu_plan *plan, level *self, uint64_t items) {
+    const split_params *split = &self->split;
     const uint64_t slots = self->max_buckets + self->max_segments;
     self->tables.segments = PLAN_TAKE(plan, level_segment, self->max_segments);
-    self->tables.tiles = PLAN_TAKE(plan, bucket_tile, self->max_tiles);
+    self->tables.tiles = PLAN_TAKE(plan, bucket_tile, split->rows ? 0 : self->max_tiles);
     self->tables.runs =
         PLAN_TAKE(plan, uint16_t, (split->max_digits + 1) * (items / split->max_tile_length) + slots);
     self->tables.owners = PLAN_TAKE(plan, uint32_t, slots);
@@ -144,33 +143,35 @@ static void take_tables(gpu_plan *plan, level *self, const split_params *split, 
     self->tables.cells = PLAN_TAKE(plan, uint8_t, slots * CELLS_PER_DIGIT);
 }
 
-static block_shape lay_out_split(split_params *params, const sort_task *task) {
+// Where all blocks run at once, their latency is the cost, and more threads find the samples sooner.
+static block_shape lay_out_split(split_params *params, const gpu_plan *plan, const sort_task *task,
+                                 uint64_t segments) {
     const uint64_t samples = power_of_two_from((uint64_t)params->max_digits * params->samples_per_digit);
-    block_shape shape = {
-        (uint32_t)round_up(max_of(params->max_digits, samples / ITEMS_PER_THREAD), WARP_THREADS), 0};
-    const uint64_t slots = (uint64_t)shape.threads * ITEMS_PER_THREAD;
-    params->shared.samples = shared_take(&shape, slots * word_width(task));
-    params->shared.words = shared_take(&shape, slots * sizeof(uint32_t));
+    uint64_t threads = round_up(max_of(params->max_digits, samples / ITEMS_PER_THREAD), WARP_THREADS);
+    const uint64_t blocks_at_once = word_width(task) == 4 ? 2 : 1;  // what the registers allow
+    if (segments <= blocks_at_once * plan->queue->limits.multiprocessors)
+        threads = max_of(threads, plan->tuning->split_threads);
+    block_shape shape = {(uint32_t)threads, 0};
+    params->shared.samples =
+        shared_take(&shape, round_up(samples, (uint64_t)WARP_THREADS * ITEMS_PER_THREAD) * word_width(task));
+    params->shared.words = shared_take(&shape, threads * ITEMS_PER_THREAD * sizeof(uint32_t));
     params->shared.notes = shared_take(&shape, SORT_NOTES_SIZE);
+    params->shared.claim = shared_take(&shape, sizeof(split_claim));
     params->shared.band = shared_take(&shape, (WARP_THREADS + 1) * sizeof(uint32_t));
-    params->shared.splitters = shared_take(&shape, (uint64_t)params->max_digits * word_width(task));
-    params->shared.cells = shared_take(&shape, params->max_digits * sizeof(uint32_t));
+    params->shared.cells = shared_take(&shape, (uint64_t)params->max_digits * CELLS_PER_DIGIT);
     params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);
     return shape;
 }
 
 // Rows all enter at the first level. A ragged segment enters as late as its length allows.
-static void split_level(gpu_plan *plan, const pass_context *passes, const partition_shape *shape,
-                        uint32_t depth, const level *parent, level *self) {
+static void size_level(const gpu_plan *plan, const pass_context *passes, const partition_shape *shape,
+                       uint32_t depth, const level *parent, level *self) {
     const sort_task *task = passes->task;
     const uint32_t levels_below = shape->levels - 1 - depth;
     split_params params = {
         .order = task->order,
         .input = passes->source.keys,
-        .parent_keys = parent->items.keys,
         .survey = passes->survey,
-        .parent_packable = parent->packable,
-        .parent = parent->tables,
         .rows = depth || passes->roots.spans ? 0 : task->rows,
         .length = task->length,
         .roots = passes->roots,
@@ -190,9 +191,19 @@ static void split_level(gpu_plan *plan, const pass_context *passes, const partit
     const uint64_t roots =
         passes->roots.spans ? min_of(passes->max_roots, task->length / (params.min_length + 1)) : params.rows;
     self->max_segments = parent->max_buckets + roots;
-    take_tables(plan, self, &params, items_in(passes));
+    self->max_buckets = min_of(items_in(passes) / params.bucket_length + MIN_DIGITS * self->max_segments,
+                               self->max_segments * params.max_digits);
+    self->max_tiles = items_in(passes) / params.max_tile_length + self->max_segments;
+    self->split = params;
+}
+
+static void split_level(gpu_plan *plan, const sort_task *task, const level *parent, const level *self) {
+    split_params params = self->split;
+    params.parent_keys = parent->items.keys;
+    params.parent_packable = parent->packable;
+    params.parent = parent->tables;
     params.level = self->tables;
-    const block_shape block = lay_out_split(&params, task);
+    const block_shape block = lay_out_split(&params, plan, task, self->max_segments);
     plan_launch_resident(plan, by_word(task, KERNEL_split_32, KERNEL_split_64), block,
                          self->max_segments + parent->max_segments, &params);
 }
@@ -316,16 +327,25 @@ void partition_sort(gpu_plan *plan, pass_context *passes) {
 
     // The finish writes the outputs, so the last level must write the scratch. A pass that reads the input
     // may write over it, tile for tile, as long as its keys keep their width.
-    level parent = {0};
+    level levels[1 + MAX_LEVELS] = {0};  // the first is the empty parent of the second
+    level *const last = &levels[shape.levels];
     for (uint32_t depth = 0; depth < shape.levels; depth++) {
-        level self = {.tables.counts = &passes->state->levels[depth],
-                      .items = (shape.levels - depth) % 2 ? scratch : spare_rows};
-        self.packable = depth || self.items.keys.base != passes->source.keys.base;
-        split_level(plan, passes, &shape, depth, &parent, &self);
-        pass_level(plan, passes, &shape, &parent, &self);
-        parent = self;
+        level *const self = &levels[depth + 1];
+        self->tables.counts = &passes->state->levels[depth];
+        self->items = (shape.levels - depth) % 2 ? scratch : spare_rows;
+        self->packable = depth || self->items.keys.base != passes->source.keys.base;
+        size_level(plan, passes, &shape, depth, self - 1, self);
     }
-    finish_level(plan, passes, &shape, &parent, oversized, spare);
+    // The finish's list takes the place of the tables that it does not read.
+    take_tables(plan, last, items_in(passes));
+    const size_t before_upper_tables = plan->workspace->used;
+    for (level *self = &levels[1]; self <= last; self++) {
+        if (self != last) take_tables(plan, self, items_in(passes));
+        split_level(plan, task, self - 1, self);
+        pass_level(plan, passes, &shape, self - 1, self);
+    }
+    plan->workspace->used = before_upper_tables;
+    finish_level(plan, passes, &shape, last, oversized, spare);
 
     plan->workspace->used = before_tables;
     radix_sort_from_spare(plan, passes, oversized, max_oversized, scratch, spare);

@@ -23,7 +23,7 @@ void sort_rows(gpu_plan *plan, const sort_task *task, lanesort_algorithm algorit
     if (algorithm == LANESORT_ALGORITHM_BITONIC) {
         bitonic_sort(plan, task);
     } else if (algorithm == LANESORT_ALGORITHM_AUTO && compare_all_suits(plan, task)) {
-        sort_by_comparing_all(plan, task);
+        sort_by_comparing_all(plan, task, task->length);
     } else if (rows_need_no_passes(plan, task, algorithm)) {
         on_chip_sort_rows(plan, task, task->length, false);
     } else if (algorithm == LANESORT_ALGORITHM_AUTO && slices_suit(plan, task)) {

@@ -18,6 +18,8 @@ static block_shape lay_out(slice_params *params, const sort_task *task, uint32_t
     block_shape shape = on_chip_shape(&params->finish, threads), cutting = {threads, 0};
     params->shared.samples = shared_take(&cutting, params->finish.samples.row_stride * word_width(task));
     params->shared.bins = shared_take(&cutting, (uint64_t)threads * 4 * sizeof(uint32_t));
+    params->shared.windows = shared_take(&cutting, (uint64_t)2 * SLICE_WINDOW_SIZE);
+    params->shared.ring = shared_take(&cutting, (uint64_t)2 * RANK_RING * sizeof(uint32_t) + EXCHANGE_SIZE);
     params->shared.exchange = shared_take(&cutting, EXCHANGE_SIZE);
     shape.shared_size = (uint32_t)max_of(shape.shared_size, cutting.shared_size);
     params->shared.cuts = shared_take(&shape, params->finish.row_tiles * CUTS_PER_TILE * sizeof(uint16_t));
@@ -78,6 +80,7 @@ static slice_plan plan_slices(const gpu_plan *plan, const sort_task *task) {
     finish_params finish = {
         .order = task->order,
         .source.values.width = carried_width(task),
+        .lone_integers = has_lone_integers(task),
         .wanted = task->wanted,
         .rows = task->rows,
         .length = task->length,
@@ -102,6 +105,7 @@ void sort_by_slices(gpu_plan *plan, const sort_task *task) {
     finish->target = task->target;
     finish->samples.ranks =
         arena_take(plan->workspace, task->rows * finish->samples.row_stride * word_width(task));
+    finish->samples.counts = PLAN_TAKE(plan, uint16_t, task->rows * finish->row_tiles * RANK_RING);
 
     sort_task tiles = *task;
     tiles.target = finish->source;

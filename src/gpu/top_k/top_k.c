@@ -2,6 +2,7 @@
 #include "gpu/top_k/top_k.h"
 
 #include "gpu/sort/axis.h"
+#include "gpu/sort/compare_all.h"
 #include "gpu/sort/rows.h"
 #include "gpu/sort/sort.h"
 #include "gpu/top_k/blocks.h"
@@ -50,6 +51,20 @@ static void by_networks(gpu_plan *plan, const top_k_arrays *arrays) {
     const block_shape shape = {NETWORK_THREADS, NETWORK_THREADS * TOP_K_SORTED_PER_THREAD * sizeof(uint32_t)};
     plan_launch(plan, arrays->order.width == 8 ? KERNEL_top_k_networks_64 : KERNEL_top_k_networks_32, shape,
                 divide_up(arrays->lanes, NETWORK_THREADS >> params.group_bits), &params);
+}
+
+// A few short rows would leave their networks a warp each, and all else idle.
+static bool by_comparing_all(gpu_plan *plan, const top_k_arrays *arrays) {
+    const sort_task rows = {
+        .order = arrays->order,
+        .rows = arrays->lanes,
+        .length = arrays->length,
+        .source.keys = column_of(arrays->keys, arrays->in.stride, arrays->order.width),
+        .target.keys = column_of(arrays->keys_out, arrays->out.stride, arrays->order.width),
+        .indices = column_of(arrays->indices_out, arrays->out.stride, arrays->index_width)};
+    if (arrays->lengths || arrays->in.inner > 1 || !compare_all_suits(plan, &rows)) return false;
+    sort_by_comparing_all(plan, &rows, arrays->k);
+    return true;
 }
 
 static void transpose_into_rows(gpu_plan *plan, top_k_arrays *arrays) {
@@ -124,6 +139,7 @@ lanesort_status device_top_k(const top_k_job *job, gpu_queue *queue, arena *work
         const sort_job sort = as_sort(job);
         return device_sort(&sort, queue, workspace);
     }
+    if (by_comparing_all(&plan, &arrays)) return plan.status;
     if (arrays.length <= plan.tuning->top_k_network_length && arrays.k <= plan.tuning->top_k_network_k) {
         by_networks(&plan, &arrays);
         return plan.status;

@@ -41,12 +41,14 @@ struct Band {
     // The number of the band's tiles that come before this one of the block's bucket.
     DEVICE uint32_t place_of(uint32_t tile) const {
         const uint32_t own_tiles = shared[own()];
+        // Counts of tiles lie below 2^24, so half a unit exceeds the reciprocal's error: quotients are exact.
+        const double reciprocal = 1.0 / own_tiles;
         uint32_t place = 0;
-        KEEP_ROLLED for (uint32_t member = 0; member < params.band_slots; member++) {
+        _Pragma("unroll 4") for (uint32_t member = 0; member < params.band_slots; member++) {
             // At an equal fraction, the earlier bucket goes first.
-            const uint32_t rounding = member < own() ? own_tiles : own_tiles - 1;
-            if (shared[member])
-                place += static_cast<uint32_t>((uint64_t{tile} * shared[member] + rounding) / own_tiles);
+            const double rounding = own_tiles + (member < own() && shared[member] ? 0.5 : -0.5);
+            place +=
+                static_cast<uint32_t>((static_cast<double>(tile) * shared[member] + rounding) * reciprocal);
         }
         return place;
     }

@@ -5,6 +5,7 @@
 // its address, first_index(item), kind(), and survey(params) if its keys may be packed.
 #pragma once
 
+#include "block/lone_keys.cuh"
 #include "block/positions/sort.cuh"
 
 // One of a thread's striped items. Its slot is kept in two parts, so that the constant one folds into
@@ -244,7 +245,7 @@ DEVICE void finish_tile(const finish_params &params, const Tile &tile, BeforeSto
                                         exchange,
                                         *shared_at<SortNotes<Word>>(params.shared.notes)};
     if (tile.kind() == TILE_SORT && range.differing) {
-        sort_positions(sort, range, params.networks_only);
+        sort_positions(sort, range, std::is_same_v<Tile, WholeSegment> && params.networks_only);
     } else {
         sort.keep_order();
     }
@@ -268,4 +269,29 @@ DEVICE void finish_tile(const finish_params &params, const Tile &tile, BeforeSto
 template <class Word, class Tile>
 DEVICE void finish_tile(const finish_params &params, const Tile &tile) {
     finish_tile<Word>(params, tile, [] {});
+}
+
+// The same for a single segment, which may be one of lone integers.
+template <class Word, class Tile>
+DEVICE void finish_segment(const finish_params &params, const Tile &tile) {
+    if (sizeof(Word) != 4 || !params.lone_integers) return finish_tile<Word>(params, tile);
+    const auto flip = static_cast<uint32_t>(params.order.flip);
+    const auto source_of = tile.template sources<uint32_t>(params.source.keys);
+    Words words = {};
+    for_held_items(tile, [&](StripedItem item) { words[item.number] = *source_of(item); });
+    UNROLL for (uint32_t &word : words) word ^= flip;
+    const WordTile sorted{shared_at<uint32_t>(params.shared.words)};
+    sort_words(words, {sorted, shared_at<uint32_t>(params.shared.keys),
+                       shared_at<uint32_t>(params.shared.exchange), tile.length});
+    store_held(tile, tile.template targets<uint32_t>(params.target.keys),
+               [own = sorted.striped(), flip](int item) { return own[item] ^ flip; });
+}
+
+// After finish_segment(): the rank at a place of the sorted segment.
+template <class Word>
+DEVICE Word finished_rank(const finish_params &params, const SingleShape &shape, uint32_t place) {
+    const uint32_t word = WordTile{shared_at<uint32_t>(params.shared.words)}[place];
+    if (sizeof(Word) == 4 && params.lone_integers) return word;
+    return Ranker<Word>{params.order}(
+        shared_at<Word>(params.shared.keys)[word & ((1u << shape.position_bits) - 1)]);
 }

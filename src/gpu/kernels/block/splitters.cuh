@@ -4,116 +4,125 @@
 #include "block/collectives.cuh"
 #include "thread/classifier.cuh"
 
-// Thread d looks after the d-th quantile of the sample, and then after digit d.
+// Thread q looks after the q-th quantile of the sample, and after the q-th vector of cells.
 template <class Word>
 struct SplitterChoice {
+    static_assert(CELLS_PER_DIGIT == sizeof(uint4), "a slot's cells are one vector");
+    static constexpr uint32_t EACH_BYTE = 0x01010101;
+
     const key_order &order;
-    const Word *samples;
     uint32_t sample_count, quantiles;
-    Word *splitters;
-    uint32_t *splitter_cells;
+    uint4 *cell_counts;  // a byte a cell
     uint32_t *exchange;
+
+    struct Proposal {
+        Word splitter = 0;
+        Word earlier = 0;  // the sample half a bucket below
+        bool is_new = false;
+    };
+
+    // How the splitters fall into the cells of one map.
+    struct Fit {
+        uint4 counts;    // in this thread's cells
+        uint32_t depth;  // the steps of search that it needs
+    };
 
     DEVICE uint32_t quantile_slot(uint32_t quantile) const { return quantile * sample_count / quantiles; }
     DEVICE bool has_quantile() const { return threadIdx.x > 0 && threadIdx.x < quantiles; }
 
     // A key that covers two quantiles is followed by the next rank, which gives it a bucket of its own.
-    // Further repeats are dropped. Returns the number of digits.
-    DEVICE uint32_t pick_splitters() const {
+    // Further repeats are dropped.
+    template <class RankAt>
+    DEVICE Proposal propose(RankAt rank_at) const {
+        if (!has_quantile()) return {};
         const uint32_t own = threadIdx.x;
-        const auto proposal = [&](uint32_t quantile) {
-            const Word rank = samples[quantile_slot(quantile)];
-            const bool repeats = quantile > 1 && samples[quantile_slot(quantile - 1)] == rank;
-            return repeats && rank != ~Word{0} ? rank + 1 : rank;
+        Word ranks[3];
+        UNROLL for (uint32_t back = 0; back < 3; back++) ranks[back] =
+            rank_at(quantile_slot(greater(own, back) - back));
+        const auto splitter = [&](uint32_t back) -> Word {
+            const bool repeats = own > back + 1 && ranks[back + 1] == ranks[back];
+            return ranks[back] + (repeats && ranks[back] != ~Word{0});
         };
-        const bool is_new = has_quantile() && (own == 1 || proposal(own) != proposal(own - 1));
-        const BlockSum scanned = block_sum(is_new, exchange);
-        if (is_new) splitters[scanned.before + 1] = proposal(own);
-        if (own == 0) splitters[0] = 0;
+        return {splitter(0), rank_at(quantile_slot(own) - sample_count / quantiles / 2),
+                own == 1 || splitter(0) != splitter(1)};
+    }
+
+    DEVICE Fit fit(const ClampedSpread<Word> &cell_of, const Proposal &own) const {
+        if (threadIdx.x < quantiles) cell_counts[threadIdx.x] = make_uint4(0, 0, 0, 0);
         __syncthreads();
-        return scanned.total + 1;
-    }
-
-    // The number of splitters in cells below `cell`.
-    DEVICE uint32_t splitters_before(uint32_t cell, uint32_t digits) const {
-        uint32_t count = 0;
-        for (uint32_t step = 1u << bit_length(digits) >> 1; step; step /= 2) {
-            if (count + step < digits && splitter_cells[count + step] < cell) count += step;
-        }
-        return count;
-    }
-
-    // The steps of search that this map needs. Leaves the splitters' cells in splitter_cells.
-    DEVICE uint32_t depth_with(const ClampedSpread<Word> &cell_of, uint32_t digits) const {
-        const bool has_splitter = threadIdx.x > 0 && threadIdx.x < digits;
-        if (has_splitter) splitter_cells[threadIdx.x] = cell_of(splitters[threadIdx.x]);
+        const uint32_t cell = cell_of(own.splitter);
+        if (own.is_new) atomicAdd(reinterpret_cast<uint32_t *>(cell_counts) + cell / 4, 1u << cell % 4 * 8);
         // Moving a splitter to its cell's start must shift less than half a bucket, and split no repeated key
         // off.
-        bool stays = digits < quantiles;
-        if (has_quantile()) {
-            const uint32_t slot = quantile_slot(threadIdx.x);
-            stays |= cell_of(samples[slot - sample_count / quantiles / 2]) == cell_of(samples[slot]);
-        }
-        if (!__syncthreads_or(stays)) return 0;
-        const uint32_t in_cell =
-            has_splitter ? threadIdx.x - splitters_before(splitter_cells[threadIdx.x], digits) : 1;
-        const uint32_t depth = bit_length(over_block(Bounds<uint32_t>{in_cell, in_cell}, exchange).high);
-        __syncthreads();
-        return depth;
+        const bool any_stays =
+            __syncthreads_or(has_quantile() && (!own.is_new || cell_of(own.earlier) == cell));
+        const uint4 counts = threadIdx.x < quantiles ? cell_counts[threadIdx.x] : make_uint4(0, 0, 0, 0);
+        if (!any_stays) return {counts, 0};
+        // The union of the counts' bits is as long as the greatest.
+        uint32_t bits = counts.x | counts.y | counts.z | counts.w;
+        bits |= bits >> 16;
+        bits = (bits | bits >> 8) & 0xff;
+        return {counts, bit_length(over_block(Bounds<uint32_t>{bits, bits}, exchange).high)};
     }
 
-    // A thread walks its cells, and searches only where one holds several splitters. At depth 0 a cell's
-    // digit counts the splitter within it too.
-    DEVICE void fill_cells(uint8_t *table, uint32_t digits, uint32_t depth) const {
-        const uint32_t first = threadIdx.x * CELLS_PER_DIGIT + !depth;
-        uint32_t digit = splitters_before(first, digits);
-        KEEP_ROLLED for (uint32_t i = 0; i < CELLS_PER_DIGIT; i++) {
-            if (digit + 1 < digits && splitter_cells[digit + 1] < first + i) {
-                digit++;
-                if (digit + 1 < digits && splitter_cells[digit + 1] < first + i)
-                    digit = splitters_before(first + i, digits);
-            }
-            table[threadIdx.x * CELLS_PER_DIGIT + i] = static_cast<uint8_t>(digit);
-        }
-    }
-
-    // Fills in the classifier's part of `segment`, and its slots of the level's tables.
-    DEVICE void build(level_segment &segment, const level_tables &level) const {
-        const uint32_t digits = pick_splitters(), cells = quantiles * CELLS_PER_DIGIT;
-        // The outermost samples are left out, lest an outlier stretch the cells.
-        const uint32_t margin = sample_count / quantiles / 4;
-        const Word low = samples[margin], high = samples[sample_count - 1 - margin];
-        const uint32_t bits_depth = depth_with(ClampedSpread<Word>(low, high, cells, false), digits);
-        bool by_value = bits_depth && ValueSpread<Word>::suits(order, low, high);
-        uint32_t depth =
-            by_value ? depth_with(ClampedSpread<Word>(low, high, cells, true), digits) : bits_depth;
-        if (by_value && depth > bits_depth) {
-            by_value = false;
-            depth = depth_with(ClampedSpread<Word>(low, high, cells, false), digits);
-        }
-
-        if (threadIdx.x < quantiles)
-            fill_cells(level.cells + size_t{segment.first_slot} * CELLS_PER_DIGIT, digits, depth);
-        if (threadIdx.x < digits) level.splitters[segment.first_slot + threadIdx.x] = splitters[threadIdx.x];
-
-        const ClampedSpread<Word> cell_of(low, high, cells, by_value);
-        const auto digit_of = [&](Word rank) {
-            const bool at_or_below =
-                threadIdx.x > 0 && threadIdx.x < digits &&
-                (depth ? splitters[threadIdx.x] <= rank : splitter_cells[threadIdx.x] <= cell_of(rank));
-            return uint32_t{at_or_below};
+    // A cell's first digit is the number of splitters before it, which fits a byte. At depth 0 it counts the
+    // splitter within the cell too.
+    static DEVICE uint4 first_digits(const Fit &fit, uint32_t before) {
+        const auto next = [&](uint32_t counts) {
+            const uint32_t through = (before + counts) * EACH_BYTE;
+            before = through >> 24;
+            return fit.depth ? through - counts : through;
         };
-        const uint32_t special = block_sum(digit_of(static_cast<Word>(order.sign)) |
-                                               digit_of(static_cast<Word>(order.nan_rank)) << 16,
-                                           exchange)
-                                     .total;
-        segment.low = low;
-        segment.high = high;
-        segment.digits = digits;
-        segment.cells = cells;
-        segment.by_value = by_value;
-        segment.depth = depth;
-        segment.zero_digit = special & 0xffff;
-        segment.nan_digit = special >> 16;
+        const uint32_t x = next(fit.counts.x), y = next(fit.counts.y), z = next(fit.counts.z);
+        return make_uint4(x, y, z, next(fit.counts.w));
+    }
+
+    // Fills in the classifier's part of `segment`, and the cells and splitters of its slots. Returns the
+    // number of digits.
+    template <class RankAt>
+    DEVICE uint32_t build(level_segment &segment, const level_tables &level, uint32_t first_slot,
+                          RankAt rank_at) const {
+        const Proposal own = propose(rank_at);
+        // The outermost samples are left out, lest an outlier stretch the cells.
+        const uint32_t margin = sample_count / quantiles / 4, cells = quantiles * CELLS_PER_DIGIT;
+        const Word low = rank_at(margin), high = rank_at(sample_count - 1 - margin);
+        Fit best = fit(ClampedSpread<Word>(low, high, cells, false), own);
+        bool by_value = best.depth && ValueSpread<Word>::suits(order, low, high);
+        if (by_value) {
+            const Fit other = fit(ClampedSpread<Word>(low, high, cells, true), own);
+            by_value = other.depth <= best.depth;
+            if (by_value) best = other;
+        }
+        __syncthreads();
+
+        // One scan serves four counts of splitters, a byte each.
+        const ClampedSpread<Word> cell_of(low, high, cells, by_value);
+        const auto is_at_or_below = [&](uint64_t special) -> uint32_t {
+            const auto rank = static_cast<Word>(special);
+            return own.is_new && (best.depth ? own.splitter <= rank : cell_of(own.splitter) <= cell_of(rank));
+        };
+        const BlockSum scanned =
+            block_sum(own.is_new | is_at_or_below(order.sign) << 8 | is_at_or_below(order.nan_rank) << 16 |
+                          (sum_of(best.counts) * EACH_BYTE & 0xff000000),
+                      exchange);
+        const uint32_t digits = (scanned.total & 0xff) + 1;
+
+        if (threadIdx.x < quantiles) {
+            reinterpret_cast<uint4 *>(level.cells)[first_slot + threadIdx.x] =
+                first_digits(best, scanned.before >> 24);
+        }
+        if (own.is_new || threadIdx.x == 0)
+            level.splitters[first_slot + (scanned.before & 0xff) + own.is_new] = own.splitter;
+        if (threadIdx.x == 0) {
+            segment.low = low;
+            segment.high = high;
+            segment.digits = digits;
+            segment.cells = cells;
+            segment.by_value = by_value;
+            segment.depth = best.depth;
+            segment.zero_digit = scanned.total >> 8 & 0xff;
+            segment.nan_digit = scanned.total >> 16 & 0xff;
+        }
+        return digits;
     }
 };
