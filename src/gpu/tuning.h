@@ -63,7 +63,7 @@
     X(top_k_blocks)          /* lanes are cut into parts until each multiprocessor has this many */ \
     X(top_k_shared)          /* bytes for a block's candidates */ \
     X(top_k_room)            /* the most candidates for a small k */ \
-    X(top_k_min_part)        /* the shortest part; a lane must be four of them long to be cut */ \
+    X(top_k_min_part)        /* the shortest part */ \
     X(top_k_part_share)      /* a part is also at least this many times k; 4 or more */ \
     X(top_k_look_ahead)      /* a block prefetches the tile this far beyond its own; 0: none */ \
     X(top_k_samples)         /* of a part, for a small k */ \

@@ -9,7 +9,9 @@ enum {
     IDLE_SHARE = 8,      // of the multiprocessors, which may go without a block
     LARGE_K = 512,       // from which samples grow with k, up to
     MOST_SAMPLE_GROWTH = 4,
-    TILES_PER_BLOCK = 16,  // beyond which a part gets more threads
+    TILES_PER_BLOCK = 16,    // beyond which a part gets more threads
+    LAUNCH_COST = 3,         // shortest parts that a block streams in the time of another launch
+    LARGE_LAUNCH_COST = 10,  // the same for a large k
 };
 
 static uint64_t sorted_length(uint64_t k) { return max_of(power_of_two_from(k), MIN_SORTED); }
@@ -40,18 +42,27 @@ static uint32_t look_ahead_for(const gpu_plan *plan, uint64_t blocks, uint64_t p
 static void cut_lanes(const gpu_plan *plan, top_k_block_params *params, uint64_t length) {
     const gpu_tuning *tuning = plan->tuning;
     const uint64_t shortest = max_of(tuning->top_k_min_part, tuning->top_k_part_share * params->arrays.k);
-    const uint64_t parts = length < 4 * tuning->top_k_min_part
-                               ? 1
-                               : min_of(parts_to_fill(plan, &params->arrays), length / shortest);
+    uint64_t parts = max_of(min_of(parts_to_fill(plan, &params->arrays), length / shortest), 1);
+    const uint64_t launch_cost =
+        tuning->top_k_min_part * (params->arrays.k > LARGE_K ? LARGE_LAUNCH_COST : LAUNCH_COST);
+    if (length - length / parts < launch_cost) parts = 1;
     params->part_length = part_length_for(length, parts);
     params->parts = (uint32_t)divide_up(length, params->part_length);
     params->look_ahead = look_ahead_for(plan, params->arrays.lanes * params->parts, params->part_length);
+}
+
+// Where k is large, selecting takes longer than streaming. A block that has its multiprocessor to itself then
+// takes a second block's threads too.
+static bool fills_multiprocessor(const gpu_plan *plan, const top_k_block_params *params) {
+    return params->arrays.k > LARGE_K && !params->look_ahead &&
+           params->arrays.lanes * params->parts <= plan->queue->limits.multiprocessors;
 }
 
 // Each warp repeats a block's fixed work, so blocks are small where there are enough of them.
 static uint64_t threads_for(const gpu_plan *plan, const top_k_block_params *params) {
     const top_k_arrays *arrays = &params->arrays;
     const uint64_t most = most_stream_threads(plan, arrays);
+    if (fills_multiprocessor(plan, params)) return 2 * most;
     const uint64_t one_tile =
         divide_up(params->part_length, TOP_K_TILE_SIZE / entry_half_width(plan, arrays));
     const uint64_t to_fill = divide_up(wanted_stream_blocks(plan) * most, arrays->lanes * params->parts);
@@ -95,7 +106,7 @@ void top_k_by_blocks(gpu_plan *plan, const top_k_arrays *arrays) {
             params.shared.sorted = shared_take(&shape, arrays->k * sizeof(uint16_t));
         }
         // Blocks that are placed early would crowd onto the few multiprocessors that have room by then.
-        if (arrays->lanes * params.parts > 1) plan->chained = false;
+        if (arrays->lanes * params.parts > 1 && !fills_multiprocessor(plan, &params)) plan->chained = false;
         plan_launch(plan, has_wide_entries(plan, arrays) ? KERNEL_top_k_blocks_64 : KERNEL_top_k_blocks_32,
                     shape, arrays->lanes * params.parts, &params);
         params.source = params.target;
