@@ -46,6 +46,7 @@ static PyMethodDef methods[] = {
     {"lexsort", (PyCFunction)(void (*)(void))python_lexsort, METH_FASTCALL, NULL},
     {"unique", (PyCFunction)(void (*)(void))python_unique, METH_FASTCALL, NULL},
     {"top_k", (PyCFunction)(void (*)(void))python_top_k, METH_FASTCALL, NULL},
+    {"anew", (PyCFunction)(void (*)(void))python_anew, METH_FASTCALL, NULL},
     {NULL, NULL, 0, NULL},
 };
 

@@ -15,3 +15,4 @@ PyObject *python_sort(PyObject *module, PyObject *const *args, Py_ssize_t count)
 PyObject *python_lexsort(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *python_unique(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *python_top_k(PyObject *module, PyObject *const *args, Py_ssize_t count);
+PyObject *python_anew(PyObject *module, PyObject *const *args, Py_ssize_t count);

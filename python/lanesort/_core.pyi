@@ -93,3 +93,12 @@ def top_k(
     /,
 ) -> bool:
     """The outputs have elements. `lengths` has the keys' shape, with 1 along the axis."""
+
+def anew(
+    tools: tuple[object, ...] | None, keys: Any, axis: Any, descending: Any, k: Any = ..., /
+) -> tuple[Any, Any] | None:
+    """New values and int64 indices: the sort, or with `k` its front. NaNs are the largest keys.
+
+    Returns None, for the caller to go the general way, unless the keys are dense, the last dimension fastest,
+    on the CPU or the current GPU, and the other arguments are valid and plain. anew.c lists the `tools`.
+    """

@@ -73,23 +73,6 @@ def _direct_allocator(like: Tensor) -> Callable[..., Tensor] | None:
     return _allocate_on_cpu
 
 
-def empty_pair_like(keys: Tensor) -> tuple[Tensor, Tensor]:
-    """Values and indices with the strides that torch's sort infers. The keys are not traced."""
-    if keys.is_contiguous() and (allocate := _direct_allocator(keys)):
-        shape, strides = (*keys.shape,), keys.stride()
-        return allocate(shape, strides, keys.dtype), allocate(shape, strides, torch.int64)
-    return torch.empty_like(keys), torch.empty_like(keys, dtype=torch.int64)
-
-
-def empty_pair(keys: Tensor, shape: tuple[int, ...]) -> tuple[Tensor, Tensor]:
-    """Dense values and indices. The keys are not traced, and the shape is a plain tuple."""
-    if 0 < len(shape) <= 2 and (allocate := _direct_allocator(keys)):
-        strides = (1,) if len(shape) == 1 else (shape[1] or 1, 1)
-        return allocate(shape, strides, keys.dtype), allocate(shape, strides, torch.int64)
-    # The keyword spares torch an attempt to read varargs.
-    return keys.new_empty(size=shape), keys.new_empty(size=shape, dtype=torch.int64)
-
-
 def _to_capsule(tensor: Tensor) -> object:
     return torch._C._to_dlpack(tensor.detach())
 
@@ -145,7 +128,7 @@ class Torch(Framework):
         # A compiler's fake tensors come here too.
         if len(shape) == 1 and type(like) is Tensor and (allocate := _direct_allocator(like)):
             return allocate((shape[0],), (1,), dtype)
-        return like.new_empty(size=shape, dtype=dtype)
+        return like.new_empty(size=shape, dtype=dtype)  # the keyword spares torch an attempt to read varargs
 
     def empty_like(self, like: Array, dtype: Any) -> Array:
         return torch.empty_like(like, dtype=dtype)
@@ -249,3 +232,18 @@ class Torch(Framework):
 
 
 TORCH = Torch()
+
+# For _core.anew, in the order that it lists them, if this torch has them all.
+TOOLS = None
+if _EXCHANGE_TABLE and _allocate_on_cpu and _allocate_on_current_gpu:
+    TOOLS = (
+        _EXCHANGE_TABLE,
+        TORCH.scratch,
+        KEY_TYPES,
+        torch.int64,
+        _allocate_on_cpu,
+        _allocate_on_current_gpu,
+        getattr(torch._C, "_cuda_getDevice", None),
+        torch.get_num_threads,
+        "dtype",
+    )

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from lanesort import _core
-from lanesort._frameworks.torch import KEY_TYPES, TORCH, empty_pair_like, is_traced
+from lanesort._frameworks.torch import TOOLS, TORCH, is_traced
 from lanesort._sort_into import sort_into
 from lanesort._torch_operators import COUNTED, calls, traced_sort
 from lanesort.torch._calls import (
@@ -47,6 +47,10 @@ def sort(
     """
     if axis is not None:
         dim = alias_of_dim(axis, dim)
+    is_eager = out is None and type(stable) is bool and type(input) is Tensor and not is_traced(input)
+    if is_eager and (plain := _core.anew(TOOLS, input, dim, descending)):
+        calls["served"] += 1
+        return torch.return_types.sort(plain)
     if not _takes_call(input, dim, descending, stable) or not (out is None or takes_pair(input, out)):
         return decline(torch.sort, input, dim=dim, descending=descending, stable=stable, out=out)
 
@@ -94,13 +98,10 @@ def _takes_call(keys: Any, dim: Any, descending: Any, stable: Any) -> bool:
 
 
 def _sort_new(keys: Tensor, dim: int, descending: bool) -> tuple[Tensor, Tensor]:
-    values, indices = empty_pair_like(keys)
-    # The first try is made here, since each Python call before the launch shows in the time of a small job.
-    flags = FLAGS[descending]
-    if keys.numel() and not TORCH.run(
-        _core.sort, 0, keys, KEY_TYPES[keys.dtype], dim, flags, values, indices, (), (), None, None
-    ):
-        sort_into(TORCH, keys, dim, flags, values, indices)
+    # empty_like infers the same strides as torch's sort.
+    values = torch.empty_like(keys)
+    indices = torch.empty_like(keys, dtype=torch.int64)
+    sort_into(TORCH, keys, dim, FLAGS[descending], values, indices)
     calls["served"] += 1
     return values, indices
 
@@ -133,6 +134,9 @@ def _sort_traced(
 def sort_kernel(
     keys: Tensor, *, stable: bool | None, dim: int = -1, descending: bool = False
 ) -> tuple[Tensor, Tensor] | None:
+    if plain := _core.anew(TOOLS, keys, dim, descending):
+        calls["served"] += 1
+        return plain
     return _sort_new(keys, dim, descending) if takes_keys(keys, dim) else None
 
 

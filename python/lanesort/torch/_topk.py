@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from lanesort import _core
-from lanesort._frameworks.torch import KEY_TYPES, TORCH, empty_pair, is_traced
-from lanesort._select import select_into
+from lanesort._frameworks.torch import KEY_TYPES, TOOLS, TORCH, is_traced
+from lanesort._select import select, select_into
 from lanesort._torch_operators import COUNTED, calls, traced_top_k
 from lanesort.torch._calls import (
     alias_of_dim,
@@ -45,6 +45,10 @@ def topk(
     """
     if axis is not None:
         dim = alias_of_dim(axis, dim)
+    is_eager = out is None and type(sorted) is bool and type(input) is Tensor and not is_traced(input)
+    if is_eager and (plain := _core.anew(TOOLS, input, dim, largest, k)):
+        calls["served"] += 1
+        return torch.return_types.topk(plain)
     shape = None
     if type(largest) is bool and type(sorted) is bool and takes_input(input, dim) and is_integer(k):
         if type(k) is not int and not isinstance(k, torch.SymInt):
@@ -60,7 +64,7 @@ def topk(
         if out is not None:
             results = copy_to_outs(out, results)
     elif out is None:
-        results = _topk_new(input, k, dim, largest, shape)
+        results = _topk_new(input, k, dim, largest)
     else:
         torch.autograd.graph.increment_version(out)
         results = topk_out_kernel(input, k, dim, largest, values=out[0], indices=out[1])
@@ -80,16 +84,10 @@ def _shape_of_results(keys: Tensor, k: int, dim: int) -> tuple[int, ...] | None:
     return tuple(shape)
 
 
-def _topk_new(keys: Tensor, k: int, dim: int, largest: bool, shape: tuple[int, ...]) -> tuple[Tensor, Tensor]:
-    values, indices = empty_pair(keys, shape)
-    # The first try is made here, since each Python call before the launch shows in the time of a small job.
-    flags = FLAGS[largest]
-    if 0 not in shape and not TORCH.run(
-        _core.top_k, 0, keys, KEY_TYPES[keys.dtype], dim, flags, k, values, indices, None, None
-    ):
-        select_into(TORCH, keys, k, dim, flags, values, indices)
+def _topk_new(keys: Tensor, k: int, dim: int, largest: bool) -> tuple[Tensor, Tensor]:
+    results = select(TORCH, keys, k, dim, FLAGS[largest], torch.int64)
     calls["served"] += 1
-    return values, indices
+    return results
 
 
 # The dispatcher calls these below autograd, vmap and subclasses. They return None to decline.
@@ -98,8 +96,10 @@ def _topk_new(keys: Tensor, k: int, dim: int, largest: bool, shape: tuple[int, .
 def topk_kernel(
     keys: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
 ) -> tuple[Tensor, Tensor] | None:
-    shape = _shape_of_results(keys, k, dim)
-    return None if shape is None else _topk_new(keys, k, dim, largest, shape)
+    if plain := _core.anew(TOOLS, keys, dim, largest, k):
+        calls["served"] += 1
+        return plain
+    return None if _shape_of_results(keys, k, dim) is None else _topk_new(keys, k, dim, largest)
 
 
 def topk_out_kernel(
@@ -121,7 +121,7 @@ def topk_out_kernel(
         or count_storages(keys, *outs) < 3
         or not all(out.shape == shape and out.is_contiguous() for out in outs)
     ):
-        return copy_to_outs(outs, _topk_new(keys, k, dim, largest, shape))
+        return copy_to_outs(outs, _topk_new(keys, k, dim, largest))
     select_into(TORCH, keys, k, dim, FLAGS[largest], values, indices)
     calls["served"] += 1
     return outs

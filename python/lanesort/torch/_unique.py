@@ -11,7 +11,7 @@ from torch import Tensor
 
 from lanesort import _core
 from lanesort._find_groups import COUNTS, INVERSE, find_groups, group_along
-from lanesort._frameworks.torch import KEY_TYPES, TORCH, empty_pair, is_traced
+from lanesort._frameworks.torch import KEY_TYPES, TORCH, is_traced
 from lanesort._torch_operators import COUNTED, calls, traced_groups
 from lanesort.torch._calls import decline, takes_input
 
@@ -99,8 +99,8 @@ def _kernel(
     if dim is not None and keys.is_cpu:  # as torch's kernels do, and its compiler expects
         with_inverse = with_counts = True
     if dim is None and not keys.numel():
-        values, counts = empty_pair(keys, (0,))
-        results = values, TORCH.empty(keys, keys.shape if with_inverse else (0,), torch.int64), counts
+        inverse = TORCH.empty(keys, keys.shape if with_inverse else (0,), torch.int64)
+        results = TORCH.empty(keys, (0,), keys.dtype), inverse, TORCH.empty(keys, (0,), torch.int64)
     else:
         results = _group(keys, flags, with_inverse, with_counts, dim, find_groups, INVERSE | COUNTS)
     calls["served"] += 1
