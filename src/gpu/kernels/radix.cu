@@ -230,78 +230,112 @@ struct RadixSort {
         }
     }
 
+    // The values stay where they were loaded, and are found by the keys' origins.
     DEVICE void write_tile(const Move &move, const RadixTile &tile) const {
         Key *const keys = move.target.keys.base ? start_in<Key>(move.target.keys, tile.segment) : nullptr;
         if (!carries())
             return write_runs(tile.length, move.place(),
                               [&](uint32_t, uint64_t at, Key key) { keys[at] = key; });
         with_value_words(params.value_width, move.target.values.width, [&](auto word, auto target_word) {
-            const auto *const staged = shared_at<decltype(word)>(params.shared.values);
+            using Value = decltype(word);
             auto *const values = start_in<decltype(target_word)>(move.target.values, tile.segment);
-            write_runs(tile.length, move.place(), [&](uint32_t slot, uint64_t at, Key key) {
-                if (keys) keys[at] = key;
-                values[at] = staged[slot];
-            });
+            const auto write_with = [&](auto value_from) {
+                write_runs(tile.length, move.place(), [&](uint32_t slot, uint64_t at, Key key) {
+                    if (keys) keys[at] = key;
+                    values[at] = value_from(origins()[slot]);
+                });
+            };
+            if constexpr (sizeof(Value) == 4 || sizeof(Value) == 8) {
+                const auto first_index = static_cast<Value>(tile.segment.start + tile.offset);
+                if (!move.source.values.base)
+                    return write_with([&](uint32_t origin) { return first_index + origin; });
+            }
+            write_with([&](uint32_t origin) { return shared_at<Value>(params.shared.values)[origin]; });
         });
     }
 
-    DEVICE void move_tile(const Move &move, const RadixTile &tile) const {
-        const StagedValues<N> values{shared_at<char>(params.shared.values), params.value_width, tile.length};
-        const auto look_back = [&] {
-            return LookBack{params, tile.batch_tile, tile.segment_tile, move.index};
-        };
-        const StableSlots<N> ranking{counters(), tile.length};
-        const bool serves_digit = threadIdx.x < MAX_DIGITS;
+    DEVICE uint16_t *origins() const { return reinterpret_cast<uint16_t *>(counters()); }
+
+    DEVICE LookBack look_back(const Move &move, const RadixTile &tile) const {
+        return {params, tile.batch_tile, tile.segment_tile, move.index};
+    }
+
+    DEVICE void stage_as_they_come(const Word (&keys)[N], uint32_t length) const {
+        const uint32_t first_slot = striped_slot<N>(0);
+        for_held_slots<N>(length, [&](int i) {
+            const uint32_t slot = first_slot + i * WARP_THREADS;
+            shared_at<Key>(params.shared.keys)[slot] = static_cast<Key>(keys[i]);
+            if (MayCarry) origins()[slot] = static_cast<uint16_t>(slot);
+        });
+    }
+
+    // False if their order is in doubt, which it never is `by_ballots`.
+    DEVICE bool stage_keys(const Move &move, const RadixTile &tile, bool by_ballots) const {
         Word keys[N];
         load_keys(keys, move.source.keys, tile);
-        uint32_t slots[N] = {};
+        if (!move.places) {
+            stage_as_they_come(keys, tile.length);
+            return true;
+        }
+        const StableSlots<N> ranking{counters(), tile.length};
+        clear_counters(counters(), ranking.counter_count());
+        __syncthreads();
+        Digits<N> digits = digits_of(keys, move.place());
+        // Only a segment's last tile has padding, so no tile sees it in a count.
+        digits.pad(tile.length, MAX_DIGITS - 1);
+        const DigitRun run = ranking.count(digits, MAX_DIGITS, shared_at<uint32_t>(params.shared.exchange));
+        if (threadIdx.x < MAX_DIGITS) {
+            look_back(move, tile).publish(run.length);  // early, so that later tiles wait less
+            digit_shift().run = run;
+        }
+        __syncthreads();
         Key *const staged = shared_at<Key>(params.shared.keys);
+        if constexpr (MayCarry) {
+            return CheckedSlots<N>{ranking}.stage(digits.afresh(), staged, keys, by_ballots);
+        } else {
+            uint32_t slots[N] = {};
+            if (warp_has_slots<N>(tile.length)) ranking.hand_out(slots, digits.afresh(), staged, keys);
+            return true;
+        }
+    }
 
+    // Some block will soon draw that tile.
+    DEVICE void prefetch_tile(const Move &move, const Batch &batch, uint64_t batch_tile) const {
+        if (opaque(threadIdx.x) != blockDim.x - 1 || !params.look_ahead || batch_tile >= batch.tiles) return;
+        const RadixTile tile = batch.tile_at(params, batch_tile);
+        const auto prefetch = [&](const column &array) {
+            prefetch_to_l2(start_in<char>(array, tile.segment) + tile.offset * array.width,
+                           tile.length * array.width);
+        };
+        prefetch(move.source.keys);
+        if (move.source.values.base) prefetch(move.source.values);
+    }
+
+    DEVICE void move_tile(const Move &move, const Batch &batch, const RadixTile &tile) const {
         if (carries() && move.source.values.base) {
             const char *const first =
                 start_in<char>(move.source.values, tile.segment) + tile.offset * params.value_width;
-            values.start_loading(first + striped_slot<N>(0) * params.value_width,
-                                 [](int item) { return item * WARP_THREADS; });
+            StagedValues<N>{shared_at<char>(params.shared.values), params.value_width, tile.length}
+                .start_loading(first + striped_slot<N>(0) * params.value_width,
+                               [](int item) { return item * WARP_THREADS; });
         }
+        KEEP_ROLLED for (bool by_ballots = false; !stage_keys(move, tile, by_ballots);) by_ballots = true;
+        if (MayCarry) prefetch_tile(move, batch, tile.batch_tile + params.look_ahead);
 
-        if (move.places) {
-            clear_counters(counters(), ranking.counter_count());
-            __syncthreads();
-            Digits<N> digits = digits_of(keys, move.place());
-            // Only a segment's last tile has padding, so no tile sees it in a count.
-            digits.pad(tile.length, MAX_DIGITS - 1);
-            const DigitRun run =
-                ranking.count(digits, MAX_DIGITS, shared_at<uint32_t>(params.shared.exchange));
-            if (serves_digit) {
-                look_back().publish(run.length);  // early, so that later tiles wait less
-                digit_shift().run = run;
-            }
-            __syncthreads();
-            if (warp_has_slots<N>(tile.length)) ranking.hand_out(slots, digits.afresh(), staged, keys);
-        } else {
-            const StripedPrefix<N> holds(tile.length);
-            const uint32_t first_slot = striped_slot<N>(0);
-            UNROLL for (int i = 0; i < N; i++) {
-                slots[i] = first_slot + i * WARP_THREADS;
-                if (holds(i)) staged[slots[i]] = static_cast<Key>(keys[i]);
-            }
-        }
-        if (carries())
-            move.source.values.base ? values.move_to(slots)
-                                    : values.make_indices(slots, tile.segment.start + tile.offset);
-
-        if (serves_digit) {
+        if (threadIdx.x < MAX_DIGITS) {
             uint64_t shift = tile.offset;
             if (move.places) {
                 const DigitRun run = digit_shift().run;
                 const uint64_t digit_start =
                     histogram(tile.batch_span)[move.place() * MAX_DIGITS + threadIdx.x];
-                shift = look_back().resolve(run.length, digit_start,
-                                            tile.offset + tile.length < tile.segment.length) -
-                        run.start;
+                shift =
+                    look_back(move, tile)
+                        .resolve(run.length, digit_start, tile.offset + tile.length < tile.segment.length) -
+                    run.start;
             }
             digit_shift().shift = shift;
         }
+        if (MayCarry) wait_for_copies();
         __syncthreads();
         write_tile(move, tile);
     }
@@ -335,7 +369,7 @@ struct RadixSort {
         while (state.move.index < state.move.count) {
             schedule.run_phase(
                 batch.tiles, [&](uint64_t unit) { state.tile = batch.tile_at(params, unit); },
-                [&](uint64_t) { move_tile(state.move, state.tile); });
+                [&](uint64_t) { move_tile(state.move, batch, state.tile); });
             update([&] { state.move.advance(params); });
         }
     }

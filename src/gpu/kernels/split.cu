@@ -58,10 +58,6 @@ struct Split {
     DEVICE Band band() const { return {params, source.slot, shared_at<uint32_t>(params.shared.band)}; }
 
     DEVICE bool gathered() const { return source.runs.tiles; }
-    DEVICE Packing<Word> packing() const { return {params.survey, gathered() && params.parent_packable}; }
-    DEVICE column stored_keys() const {
-        return packing().narrowed(gathered() ? params.parent_keys : params.input);
-    }
     DEVICE split_claim &claimed() const { return *shared_at<split_claim>(params.shared.claim); }
 
     // Takes the segment's share of the level's tables, and describes it there. A barrier must come before
@@ -110,19 +106,12 @@ struct Split {
         return position + scanned.total;
     }
 
-    // The clump begins at `found`, and wraps around within its run. It is on its way to L2 while the tiles
-    // are listed.
-    DEVICE void locate_clump(uint32_t clump, const run_source &found, const column &keys) const {
-        const auto passed = static_cast<uint32_t>(found.start - source.runs.start);
-        uint32_t run_start = 0, run_length = source.length, place = passed;
-        if (found.tiles) {
-            const uint16_t *const entry = params.parent.runs + found.first_entry;
-            run_start = passed + entry[0];
-            run_length = entry[found.end_offset] - entry[0];
-            place = found.skip;
-        }
-        if (found.tiles)
-            prefetch_line_to_l2(segment_start<char>(keys, source.row, source.runs.start + run_start + place));
+    // The clump begins at `found`, and wraps around within its run.
+    DEVICE void locate_clump(uint32_t clump, const run_source &found) const {
+        const uint16_t *const entry = params.parent.runs + found.first_entry;
+        const uint32_t run_start = static_cast<uint32_t>(found.start - source.runs.start) + entry[0];
+        const uint32_t run_length = entry[found.end_offset] - entry[0];
+        uint32_t place = found.skip;
         KEEP_ROLLED for (uint32_t sample = clump << params.clump_bits; sample >> params.clump_bits == clump;
                          sample++) {
             samples()[sample] = run_start + place;
@@ -130,17 +119,25 @@ struct Split {
         }
     }
 
-    // Lists the segment's tiles, and leaves in samples() where each sample lies from runs.start.
-    DEVICE void locate_tiles_and_samples(const segment_cut &cut, const Sampler &sampler) const {
+    DEVICE bucket_tile tile_at(const segment_cut &cut, uint32_t tile, const run_source &runs) const {
+        const uint32_t offset = tile * cut.tile_length;
+        return {runs,
+                source.row,
+                source.start,
+                offset,
+                lesser(cut.tile_length, source.length - offset),
+                {claimed().segment},
+                TILE_SORT};
+    }
+
+    // Lists the bucket's tiles, and leaves in samples() where each sample lies from runs.start.
+    DEVICE void walk_runs(const segment_cut &cut, const Sampler &sampler) const {
         const WordTile run_starts = words();
-        const column keys = stored_keys();
         const uint32_t chunk = blockDim.x * N;
-        // The block's last threads list the tiles, since its first ones may have a clump more.
-        uint32_t tile = params.rows ? cut.tiles : blockDim.x - 1 - threadIdx.x, clump = threadIdx.x;
+        uint32_t tile = threadIdx.x, clump = threadIdx.x;
         for (uint32_t first_run = 0, end = 0; end < source.length; first_run += chunk) {
-            end = gathered() ? scan_runs(first_run, end) : source.length;
+            end = scan_runs(first_run, end);
             const auto runs_at = [&](uint32_t position) {
-                if (!gathered()) return contiguous_from(source.runs.start + position);
                 uint32_t run = 0;
                 for (uint32_t step = 1u << bit_length(lesser(chunk, source.runs.tiles) - 1) >> 1; step;
                      step /= 2) {
@@ -150,32 +147,40 @@ struct Split {
                 return runs_from(source.runs, first_run + run, position - run_starts[run]);
             };
             for (; clump < sampler.count() && sampler.position(clump) < end; clump += blockDim.x)
-                locate_clump(clump, runs_at(sampler.position(clump)), keys);
-            if (!gathered()) __syncthreads();
+                locate_clump(clump, runs_at(sampler.position(clump)));
             for (; tile < cut.tiles && tile * cut.tile_length < end; tile += blockDim.x) {
-                const uint32_t offset = tile * cut.tile_length;
-                params.level.tiles[band().first_tile() + (gathered() ? band().place_of(tile) : tile)] = {
-                    runs_at(offset),
-                    source.row,
-                    source.start,
-                    offset,
-                    lesser(cut.tile_length, source.length - offset),
-                    {claimed().segment},
-                    TILE_SORT};
+                params.level.tiles[band().first_tile() + band().place_of(tile)] =
+                    tile_at(cut, tile, runs_at(tile * cut.tile_length));
             }
             __syncthreads();
         }
     }
 
+    // The same for a segment that lies in one piece. Rows need no list, and a clump stops at the end.
+    DEVICE void walk_piece(const segment_cut &cut, const Sampler &sampler) const {
+        const uint32_t clump_length = 1u << params.clump_bits;
+        _Pragma("unroll 4") for (uint32_t sample = threadIdx.x; sample < sampler.count() * clump_length;
+                                 sample += blockDim.x) {
+            samples()[sample] =
+                lesser(sampler.position(sample >> params.clump_bits), source.length - clump_length) +
+                (sample & (clump_length - 1));
+        }
+        __syncthreads();
+        for (uint32_t tile = threadIdx.x; !params.rows && tile < cut.tiles; tile += blockDim.x) {
+            params.level.tiles[band().first_tile() + tile] =
+                tile_at(cut, tile, contiguous_from(source.runs.start + tile * cut.tile_length));
+        }
+    }
+
     DEVICE void load_samples(Word (&keys)[N], const SingleShape &shape) const {
-        const Packing<Word> packed = packing();
-        const column array = stored_keys();
+        const Packing<Word> packing(params.survey, gathered() && params.parent_packable);
+        const column array = packing.narrowed(gathered() ? params.parent_keys : params.input);
         with_word<sizeof(Word) / 2, sizeof(Word)>(array.width, [&](auto word) {
             const auto *const first = segment_start<decltype(word)>(array, source.row, source.runs.start);
             for_held_items(shape, [&](StripedItem item) {
                 keys[item.number] = first[static_cast<uint32_t>(*item.in(samples()))];
             });
-            UNROLL for (Word &key : keys) key = packed.unpack(static_cast<decltype(word)>(key));
+            UNROLL for (Word &key : keys) key = packing.unpack(static_cast<decltype(word)>(key));
         });
     }
 
@@ -220,8 +225,10 @@ struct Split {
         const uint32_t sample_bits =
             uniform(bit_length(greater<uint32_t>(quantiles * params.samples_per_digit, N) - 1));
         const segment_cut cut = cut_segment(source.length, params.max_tile_length);
+        // A clump's samples may be placed by different lanes.
+        const Sampler sampler{source.length, sample_bits - params.clump_bits, warp_max(entropy())};
         claim(cut, quantiles + 1);
-        locate_tiles_and_samples(cut, {source.length, sample_bits - params.clump_bits, entropy()});
+        gathered() ? walk_runs(cut, sampler) : walk_piece(cut, sampler);
 
         const SingleShape shape(1u << sample_bits);
         Word keys[N] = {};

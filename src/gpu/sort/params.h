@@ -92,6 +92,7 @@ typedef struct radix_params {
     const survey_result *survey;
 
     uint32_t batch_spans, portion_tiles;
+    uint32_t look_ahead;  // a block prefetches the tile this far beyond its own; 0: none
     radix_progress *progress;
     uint32_t *varying;      // for each batch, a bit for each digit place
     counter64 *histograms;  // for each span of a batch and each digit place, MAX_DIGITS counts

@@ -2,9 +2,9 @@
 
 enum { SURVEY_THREADS = 256 };
 
-// Histograms may take 2 MB and a hundredth of the keys' size.
+// Histograms may take 2 MB and a thousandth of the keys' size.
 static uint32_t choose_batch_spans(const gpu_plan *plan, const sort_task *task) {
-    const uint64_t budget = (2 << 20) + task->rows * task->length * task->order.width / 100;
+    const uint64_t budget = (2 << 20) + task->rows * task->length * task->order.width / 1000;
     return (uint32_t)min_of(plan->tuning->batch_spans,
                             budget / (sizeof(counter64) * MAX_DIGITS * task->order.width));
 }

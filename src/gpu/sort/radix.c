@@ -58,6 +58,9 @@ static void launch_radix(gpu_plan *plan, const pass_context *passes, radix_param
     params->row_tiles = divide_up(task->length, params->list.tile_length);
     params->batch_spans = passes->batch_spans;
     params->portion_tiles = (uint32_t)plan->tuning->portion_tiles;
+    // Wider items need all of L2 to join the runs that they write.
+    if (plan->tuning->prefetches && task->order.width <= 2)
+        params->look_ahead = plan->queue->limits.multiprocessors;
     params->progress = &passes->state->progress;
     params->varying = passes->state->varying;
     params->histograms = PLAN_TAKE(plan, counter64, batch_spans * task->order.width * MAX_DIGITS);

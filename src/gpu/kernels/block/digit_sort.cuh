@@ -136,8 +136,8 @@ struct CheckedSlots {
 
     // Stages the keys and their origins. False if it cannot vouch for their order, which it always can
     // `by_ballots`. Passes barriers.
-    template <class Word>
-    DEVICE bool stage(const Digits<N> &digits, Word *staged, const Word (&keys)[N], bool by_ballots) const {
+    template <class Staged, class Word>
+    DEVICE bool stage(const Digits<N> &digits, Staged *staged, const Word (&keys)[N], bool by_ballots) const {
         constexpr int IN_FLIGHT = 4;
         const bool has_slots = warp_has_slots<N>(stable.length);
         uint32_t slots[N] = {};
@@ -150,7 +150,8 @@ struct CheckedSlots {
                     slots[i] = atomicAdd(&own[digits[i]], 1u);
                     __syncwarp();
                 }
-                UNROLL for (int i = first; i < first + IN_FLIGHT; i++) staged[slots[i]] = keys[i];
+                UNROLL for (int i = first; i < first + IN_FLIGHT; i++) staged[slots[i]] =
+                    static_cast<Staged>(keys[i]);
             }
         }
         __syncthreads();

@@ -115,6 +115,19 @@ struct CountingSort {
         __syncthreads();
     }
 
+    // Passes a barrier.
+    DEVICE bool is_sorted() const {
+        const uint32_t own = blocked_slot<ITEMS_PER_THREAD>();
+        bool descends = false;
+        if (own < length) {
+            Words window;
+            tile.load(window, own);
+            descends = own && tile[own - 1] > window[0];
+            UNROLL for (int i = 1; i < ITEMS_PER_THREAD; i++) descends |= window[i - 1] > window[i];
+        }
+        return !__syncthreads_or(descends);
+    }
+
     // Odd-even transposition of half windows, for at most `rounds` rounds. True if a round found the tile
     // sorted.
     DEVICE bool sort_windows(uint32_t rounds) const {
