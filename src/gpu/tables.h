@@ -108,7 +108,7 @@ typedef struct bucket_tile {
 typedef struct tile_cursor {
     bucket_tile tile, upcoming;
     survey_result survey;
-    uint32_t next, count;
+    uint32_t next, stride, count;
 } tile_cursor;
 
 typedef struct segment_cut {
@@ -123,6 +123,10 @@ SHARED_FUNCTION segment_cut cut_segment(uint32_t length, uint32_t max_tile_lengt
     return cut;
 }
 
+// Cells are even in the keys' bits, in the values of floats, or in the logarithm of the distance from the
+// lowest key, which suits skewed ids and counts.
+typedef enum cell_map { CELLS_BY_BITS, CELLS_BY_VALUE, CELLS_BY_LOGARITHM } cell_map;
+
 // A segment that a level partitions, and how its keys become digits.
 typedef struct level_segment {
     uint64_t row, start, first_entry;
@@ -130,8 +134,8 @@ typedef struct level_segment {
     uint32_t length, tiles, tile_length;
     uint32_t first_slot, digits;  // it owns digits + 1 slots
     uint32_t cells;
-    uint32_t by_value;  // cells are even in the floats' values, not in their bits
-    uint32_t depth;     // steps of binary search after the look-up; 0: a cell decides the digit
+    uint32_t map;    // a cell_map
+    uint32_t depth;  // steps of binary search after the look-up; 0: a cell decides the digit
     uint32_t zero_digit, nan_digit;
 } level_segment;
 

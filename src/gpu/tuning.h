@@ -12,6 +12,7 @@
     X(finish_shared)       /* and the most that leaves room for a second block */ \
     X(prefetches)          /* whether blocks ask their tiles into L2 before loading them */ \
     X(waves)               /* a grid holds at most this many times the blocks that run at once */ \
+    X(brief_blocks)        /* a multiprocessor, that end a long grid with one tile each */ \
     X(compare_limit)       /* keys that a multiprocessor's blocks go through where all are compared */ \
     X(short_threads)       /* of a block that sorts many short segments by networks; a power of two */ \
     X(network_limit)       /* longer rows get a block each, and a counting step */ \

@@ -33,11 +33,8 @@ struct Bundler {
         const uint32_t digit = threadIdx.x;
         if (digit == 0) storage.starts[segment.digits] = segment.length;
         if (digit >= segment.digits) return;
-        const uint64_t *const splitter = params.level.splitters + segment.first_slot + digit;
-        const uint64_t greatest_rank = params.order.width == 8 ? UINT64_MAX : UINT32_MAX;
-        const uint64_t last_rank = digit + 1 < segment.digits ? splitter[1] - 1 : greatest_rank;
         storage.starts[digit] = params.level.starts[segment.first_slot + digit];
-        storage.constant[digit] = segment.depth && splitter[0] == last_rank;
+        storage.constant[digit] = is_constant(params.level, segment, digit, params.order);
         storage.leads[digit] = digit == 0;
     }
 
@@ -98,14 +95,14 @@ struct Bundler {
                                           offset - passed * segment.tile_length);
         const bool back = goes_to_back(leader);
         const uint32_t index = storage.first_tile[back] + storage.listed_at[leader] + tile;
-        params.list.tiles[back ? params.list.capacity - 1 - index : index] = {
-            runs,
-            segment.row,
-            segment.start + storage.starts[leader],
-            offset,
-            lesser(params.capacity, length - offset),
-            {back ? flip_of(leader) : length},
-            static_cast<uint32_t>(kind_of(leader))};
+        write_listed(&params.list.tiles[back ? params.list.capacity - 1 - index : index],
+                     {runs,
+                      segment.row,
+                      segment.start + storage.starts[leader],
+                      offset,
+                      lesser(params.capacity, length - offset),
+                      {back ? flip_of(leader) : length},
+                      static_cast<uint32_t>(kind_of(leader))});
     }
 
     DEVICE void list_bundles() const {

@@ -6,7 +6,8 @@ template <class Word>
 DEVICE void finish_buckets(const finish_params &params) {
     wait_for_previous_kernel();
     for_tiles(
-        params.list.counts[0], params.runs, params.survey, *shared_at<tile_cursor>(params.shared.cursor),
+        params.list.counts[0], params.brief_blocks, params.runs, params.survey,
+        *shared_at<tile_cursor>(params.shared.cursor),
         [&](bucket_tile *shared, uint32_t index) { fetch_struct(shared, &params.list.tiles[index]); },
         [&](const bucket_tile &tile, RunBounds own_run, auto look_ahead) {
             finish_tile<Word>(params, GatheredTile<Word>(params, params.runs, tile, own_run), look_ahead);

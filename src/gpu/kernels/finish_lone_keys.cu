@@ -58,7 +58,8 @@ DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile, 
 KERNEL(lone_key_buckets, finish_params, 512, 3) {
     wait_for_previous_kernel();
     for_tiles(
-        params.list.counts[1], params.runs, params.survey, *shared_at<tile_cursor>(params.shared.cursor),
+        params.list.counts[1], params.brief_blocks, params.runs, params.survey,
+        *shared_at<tile_cursor>(params.shared.cursor),
         [&](bucket_tile *shared, uint32_t index) {
             fetch_struct(shared, &params.list.tiles[params.list.capacity - 1 - index]);
         },

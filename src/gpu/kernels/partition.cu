@@ -30,6 +30,7 @@ struct Partition {
     DEVICE bool ties_show() const { return params.order.kind == KEY_FLOAT; }
     DEVICE uint32_t *exchange() const { return shared_at<uint32_t>(params.shared.exchange); }
     DEVICE uint32_t *counters() const { return shared_at<uint32_t>(params.shared.counters); }
+    DEVICE uint16_t *origins() const { return CheckedSlots<N>{{counters(), tile.length}}.origins(); }
     DEVICE Word *staged_keys() const { return shared_at<Word>(params.shared.keys); }
     DEVICE StagedValues<N> values() const {
         return {shared_at<char>(params.shared.values), params.value_width, tile.length};
@@ -97,12 +98,12 @@ struct Partition {
 
     DEVICE Digits<N> classify(const Word (&keys)[N]) const {
         constexpr int GROUP = 32 / sizeof(Word);
-        const Classifier<Word> classifier{
-            ClampedSpread<Word>(uniform(static_cast<Word>(segment.low)),
-                                uniform(static_cast<Word>(segment.high)), uniform(segment.cells),
-                                uniform(segment.by_value)),
-            uniform(segment.depth), uniform(segment.digits - 1), shared_at<uint8_t>(params.shared.cells),
-            shared_at<Word>(params.shared.splitters)};
+        const Classifier<Word> classifier{CellSpread<Word>(uniform(static_cast<Word>(segment.low)),
+                                                           uniform(static_cast<Word>(segment.high)),
+                                                           uniform(segment.cells), uniform(segment.map)),
+                                          uniform(segment.depth), uniform(segment.digits - 1),
+                                          shared_at<uint8_t>(params.shared.cells),
+                                          shared_at<Word>(params.shared.splitters)};
         Digits<N> digits;
         UNROLL for (int first = 0; first < N; first += GROUP) {
             Word ranks[GROUP];
@@ -142,7 +143,8 @@ struct Partition {
         const DigitRun run = ranking.stable.count(digits, segment.digits + 1, exchange());
         if (tile.kind != TILE_DOUBTED) publish(run);
         __syncthreads();
-        return ranking.stage(digits.afresh(), staged_keys(), keys, uniform(tile.kind) == TILE_DOUBTED);
+        return ranking.stage(digits.afresh(), staged_keys(), keys, uniform(tile.kind) == TILE_DOUBTED) ||
+               uniform(tile.kind) == TILE_DOUBTED;
     }
 
     // Each warp's stores start on a multiple of 32 words, so that they fill whole sectors.
@@ -179,7 +181,7 @@ struct Partition {
                                                                          : staged_keys()[slot]);
             });
         });
-        if constexpr (Carries) store_values(CheckedSlots<N>{{counters(), tile.length}}.origins());
+        if constexpr (Carries) store_values(origins());
     }
 
     DEVICE void store_values(const uint16_t *origins) const {
@@ -198,11 +200,28 @@ struct Partition {
         }
     }
 
+    // The sample of a constant segment makes its key the first splitter, so all items have digit 1.
+    DEVICE void stage_constant(const Word (&keys)[N]) const {
+        __syncthreads();
+        publish({threadIdx.x > 1 ? tile.length : 0, 0});
+        const uint32_t first_slot = striped_slot<N>(0);
+        UNROLL for (int i = 0; i < N; i++) {
+            const uint32_t slot = first_slot + i * WARP_THREADS;
+            staged_keys()[slot] = keys[i];
+            if constexpr (Carries) origins()[slot] = static_cast<uint16_t>(slot);
+        }
+        __syncthreads();
+    }
+
     // False if the order is in doubt.
     DEVICE bool order_items(RunBounds own_run) const {
         Word keys[N];
         load_items(keys, own_run);
         wait_for_copies();
+        if (uniform(tile.kind) == TILE_COPY) {
+            stage_constant(keys);
+            return true;
+        }
         if constexpr (Carries) {
             __syncthreads();
             return stage_items(keys);
@@ -241,8 +260,8 @@ DEVICE void partition(const partition_params &params) {
     };
     const level_segment &segment = *shared_at<level_segment>(params.shared.segment);
     tile_cursor &cursor = *shared_at<tile_cursor>(params.shared.cursor);
-    for_tiles(params.level.counts->tiles, params.parent_runs, params.survey, cursor, fetch,
-              [&](const bucket_tile &tile, RunBounds own_run, auto look_ahead) {
+    for_tiles(params.level.counts->tiles, params.brief_blocks, params.parent_runs, params.survey, cursor,
+              fetch, [&](const bucket_tile &tile, RunBounds own_run, auto look_ahead) {
                   const Partition<Word, N, Carries> pass{params, tile, segment};
                   const bool ordered = pass.order_items(own_run);
                   if (!ordered) repeat_tile(cursor, TILE_DOUBTED);

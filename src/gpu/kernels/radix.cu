@@ -291,7 +291,7 @@ struct RadixSort {
         __syncthreads();
         Key *const staged = shared_at<Key>(params.shared.keys);
         if constexpr (MayCarry) {
-            return CheckedSlots<N>{ranking}.stage(digits.afresh(), staged, keys, by_ballots);
+            return CheckedSlots<N>{ranking}.stage(digits.afresh(), staged, keys, by_ballots) || by_ballots;
         } else {
             uint32_t slots[N] = {};
             if (warp_has_slots<N>(tile.length)) ranking.hand_out(slots, digits.afresh(), staged, keys);

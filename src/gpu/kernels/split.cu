@@ -18,20 +18,27 @@ struct Candidate {
     uint32_t length;  // 0: nothing to do
     run_source runs;
     uint32_t slot;  // a bucket's, in the level before
+    tile_kind kind;
 };
 
-DEVICE Candidate bucket_in_slot(const level_tables &parent, uint32_t slot) {
+DEVICE Candidate bucket_in_slot(const split_params &params, uint32_t slot) {
+    const level_tables &parent = params.parent;
     if (parent.owners[slot] == NO_OWNER) return {};
     const level_segment &owner = parent.segments[parent.owners[slot]];
     const uint32_t digit = slot - owner.first_slot, start = parent.starts[slot];
-    return {owner.row, owner.start + start, parent.starts[slot + 1] - start, runs_of(owner, digit, digit + 1),
-            slot};
+    return {owner.row,
+            owner.start + start,
+            parent.starts[slot + 1] - start,
+            runs_of(owner, digit, digit + 1),
+            slot,
+            is_constant(parent, owner, digit, params.order) ? TILE_COPY : TILE_SORT};
 }
 
 DEVICE Candidate root_at(const split_params &params, uint64_t index) {
     const span root = params.roots.spans ? params.roots.spans[index] : span{index, 0, params.length, 0};
     if (root.length <= params.min_length || root.length > params.max_length) return {};
-    return {root.row, root.start, static_cast<uint32_t>(root.length), contiguous_from(root.start), 0};
+    return {root.row, root.start, static_cast<uint32_t>(root.length), contiguous_from(root.start),
+            0,        TILE_SORT};
 }
 
 // One random position in each of 2^bits equal parts of the segment. A clump of neighbouring keys is sampled
@@ -119,15 +126,17 @@ struct Split {
         }
     }
 
-    DEVICE bucket_tile tile_at(const segment_cut &cut, uint32_t tile, const run_source &runs) const {
+    DEVICE void list_tile(const segment_cut &cut, uint32_t tile, uint32_t place,
+                          const run_source &runs) const {
         const uint32_t offset = tile * cut.tile_length;
-        return {runs,
-                source.row,
-                source.start,
-                offset,
-                lesser(cut.tile_length, source.length - offset),
-                {claimed().segment},
-                TILE_SORT};
+        write_listed(&params.level.tiles[band().first_tile() + place],
+                     {runs,
+                      source.row,
+                      source.start,
+                      offset,
+                      lesser(cut.tile_length, source.length - offset),
+                      {claimed().segment},
+                      static_cast<uint32_t>(source.kind)});
     }
 
     // Lists the bucket's tiles, and leaves in samples() where each sample lies from runs.start.
@@ -148,10 +157,8 @@ struct Split {
             };
             for (; clump < sampler.count() && sampler.position(clump) < end; clump += blockDim.x)
                 locate_clump(clump, runs_at(sampler.position(clump)));
-            for (; tile < cut.tiles && tile * cut.tile_length < end; tile += blockDim.x) {
-                params.level.tiles[band().first_tile() + band().place_of(tile)] =
-                    tile_at(cut, tile, runs_at(tile * cut.tile_length));
-            }
+            for (; tile < cut.tiles && tile * cut.tile_length < end; tile += blockDim.x)
+                list_tile(cut, tile, band().place_of(tile), runs_at(tile * cut.tile_length));
             __syncthreads();
         }
     }
@@ -166,10 +173,8 @@ struct Split {
                 (sample & (clump_length - 1));
         }
         __syncthreads();
-        for (uint32_t tile = threadIdx.x; !params.rows && tile < cut.tiles; tile += blockDim.x) {
-            params.level.tiles[band().first_tile() + tile] =
-                tile_at(cut, tile, contiguous_from(source.runs.start + tile * cut.tile_length));
-        }
+        for (uint32_t tile = threadIdx.x; !params.rows && tile < cut.tiles; tile += blockDim.x)
+            list_tile(cut, tile, tile, contiguous_from(source.runs.start + tile * cut.tile_length));
     }
 
     DEVICE void load_samples(Word (&keys)[N], const SingleShape &shape) const {
@@ -257,7 +262,7 @@ DEVICE void split(const split_params &params) {
         const auto roots = static_cast<uint32_t>(params.roots.spans ? span_count(params.roots) : params.rows);
         if (index >= uniform(slots + roots)) return;
         const Candidate source =
-            index < slots ? bucket_in_slot(params.parent, index) : root_at(params, index - slots);
+            index < slots ? bucket_in_slot(params, index) : root_at(params, index - slots);
         if (uniform(source.length)) Split<Word>{params, source}.run();
     }
 }

@@ -38,6 +38,7 @@ typedef struct finish_params {
 
     // Buckets.
     finish_list list;
+    uint32_t brief_blocks;
     bool prefetches;
     const uint16_t *runs;
     const survey_result *survey;  // NULL unless the source's keys may be packed
@@ -146,7 +147,7 @@ typedef struct partition_params {
     bool source_packable, target_packable;
 
     bool prefetches;  // the keys of tiles that lie in one piece
-    uint32_t replica_bits;
+    uint32_t replica_bits, brief_blocks;
     segment_cut rows;  // at the first level of rows; else all 0
     const uint16_t *parent_runs;
     level_tables level;

@@ -214,6 +214,12 @@ static void launch_over_tiles(gpu_plan *plan, const pass_context *passes, kernel
     (passes->roots.spans ? plan_launch_resident : plan_launch)(plan, kernel, block, tiles, params);
 }
 
+// For launch_over_tiles. A grid that runs all at once has no last blocks.
+static uint32_t brief_blocks(const gpu_plan *plan, const pass_context *passes) {
+    return passes->roots.spans ? 0
+                               : (uint32_t)plan->tuning->brief_blocks * plan->queue->limits.multiprocessors;
+}
+
 static void pass_level(gpu_plan *plan, const pass_context *passes, const partition_shape *shape,
                        const level *parent, const level *self) {
     const sort_task *task = passes->task;
@@ -226,7 +232,7 @@ static void pass_level(gpu_plan *plan, const pass_context *passes, const partiti
         .survey = passes->survey,
         .source_packable = parent->packable,
         .target_packable = self->packable,
-
+        .brief_blocks = brief_blocks(plan, passes),
         .replica_bits = (uint32_t)plan->tuning->replica_bits,
         .prefetches = plan->tuning->prefetches && !passes->source.values.base,
         .parent_runs = parent->tables.runs,
@@ -283,6 +289,7 @@ static void finish_level(gpu_plan *plan, const pass_context *passes, const parti
         .source = last->items,
         .target = passes->target,
         .list = bundle.list,
+        .brief_blocks = brief_blocks(plan, passes),
         .prefetches = plan->tuning->prefetches,
         .runs = last->tables.runs,
         .survey = passes->survey,
@@ -297,6 +304,7 @@ static void finish_level(gpu_plan *plan, const pass_context *passes, const parti
             min_of(tiles, max_of(tiles / 6, (uint64_t)8 * plan->queue->limits.multiprocessors));
         launch_over_tiles(plan, passes, KERNEL_lone_key_buckets,
                           lay_out_lone_keys(&params, shape->finish_threads), blocks, &params);
+        params.brief_blocks = 0;
         plan_launch_resident(plan, kernel, on_chip_shape(&params, shape->finish_threads), tiles, &params);
     } else {
         launch_over_tiles(plan, passes, kernel, on_chip_shape(&params, shape->finish_threads), tiles,

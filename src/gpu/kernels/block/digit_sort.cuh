@@ -134,8 +134,8 @@ struct CheckedSlots {
         return max(lanes_like(0), lanes_like(WARP_THREADS - 1)) >= TURNS;
     }
 
-    // Stages the keys and their origins. False if it cannot vouch for their order, which it always can
-    // `by_ballots`. Passes barriers.
+    // Stages the keys and their origins. False if their order is in doubt, which `by_ballots` is a false
+    // alarm. Passes barriers.
     template <class Staged, class Word>
     DEVICE bool stage(const Digits<N> &digits, Staged *staged, const Word (&keys)[N], bool by_ballots) const {
         constexpr int IN_FLIGHT = 4;
@@ -162,7 +162,7 @@ struct CheckedSlots {
             }
         }
         __syncthreads();
-        return by_ballots || !__syncthreads_or(has_slots && steps_back());
+        return !__syncthreads_or(has_slots && steps_back());
     }
 
     // Items of one instruction come from less than a warp's width apart. Two digits' runs seldom meet like

@@ -47,7 +47,7 @@ struct SplitterChoice {
                 own == 1 || splitter(0) != splitter(1)};
     }
 
-    DEVICE Fit fit(const ClampedSpread<Word> &cell_of, const Proposal &own) const {
+    DEVICE Fit fit(const CellSpread<Word> &cell_of, const Proposal &own) const {
         if (threadIdx.x < quantiles) cell_counts[threadIdx.x] = make_uint4(0, 0, 0, 0);
         __syncthreads();
         const uint32_t cell = cell_of(own.splitter);
@@ -86,17 +86,21 @@ struct SplitterChoice {
         // The outermost samples are left out, lest an outlier stretch the cells.
         const uint32_t margin = sample_count / quantiles / 4, cells = quantiles * CELLS_PER_DIGIT;
         const Word low = rank_at(margin), high = rank_at(sample_count - 1 - margin);
-        Fit best = fit(ClampedSpread<Word>(low, high, cells, false), own);
-        bool by_value = best.depth && ValueSpread<Word>::suits(order, low, high);
-        if (by_value) {
-            const Fit other = fit(ClampedSpread<Word>(low, high, cells, true), own);
-            by_value = other.depth <= best.depth;
-            if (by_value) best = other;
+        Fit best = fit(CellSpread<Word>(low, high, cells, CELLS_BY_BITS), own);
+        cell_map map = CELLS_BY_BITS;
+        if (best.depth) {
+            const cell_map rival =
+                ValueSpread<Word>::suits(order, low, high) ? CELLS_BY_VALUE : CELLS_BY_LOGARITHM;
+            const Fit other = fit(CellSpread<Word>(low, high, cells, rival), own);
+            if (other.depth < best.depth) {
+                best = other;
+                map = rival;
+            }
         }
         __syncthreads();
 
         // One scan serves four counts of splitters, a byte each.
-        const ClampedSpread<Word> cell_of(low, high, cells, by_value);
+        const CellSpread<Word> cell_of(low, high, cells, map);
         const auto is_at_or_below = [&](uint64_t special) -> uint32_t {
             const auto rank = static_cast<Word>(special);
             return own.is_new && (best.depth ? own.splitter <= rank : cell_of(own.splitter) <= cell_of(rank));
@@ -118,7 +122,7 @@ struct SplitterChoice {
             segment.high = high;
             segment.digits = digits;
             segment.cells = cells;
-            segment.by_value = by_value;
+            segment.map = map;
             segment.depth = best.depth;
             segment.zero_digit = scanned.total >> 8 & 0xff;
             segment.nan_digit = scanned.total >> 16 & 0xff;

@@ -26,16 +26,22 @@ DEVICE void fetch_struct(Struct *shared, const Struct *global) {
 // calls. fetch(shared, index) starts bringing a tile's description. `own_run` is the tile's run of this
 // thread's number.
 //
+// The grid's last `brief_blocks` take one tile each, so that the launch does not end on a few long blocks.
+//
 // A tile's items lie three dependent loads away, so the first two are made during the tile before. For that
 // the body calls look_ahead() once, after wait_for_copies() and a barrier, and best just before its stores.
 template <class Fetch, class Body>
-DEVICE void for_tiles(uint32_t count, const uint16_t *table, const survey_result *survey, tile_cursor &cursor,
-                      Fetch fetch, Body body) {
+DEVICE void for_tiles(uint32_t count, uint32_t brief_blocks, const uint16_t *table,
+                      const survey_result *survey, tile_cursor &cursor, Fetch fetch, Body body) {
     if (blockIdx.x >= count) return;
-    fetch(&cursor.upcoming, blockIdx.x);
+    const uint32_t stride = gridDim.x - (count > gridDim.x ? lesser(brief_blocks, gridDim.x / 2) : 0);
+    const uint32_t end = count - (gridDim.x - stride);
+    const uint32_t first = blockIdx.x < stride ? blockIdx.x : end + (blockIdx.x - stride);
+    fetch(&cursor.upcoming, first);
     if (threadIdx.x == 0) {
-        cursor.next = blockIdx.x;
-        cursor.count = count;
+        cursor.next = first;
+        cursor.stride = stride;
+        cursor.count = end;
         if (!survey) cursor.survey.flags = SURVEY_NO_SHORTCUT;
     }
     if (survey) fetch_struct(&cursor.survey, survey);
@@ -49,7 +55,7 @@ DEVICE void for_tiles(uint32_t count, const uint16_t *table, const survey_result
             reinterpret_cast<uint64_t *>(&cursor.tile)[word] =
                 reinterpret_cast<const uint64_t *>(&cursor.upcoming)[word];
         });
-        if (opaque(threadIdx.x) == 0) cursor.next += gridDim.x;
+        if (opaque(threadIdx.x) == 0) cursor.next += cursor.stride;
         __syncthreads();
         if (cursor.next < cursor.count) fetch(&cursor.upcoming, cursor.next);
         body(cursor.tile, RunBounds{own_run}, look_ahead);
@@ -64,7 +70,9 @@ DEVICE void repeat_tile(tile_cursor &cursor, tile_kind kind) {
     if (opaque(threadIdx.x) == 0) {
         cursor.upcoming = cursor.tile;
         cursor.upcoming.kind = kind;
-        cursor.next -= gridDim.x;
+        cursor.next -= cursor.stride;
+        cursor.count =
+            greater(cursor.count, cursor.next + 1);  // a brief block's tile lies beyond the others'
     }
     __syncthreads();
 }

@@ -8,8 +8,37 @@
 #include "thread/spread.cuh"
 
 template <class Word>
+struct CellSpread {
+    ClampedSpread<Word> even;
+    bool by_logarithm;
+    uint32_t scale;
+
+    // A float's bits rise with its logarithm.
+    static DEVICE uint32_t logarithm(Word distance) {
+        return __float_as_uint(static_cast<float>(distance) + 1.0f) - __float_as_uint(1.0f);
+    }
+
+    DEVICE CellSpread(Word low, Word high, uint32_t cells, uint32_t map)
+        : even(low, high, cells, map == CELLS_BY_VALUE),
+          by_logarithm(map == CELLS_BY_LOGARITHM),
+          scale(__float2uint_rz(__fdividef(static_cast<float>(cells) * (0x1p32f * SPREAD_MARGIN),
+                                           static_cast<float>(logarithm((high - low) | 1))))) {}
+
+    DEVICE uint32_t logarithmic(Word rank) const {
+        return __umulhi(logarithm(even.clamp(rank) - even.low), scale);
+    }
+    DEVICE uint32_t operator()(Word rank) const { return by_logarithm ? logarithmic(rank) : even(rank); }
+
+    template <int N>
+    DEVICE void operator()(uint32_t (&cells)[N], const Word (&ranks)[N]) const {
+        if (!by_logarithm) return even(cells, ranks);
+        UNROLL for (int i = 0; i < N; i++) cells[i] = logarithmic(ranks[i]);
+    }
+};
+
+template <class Word>
 struct Classifier {
-    ClampedSpread<Word> cell_of;
+    CellSpread<Word> cell_of;
     uint32_t depth, last_digit;
     const uint8_t *cells;
     const Word *splitters;  // by digit, then the greatest rank as far as the search can overshoot

@@ -1,5 +1,7 @@
-// Reads the tables of a partition level.
+// Reads and writes the tables of a partition level.
 #pragma once
+
+#include <string.h>
 
 #include "thread/basics.cuh"
 
@@ -23,4 +25,21 @@ DEVICE run_source runs_from(run_source runs, uint32_t tiles, uint32_t skip) {
     runs.tiles -= tiles;
     runs.skip = skip;
     return runs;
+}
+
+// Whether all keys of the digit tie. Without a search, a digit's keys need not lie between its splitters.
+DEVICE bool is_constant(const level_tables &level, const level_segment &segment, uint32_t digit,
+                        const key_order &order) {
+    const uint64_t *const splitter = level.splitters + segment.first_slot + digit;
+    const uint64_t greatest_rank = order.width == 8 ? UINT64_MAX : UINT32_MAX;
+    return segment.depth && splitter[0] == (digit + 1 < segment.digits ? splitter[1] - 1 : greatest_rank);
+}
+
+// In vectors, since one block may list a heavy key's many tiles, and each store of a warp meets 32 sectors.
+DEVICE void write_listed(bucket_tile *place, const bucket_tile &tile) {
+    static_assert(sizeof tile % sizeof(uint4) == 0, "every tile of a list is aligned");
+    uint4 vectors[sizeof tile / sizeof(uint4)];
+    memcpy(vectors, &tile, sizeof tile);
+    auto *target = reinterpret_cast<uint4 *>(place);
+    UNROLL for (const uint4 &vector : vectors) *target++ = vector;
 }
