@@ -86,7 +86,9 @@ typedef struct run_source {
 
 typedef enum tile_kind {
     TILE_SORT,
-    TILE_DOUBTED,   // in a pass: its atomics may have run out of order, so it is ranked again by ballots
+    // In a pass: its atomics may have run out of order, so it is ranked again by ballots. In the finish of
+    // lone keys: it may hold zeros or NaNs.
+    TILE_DOUBTED,
     TILE_COPY,      // its keys all tie
     TILE_OVERSIZED  // part of a bucket too large for a block, which radix passes will sort
 } tile_kind;
@@ -134,8 +136,8 @@ typedef struct level_segment {
     uint32_t length, tiles, tile_length;
     uint32_t first_slot, digits;  // it owns digits + 1 slots
     uint32_t cells;
-    uint32_t map;    // a cell_map
-    uint32_t depth;  // steps of binary search after the look-up; 0: a cell decides the digit
+    uint32_t map, scale, up;  // a cell_map, and the constants of its spread
+    uint32_t depth;           // steps of binary search after the look-up; 0: a cell decides the digit
     uint32_t zero_digit, nan_digit;
 } level_segment;
 
@@ -165,7 +167,8 @@ typedef struct level_tables {
 
 #define NO_OWNER UINT32_MAX
 
-// The tiles of the last level's buckets. Those that need only their keys sorted fill the array from the back.
+// The tiles of the last level's buckets. Those that need only their keys sorted fill the array from the back,
+// and are listed again at the front if their ties turn out to show.
 typedef struct finish_list {
     bucket_tile *tiles;
     uint32_t *counts;  // from the front, from the back

@@ -67,22 +67,26 @@ struct Bundler {
         }
     }
 
+    DEVICE bool may_show_ties(uint32_t leader) const {
+        const auto holds = [&](uint32_t digit) { return digit >= leader && digit < storage.ends[leader]; };
+        return params.order.kind == KEY_FLOAT && (holds(segment.zero_digit) || holds(segment.nan_digit));
+    }
+
     DEVICE tile_kind kind_of(uint32_t leader) const {
         if (storage.ends[leader] == leader + 1 && storage.constant[leader]) return TILE_COPY;
-        return bundle_size(leader) > params.capacity ? TILE_OVERSIZED : TILE_SORT;
+        if (bundle_size(leader) > params.capacity) return TILE_OVERSIZED;
+        return params.lone_keys && may_show_ties(leader) ? TILE_DOUBTED : TILE_SORT;
     }
 
     DEVICE bool goes_to_back(uint32_t leader) const {
-        const auto holds = [&](uint32_t digit) { return digit >= leader && digit < storage.ends[leader]; };
-        const bool ties_show =
-            params.order.kind == KEY_FLOAT && (holds(segment.zero_digit) || holds(segment.nan_digit));
-        return params.lone_keys &&
-               (kind_of(leader) == TILE_COPY || (kind_of(leader) == TILE_SORT && !ties_show));
+        return params.lone_keys && kind_of(leader) != TILE_OVERSIZED;
     }
 
-    // Floats that go to the back to be sorted all lie on one side of zero.
+    // Floats that are not in doubt all lie on one side of zero. The others are first made signed integers.
     DEVICE uint32_t flip_of(uint32_t leader) const {
-        if (params.order.kind != KEY_FLOAT) return static_cast<uint32_t>(params.order.flip);
+        const auto flip = static_cast<uint32_t>(params.order.flip);
+        if (params.order.kind != KEY_FLOAT) return flip;
+        if (kind_of(leader) == TILE_DOUBTED) return flip ? ~0u >> 1 : 1u << 31;
         return leader < segment.zero_digit ? ~0u : 0;
     }
 

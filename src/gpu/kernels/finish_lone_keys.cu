@@ -1,9 +1,10 @@
 // Finishes buckets of 32-bit keys that carry nothing, in fewer registers than finish_buckets.cu. A bucket of
-// floats that is sorted here holds no zero and no NaN: its ties cannot show, and all its keys have one sign.
+// floats whose ties show is left to that kernel.
 #include "block/lone_keys.cuh"
 #include "block/runs.cuh"
 #include "block/tile_list.cuh"
 #include "thread/key.cuh"
+#include "thread/level.cuh"
 
 constexpr int N = ITEMS_PER_THREAD;
 
@@ -32,6 +33,15 @@ DEVICE void store_bucket(const finish_params &params, const bucket_tile &tile, K
     });
 }
 
+DEVICE void list_for_positions(const finish_params &params, bucket_tile tile) {
+    tile.bucket_length = tile.length;
+    tile.kind = TILE_SORT;
+    write_listed(&params.list.tiles[atomicAdd(&params.list.counts[0], 1u)], tile);
+}
+
+// Reverses the order of negative floats, so that all ascend as signed integers. It is its own inverse.
+DEVICE uint32_t mirror_negative(uint32_t bits) { return bits >> 31 ? bits ^ ~0u >> 1 : bits; }
+
 template <class LookAhead>
 DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile, RunBounds own_run,
                           LookAhead look_ahead) {
@@ -44,14 +54,23 @@ DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile, 
         return store_bucket(params, tile, [&](int item) { return keys[item]; });
     }
 
-    const WordTile sorted{shared_at<uint32_t>(params.shared.words)};
+    if (uniform(tile.kind) == TILE_DOUBTED) {
+        if (__syncthreads_or(Ranker<uint32_t>{params.order}.shows_ties(keys))) {
+            if (opaque(threadIdx.x) == 0) list_for_positions(params, tile);
+            return look_ahead();
+        }
+        UNROLL for (uint32_t &key : keys) key = mirror_negative(key);
+    }
 
+    const WordTile sorted{shared_at<uint32_t>(params.shared.words)};
     UNROLL for (uint32_t &key : keys) key ^= tile.flip;
     sort_words(keys, {sorted, shared_at<uint32_t>(params.shared.bins),
                       shared_at<uint32_t>(params.shared.exchange), tile.length});
     look_ahead();
     const auto own = sorted.striped();
     const uint32_t flip = tile.flip;
+    if (uniform(tile.kind) == TILE_DOUBTED)
+        return store_bucket(params, tile, [&](int item) { return mirror_negative(own[item] ^ flip); });
     store_bucket(params, tile, [&](int item) { return own[item] ^ flip; });
 }
 

@@ -84,26 +84,15 @@ struct Partition {
         clear_counters(counters(), greater(for_stable, Carries ? 0 : (digits + 1) << params.replica_bits));
     }
 
-    // Tied floats are told apart only if one of them is a NaN or a negative zero.
-    DEVICE bool has_visible_ties(const Word (&keys)[N]) const {
-        if (!ties_show()) return false;
-        const Ranker<Word> ranker(params.order);
-        Word largest = 0, nearest_negative_zero = ~Word{0};
-        UNROLL for (const Word key : keys) {
-            largest = greater<Word>(largest, key & ranker.magnitude_mask);
-            nearest_negative_zero = lesser<Word>(nearest_negative_zero, key - ranker.sign);
-        }
-        return ranker.is_nan(largest) || !nearest_negative_zero;
-    }
-
     DEVICE Digits<N> classify(const Word (&keys)[N]) const {
         constexpr int GROUP = 32 / sizeof(Word);
-        const Classifier<Word> classifier{CellSpread<Word>(uniform(static_cast<Word>(segment.low)),
-                                                           uniform(static_cast<Word>(segment.high)),
-                                                           uniform(segment.cells), uniform(segment.map)),
-                                          uniform(segment.depth), uniform(segment.digits - 1),
-                                          shared_at<uint8_t>(params.shared.cells),
-                                          shared_at<Word>(params.shared.splitters)};
+        const Classifier<Word> classifier{
+            {uniform(static_cast<Word>(segment.low)), uniform(static_cast<Word>(segment.high)),
+             uniform(segment.map), uniform(segment.scale), uniform(segment.up)},
+            uniform(segment.depth),
+            uniform(segment.digits - 1),
+            shared_at<uint8_t>(params.shared.cells),
+            shared_at<Word>(params.shared.splitters)};
         Digits<N> digits;
         UNROLL for (int first = 0; first < N; first += GROUP) {
             Word ranks[GROUP];
@@ -226,7 +215,8 @@ struct Partition {
             __syncthreads();
             return stage_items(keys);
         } else {
-            const bool keeps_order = __syncthreads_or(has_visible_ties(keys));
+            const bool keeps_order =
+                __syncthreads_or(ties_show() && Ranker<Word>{params.order}.shows_ties(keys));
             const Digits<N> digits = classify(keys);
             if (keeps_order) {
                 stage_keys(StableSlots<N>{counters(), tile.length}, keys, digits);

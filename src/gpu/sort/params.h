@@ -161,7 +161,7 @@ typedef struct bundle_params {
     level_tables level;
     uint32_t capacity;       // of a block of the finish
     uint32_t bundle_length;  // neighbouring buckets are joined up to this
-    bool lone_keys;          // a bundle whose ties cannot show goes to the back of the list
+    bool lone_keys;          // bundles that fit a block go to the back of the list
     finish_list list;
     span_list oversized;
 } bundle_params;

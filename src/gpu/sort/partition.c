@@ -265,7 +265,8 @@ static void finish_level(gpu_plan *plan, const pass_context *passes, const parti
                          const level *last, span_list oversized, item_columns spare) {
     const sort_task *task = passes->task;
     const uint64_t items = items_in(passes), capacity = finish_capacity(shape);
-    const uint64_t max_tiles = last->max_buckets + items / capacity;
+    // A segment's zeros and its NaNs may each be listed twice.
+    const uint64_t max_tiles = last->max_buckets + items / capacity + 2 * last->max_segments;
     // With a bucket's length to spare, a small sort's bundles are no more than the multiprocessors.
     const uint64_t share =
         items / plan->queue->limits.multiprocessors + bucket_length(plan, passes, shape, 0);

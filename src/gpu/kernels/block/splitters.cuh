@@ -86,21 +86,21 @@ struct SplitterChoice {
         // The outermost samples are left out, lest an outlier stretch the cells.
         const uint32_t margin = sample_count / quantiles / 4, cells = quantiles * CELLS_PER_DIGIT;
         const Word low = rank_at(margin), high = rank_at(sample_count - 1 - margin);
-        Fit best = fit(CellSpread<Word>(low, high, cells, CELLS_BY_BITS), own);
-        cell_map map = CELLS_BY_BITS;
+        CellSpread<Word> cell_of = CellSpread<Word>::over(low, high, cells, CELLS_BY_BITS);
+        Fit best = fit(cell_of, own);
         if (best.depth) {
-            const cell_map rival =
-                ValueSpread<Word>::suits(order, low, high) ? CELLS_BY_VALUE : CELLS_BY_LOGARITHM;
-            const Fit other = fit(CellSpread<Word>(low, high, cells, rival), own);
+            const CellSpread<Word> rival = CellSpread<Word>::over(
+                low, high, cells,
+                ValueSpread<Word>::suits(order, low, high) ? CELLS_BY_VALUE : CELLS_BY_LOGARITHM);
+            const Fit other = fit(rival, own);
             if (other.depth < best.depth) {
                 best = other;
-                map = rival;
+                cell_of = rival;
             }
         }
         __syncthreads();
 
         // One scan serves four counts of splitters, a byte each.
-        const CellSpread<Word> cell_of(low, high, cells, map);
         const auto is_at_or_below = [&](uint64_t special) -> uint32_t {
             const auto rank = static_cast<Word>(special);
             return own.is_new && (best.depth ? own.splitter <= rank : cell_of(own.splitter) <= cell_of(rank));
@@ -122,7 +122,9 @@ struct SplitterChoice {
             segment.high = high;
             segment.digits = digits;
             segment.cells = cells;
-            segment.map = map;
+            segment.map = cell_of.map;
+            segment.scale = cell_of.scale;
+            segment.up = cell_of.up;
             segment.depth = best.depth;
             segment.zero_digit = scanned.total >> 8 & 0xff;
             segment.nan_digit = scanned.total >> 16 & 0xff;

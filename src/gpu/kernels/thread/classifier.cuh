@@ -7,32 +7,45 @@
 
 #include "thread/spread.cuh"
 
+// The split works a map out once, and every tile of the pass takes it from the segment's description.
 template <class Word>
 struct CellSpread {
-    ClampedSpread<Word> even;
-    bool by_logarithm;
-    uint32_t scale;
+    Word low, high;
+    uint32_t map, scale, up;
 
     // A float's bits rise with its logarithm.
     static DEVICE uint32_t logarithm(Word distance) {
         return __float_as_uint(static_cast<float>(distance) + 1.0f) - __float_as_uint(1.0f);
     }
 
-    DEVICE CellSpread(Word low, Word high, uint32_t cells, uint32_t map)
-        : even(low, high, cells, map == CELLS_BY_VALUE),
-          by_logarithm(map == CELLS_BY_LOGARITHM),
-          scale(__float2uint_rz(__fdividef(static_cast<float>(cells) * (0x1p32f * SPREAD_MARGIN),
-                                           static_cast<float>(logarithm((high - low) | 1))))) {}
-
-    DEVICE uint32_t logarithmic(Word rank) const {
-        return __umulhi(logarithm(even.clamp(rank) - even.low), scale);
+    static DEVICE CellSpread over(Word low, Word high, uint32_t cells, cell_map map) {
+        const BitSpread<Word> bits(low, high, cells);
+        uint32_t scale = bits.scale;
+        if (map == CELLS_BY_VALUE)
+            scale = __float_as_uint(static_cast<float>(ValueSpread<Word>(low, high, cells).scale));
+        if (map == CELLS_BY_LOGARITHM) scale = scale_for(logarithm((high - low) | 1), cells);
+        return {low, high, static_cast<uint32_t>(map), scale, bits.up};
     }
-    DEVICE uint32_t operator()(Word rank) const { return by_logarithm ? logarithmic(rank) : even(rank); }
 
+    // With one test for all.
     template <int N>
     DEVICE void operator()(uint32_t (&cells)[N], const Word (&ranks)[N]) const {
-        if (!by_logarithm) return even(cells, ranks);
-        UNROLL for (int i = 0; i < N; i++) cells[i] = logarithmic(ranks[i]);
+        const auto spread_by = [&](auto cell_of) {
+            UNROLL for (int i = 0; i < N; i++) cells[i] = cell_of(lesser(greater(ranks[i], low), high));
+        };
+        if (map == CELLS_BY_BITS) {
+            spread_by(BitSpread<Word>::scaled(low, up, scale));
+        } else if (map == CELLS_BY_VALUE) {
+            spread_by(ValueSpread<Word>::scaled(low, __uint_as_float(scale)));
+        } else {
+            spread_by([&](Word rank) { return __umulhi(logarithm(rank - low), scale); });
+        }
+    }
+
+    DEVICE uint32_t operator()(Word rank) const {
+        uint32_t cell[1];
+        (*this)(cell, {rank});
+        return cell[0];
     }
 };
 

@@ -35,6 +35,17 @@ struct Ranker {
         return high < sign;
     }
 
+    // Tied floats are told apart only if one of them is a NaN or a negative zero.
+    template <int N>
+    DEVICE bool shows_ties(const Word (&floats)[N]) const {
+        Word largest = 0, nearest_negative_zero = ~Word{0};
+        UNROLL for (const Word key : floats) {
+            largest = greater<Word>(largest, key & magnitude_mask);
+            nearest_negative_zero = lesser<Word>(nearest_negative_zero, key - sign);
+        }
+        return is_nan(largest) || !nearest_negative_zero;
+    }
+
     // Calls body(rank_of), where rank_of takes a single instruction for integers.
     template <class Body>
     DEVICE void with_rank_function(Body body) const {

@@ -7,6 +7,12 @@
 // Keeps a rounded quotient from reaching `levels`.
 constexpr float SPREAD_MARGIN = 0.9999f;
 
+// The high half of a product with this takes [0, top] to [0, levels).
+DEVICE uint32_t scale_for(uint32_t top, uint32_t levels) {
+    return __float2uint_rz(
+        __fdividef(static_cast<float>(levels) * (0x1p32f * SPREAD_MARGIN), static_cast<float>(top)));
+}
+
 // Even in the ranks. `levels` is below 2^31.
 template <class Word>
 struct BitSpread {
@@ -17,9 +23,16 @@ struct BitSpread {
     DEVICE BitSpread(Word low_rank, Word high_rank, uint32_t levels)
         : low(low_rank), up(8 * sizeof(Word) - bit_length(static_cast<Word>((high_rank - low_rank) | 1))) {
         factor = opaque(1u << up % 32);
-        const auto top = static_cast<float>(leading_bits((high_rank - low_rank) | 1));
-        scale = __float2uint_rz(__fdividef(static_cast<float>(levels) * (0x1p32f * SPREAD_MARGIN), top));
+        scale = scale_for(leading_bits((high_rank - low_rank) | 1), levels);
     }
+
+    // From the members of another.
+    static DEVICE BitSpread scaled(Word low, uint32_t up, uint32_t scale) {
+        return {low, up, scale, opaque(1u << up % 32)};
+    }
+
+    DEVICE BitSpread(Word low_rank, uint32_t its_up, uint32_t its_scale, uint32_t its_factor)
+        : low(low_rank), up(its_up), scale(its_scale), factor(its_factor) {}
 
     DEVICE uint32_t leading_bits(Word distance) const { return distance << up >> (8 * sizeof(Word) - 32); }
     DEVICE uint32_t operator()(Word rank) const {
@@ -62,6 +75,9 @@ struct ValueSpread {
           scale(__fdividef(static_cast<float>(levels) * SPREAD_MARGIN,
                            static_cast<float>(width_of(low, high)))) {}
 
+    static DEVICE ValueSpread scaled(Word low, float scale) { return {value_of(low), scale}; }
+    DEVICE ValueSpread(Real its_origin, Real its_scale) : origin(its_origin), scale(its_scale) {}
+
     DEVICE uint32_t operator()(Word rank) const {
         return __float2uint_rz(static_cast<float>((value_of(rank) - origin) * scale));
     }
@@ -84,16 +100,6 @@ struct ClampedSpread {
 
     DEVICE Word clamp(Word rank) const { return lesser(greater(rank, low), high); }
     DEVICE uint32_t operator()(Word rank) const { return by_value ? values(clamp(rank)) : bits(clamp(rank)); }
-
-    // With one test for all.
-    template <int N>
-    DEVICE void operator()(uint32_t (&levels)[N], const Word (&ranks)[N]) const {
-        if (by_value) {
-            UNROLL for (int i = 0; i < N; i++) levels[i] = values(clamp(ranks[i]));
-        } else {
-            UNROLL for (int i = 0; i < N; i++) levels[i] = bits(clamp(ranks[i]));
-        }
-    }
 };
 
 // Spreads every rank over 2^level_bits levels: those in [low, high] over the middle half, and the others over

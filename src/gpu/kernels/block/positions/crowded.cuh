@@ -3,6 +3,7 @@
 
 #include "block/positions/repair.cuh"
 #include "block/word_radix.cuh"
+#include "thread/random.cuh"
 
 // A pass for each byte of the keys' distances from `first_bit` up. A word has room for two.
 template <class Word, class Shape>
@@ -34,6 +35,24 @@ DEVICE void sort_by_radix(const PositionSort<Word, Shape> &sort, uint32_t first_
     }
 }
 
+// Whether several of the threads' first keys differ from another only below `bit`. Passes barriers.
+template <class Word, class Shape>
+DEVICE bool leading_bits_repeat(const PositionSort<Word, Shape> &sort, uint32_t bit) {
+    constexpr uint32_t SEVERAL = 3;
+    const auto distance_at = [&](uint32_t slot) {
+        return sort.notes.range.distance()(Ranker<Word>{sort.order}(sort.keys[slot]));
+    };
+    const uint32_t slot = lesser(blocked_slot<FINISH_ITEMS>(), sort.shape.length - 1);
+    const Word own = distance_at(slot);
+    uint32_t &entry =
+        sort.tile.items[draw_below(static_cast<uint32_t>(own >> bit), blockDim.x * FINISH_ITEMS)];
+    __syncthreads();
+    atomicExch(&entry, slot);
+    __syncthreads();
+    const Word difference = own ^ distance_at(entry);
+    return block_sum(difference && !(difference >> bit), sort.exchange).total >= SEVERAL;
+}
+
 // Wide keys mostly differ within their leading 32 bits, so those are tried first. False if the passes'
 // check fails.
 template <class Word, class Shape>
@@ -42,7 +61,8 @@ DEVICE bool sort_crowded_keys(const PositionSort<Word, Shape> &sort) {
     KEEP_ROLLED for (bool may_skip = sizeof(Word) == 8;; may_skip = false) {
         const uint32_t low_bit = sort.notes.range.constant_low_bits(),
                        end_bit = bit_length(sort.notes.range.greatest_distance());
-        const bool skips = may_skip && uniform(end_bit - low_bit) > LEADING_BITS + WordRadix::DIGIT_BITS;
+        const bool skips = may_skip && uniform(end_bit - low_bit) > LEADING_BITS + WordRadix::DIGIT_BITS &&
+                           !leading_bits_repeat(sort, end_bit - LEADING_BITS);
         sort_by_radix(sort, skips ? end_bit - LEADING_BITS : low_bit);
         KEEP_ROLLED for (bool repaired = !skips;; repaired = true) {
             const uint32_t descents = find_descents(sort);
