@@ -101,7 +101,7 @@ static PyObject *allocate_results(const plain_call *call) {
 
 // `k` is NULL for a sort. Returns what the operation does.
 static PyObject *fill_results(const plain_call *call, PyObject *const *args, PyObject *k, PyObject *results) {
-    // Python shares its small integers, so making these cannot fail.
+    // Python shares its small integers and the empty tuple, so making these cannot fail.
     PyObject *zero = PyLong_FromLong(0), *none = Py_None, *empty = PyTuple_New(0);
     PyObject *flags =
         PyLong_FromLong(FLAG_NAN_LARGEST | (args[ANEW_DESCENDING] == Py_True ? FLAG_DESCENDING : 0));

@@ -49,14 +49,18 @@ def topk(
     if is_eager and (plain := _core.anew(TOOLS, input, dim, largest, k)):
         calls["served"] += 1
         return torch.return_types.topk(plain)
-    shape = None
-    if type(largest) is bool and type(sorted) is bool and takes_input(input, dim) and is_integer(k):
-        if type(k) is not int and not isinstance(k, torch.SymInt):
-            k = operator.index(k)
-        shape = _shape_of_results(input, k, dim)
-    if shape is None or not (out is None or takes_pair(input, out)):
+    if not (
+        type(largest) is bool
+        and type(sorted) is bool
+        and takes_input(input, dim)
+        and is_integer(k)
+        and _shape_of_results(input, k, dim) is not None
+        and (out is None or takes_pair(input, out))
+    ):
         return decline(torch.topk, input, k, dim, largest, sorted, out=out)
 
+    if type(k) is not int and not isinstance(k, torch.SymInt):
+        k = operator.index(k)
     results: Any
     if is_traced(input) if out is None else is_traced(input, *out):
         axis = operator.index(dim) % (input.ndim or 1)

@@ -17,6 +17,8 @@ from lanesort.torch._calls import decline, takes_input
 
 _DISTINCT = 0
 
+Triple = tuple[Tensor, Tensor, Tensor]
+
 
 def unique(
     input: Tensor,
@@ -75,20 +77,29 @@ def _group(
     return (results[0].contiguous() if axis else results[0]), results[2], results[3]
 
 
+def _group_now(
+    keys: Tensor, flags: int, with_inverse: bool, with_counts: bool, dim: int | None, placeholders: int = 0
+) -> Triple:
+    if dim is None and not keys.numel():
+        inverse = TORCH.empty(keys, keys.shape if with_inverse else (0,), torch.int64)
+        results = TORCH.empty(keys, (0,), keys.dtype), inverse, TORCH.empty(keys, (0,), torch.int64)
+    else:
+        results = _group(keys, flags, with_inverse, with_counts, dim, find_groups, placeholders)
+    calls["served"] += 1
+    return results
+
+
 def _serve(keys: Tensor, flags: int, with_inverse: bool, with_counts: bool, dim: int | None) -> Any:
     if is_traced(keys):
         values, inverse, counts = _group(keys, flags | COUNTED, with_inverse, with_counts, dim, traced_groups)
     else:
-        values, inverse, counts = _group(keys, flags, with_inverse, with_counts, dim, find_groups)
-        calls["served"] += 1
+        values, inverse, counts = _group_now(keys, flags, with_inverse, with_counts, dim)
     if with_inverse:
         return (values, inverse, counts) if with_counts else (values, inverse)
     return (values, counts) if with_counts else values
 
 
 # The dispatcher calls these below autograd, vmap and subclasses. They return None to decline.
-
-Triple = tuple[Tensor, Tensor, Tensor]
 
 
 def _kernel(
@@ -98,13 +109,7 @@ def _kernel(
         return None
     if dim is not None and keys.is_cpu:  # as torch's kernels do, and its compiler expects
         with_inverse = with_counts = True
-    if dim is None and not keys.numel():
-        inverse = TORCH.empty(keys, keys.shape if with_inverse else (0,), torch.int64)
-        results = TORCH.empty(keys, (0,), keys.dtype), inverse, TORCH.empty(keys, (0,), torch.int64)
-    else:
-        results = _group(keys, flags, with_inverse, with_counts, dim, find_groups, INVERSE | COUNTS)
-    calls["served"] += 1
-    return results
+    return _group_now(keys, flags, with_inverse, with_counts, dim, INVERSE | COUNTS)
 
 
 def unique_kernel(

@@ -4,7 +4,7 @@
 // The sample is drawn afresh on every run, so no input can be built to defeat it. It decides the buckets'
 // sizes and never the answer.
 #include "block/band.cuh"
-#include "block/finish.cuh"
+#include "block/sample_sort.cuh"
 #include "block/splitters.cuh"
 #include "thread/level.cuh"
 #include "thread/random.cuh"
@@ -37,8 +37,8 @@ DEVICE Candidate bucket_in_slot(const split_params &params, uint32_t slot) {
 DEVICE Candidate root_at(const split_params &params, uint64_t index) {
     const span root = params.roots.spans ? params.roots.spans[index] : span{index, 0, params.length, 0};
     if (root.length <= params.min_length || root.length > params.max_length) return {};
-    return {root.row, root.start, static_cast<uint32_t>(root.length), contiguous_from(root.start),
-            0,        TILE_SORT};
+    const auto length = static_cast<uint32_t>(root.length);
+    return {root.row, root.start, length, contiguous_from(root.start), 0, TILE_SORT};
 }
 
 // One random position in each of 2^bits equal parts of the segment. A clump of neighbouring keys is sampled
@@ -189,39 +189,6 @@ struct Split {
         });
     }
 
-    // Returns a function from a place in order to the rank there. Ranks of 32 bits are their own words. So
-    // few take less time in a network than in radix passes, where they crowd.
-    DEVICE auto sort_samples(Words &keys, const SingleShape &shape) const {
-        const CountingSort counting{words(), words().items, exchange(), shape.length};
-        Ranker<Word>{params.order}(keys);
-        const Bounds<uint32_t> bounds = counting.begin(keys);
-        const BitSpread<uint32_t> bin_of(bounds.low, bounds.high, CountingSort::bin_count());
-        const uint32_t fullest = counting.count(keys, bin_of);
-        if (fullest <= CROWD / 2) {
-            counting.place<true>(keys, bin_of);
-            counting.sort_windows(rounds_for_bin(fullest));
-        } else {
-            for_held_items(shape, [&](StripedItem item) { words()[item.slot()] = keys[item.number]; });
-            __syncwarp();
-            sort_tile_by_network(words(), shape.length, shape.length);
-        }
-        return [tile = words()](uint32_t place) { return tile[place]; };
-    }
-
-    DEVICE auto sort_samples(uint64_t (&keys)[N], const SingleShape &shape) const {
-        const PositionSort<Word, SingleShape> sort{
-            params.order, shape,      samples(),
-            words(),      exchange(), *shared_at<SortNotes<Word>>(params.shared.notes)};
-        const KeyRange<Word> range = over_block(
-            sort.warp_has_items() ? stage_keys(samples(), keys, params.order, shape) : KeyRange<Word>{},
-            exchange());
-        range.differing ? sort_positions(sort, range, false) : sort.keep_order();
-        __syncthreads();
-        return [sort](uint32_t place) {
-            return Ranker<Word>{sort.order}(sort.keys[sort.origin(sort.tile[place], 0)]);
-        };
-    }
-
     DEVICE void run() const {
         const level_tables &level = params.level;
         const uint32_t quantiles =
@@ -238,7 +205,7 @@ struct Split {
         const SingleShape shape(1u << sample_bits);
         Word keys[N] = {};
         load_samples(keys, shape);
-        const auto rank_at = sort_samples(keys, shape);
+        const auto rank_at = sort_samples(params, keys, shape);
         const auto [segment, first_slot, length] = claimed();
         const uint32_t digits = SplitterChoice<Word>{params.order, shape.length, quantiles,
                                                      shared_at<uint4>(params.shared.cells), exchange()}

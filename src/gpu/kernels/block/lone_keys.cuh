@@ -27,7 +27,11 @@ DEVICE void sort_crowded(const CountingSort &counting, const Bounds<uint32_t> &b
 
 // Leaves the striped words sorted in the tile, after a barrier.
 DEVICE void sort_words(const Words &words, const CountingSort &counting) {
-    const Bounds<uint32_t> bounds = counting.begin(words);
+    Bounds<uint32_t> bounds;
+    for_held_slots<ITEMS_PER_THREAD>(counting.length, [&](int item) { bounds.add(words[item]); });
+    counting.clear();
+    bounds = over_block(bounds, counting.exchange);
+
     const BitSpread<uint32_t> bin_of(bounds.low, bounds.high, CountingSort::bin_count());
     const uint32_t fullest = counting.count(words, bin_of);
     const bool one_key_a_bin = bounds.high - bounds.low < CountingSort::bin_count() / 16 * 15;

@@ -47,14 +47,6 @@ struct CountingSort {
     // A barrier must come between this and count().
     DEVICE void clear() const { own_bins(0) = own_bins(1) = make_uint4(0, 0, 0, 0); }
 
-    // Clears the bins, and returns the bounds of all striped words. Passes a barrier.
-    DEVICE Bounds<uint32_t> begin(const Words &words) const {
-        Bounds<uint32_t> bounds;
-        for_held_slots<ITEMS_PER_THREAD>(length, [&](int item) { bounds.add(words[item]); });
-        clear();
-        return over_block(bounds, exchange);
-    }
-
     // Calls drawn(item, count, held) with each striped word's bin's count, which it then raises. Slots beyond
     // the tile draw from a spare bin, since a test around an atomic would be a branch.
     template <class BinOf, class Drawn>

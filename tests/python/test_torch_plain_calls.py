@@ -1,0 +1,61 @@
+"""The extension's one-step form of torch's plain calls must agree with the general way."""
+
+import sys
+import weakref
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+torch = pytest.importorskip("torch")
+
+import lanesort.torch  # noqa: E402
+from lanesort import _core  # noqa: E402
+from lanesort._frameworks.torch import TOOLS  # noqa: E402
+from tensors import assert_same, draw, reference  # noqa: E402
+
+
+@given(st.data(), st.lists(st.integers(0, 4), min_size=1, max_size=4), st.booleans())
+def test_dense_tensors_take_one_step(device, data, shape, descending):
+    x = draw(shape, device).clone(memory_format=torch.contiguous_format)
+    dim = data.draw(st.integers(-x.ndim, x.ndim - 1))
+    k = data.draw(st.integers(0, shape[dim]))
+    expected = reference(x, dim, descending)
+    whole, front = _core.anew(TOOLS, x, dim, descending), _core.anew(TOOLS, x, dim, descending, k)
+    assert_same(whole, expected)
+    assert_same(front, [each.narrow(dim, 0, k) for each in expected])
+    for each in (*whole, *front):
+        assert each.device == x.device and each.stride() == torch.empty(each.shape).stride()
+        each.resize_(1000)  # a tensor over foreign memory would refuse
+
+
+def test_all_else_goes_the_general_way(device):
+    x = draw((4, 6), device)
+    others = [x.T, x[:, :3], x[:1].expand(4, 6), x[0, 0], x.cfloat(), x.to("meta"), x.to_sparse()]
+    for keys in others:
+        assert _core.anew(TOOLS, keys, -1, False) is None
+    for dim in (2, -3, 1 << 70, True, 1.0, None):
+        assert _core.anew(TOOLS, x, dim, False) is None
+    for k in (-1, 7, 1 << 70, True, 1.0, None):
+        assert _core.anew(TOOLS, x, 1, False, k) is None
+    assert _core.anew(TOOLS, x, 1, 1) is None
+
+
+def test_a_torch_without_the_tools(device, monkeypatch):
+    monkeypatch.setattr(lanesort.torch._sort, "TOOLS", None)
+    monkeypatch.setattr(lanesort.torch._topk, "TOOLS", None)
+    x = draw((4, 60), device)
+    expected = reference(x, -1, True)
+    assert_same(lanesort.torch.sort(x, descending=True), expected)
+    assert_same(lanesort.torch.topk(x, 5), [each[:, :5] for each in expected])
+
+
+def test_nothing_leaks(device):
+    x = draw((4, 600), device)
+    watched = (x, x.dtype, torch.int64, TOOLS)
+    before = [sys.getrefcount(each) for each in watched]
+    results = []
+    for arguments in [(1, False), (1, True, 500), (1, True, 0), (1, True, 601), (5, True)] * 20:
+        results += map(weakref.ref, _core.anew(TOOLS, x, *arguments) or ())
+    assert len(results) == 120 and not any(result() is not None for result in results)
+    assert [sys.getrefcount(each) for each in watched] == before
