@@ -40,7 +40,7 @@ DEVICE void sort_words(const Words &words, const CountingSort &counting) {
         for_held_slots<ITEMS_PER_THREAD>(counting.length, [&](int item) { own[item] = words[item]; });
         counting.pad();
     } else {
-        counting.place<false>(words, bin_of);
+        counting.place<false>(words, words, bin_of);
         constexpr uint32_t MOST = CROWD + ITEMS_PER_THREAD;
         if (one_key_a_bin || counting.sort_windows(rounds_for_bin(lesser(fullest, MOST))) || fullest <= MOST)
             return;

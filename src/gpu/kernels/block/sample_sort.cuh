@@ -4,6 +4,23 @@
 
 #include "block/finish.cuh"
 
+// This code runs once, so its time is that of fetching it: the short maps come first where they serve.
+DEVICE void bin_samples(Words &bins, const Words &ranks, const key_order &order,
+                        const KeyRange<uint32_t> &range) {
+    const auto spread_by = [&](auto bin_of) {
+        UNROLL for (int i = 0; i < FINISH_ITEMS; i++) bins[i] = bin_of(ranks[i]);
+    };
+    const LevelMap map = first_map(order, range);
+    if (map == LevelMap::BITS) {
+        spread_by(BitSpread<uint32_t>(range.all.low, range.all.high, CountingSort::bin_count()));
+    } else if (map == LevelMap::VALUES) {
+        spread_by(ValueSpread<uint32_t>(range.all.low, range.all.high, CountingSort::bin_count()));
+    } else {
+        spread_by(CoreSpread<uint32_t>(range.core.low, range.core.high, top_bit(CountingSort::bin_count()),
+                                       map == LevelMap::CORE_VALUES));
+    }
+}
+
 // Ranks of 32 bits are their own words. Where they crowd, a network sorts so few as fast as radix passes.
 DEVICE auto sort_samples(const split_params &params, Words &keys, const SingleShape &shape) {
     const WordTile tile{shared_at<uint32_t>(params.shared.words)};
@@ -13,12 +30,12 @@ DEVICE auto sort_samples(const split_params &params, Words &keys, const SingleSh
     for_held_items(shape, [&](StripedItem item) { own.add(keys[item.number]); });
     counting.clear();
     const KeyRange<uint32_t> range = over_block(own.finish(true), counting.exchange);
-    const Bounds<uint32_t> core = range.core.low < range.core.high ? range.core : range.all;
-    const CoreSpread<uint32_t> bin_of(core.low, core.high, top_bit(CountingSort::bin_count()),
-                                      ValueSpread<uint32_t>::suits(params.order, core.low, core.high));
-    const uint32_t fullest = counting.count(keys, bin_of);
+    Words bins;
+    bin_samples(bins, keys, params.order, range);
+    const auto own_bin = [](uint32_t bin) { return bin; };
+    const uint32_t fullest = counting.count(bins, own_bin);
     if (fullest <= CROWD / 2) {
-        counting.place<true>(keys, bin_of);
+        counting.place<true>(keys, bins, own_bin);
         counting.sort_windows(rounds_for_bin(fullest));
     } else {
         for_held_items(shape, [&](StripedItem item) { tile[item.slot()] = keys[item.number]; });

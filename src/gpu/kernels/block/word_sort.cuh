@@ -85,16 +85,17 @@ struct CountingSort {
         return fullest_of_block;
     }
 
-    // Stores the counted words in the order of their bins. With SharedSpace, the bins lie inside the tile.
+    // Stores the words in the order of the bins of what was `counted` for them. With SharedSpace, the bins
+    // lie inside the tile.
     template <bool SharedSpace, class BinOf>
-    DEVICE void place(const Words &words, const BinOf &bin_of) const {
+    DEVICE void place(const Words &words, const Words &counted, const BinOf &bin_of) const {
         if constexpr (SharedSpace) {
             Words slots = {};
-            draw_from_bins(words, bin_of, [&](int item, uint32_t slot, bool) { slots[item] = slot; });
+            draw_from_bins(counted, bin_of, [&](int item, uint32_t slot, bool) { slots[item] = slot; });
             __syncthreads();
             for_held_slots<ITEMS_PER_THREAD>(length, [&](int item) { tile[slots[item]] = words[item]; });
         } else {
-            draw_from_bins(words, bin_of, [&](int item, uint32_t slot, bool held) {
+            draw_from_bins(counted, bin_of, [&](int item, uint32_t slot, bool held) {
                 if (held) tile[slot] = words[item];
             });
         }

@@ -51,7 +51,7 @@ DEVICE bool sort_crowds_as_ties(const PositionSort<Word, Shape> &sort, const Wor
     counting.clear();
     __syncthreads();
     if (counting.count(words, bin_of) > CROWD) return false;
-    counting.place<true>(words, bin_of);
+    counting.place<true>(words, words, bin_of);
     return counting.sort_windows(rounds_for_bin(CROWD));
 }
 
@@ -70,7 +70,7 @@ DEVICE bool sort_by_counting(const PositionSort<Word, Shape> &sort, const Words 
         crowds_are_ties(sort, words[0], bin_of, fullest > CROWD ? CROWD : MANY_TIES))
         return sort_crowds_as_ties(sort, words, bin_of);
     if (fullest > CROWD) return false;
-    counting.place<true>(words, bin_of);
+    counting.place<true>(words, words, bin_of);
     counting.sort_windows(rounds_for_bin(fullest));
     return true;
 }

@@ -36,21 +36,21 @@ DEVICE void make_words(const PositionSort<Word, Shape> &sort, Words &words, cons
 // The maps from ranks to levels. BITS is the last resort, and the only one that can be exact.
 enum class LevelMap { BITS, VALUES, CORE_BITS, CORE_VALUES };
 
-template <class Word, class Shape>
-DEVICE LevelMap first_map(const PositionSort<Word, Shape> &sort, const KeyRange<Word> &range) {
+template <class Word>
+DEVICE LevelMap first_map(const key_order &order, const KeyRange<Word> &range) {
     using Values = ValueSpread<Word>;
     constexpr uint32_t STRETCH = 8;  // by which outliers must widen the range
     const Bounds<Word> &all = range.all, &core = range.core;
     if (core.low < core.high) {
         // A NaN compares false, so it counts as an outlier.
-        if (Values::suits(sort.order, core.low, core.high)) {
+        if (Values::suits(order, core.low, core.high)) {
             if (!(Values::width_of(all.low, all.high) < STRETCH * Values::width_of(core.low, core.high)))
                 return LevelMap::CORE_VALUES;
         } else if ((all.high - all.low) / STRETCH > core.high - core.low) {
             return LevelMap::CORE_BITS;
         }
     }
-    return Values::suits(sort.order, all.low, all.high) ? LevelMap::VALUES : LevelMap::BITS;
+    return Values::suits(order, all.low, all.high) ? LevelMap::VALUES : LevelMap::BITS;
 }
 
 // Of the keys' range, beyond what a level holds.
