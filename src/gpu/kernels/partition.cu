@@ -94,13 +94,22 @@ struct Partition {
             shared_at<uint8_t>(params.shared.cells),
             shared_at<Word>(params.shared.splitters)};
         Digits<N> digits;
-        UNROLL for (int first = 0; first < N; first += GROUP) {
-            Word ranks[GROUP];
-            uint32_t found[GROUP];
-            UNROLL for (int i = 0; i < GROUP; i++) ranks[i] = keys[first + i];
-            Ranker<Word>{params.order}(ranks);
-            classifier(found, ranks);
-            digits.set(first, found);
+        if (classifier.cell_of.map == CELLS_BY_VALUE && !classifier.depth) {
+            const FloatCells<Word> cell_of(classifier.cell_of, params.order);
+            UNROLL for (int first = 0; first < N; first += GROUP) {
+                uint32_t found[GROUP];
+                UNROLL for (int i = 0; i < GROUP; i++) found[i] = classifier.cells[cell_of(keys[first + i])];
+                digits.set(first, found);
+            }
+        } else {
+            UNROLL for (int first = 0; first < N; first += GROUP) {
+                Word ranks[GROUP];
+                uint32_t found[GROUP];
+                UNROLL for (int i = 0; i < GROUP; i++) ranks[i] = keys[first + i];
+                Ranker<Word>{params.order}(ranks);
+                classifier(found, ranks);
+                digits.set(first, found);
+            }
         }
         digits.pad(tile.length, segment.digits);
         return digits;

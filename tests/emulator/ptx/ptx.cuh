@@ -41,6 +41,10 @@ DEVICE uint32_t warp_inclusive_sum(uint32_t value, CALL_SITE) {
     }
     return value;
 }
+template <class Real>
+DEVICE Real at_most(Real value, Real limit) {
+    return value < limit ? value : limit;
+}
 DEVICE uint32_t uniform(uint32_t value, CALL_SITE) { return warp_max(value, site); }
 DEVICE uint32_t lanes_with_digit(uint32_t digit, CALL_SITE) {
     return static_cast<uint32_t>(

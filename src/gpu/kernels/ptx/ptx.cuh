@@ -57,6 +57,10 @@ DEVICE uint32_t top_bit(uint32_t value) {
     return bit;
 }
 
+// `limit`, a number, if `value` is greater or any kind of NaN.
+DEVICE float at_most(float value, float limit) { return fminf(value, limit); }
+DEVICE double at_most(double value, double limit) { return value < limit ? value : limit; }
+
 // ---- Warp collectives: all 32 lanes take part ----
 
 #if __CUDA_ARCH__ >= 800

@@ -49,6 +49,33 @@ struct CellSpread {
     }
 };
 
+// The cells of a spread by value, straight from the keys, in half the instructions that the way through their
+// ranks takes. The floats are turned so that NaNs belong at the top.
+template <class Word>
+struct FloatCells {
+    using Values = ValueSpread<Word>;
+    using Real = typename Values::Real;
+
+    Values values;
+    Word turn;
+    Real direction, bottom, top;
+
+    DEVICE FloatCells(const CellSpread<Word> &spread, const key_order &order)
+        : values(Values::scaled(spread.low, __uint_as_float(spread.scale))) {
+        const bool nans_lead = order.nan_rank < order.sign;
+        const Real high = Values::value_of(spread.high);
+        turn = static_cast<Word>(order.flip ^ (nans_lead ? order.sign : 0));
+        direction = nans_lead ? -1 : 1;
+        bottom = nans_lead ? -high : values.origin;
+        top = nans_lead ? -values.origin : high;
+    }
+
+    DEVICE uint32_t operator()(Word key) const {
+        const Real within = -at_most(-at_most(Values::from_bits(key ^ turn), top), -bottom);
+        return values.level_at(within * direction - values.origin);
+    }
+};
+
 template <class Word>
 struct Classifier {
     CellSpread<Word> cell_of;

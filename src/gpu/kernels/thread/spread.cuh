@@ -51,14 +51,17 @@ struct ValueSpread {
 
     Real origin, scale;
 
-    // Negated when descending, so that it rises with the rank.
-    static DEVICE Real value_of(Word rank) {
-        const Word bits = rank & sign ? rank ^ sign : (sign - rank) | sign;
+    static DEVICE Real from_bits(Word bits) {
         if constexpr (sizeof(Word) == 8) {
             return __longlong_as_double(static_cast<long long>(bits));
         } else {
             return __uint_as_float(bits);
         }
+    }
+
+    // Negated when descending, so that it rises with the rank.
+    static DEVICE Real value_of(Word rank) {
+        return from_bits(rank & sign ? rank ^ sign : (sign - rank) | sign);
     }
 
     static DEVICE Real width_of(Word low, Word high) { return value_of(high) - value_of(low); }
@@ -78,9 +81,10 @@ struct ValueSpread {
     static DEVICE ValueSpread scaled(Word low, float scale) { return {value_of(low), scale}; }
     DEVICE ValueSpread(Real its_origin, Real its_scale) : origin(its_origin), scale(its_scale) {}
 
-    DEVICE uint32_t operator()(Word rank) const {
-        return __float2uint_rz(static_cast<float>((value_of(rank) - origin) * scale));
+    DEVICE uint32_t level_at(Real distance) const {
+        return __float2uint_rz(static_cast<float>(distance * scale));
     }
+    DEVICE uint32_t operator()(Word rank) const { return level_at(value_of(rank) - origin); }
 };
 
 // Either of those, with ranks outside [low, high] taken as the nearer end.
