@@ -55,8 +55,9 @@ struct Partition {
             UNROLL for (int i = 0; i < N; i++) sources[i] = first_slot + i * WARP_THREADS;
         }
         if (Carries && source().values.base) {
-            values().start_loading(segment_start<char>(source().values, tile.row, tile.runs.start),
-                                   [&](int item) { return sources[item]; });
+            const char *const first = segment_start<char>(source().values, tile.row, tile.runs.start);
+            gathered() ? values().start_loading(first, [&](int item) { return sources[item]; })
+                       : values().start_loading(first);
         }
         load_gathered_keys(keys, sources, source().keys, source_packing(), tile);
         if (!gathered()) prepare_segment(sizes);

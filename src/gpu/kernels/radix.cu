@@ -316,8 +316,7 @@ struct RadixSort {
             const char *const first =
                 start_in<char>(move.source.values, tile.segment) + tile.offset * params.value_width;
             StagedValues<N>{shared_at<char>(params.shared.values), params.value_width, tile.length}
-                .start_loading(first + striped_slot<N>(0) * params.value_width,
-                               [](int item) { return item * WARP_THREADS; });
+                .start_loading(first);
         }
         KEEP_ROLLED for (bool by_ballots = false; !stage_keys(move, tile, by_ballots);) by_ballots = true;
         if (MayCarry) prefetch_tile(move, batch, tile.batch_tile + params.look_ahead);

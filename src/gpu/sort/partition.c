@@ -234,7 +234,7 @@ static void pass_level(gpu_plan *plan, const pass_context *passes, const partiti
         .target_packable = self->packable,
         .brief_blocks = brief_blocks(plan, passes),
         .replica_bits = (uint32_t)plan->tuning->replica_bits,
-        .prefetches = plan->tuning->prefetches && !passes->source.values.base,
+        .prefetches = plan->tuning->prefetches,
         .parent_runs = parent->tables.runs,
         .level = self->tables,
     };

@@ -19,4 +19,16 @@ struct StagedValues {
                               [&](int i) { copy_to_shared(&own[i * WARP_THREADS], source + source_of(i)); });
         });
     }
+
+    // The same for values that lie in one piece.
+    DEVICE void start_loading(const char *first) const {
+        if (reinterpret_cast<uintptr_t>(first) % sizeof(uint4)) {
+            return start_loading(first + striped_slot<N>(0) * width,
+                                 [](int item) { return item * WARP_THREADS; });
+        }
+        const uint32_t size = length * width, vectors = size / sizeof(uint4), own = opaque(threadIdx.x);
+        KEEP_ROLLED for (uint32_t i = own; i < vectors; i += blockDim.x)
+            copy_to_shared(reinterpret_cast<uint4 *>(staged) + i, reinterpret_cast<const uint4 *>(first) + i);
+        if (own < size % sizeof(uint4)) staged[size - 1 - own] = first[size - 1 - own];
+    }
 };

@@ -151,7 +151,11 @@ DEVICE void pause() { __nanosleep(20); }
 template <class Word>
 DEVICE void copy_to_shared(Word *target, const Word *source) {
 #if __CUDA_ARCH__ >= 800
-    if constexpr (sizeof(Word) >= 4) {
+    if constexpr (sizeof(Word) == 16) {  // only this size can pass L1 by
+        const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(target));
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(source) : "memory");
+        return;
+    } else if constexpr (sizeof(Word) >= 4) {
         const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(target));
         asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(address), "l"(source),
                      "n"(sizeof(Word))
