@@ -45,7 +45,7 @@ typedef enum lanesort_status {
     LANESORT_OUT_OF_MEMORY = 3,
     LANESORT_NO_GPU = 4,          /* no driver, no such device, or a build without CUDA */
     LANESORT_DRIVER_TOO_OLD = 5,  /* the driver cannot load this build's kernels */
-    LANESORT_UNSUPPORTED_GPU = 6, /* this build holds no code for the device */
+    LANESORT_UNSUPPORTED_GPU = 6, /* this build holds no code that the device can run */
     LANESORT_GPU_FAILURE = 7      /* any other driver error; the outputs are undefined */
 } lanesort_status;
 

@@ -1,5 +1,9 @@
 #include "gpu/plan.h"
 
+#include <inttypes.h>
+
+#include "error.h"
+
 // What the registers allow the large kernels. Smaller ones may fit more, which costs only a longer stride.
 enum { RESIDENT_THREADS = 1536, RESERVED_SHARED = 1024 };
 
@@ -19,6 +23,13 @@ static bool enqueues(const gpu_plan *plan) {
 
 void plan_launch_each(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
                       const void *params) {
+    // Found while counting, this comes before anything is written, and tests can try real sizes for any card.
+    const uint64_t most_shared = min_of(plan->tuning->block_shared, plan->queue->limits.shared_per_block);
+    if (shape.shared_size > most_shared && plan->status == LANESORT_OK) {
+        plan->status = fail(LANESORT_UNSUPPORTED_GPU,
+                            "this call needs %" PRIu32 " bytes of shared memory a block, but has %" PRIu64,
+                            shape.shared_size, most_shared);
+    }
     if (!enqueues(plan)) return;
     const gpu_launch settings = {kernel, (uint32_t)max_of(tiles, 1), shape.threads, shape.shared_size,
                                  plan->chained};

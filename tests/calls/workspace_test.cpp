@@ -1,19 +1,15 @@
-// The bound on the workspace, by query alone, so that the sizes can be real.
+// The bound on the workspace, by query alone, so that the sizes can be real. A query also fails if a launch
+// would not fit the card.
 #include <cstdio>
 
+#include "calls/cards.h"
 #include "calls/fixture.h"
 #include "emulator/emulator.h"
 #include "support/queue.h"
 
 namespace {
 
-constexpr gpu_limits H100 = {132, 227 * 1024, 228 * 1024}, T4 = {40, 64 * 1024, 64 * 1024};
 constexpr uint64_t MARGIN = 4 << 20, BYTES_PER_SEGMENT = 64;
-
-// No array is read, so any distinct addresses do.
-void *address(uint64_t number) {
-    return reinterpret_cast<void *>(number << 48);  // NOLINT(performance-no-int-to-ptr)
-}
 
 void *output_address(Output output, uint64_t input) {
     return output == Output::none ? nullptr : address(input + (output == Output::separate));
@@ -90,7 +86,7 @@ Case shape_of(lanesort_layout layout, uint64_t rows, uint64_t length, uint64_t i
 
 void expect_within(const std::vector<Case> &shapes, uint64_t (*limit_of)(const Case &spec)) {
     uint64_t excesses = 0;
-    for (const gpu_limits &limits : {H100, T4}) {
+    for (const gpu_limits &limits : CARDS) {
         emulator::device.limits = limits;
         for (const Case &shape : shapes)
             for (const Case &spec : with_every_item(shape)) {

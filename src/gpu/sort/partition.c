@@ -69,6 +69,14 @@ static uint32_t choose_gather_threads(const gpu_plan *plan, const pass_context *
     return 3 * size <= 2 * plan->tuning->pass_shared ? threads : most;
 }
 
+// That a split's block can sort: a power of two.
+static uint64_t most_samples(const gpu_plan *plan, const sort_task *task) {
+    const uint64_t tables = (uint64_t)MAX_DIGITS * CELLS_PER_DIGIT + (uint64_t)2 * EXCHANGE_SIZE;
+    return power_of_two_from((plan->tuning->block_shared - tables) / (word_width(task) + sizeof(uint32_t)) +
+                             1) /
+           2;
+}
+
 // The longest segment that this many levels bring down to buckets that very seldom overflow a block.
 static uint64_t reach(const gpu_plan *plan, const partition_shape *shape, uint32_t levels) {
     uint64_t length = finish_capacity(shape) * 100;
@@ -109,7 +117,9 @@ static partition_shape choose_shape(const gpu_plan *plan, const pass_context *pa
         tight.slack_percent = (uint32_t)tuning->tight_slack_percent;
         tight.samples_per_digit *= 2;
         tight.clump_bits = 0;
-        if (few_samples && shape.levels == 1 && choose_finish(plan, passes, &tight)) return tight;
+        const bool fits =
+            (uint64_t)tight.max_digits * tight.samples_per_digit <= most_samples(plan, passes->task);
+        if (few_samples && fits && shape.levels == 1 && choose_finish(plan, passes, &tight)) return tight;
     }
     return (partition_shape){0};
 }
@@ -143,18 +153,21 @@ static void take_tables(gpu_plan *plan, level *self, uint64_t items) {
     self->tables.cells = PLAN_TAKE(plan, uint8_t, slots * CELLS_PER_DIGIT);
 }
 
-// Where all blocks run at once, their latency is the cost, and more threads find the samples sooner.
 static block_shape lay_out_split(split_params *params, const gpu_plan *plan, const sort_task *task,
                                  uint64_t segments) {
     const uint64_t samples = power_of_two_from((uint64_t)params->max_digits * params->samples_per_digit);
-    uint64_t threads = round_up(max_of(params->max_digits, samples / ITEMS_PER_THREAD), WARP_THREADS);
+    // Where all blocks run at once, their latency is the cost, and more threads find the samples sooner.
     const uint64_t blocks_at_once = word_width(task) == 4 ? 2 : 1;  // what the registers allow
-    if (segments <= blocks_at_once * plan->queue->limits.multiprocessors)
-        threads = max_of(threads, plan->tuning->split_threads);
-    block_shape shape = {(uint32_t)threads, 0};
+    const bool are_few = segments <= blocks_at_once * plan->queue->limits.multiprocessors;
+    const uint64_t slots =
+        min_of(are_few ? plan->tuning->split_threads * ITEMS_PER_THREAD : 0, most_samples(plan, task));
+    block_shape shape = {
+        (uint32_t)round_up(max_of(params->max_digits, max_of(samples, slots) / ITEMS_PER_THREAD),
+                           WARP_THREADS),
+        0};
     params->shared.samples =
         shared_take(&shape, round_up(samples, (uint64_t)WARP_THREADS * ITEMS_PER_THREAD) * word_width(task));
-    params->shared.words = shared_take(&shape, threads * ITEMS_PER_THREAD * sizeof(uint32_t));
+    params->shared.words = shared_take(&shape, sizeof(uint32_t) * shape.threads * ITEMS_PER_THREAD);
     params->shared.notes = shared_take(&shape, SORT_NOTES_SIZE);
     params->shared.claim = shared_take(&shape, sizeof(split_claim));
     params->shared.band = shared_take(&shape, (WARP_THREADS + 1) * sizeof(uint32_t));
@@ -188,6 +201,8 @@ static void size_level(const gpu_plan *plan, const pass_context *passes, const p
     if (!depth)
         params.max_digits = (uint32_t)min_of(
             params.max_digits, max_of(MIN_DIGITS, divide_up(task->length, params.bucket_length)));
+    params.samples_per_digit =
+        (uint32_t)min_of(params.samples_per_digit, most_samples(plan, task) / params.max_digits);
     const uint64_t roots =
         passes->roots.spans ? min_of(passes->max_roots, task->length / (params.min_length + 1)) : params.rows;
     self->max_segments = parent->max_buckets + roots;

@@ -52,9 +52,10 @@ static void cut_lanes(const gpu_plan *plan, top_k_block_params *params, uint64_t
 }
 
 // Where k is large, selecting takes longer than streaming. A block that has its multiprocessor to itself then
-// takes a second block's threads too.
+// takes a second block's threads too, if it has the room for their bins.
 static bool fills_multiprocessor(const gpu_plan *plan, const top_k_block_params *params) {
     return params->arrays.k > LARGE_K && !params->look_ahead &&
+           plan->tuning->block_shared >= 2 * plan->tuning->top_k_shared &&
            params->arrays.lanes * params->parts <= plan->queue->limits.multiprocessors;
 }
 
