@@ -280,6 +280,15 @@ void dense_specials(const KeyType &type, Keys &keys, Random &random) {
         key = random.one_in(4) ? key_near(type, gaussian(random)) : any_special(type, random);
 }
 
+// Missing values: one NaN throughout, whose order cannot show, and seldom another.
+void repeated_nan(const KeyType &type, Keys &keys, Random &random) {
+    normal(type, keys, random);
+    const uint64_t nan = any_nan(type, random);
+    for (uint64_t &key : keys) {
+        if (random.one_in(5)) key = random.one_in(500) ? any_special(type, random) : nan;
+    }
+}
+
 // Already sorted by value, but not by bits.
 void only_zeros_or_nans(const KeyType &type, Keys &keys, Random &random) {
     const auto draw = random.pick({any_sign, any_nan});
@@ -320,6 +329,7 @@ const std::vector<Pattern> &patterns() {
         {"constant_bytes", Suits::any_type, constant_bytes},
         {"sparse_specials", Suits::floats, sparse_specials},
         {"dense_specials", Suits::floats, dense_specials},
+        {"repeated_nan", Suits::floats, repeated_nan},
         {"only_zeros_or_nans", Suits::floats, only_zeros_or_nans},
     };
     return all;

@@ -85,6 +85,20 @@ struct Partition {
         clear_counters(counters(), greater(for_stable, Carries ? 0 : (digits + 1) << params.replica_bits));
     }
 
+    // Whether the tile holds a negative zero or different NaNs, whose order could show. Passes barriers.
+    DEVICE bool has_unequal_ties(const Word (&keys)[N]) const {
+        const Ranker<Word> ranker(params.order);
+        if (!uniform(static_cast<uint32_t>(__syncthreads_or(ties_show() && ranker.shows_ties(keys)))))
+            return false;
+        Bounds<Word> odd;
+        UNROLL for (const Word key : keys) {
+            const Word bits = opaque(key);
+            if (ranker.is_nan(bits) || bits == ranker.sign) odd.add(bits);
+        }
+        odd = over_block(odd, exchange());
+        return odd.low != odd.high || odd.low == ranker.sign;
+    }
+
     DEVICE Digits<N> classify(const Word (&keys)[N]) const {
         constexpr int GROUP = 32 / sizeof(Word);
         const Classifier<Word> classifier{
@@ -225,8 +239,7 @@ struct Partition {
             __syncthreads();
             return stage_items(keys);
         } else {
-            const bool keeps_order =
-                __syncthreads_or(ties_show() && Ranker<Word>{params.order}.shows_ties(keys));
+            const bool keeps_order = has_unequal_ties(keys);
             const Digits<N> digits = classify(keys);
             if (keeps_order) {
                 stage_keys(StableSlots<N>{counters(), tile.length}, keys, digits);

@@ -41,6 +41,11 @@ DEVICE uint32_t opaque(uint32_t value) {
     return value;
 }
 
+DEVICE uint64_t opaque(uint64_t value) {
+    asm volatile("" : "+l"(value));
+    return value;
+}
+
 // The same for an address in global memory. An item's address then costs one instruction, where the compiler
 // would otherwise derive it from the column's description each time.
 template <class Word>
