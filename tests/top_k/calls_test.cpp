@@ -127,7 +127,9 @@ void launches() {
     Memory memory(false);
     for (const Expected &expected : {Expected{100, 256, 8, 1},
                                      {6, 40'000, 50, 1},
-                                     {1, 131'072, 2048, 2},
+                                     {1, 100, 70, 1},
+                                     {1, 131'072, 2048, 1},
+                                     {1, 300'000, 2048, 2},
                                      {1, 131'072, 5000, 5, RowLengths::valid},
                                      {3, 900, 800, 2}}) {
         TopKCase spec = rows_case(Path::device, expected.rows, expected.length, expected.k);
