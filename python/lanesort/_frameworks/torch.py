@@ -73,6 +73,13 @@ def _direct_allocator(like: Tensor) -> Callable[..., Tensor] | None:
     return _allocate_on_cpu
 
 
+def without_elements(like: Tensor, *dtypes: torch.dtype) -> list[Tensor]:
+    """A vector of each type. `like` is not traced."""
+    if allocate := _direct_allocator(like):
+        return [allocate((0,), (1,), dtype) for dtype in dtypes]
+    return [like.new_empty(0, dtype=dtype) for dtype in dtypes]
+
+
 def _to_capsule(tensor: Tensor) -> object:
     return torch._C._to_dlpack(tensor.detach())
 

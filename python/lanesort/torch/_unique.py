@@ -11,7 +11,7 @@ from torch import Tensor
 
 from lanesort import _core
 from lanesort._find_groups import COUNTS, INVERSE, find_groups, group_along
-from lanesort._frameworks.torch import KEY_TYPES, TORCH, is_traced
+from lanesort._frameworks.torch import KEY_TYPES, TORCH, is_traced, without_elements
 from lanesort._torch_operators import COUNTED, calls, traced_groups
 from lanesort.torch._calls import decline, takes_input
 
@@ -81,8 +81,8 @@ def _group_now(
     keys: Tensor, flags: int, with_inverse: bool, with_counts: bool, dim: int | None, placeholders: int = 0
 ) -> Triple:
     if dim is None and not keys.numel():
-        inverse = TORCH.empty(keys, keys.shape if with_inverse else (0,), torch.int64)
-        results = TORCH.empty(keys, (0,), keys.dtype), inverse, TORCH.empty(keys, (0,), torch.int64)
+        values, inverse, counts = without_elements(keys, keys.dtype, torch.int64, torch.int64)
+        results = values, inverse.resize_(keys.shape) if with_inverse and keys.ndim > 1 else inverse, counts
     else:
         results = _group(keys, flags, with_inverse, with_counts, dim, find_groups, placeholders)
     calls["served"] += 1
