@@ -39,7 +39,7 @@ PANELS = (
             Bar("2^27 int32 with a payload", "| int32 uniform 2^27 keys+payload4 |"),
             Bar("2^20 int32", "| int32 uniform 2^20 keys |"),
             Bar("2^20 ragged segments", "| int32 21-bit"),
-            Bar("worst of 615 int32 inputs", "| the AND of three random words |", "2^21"),
+            Bar("worst of 615 int32 inputs", "| int32 keys |", "Lowest ratio"),
         ),
     ),
     Panel(
