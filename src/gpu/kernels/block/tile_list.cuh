@@ -71,8 +71,8 @@ DEVICE void repeat_tile(tile_cursor &cursor, tile_kind kind) {
         cursor.upcoming = cursor.tile;
         cursor.upcoming.kind = kind;
         cursor.next -= cursor.stride;
-        cursor.count =
-            greater(cursor.count, cursor.next + 1);  // a brief block's tile lies beyond the others'
+        // A brief block's tile lies beyond the others'.
+        cursor.count = greater(cursor.count, cursor.next + 1);
     }
     __syncthreads();
 }
