@@ -165,8 +165,10 @@ static block_shape lay_out_split(split_params *params, const gpu_plan *plan, con
         (uint32_t)round_up(max_of(params->max_digits, max_of(samples, slots) / ITEMS_PER_THREAD),
                            WARP_THREADS),
         0};
+    // Wide samples are sorted by their positions, which reads a key for every slot of the block.
     params->shared.samples =
-        shared_take(&shape, round_up(samples, (uint64_t)WARP_THREADS * ITEMS_PER_THREAD) * word_width(task));
+        shared_take(&shape, word_width(task) == 8 ? sizeof(uint64_t) * shape.threads * ITEMS_PER_THREAD
+                                                  : sizeof(uint32_t) * samples);
     params->shared.words = shared_take(&shape, sizeof(uint32_t) * shape.threads * ITEMS_PER_THREAD);
     params->shared.notes = shared_take(&shape, SORT_NOTES_SIZE);
     params->shared.claim = shared_take(&shape, sizeof(split_claim));

@@ -25,7 +25,7 @@ template <class Word, class Shape>
 struct PositionSort {
     const key_order &order;
     const Shape &shape;
-    const Word *keys;  // by slot
+    const Word *keys;  // by slot, with room for all of the block's
     WordTile tile;
     uint32_t *exchange;
     SortNotes<Word> &notes;
