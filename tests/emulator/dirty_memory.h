@@ -30,6 +30,8 @@ public:
 
     char *data() const { return start_ + GUARD_SIZE; }
 
+    void forbid(size_t offset, size_t size) const { ASAN_POISON_MEMORY_REGION(data() + offset, size); }
+
     bool guards_intact() const {
         const auto intact = [](char byte) { return byte == GUARD_BYTE; };
         return std::all_of(start_, data(), intact) &&

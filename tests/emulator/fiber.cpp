@@ -5,10 +5,6 @@
 #include <cstdint>
 #include <new>
 
-#if ADDRESS_SANITIZER
-#include <sanitizer/asan_interface.h>
-#endif
-
 #ifndef FIBER_UCONTEXT
 // Saves the registers that a call must preserve, and resumes the stack that was saved at `next`.
 extern "C" void swap_stacks(void **saved, void *next);

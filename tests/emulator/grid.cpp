@@ -193,6 +193,7 @@ void draw_warp_order(Block &self) {
 void start_block(Block &self, uint32_t index) {
     self.index = index;
     self.shared = std::make_unique<DirtyMemory>(grid.shared_size, chance);
+    for (const uint32_t gap : grid.gaps) self.shared->forbid(gap, SHARED_GAP);
     self.barrier_arrivals = 0;
     self.barrier_votes = false;
     std::iota(self.warp_order, self.warp_order + warp_count(), uint8_t{0});

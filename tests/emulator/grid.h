@@ -3,8 +3,11 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 namespace emulator {
+
+constexpr uint32_t SHARED_GAP = 256;
 
 struct Grid {
     void (*kernel)(const void *params);
@@ -12,6 +15,8 @@ struct Grid {
     uint32_t blocks, threads, shared_size;
     bool chained;  // then every thread must call wait_for_previous_kernel()
     uint64_t seed;
+    std::vector<uint32_t> gaps =
+        {};  // offsets in shared memory, where AddressSanitizer forbids SHARED_GAP bytes
 };
 
 // Returns what went wrong, or an empty string. Only one grid may run at a time.

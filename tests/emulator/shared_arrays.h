@@ -1,0 +1,35 @@
+// A plan packs its arrays into one piece of shared memory, where an overrun of any but the last looks legal.
+// This moves them apart, by rewriting the offsets in a launch's parameters.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <set>
+
+#include "emulator/grid.h"
+
+namespace emulator {
+
+// Appends to the grid's shared memory the arrays whose offsets in `packed_size` bytes are the fields of
+// `layout`, with a gap after each. An array ends where the next begins.
+template <class Layout>
+void spread_arrays(Layout &layout, uint32_t packed_size, Grid &grid) {
+    std::array<uint32_t, sizeof(Layout) / sizeof(uint32_t)> offsets{};
+    std::memcpy(offsets.data(), &layout, sizeof layout);
+    const std::set<uint32_t> starts(offsets.begin(), offsets.end());
+    const uint32_t base = grid.shared_size;
+    const auto moved = [&](uint32_t offset) {
+        const auto arrays_before = std::distance(starts.begin(), starts.lower_bound(offset));
+        return base + offset + static_cast<uint32_t>(arrays_before) * SHARED_GAP;
+    };
+    for (const uint32_t start : starts) {
+        const auto next = starts.upper_bound(start);
+        grid.gaps.push_back(moved(start) + (next == starts.end() ? packed_size : *next) - start);
+    }
+    grid.shared_size = grid.gaps.back() + SHARED_GAP;
+    std::transform(offsets.begin(), offsets.end(), offsets.begin(), moved);
+    std::memcpy(&layout, offsets.data(), sizeof layout);
+}
+
+}  // namespace emulator
