@@ -2,9 +2,60 @@
 
 #include "gpu/tables.h"
 
+// What every real card takes. A field moves into the rows once two of them differ in it.
+// clang-format off
+#define COMMON_FIELDS \
+    .short_threads = 128, \
+    .network_limit = 256, \
+    .finish_threads = 512, \
+    .slice_min_tile = 2048, \
+    .slice_samples = 12, \
+    .merge_threads = 512, \
+    .survey_min = 1 << 22, \
+    .split_threads = 512, \
+    .partition_threads = 512, \
+    .band_buckets = 16, \
+    .max_digits = 255, \
+    .samples_per_digit = 16, \
+    .upper_samples = 32, \
+    .clump_min = 1 << 24, \
+    .buckets_per_block = 4, \
+    .slack_percent = 310, \
+    .tight_slack_percent = 195, \
+    .radix_threads = 512, \
+    .radix_tile_limit = 1 << 14, \
+    .portion_tiles = 1 << 15, \
+    .batch_spans = 1 << 16, \
+    .narrow_limit = UINT32_MAX, \
+    .staging_piece = 4 << 20, \
+    .group_threads = 256, \
+    .group_chunks = 12, \
+    .tally_threads = 1024, \
+    .tally_min = 1 << 18, \
+    .numbers_limit = 1024, \
+    .short_array = 1024, \
+    .direct_inverse = 1 << 19, \
+    .bin_bits = 8, \
+    .round_min = 1 << 15, \
+    .round_share = 32, \
+    .top_k_network_length = 1024, \
+    .top_k_network_k = 64, \
+    .top_k_network_fill = 384, \
+    .top_k_threads = 512, \
+    .top_k_blocks = 2, \
+    .top_k_room = 1280, \
+    .top_k_sieve_min = 1 << 21, \
+    .top_k_min_part = 8192, \
+    .top_k_part_share = 24, \
+    .top_k_samples = 512, \
+    .top_k_sigmas = 4, \
+    .top_k_sieve_sigmas = 6
+// clang-format on
+
 // For an H100. Two blocks of 512 threads fill a multiprocessor's registers, and two of 97 KB still leave it
 // 60 KB of L1. Slices win up to where one partition level ends.
 const gpu_tuning TUNING_HOPPER = {
+    COMMON_FIELDS,
     .block_shared = 227 << 10,
     .pass_shared = 97 << 10,
     .finish_shared = 113 << 10,
@@ -12,134 +63,45 @@ const gpu_tuning TUNING_HOPPER = {
     .waves = 32,
     .brief_blocks = 4,
     .compare_limit = 10000,
-    .short_threads = 128,
-    .network_limit = 256,
-    .finish_threads = 512,
     .finish_max_threads = 1024,
     .slice_limit = 1300000,
-    .slice_min_tile = 2048,
-    .slice_samples = 12,
-    .merge_threads = 512,
-    .survey_min = 1 << 22,
-    .split_threads = 512,
-    .partition_threads = 512,
     .gather_threads = 288,
-    .band_buckets = 16,
-    .max_digits = 255,
-    .samples_per_digit = 16,
-    .upper_samples = 32,
-    .clump_min = 1 << 24,
-    .buckets_per_block = 4,
-    .slack_percent = 310,
-    .tight_slack_percent = 195,
     .replica_bits = 4,
-    .radix_threads = 512,
-    .radix_tile_limit = 1 << 14,
-    .portion_tiles = 1 << 15,
-    .batch_spans = 1 << 16,
-    .narrow_limit = UINT32_MAX,
-    .staging_piece = 4 << 20,
     .staging_threads = 16,
 
     // One large block a multiprocessor tallies best: its cache hits more often, and fewer blocks add their
     // counts to the same entries. A table of 2^24 entries outgrows L2, and is slower than the sort.
-    .group_threads = 256,
-    .group_chunks = 12,
-    .tally_threads = 1024,
     .tally_cache_bits = 14,
-    .tally_min = 1 << 18,
     .tally_entries = 1 << 22,
-    .numbers_limit = 1024,
-    .short_array = 1024,
-    .direct_inverse = 1 << 19,
     .window_bits = 14,
-    .bin_bits = 8,
-    .round_min = 1 << 15,
-    .round_share = 32,
 
     // 72 KB hold the candidates for k = 4096.
-    .top_k_network_length = 1024,
-    .top_k_network_k = 64,
-    .top_k_network_fill = 384,
-    .top_k_threads = 512,
-    .top_k_blocks = 2,
     .top_k_shared = 72 << 10,
-    .top_k_room = 1280,
-    .top_k_sieve_min = 1 << 21,
-    .top_k_min_part = 8192,
-    .top_k_part_share = 24,
     .top_k_look_ahead = 1,
-    .top_k_samples = 512,
-    .top_k_sigmas = 4,
     .top_k_sieve_samples = 8192,
-    .top_k_sieve_sigmas = 6,
 };
 
 // Fits the 64 KB of sm_75, the least of any card that CUDA 13 supports. Not tuned on any card.
 const gpu_tuning TUNING_PORTABLE = {
+    COMMON_FIELDS,
     .block_shared = 64 << 10,
     .pass_shared = 64 << 10,
     .finish_shared = 64 << 10,
     .waves = 16,
     .brief_blocks = 2,
     .compare_limit = 4096,
-    .short_threads = 128,
-    .network_limit = 256,
-    .finish_threads = 512,
     .finish_max_threads = 512,
     .slice_limit = 1 << 18,
-    .slice_min_tile = 2048,
-    .slice_samples = 12,
-    .merge_threads = 512,
-    .survey_min = 1 << 22,
-    .split_threads = 512,
-    .partition_threads = 512,
     .gather_threads = 512,
-    .band_buckets = 16,
-    .max_digits = 255,
-    .samples_per_digit = 16,
-    .upper_samples = 32,
-    .clump_min = 1 << 24,
-    .buckets_per_block = 4,
-    .slack_percent = 310,
-    .tight_slack_percent = 195,
     .replica_bits = 3,
-    .radix_threads = 512,
-    .radix_tile_limit = 1 << 14,
-    .portion_tiles = 1 << 15,
-    .batch_spans = 1 << 16,
-    .narrow_limit = UINT32_MAX,
-    .staging_piece = 4 << 20,
     .staging_threads = 8,
 
-    .group_threads = 256,
-    .group_chunks = 12,
-    .tally_threads = 1024,
     .tally_cache_bits = 12,
-    .tally_min = 1 << 18,
     .tally_entries = 1 << 20,
-    .numbers_limit = 1024,
-    .short_array = 1024,
-    .direct_inverse = 1 << 19,
     .window_bits = 13,
-    .bin_bits = 8,
-    .round_min = 1 << 15,
-    .round_share = 32,
 
-    .top_k_network_length = 1024,
-    .top_k_network_k = 64,
-    .top_k_network_fill = 384,
-    .top_k_threads = 512,
-    .top_k_blocks = 2,
     .top_k_shared = 36 << 10,
-    .top_k_room = 1280,
-    .top_k_sieve_min = 1 << 21,
-    .top_k_min_part = 8192,
-    .top_k_part_share = 24,
-    .top_k_samples = 512,
-    .top_k_sigmas = 4,
     .top_k_sieve_samples = 4096,
-    .top_k_sieve_sigmas = 6,
 };
 
 // Two warps a block, few digits and poor samples: buckets overflow often.
