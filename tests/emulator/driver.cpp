@@ -24,35 +24,25 @@ LANESORT_KERNELS(DECLARE_KERNEL)
 namespace emulator {
 namespace {
 
-template <class Params, class = void>
-constexpr bool HAS_LAYOUT = false;
-template <class Params>
-constexpr bool HAS_LAYOUT<Params, std::void_t<decltype(Params::shared)>> = true;
-
-// Other builds keep the plan's layout, in which arrays that lie over each other can clash.
-template <class Params>
-std::string run_with_params(Grid grid) {
-    Params params = *static_cast<const Params *>(grid.params);
-    grid.params = &params;
-    if constexpr (ADDRESS_SANITIZER && HAS_LAYOUT<Params>) {
-        const uint32_t packed_size = std::exchange(grid.shared_size, 0);
-        if constexpr (std::is_same_v<Params, slice_params>)
-            spread_arrays(params.finish.shared, packed_size, grid);
-        spread_arrays(params.shared, packed_size, grid);
-    }
+template <class Params, void (*kernel)(Params)>
+std::string run_kernel(const gpu_launch &launch, const void *given, uint64_t seed) {
+    Params params = *static_cast<const Params *>(given);
+    const auto run_thread = [](const void *own) { kernel(*static_cast<const Params *>(own)); };
+    Grid grid{run_thread, &params, launch.blocks, launch.threads, launch.shared_size, launch.chained, seed};
+    // Other builds keep the plan's layout, in which arrays that lie over each other can clash.
+    if constexpr (ADDRESS_SANITIZER && HAS_LAYOUT<Params>)
+        spread_layouts(params, std::exchange(grid.shared_size, 0), grid);
     return run_grid(grid);
 }
 
 struct Kernel {
     const char *name;
     const uint32_t *registers;
-    std::string (*run)(Grid grid);
-    void (*run_thread)(const void *params);
+    std::string (*run)(const gpu_launch &launch, const void *params, uint64_t seed);
 };
 
-#define KERNEL_ROW(name, params_type, file)                           \
-    {#name, &lanesort_registers_##name, run_with_params<params_type>, \
-     [](const void *params) { lanesort_kernel_##name(*static_cast<const params_type *>(params)); }},
+#define KERNEL_ROW(name, params_type, file) \
+    {#name, &lanesort_registers_##name, run_kernel<params_type, lanesort_kernel_##name>},
 constexpr Kernel KERNELS[] = {LANESORT_KERNELS(KERNEL_ROW)};
 
 std::map<void *, DirtyMemory> heap;
@@ -142,9 +132,7 @@ lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const 
 
     land_copies(*queue);
     kernel_in_flight = kernel.name;
-    const std::string problem =
-        kernel.run({kernel.run_thread, params, launch->blocks, launch->threads, launch->shared_size,
-                    launch->chained, scramble(device.seed) + device.launches});
+    const std::string problem = kernel.run(*launch, params, scramble(device.seed) + device.launches);
     kernel_in_flight = nullptr;
     last_work_was_kernel = true;
     return problem.empty() ? LANESORT_OK : fail(LANESORT_GPU_FAILURE, "%s: %s", title, problem.c_str());

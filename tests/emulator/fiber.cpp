@@ -51,9 +51,7 @@ void Fiber::start(void (*body)()) {
         stack_ = mapping_ + GUARD_SIZE;
         stack_size_ = STACK_SIZE - stacks_made++ * 576 % 32768;
     }
-#if ADDRESS_SANITIZER
-    if (body_) __asan_unpoison_memory_region(stack_, stack_size_);  // the dropped frames' red zones
-#endif
+    if (body_) ASAN_UNPOISON_MEMORY_REGION(stack_, stack_size_);  // the dropped frames' red zones
     body_ = body;
 #ifdef FIBER_UCONTEXT
     getcontext(&context_);

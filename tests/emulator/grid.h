@@ -15,8 +15,8 @@ struct Grid {
     uint32_t blocks, threads, shared_size;
     bool chained;  // then every thread must call wait_for_previous_kernel()
     uint64_t seed;
-    std::vector<uint32_t> gaps =
-        {};  // offsets in shared memory, where AddressSanitizer forbids SHARED_GAP bytes
+    // Offsets in shared memory, at each of which AddressSanitizer forbids SHARED_GAP bytes.
+    std::vector<uint32_t> gaps = {};
 };
 
 // Returns what went wrong, or an empty string. Only one grid may run at a time.

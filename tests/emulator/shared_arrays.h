@@ -6,8 +6,13 @@
 #include <array>
 #include <cstring>
 #include <set>
+#include <type_traits>
 
 #include "emulator/grid.h"
+
+extern "C" {
+#include "gpu/params.h"
+}
 
 namespace emulator {
 
@@ -30,6 +35,22 @@ void spread_arrays(Layout &layout, uint32_t packed_size, Grid &grid) {
     grid.shared_size = grid.gaps.back() + SHARED_GAP;
     std::transform(offsets.begin(), offsets.end(), offsets.begin(), moved);
     std::memcpy(&layout, offsets.data(), sizeof layout);
+}
+
+template <class Params, class = void>
+constexpr bool HAS_LAYOUT = false;
+template <class Params>
+constexpr bool HAS_LAYOUT<Params, std::void_t<decltype(Params::shared)>> = true;
+
+template <class Params>
+void spread_layouts(Params &params, uint32_t packed_size, Grid &grid) {
+    spread_arrays(params.shared, packed_size, grid);
+}
+
+// A slice's block goes on as a finish, so its parameters hold two layouts.
+inline void spread_layouts(slice_params &params, uint32_t packed_size, Grid &grid) {
+    spread_layouts(params.finish, packed_size, grid);
+    spread_arrays(params.shared, packed_size, grid);
 }
 
 }  // namespace emulator

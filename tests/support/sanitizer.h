@@ -1,4 +1,4 @@
-// Whether AddressSanitizer is on. GCC and Clang say so differently.
+// Whether AddressSanitizer is on, which GCC and Clang say differently, and its calls for builds without it.
 #pragma once
 
 #if defined(__SANITIZE_ADDRESS__)
@@ -17,4 +17,5 @@
 #include <sanitizer/asan_interface.h>
 #else
 #define ASAN_POISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
+#define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
 #endif
