@@ -1,5 +1,6 @@
 """Tensors, and torch's own answers for them."""
 
+import lanesort.torch
 import oracle
 import pytest
 import torch
@@ -25,6 +26,15 @@ def assert_same(results, expected):
             each.cpu().flatten().clone(memory_format=torch.contiguous_format) for each in (actual, wanted)
         ]
         assert torch.equal(*(each.view(torch.uint8) for each in as_bytes))
+
+
+def assert_raises_as_torch(name, call, device, routed):
+    x = torch.ones(2, 3, device=device)
+    with pytest.raises(Exception) as torchs:
+        call(getattr(torch, name), x)
+    with lanesort.torch.enable(devices=(device,) if routed else ()), pytest.raises(Exception) as ours:
+        call(getattr(torch if routed else lanesort.torch, name), x)
+    assert ours.type is torchs.type
 
 
 def samples(name, device):

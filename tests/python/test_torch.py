@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 torch = pytest.importorskip("torch")
 
 import lanesort.torch  # noqa: E402
-from tensors import assert_same, draw, reference, samples  # noqa: E402
+from tensors import assert_raises_as_torch, assert_same, draw, reference, samples  # noqa: E402
 
 
 @pytest.mark.parametrize("descending", [False, True])
@@ -133,12 +133,7 @@ def test_lazily_negated_and_parameters(served, device):
     ],
 )
 def test_exception_types_are_torchs(device, routed, call):
-    x = torch.ones(2, 3, device=device)
-    with pytest.raises(Exception) as torchs:
-        call(torch.sort, x)
-    with lanesort.torch.enable(devices=(device,) if routed else ()), pytest.raises(Exception) as ours:
-        call(torch.sort if routed else lanesort.torch.sort, x)
-    assert ours.type is torchs.type
+    assert_raises_as_torch("sort", call, device, routed)
 
 
 def test_routing_is_switched_and_counted(device):

@@ -5,8 +5,7 @@ import pytest
 
 torch = pytest.importorskip("torch")
 
-import lanesort.torch  # noqa: E402
-from tensors import assert_same, draw, reference, samples  # noqa: E402
+from tensors import assert_raises_as_torch, assert_same, draw, reference, samples  # noqa: E402
 
 
 def expected_top(x, k, dim=-1, largest=True, sorted=True):
@@ -68,9 +67,4 @@ def test_out(served, device):
     ],
 )
 def test_exception_types_are_torchs(device, routed, call):
-    x = torch.ones(2, 3, device=device)
-    with pytest.raises(Exception) as torchs:
-        call(torch.topk, x)
-    with lanesort.torch.enable(devices=(device,) if routed else ()), pytest.raises(Exception) as ours:
-        call(torch.topk if routed else lanesort.torch.topk, x)
-    assert ours.type is torchs.type
+    assert_raises_as_torch("topk", call, device, routed)

@@ -1,14 +1,12 @@
 """lanesort.torch.unique and unique_consecutive, and the routed operators."""
 
-import contextlib
-
 import oracle
 import pytest
 
 torch = pytest.importorskip("torch")
 
 import lanesort.torch  # noqa: E402
-from tensors import assert_same, draw, samples  # noqa: E402
+from tensors import assert_raises_as_torch, assert_same, draw, samples  # noqa: E402
 
 NAMES = ["unique", "unique_consecutive"]
 
@@ -92,6 +90,7 @@ def test_routed_operators_give_what_torchs_give(device):
     assert lanesort.torch.stats() == (6, 0)
 
 
+@pytest.mark.parametrize("routed", [False, True])
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize(
     "call",
@@ -105,12 +104,5 @@ def test_routed_operators_give_what_torchs_give(device):
         lambda unique, x: unique(x.tolist()),
     ],
 )
-def test_exception_types_are_torchs(device, name, call):
-    x = torch.ones(2, 3, device=device)
-    with pytest.raises(Exception) as torchs:
-        call(getattr(torch, name), x)
-    for module in (lanesort.torch, torch):
-        routing = lanesort.torch.enable(devices=(device,)) if module is torch else contextlib.nullcontext()
-        with routing, pytest.raises(Exception) as ours:
-            call(getattr(module, name), x)
-        assert ours.type is torchs.type
+def test_exception_types_are_torchs(device, routed, name, call):
+    assert_raises_as_torch(name, call, device, routed)
