@@ -10,6 +10,7 @@ enum {
     PART_SHARE = 256,  // and cut where each part would be this many, since each pays for its first k keys
     MIN_ARRIVALS = 64,
     DIGIT_BITS = 8,
+    FEW = 4,  // so small a k is cheaper to keep in order than to find by digits
 };
 
 typedef struct candidate {
@@ -64,10 +65,27 @@ static uint64_t find_cut(const candidate *candidates, size_t count, size_t k, si
     }
 }
 
+// The same for a k of at most FEW.
+static uint64_t find_near_cut(const candidate *candidates, size_t count, size_t k, size_t *ties) {
+    uint64_t best[FEW];
+    for (size_t i = 0; i < FEW; i++) best[i] = UINT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t rank = candidates[i].rank;
+        for (size_t j = 0; j < FEW; j++) {
+            const uint64_t later = max_of(best[j], rank);
+            best[j] = min_of(best[j], rank);
+            rank = later;
+        }
+    }
+    *ties = 0;
+    for (size_t i = 0; i < k; i++) *ties += best[i] == best[k - 1];
+    return best[k - 1];
+}
+
 // Leaves the best k candidates, still in input order, and returns the last rank among them.
 static uint64_t keep_best(candidate *candidates, size_t count, size_t k) {
     size_t ties = 0, kept = 0;
-    const uint64_t cut = find_cut(candidates, count, k, &ties);
+    const uint64_t cut = (k <= FEW ? find_near_cut : find_cut)(candidates, count, k, &ties);
     for (size_t i = 0; i < count; i++) {
         const bool wins_tie = candidates[i].rank == cut && ties > 0;
         ties -= wins_tie;
