@@ -59,3 +59,12 @@ def test_nothing_leaks(device):
         results += map(weakref.ref, _core.anew(TOOLS, x, *arguments) or ())
     assert len(results) == 120 and not any(result() is not None for result in results)
     assert [sys.getrefcount(each) for each in watched] == before
+
+
+@pytest.mark.parametrize("step", [0, 2, 7])
+@pytest.mark.parametrize("length", [0, 1, 2, 300])
+def test_strided_vectors_give_torchs_results(served, device, length, step):
+    x = draw((2100,), device).as_strided((length,), (step,))
+    results = served.sort(x, descending=True)
+    assert_same(results, reference(x, -1, True))
+    assert all(each.is_contiguous() for each in results)

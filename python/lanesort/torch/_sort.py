@@ -98,6 +98,10 @@ def _takes_call(keys: Any, dim: Any, descending: Any, stable: Any) -> bool:
 
 
 def _sort_new(keys: Tensor, dim: int, descending: bool) -> tuple[Tensor, Tensor]:
+    # A vector's results are dense whatever its stride, so its copy can take the short way.
+    if keys.ndim == 1 and (plain := _core.anew(TOOLS, keys.contiguous(), dim, descending)):
+        calls["served"] += 1
+        return plain
     # empty_like infers the same strides as torch's sort.
     values = torch.empty_like(keys)
     indices = torch.empty_like(keys, dtype=torch.int64)
