@@ -18,6 +18,7 @@
     X(CONSTANT, "constant")           /* one value */                                       \
     X(DOMINANT, "dominant")           /* nine in ten one value, the rest uniform */         \
     X(SPECIAL_RUNS, "special-runs")   /* N, with runs of 100 -inf (1/4) and NaN (1/8) */    \
+    X(MISSING, "missing")             /* N, with runs of 100 NaN (1/64) */                  \
     X(TIED, "tied")                   /* 2N rounded to an integer */                        \
     X(MASKED, "masked")               /* -inf but for about 50 N a row, at most half */     \
     X(IDS, "ids")                     /* floor(10^(6U)) */                                  \

@@ -114,6 +114,10 @@ __device__ uint64_t make_key(KeyFormat format, Distribution distribution, uint64
         const uint64_t run = Random(OF_RUN, element / 100).below(8);
         return from_real(format, run < 2 ? -INFINITY : run == 2 ? NAN : random.normal(), NORMAL_BOUND);
     }
+    case Distribution::MISSING: {
+        const bool is_missing = !Random(OF_RUN, element / 100).below(64);
+        return from_real(format, is_missing ? NAN : random.normal(), NORMAL_BOUND);
+    }
     case Distribution::TIED:
         return from_real(format, floor(2 * random.normal() + 0.5), 2 * NORMAL_BOUND);
     case Distribution::MASKED: {
