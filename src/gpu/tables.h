@@ -129,6 +129,8 @@ SHARED_FUNCTION segment_cut cut_segment(uint32_t length, uint32_t max_tile_lengt
 // lowest key, which suits skewed ids and counts.
 typedef enum cell_map { CELLS_BY_BITS, CELLS_BY_VALUE, CELLS_BY_LOGARITHM } cell_map;
 
+enum { NO_DIGIT = MAX_DIGITS };
+
 // A segment that a level partitions, and how its keys become digits.
 typedef struct level_segment {
     uint64_t row, start, first_entry;
@@ -139,6 +141,10 @@ typedef struct level_segment {
     uint32_t map, scale, up;  // a cell_map, and the constants of its spread
     uint32_t depth;           // steps of binary search after the look-up; 0: a cell decides the digit
     uint32_t zero_digit, nan_digit;
+    // At depth 0, some splitter is not finite. NaNs then take nan_digit, whatever their cell says, and so do
+    // +inf and -inf with theirs, unless that is NO_DIGIT.
+    uint32_t ends_apart;
+    uint16_t infinity_digits[2];
 } level_segment;
 
 // A segment's places in its level's tables. It lies in shared memory while the sample is sorted.

@@ -75,7 +75,10 @@ struct Same {
 #define CALL_SITE emulator::Site site = emulator::Site(__builtin_FILE(), __builtin_LINE())
 
 inline void __syncthreads(CALL_SITE) { emulator::meet_block(false, site); }
-inline int __syncthreads_or(int predicate, CALL_SITE) { return emulator::meet_block(predicate, site); }
+inline int __syncthreads_count(int predicate, CALL_SITE) {
+    return static_cast<int>(emulator::meet_block(predicate, site));
+}
+inline int __syncthreads_or(int predicate, CALL_SITE) { return emulator::meet_block(predicate, site) != 0; }
 inline int __syncthreads_and(int predicate, CALL_SITE) { return !emulator::meet_block(!predicate, site); }
 inline void __syncwarp(uint32_t mask = ~0u, CALL_SITE) {
     emulator::meet_lanes(mask, emulator::Collective::sync, 0, 0, site);

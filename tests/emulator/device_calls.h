@@ -23,8 +23,8 @@ enum class Collective : uint8_t { sync, shuffle, ballot, sum, min, max, bit_or, 
 // Waits for the warp's other lanes. Returns the result, which for a shuffle is lane `source`'s value.
 uint64_t meet_warp(Collective kind, uint64_t value, uint32_t source, Site site);
 
-// Waits for the block's other threads. Returns whether any passed a true `predicate`.
-bool meet_block(bool predicate, Site site);
+// Waits for the block's other threads. Returns how many passed a true `predicate`.
+uint32_t meet_block(bool predicate, Site site);
 
 // Points where other blocks may run. A launch that only polls, and never publishes, is deadlocked.
 void before_polling();

@@ -66,7 +66,7 @@ struct Block {
 
     uint32_t barrier_arrivals = 0;
     Site barrier_site;
-    bool barrier_votes = false, barrier_result = false;
+    uint32_t barrier_votes = 0, barrier_result = 0;
 };
 
 // How one launch is interleaved.
@@ -195,7 +195,7 @@ void start_block(Block &self, uint32_t index) {
     self.shared = std::make_unique<DirtyMemory>(grid.shared_size, chance);
     for (const uint32_t gap : grid.gaps) self.shared->forbid(gap, SHARED_GAP);
     self.barrier_arrivals = 0;
-    self.barrier_votes = false;
+    self.barrier_votes = 0;
     std::iota(self.warp_order, self.warp_order + warp_count(), uint8_t{0});
     draw_warp_order(self);
     for (uint32_t number = 0; number < warp_count(); number++) {
@@ -244,7 +244,7 @@ bool run_block(Block &self) {
     // As on the device, threads that have exited count as arrived.
     for (Warp *member = self.warps; member < end; member++) member->at_barrier = 0;
     self.barrier_arrivals = 0;
-    self.barrier_result = std::exchange(self.barrier_votes, false);
+    self.barrier_result = std::exchange(self.barrier_votes, 0);
     return false;
 }
 
@@ -313,10 +313,10 @@ uint64_t meet_warp(Collective kind, uint64_t value, uint32_t source, Site site) 
     return self.results[kind == Collective::shuffle ? source : lane];
 }
 
-bool meet_block(bool predicate, Site site) {
+uint32_t meet_block(bool predicate, Site site) {
     if (block->barrier_arrivals++ == 0) block->barrier_site = site;
     if (block->barrier_site.line != site.line) diverged("threads", block->barrier_site, site);
-    block->barrier_votes |= predicate;
+    block->barrier_votes += predicate;
     warp->at_barrier |= warp->running_bit();
     end_turn();
     return block->barrier_result;

@@ -35,6 +35,7 @@ void collectives() {
     require(lanes_with_digit(lane * 64) == 0x11111111u << lane % 4);
     require(__syncthreads_or(threadIdx.x == 70));
     require(!__syncthreads_or(0));
+    require(__syncthreads_count(threadIdx.x % 16 == 5 && threadIdx.x < 70) == 3);  // 37 and 53 have left
 }
 
 template <bool with_barrier>

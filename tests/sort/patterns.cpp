@@ -151,6 +151,32 @@ void dominant_value(const KeyType &type, Keys &keys, Random &random) {
     for (uint64_t &key : keys) key = random.one_in(rarity) ? key_near(type, gaussian(random)) : dominant;
 }
 
+// One or two heavy keys among others, some of which are too near to be binned apart from them.
+void heavy_with_neighbours(const KeyType &type, Keys &keys, Random &random) {
+    random.pick({uniform, normal})(type, keys, random);
+    const Keys heavy = any_values(random.between(1, 2), random);
+    const auto share = random.pick<uint64_t>({2, 5});
+    const uint64_t neighbours = keys.size() / random.pick<uint64_t>({2, 30, 1000}) + 1;
+    for (uint64_t &key : keys) {
+        if (random.one_in(share)) key = heavy[random.below(heavy.size())];
+        if (random.one_in(neighbours)) key = heavy[0] + random.below(9) - 4;
+    }
+}
+
+// Runs of up to three of -inf, +inf and NaN, or of an integer type's ends, from a trace to nearly all keys.
+void runs_of_ends(const KeyType &type, Keys &keys, Random &random) {
+    random.pick({uniform, normal, log_normal, outliers})(type, keys, random);
+    Keys ends(random.between(1, 3));
+    for (uint64_t &end : ends)
+        end = random.pick({lowest(type), highest(type), type.is_float() ? any_nan(type, random) : 0});
+    const auto run = random.pick<size_t>({1, 100, keys.size() / 7 + 1});
+    const double share = random.pick({0.003, 0.016, 0.1, 0.5, 0.97});
+    for (size_t first = 0; first < keys.size(); first += run) {
+        if (random.unit() < share)
+            std::fill_n(&keys[first], std::min(run, keys.size() - first), ends[random.below(ends.size())]);
+    }
+}
+
 // The values that a sort might pad with, and their neighbours.
 void extremes(const KeyType &type, Keys &keys, Random &random) {
     const uint64_t steps = random.between(1, 2);
@@ -311,6 +337,8 @@ const std::vector<Pattern> &patterns() {
         {"constant", Suits::any_type, constant},
         {"few_values", Suits::any_type, few_values},
         {"dominant_value", Suits::any_type, dominant_value},
+        {"heavy_with_neighbours", Suits::any_type, heavy_with_neighbours},
+        {"runs_of_ends", Suits::any_type, runs_of_ends},
         {"extremes", Suits::any_type, extremes},
         {"masked", Suits::any_type, masked},
         {"odd_bools", Suits::bools, odd_bools},

@@ -64,8 +64,8 @@ DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile, 
 
     const WordTile sorted{shared_at<uint32_t>(params.shared.words)};
     UNROLL for (uint32_t &key : keys) key ^= tile.flip;
-    sort_words(keys, {sorted, shared_at<uint32_t>(params.shared.bins),
-                      shared_at<uint32_t>(params.shared.exchange), tile.length});
+    sort_words<false>(keys, {sorted, shared_at<uint32_t>(params.shared.bins),
+                             shared_at<uint32_t>(params.shared.exchange), tile.length});
     look_ahead();
     const auto own = sorted.striped();
     const uint32_t flip = tile.flip;

@@ -88,15 +88,33 @@ struct Partition {
     // Whether the tile holds a negative zero or different NaNs, whose order could show. Passes barriers.
     DEVICE bool has_unequal_ties(const Word (&keys)[N]) const {
         const Ranker<Word> ranker(params.order);
-        if (!uniform(static_cast<uint32_t>(__syncthreads_or(ties_show() && ranker.shows_ties(keys)))))
-            return false;
-        Bounds<Word> odd;
-        UNROLL for (const Word key : keys) {
-            const Word bits = opaque(key);
-            if (ranker.is_nan(bits) || bits == ranker.sign) odd.add(bits);
+        const bool has_odd_key = ties_show() && ranker.shows_ties(keys);
+        if (!uniform(static_cast<uint32_t>(__syncthreads_or(has_odd_key)))) return false;
+        BitsSeen<Word> odd;
+        if (has_odd_key) {
+            UNROLL for (const Word key : keys) {
+                const Word bits = opaque(key);
+                if (isnan(ValueSpread<Word>::from_bits(bits)) || bits == ranker.sign) odd.add(bits);
+            }
         }
         odd = over_block(odd, exchange());
-        return odd.low != odd.high || odd.low == ranker.sign;
+        return odd.differing() || odd.ones == ranker.sign;
+    }
+
+    // In turn +inf, -inf and the NaNs, by one test of integers: doubles would need aligned registers.
+    DEVICE void set_ends_apart(Digits<N> &digits, const Word (&keys)[N]) const {
+        const auto sign = static_cast<Word>(params.order.sign),
+                   infinity = static_cast<Word>(params.order.infinity);
+        KEEP_ROLLED for (uint32_t end = 0; end < 3; end++) {
+            const bool nans = end == 2;
+            const uint32_t digit = uniform(nans ? segment.nan_digit : uint32_t{segment.infinity_digits[end]});
+            if (digit == NO_DIGIT) continue;
+            const Word turn = nans ? 0 : ~(infinity + end * sign), mask = nans ? sign - 1 : ~Word{0},
+                       limit = nans ? infinity : ~Word{1};
+            UNROLL for (int i = 0; i < N; i++) {
+                if (((keys[i] ^ turn) & mask) > limit) digits.replace(i, digit);
+            }
+        }
     }
 
     DEVICE Digits<N> classify(const Word (&keys)[N]) const {
@@ -126,6 +144,7 @@ struct Partition {
                 digits.set(first, found);
             }
         }
+        if (uniform(segment.ends_apart)) set_ends_apart(digits, keys);
         digits.pad(tile.length, segment.digits);
         return digits;
     }

@@ -36,6 +36,20 @@ struct Bounds {
     DEVICE Bounds over_warp() const { return {warp_min(low), warp_max(high)}; }
 };
 
+// The bits that are set in some word, and those that are clear in some.
+template <class Word>
+struct BitsSeen {
+    Word ones = 0, zeros = 0;
+
+    DEVICE void add(Word word) {
+        ones |= word;
+        zeros |= ~word;
+    }
+
+    DEVICE Word differing() const { return ones & zeros; }
+    DEVICE BitsSeen over_warp() const { return {warp_or(ones), warp_or(zeros)}; }
+};
+
 // Summary::over_warp must be unharmed by meeting the same part twice.
 template <class Summary>
 DEVICE Summary over_block(const Summary &own, uint32_t *exchange) {

@@ -27,6 +27,10 @@ struct Digits {
         }
     }
 
+    DEVICE void replace(int item, uint32_t digit) {
+        packed[item / 4] = __byte_perm(packed[item / 4], digit, 0x3210 ^ (item % 4 ^ 4) << item % 4 * 4);
+    }
+
     DEVICE void pad(uint32_t length, uint32_t digit) {
         if (warp_first_slot<N>() + N * WARP_THREADS <= length) return;
         const int held = StripedPrefix<N>(length).count();
@@ -190,18 +194,25 @@ struct UnorderedSlots {
     uint32_t *counters;
     uint32_t length, replica_bits;
 
-    // Returns a function from a digit to this thread's counter for it.
+    // Returns a function from an item and its digit to their counter.
+    //
+    // In a tile of one digit all replicas would count the same multiple of 32, and so hand out slots in one
+    // bank. The last replica's first items therefore go to the others, one each, which makes their counts
+    // odd.
     DEVICE auto own_counters() const {
-        char *const first = reinterpret_cast<char *>(counters + (lane_id() & ((1u << replica_bits) - 1)));
-        return [first, stride = opaque(4u << replica_bits)](uint32_t digit) {
-            return reinterpret_cast<uint32_t *>(first + digit * stride);
+        const uint32_t last = (1u << replica_bits) - 1, own = lane_id() & last;
+        const uint32_t lent = own == last ? lesser(opaque(threadIdx.x) >> replica_bits, last) : own;
+        return [usual = reinterpret_cast<char *>(counters + own),
+                first = reinterpret_cast<char *>(counters + lent),
+                stride = opaque(4u << replica_bits)](int item, uint32_t digit) {
+            return reinterpret_cast<uint32_t *>((item ? usual : first) + digit * stride);
         };
     }
 
     DEVICE DigitRun count(const Digits<N> &digits, uint32_t digit_count, uint32_t *exchange) const {
         if (warp_has_slots<N>(length)) {
             const auto counter = own_counters();
-            UNROLL for (int i = 0; i < N; i++) atomicAdd(counter(digits[i]), 1u);
+            UNROLL for (int i = 0; i < N; i++) atomicAdd(counter(i, digits[i]), 1u);
         }
         __syncthreads();
         // Neighbouring threads start at different vectors, and so in different banks.
@@ -229,7 +240,7 @@ struct UnorderedSlots {
         const auto counter = own_counters();
         UNROLL for (int first = 0; first < N; first += IN_FLIGHT) {
             UNROLL for (int i = first; i < first + IN_FLIGHT; i++) {
-                slots[i] = atomicAdd(counter(digits[i]), 1u);
+                slots[i] = atomicAdd(counter(i, digits[i]), 1u);
             }
             UNROLL for (int i = first; i < first + IN_FLIGHT; i++) staged[slots[i]] = keys[i];
         }

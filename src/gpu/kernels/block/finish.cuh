@@ -281,8 +281,8 @@ DEVICE void finish_segment(const finish_params &params, const Tile &tile) {
     for_held_items(tile, [&](StripedItem item) { words[item.number] = *source_of(item); });
     UNROLL for (uint32_t &word : words) word ^= flip;
     const WordTile sorted{shared_at<uint32_t>(params.shared.words)};
-    sort_words(words, {sorted, shared_at<uint32_t>(params.shared.keys),
-                       shared_at<uint32_t>(params.shared.exchange), tile.length});
+    sort_words<true>(words, {sorted, shared_at<uint32_t>(params.shared.keys),
+                             shared_at<uint32_t>(params.shared.exchange), tile.length});
     store_held(tile, tile.template targets<uint32_t>(params.target.keys),
                [own = sorted.striped(), flip](int item) { return own[item] ^ flip; });
 }

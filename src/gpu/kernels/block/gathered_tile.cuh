@@ -13,6 +13,7 @@ struct GatheredTile : SingleShape {
     DEVICE GatheredTile(const finish_params &params, const uint16_t *runs, const bucket_tile &listed,
                         RunBounds own_run)
         : SingleShape(uniform(listed.length)), tile(listed) {
+        position_bits = uniform(position_bits);  // or a register holds length - 1 throughout
         const RunMap<FINISH_ITEMS> map{shared_at<uint32_t>(params.shared.heads),
                                        shared_at<uint32_t>(params.shared.words),
                                        shared_at<uint32_t>(params.shared.exchange)};

@@ -47,13 +47,12 @@ template <class Word>
 struct KeyRangeBuilder {
     Bounds<Word> bounds;
     Bounds<uint32_t> low_halves;
-    Word ones = 0, zeros = 0;
+    BitsSeen<Word> bits;
 
     DEVICE void add(Word rank) {
         bounds.add(rank);
         if (sizeof(Word) == 8) low_halves.add(static_cast<uint32_t>(rank));
-        ones |= rank;
-        zeros |= ~rank;
+        bits.add(rank);
     }
 
     // A warp's core is the range that every group of four lanes covers. The whole warp calls this.
@@ -67,6 +66,6 @@ struct KeyRangeBuilder {
     }
 
     DEVICE KeyRange<Word> finish(bool with_core) const {
-        return {bounds, with_core ? core() : Bounds<Word>{}, ones & zeros, low_halves};
+        return {bounds, with_core ? core() : Bounds<Word>{}, bits.differing(), low_halves};
     }
 };

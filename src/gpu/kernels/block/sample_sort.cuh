@@ -21,27 +21,52 @@ DEVICE void bin_samples(Words &bins, const Words &ranks, const key_order &order,
     }
 }
 
+// Its core leaves out infinities and NaNs, however many they are.
+DEVICE KeyRange<uint32_t> range_of_samples(const Words &ranks, const key_order &order,
+                                           const SingleShape &shape) {
+    KeyRange<uint32_t> range;
+    KeyRangeBuilder<uint32_t> finite;
+    for_held_items(shape, [&](StripedItem item) {
+        range.all.add(ranks[item.number]);
+        if (is_finite(order, ranks[item.number])) finite.add(ranks[item.number]);
+    });
+    range.core = finite.core();
+    return range;
+}
+
 // Ranks of 32 bits are their own words. Where they crowd, a network sorts so few as fast as radix passes.
 DEVICE auto sort_samples(const split_params &params, Words &keys, const SingleShape &shape) {
     const WordTile tile{shared_at<uint32_t>(params.shared.words)};
     const CountingSort counting{tile, tile.items, shared_at<uint32_t>(params.shared.exchange), shape.length};
     Ranker<uint32_t>{params.order}(keys);
-    KeyRangeBuilder<uint32_t> own;
-    for_held_items(shape, [&](StripedItem item) { own.add(keys[item.number]); });
     counting.clear();
-    const KeyRange<uint32_t> range = over_block(own.finish(true), counting.exchange);
+    const KeyRange<uint32_t> range =
+        over_block(range_of_samples(keys, params.order, shape), counting.exchange);
     Words bins;
     bin_samples(bins, keys, params.order, range);
     const auto own_bin = [](uint32_t bin) { return bin; };
-    const uint32_t fullest = counting.count(bins, own_bin);
-    if (fullest <= CROWD / 2) {
-        counting.place<true>(keys, bins, own_bin);
-        counting.sort_windows(rounds_for_bin(fullest));
-    } else {
-        for_held_items(shape, [&](StripedItem item) { tile[item.slot()] = keys[item.number]; });
-        __syncwarp();
-        sort_tile_by_network(tile, shape.length, shape.length);
+    constexpr uint32_t MOST = CROWD / 2;
+    uint32_t fullest;
+    bool are_mixed = false;
+    KEEP_ROLLED for (bool is_first = true;; is_first = false) {
+        fullest = counting.count(bins, own_bin);
+        if (!is_first || fullest <= MOST) break;
+        const Crowds crowds = judge_crowds(counting, sampled_word(keys), sampled_word(bins), MOST);
+        are_mixed = crowds.are_mixed;
+        if (are_mixed) break;
+        const RepeatBins with_repeats{over_block(crowds.own_repeats, counting.exchange)};
+        UNROLL for (int i = 0; i < FINISH_ITEMS; i++) bins[i] = with_repeats(keys[i], bins[i]);
+        counting.clear();
+        __syncthreads();
     }
+    bool is_sorted = false;
+    if (are_mixed) {
+        stage_unsorted(keys, counting);
+    } else {
+        counting.place<true>(keys, bins, own_bin);
+        is_sorted = counting.sort_windows(rounds_for_bin(lesser(fullest, CROWD))) || fullest <= CROWD;
+    }
+    if (!is_sorted) sort_tile_by_network(tile, shape.length, shape.length);
     return [tile](uint32_t place) { return tile[place]; };
 }
 

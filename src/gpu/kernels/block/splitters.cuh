@@ -3,6 +3,8 @@
 
 #include "block/collectives.cuh"
 #include "thread/classifier.cuh"
+#include "thread/key.cuh"
+#include "thread/search.cuh"
 
 // Thread q looks after the q-th quantile of the sample, and after the q-th vector of cells.
 template <class Word>
@@ -19,6 +21,7 @@ struct SplitterChoice {
         Word splitter = 0;
         Word earlier = 0;  // the sample half a bucket below
         bool is_new = false;
+        bool is_inner = false;  // its quantile and the earlier sample are finite
     };
 
     // How the splitters fall into the cells of one map.
@@ -43,19 +46,38 @@ struct SplitterChoice {
             const bool repeats = own > back + 1 && ranks[back + 1] == ranks[back];
             return ranks[back] + (repeats && ranks[back] != ~Word{0});
         };
-        return {splitter(0), rank_at(quantile_slot(own) - sample_count / quantiles / 2),
-                own == 1 || splitter(0) != splitter(1)};
+        const Word earlier = rank_at(quantile_slot(own) - sample_count / quantiles / 2);
+        return {splitter(0), earlier, own == 1 || splitter(0) != splitter(1),
+                is_finite(order, earlier) && is_finite(order, ranks[0])};
+    }
+
+    // The ranks that the cells span. Infinities, NaNs and the outermost of the other samples are left out,
+    // lest they stretch the cells.
+    template <class RankAt>
+    DEVICE Bounds<Word> cell_range(RankAt rank_at) const {
+        uint32_t margin = sample_count / quantiles / 4;
+        const Bounds<Word> all = {rank_at(margin), rank_at(sample_count - 1 - margin)};
+        if (is_finite(order, all.low) && is_finite(order, all.high)) return all;
+        const auto samples_below = [&](uint64_t rank) {
+            return prefix_length(sample_count, [&](uint32_t place) { return rank_at(place) < rank; });
+        };
+        const uint32_t first = samples_below(order.sign - order.infinity + 1),
+                       end = samples_below(order.sign + order.infinity);
+        if (first == end) return all;
+        margin = lesser(margin, (end - first) / 4);
+        return {rank_at(first + margin), rank_at(end - 1 - margin)};
     }
 
     DEVICE Fit fit(const CellSpread<Word> &cell_of, const Proposal &own) const {
         if (threadIdx.x < quantiles) cell_counts[threadIdx.x] = make_uint4(0, 0, 0, 0);
-        __syncthreads();
         const uint32_t cell = cell_of(own.splitter);
-        if (own.is_new) atomicAdd(reinterpret_cast<uint32_t *>(cell_counts) + cell / 4, 1u << cell % 4 * 8);
         // Moving a splitter to its cell's start must shift less than half a bucket, and split no repeated key
-        // off.
+        // off. One above all finite keys never moves, so without a search no cell counts it.
         const bool any_stays =
-            __syncthreads_or(has_quantile() && (!own.is_new || cell_of(own.earlier) == cell));
+            __syncthreads_or(own.is_inner && (!own.is_new || cell_of(own.earlier) == cell));
+        if (own.is_new && (any_stays || own.splitter < order.sign || is_finite(order, own.splitter)))
+            atomicAdd(reinterpret_cast<uint32_t *>(cell_counts) + cell / 4, 1u << cell % 4 * 8);
+        __syncthreads();
         const uint4 counts = threadIdx.x < quantiles ? cell_counts[threadIdx.x] : make_uint4(0, 0, 0, 0);
         if (!any_stays) return {counts, 0};
         // The union of the counts' bits is as long as the greatest.
@@ -83,9 +105,9 @@ struct SplitterChoice {
     DEVICE uint32_t build(level_segment &segment, const level_tables &level, uint32_t first_slot,
                           RankAt rank_at) const {
         const Proposal own = propose(rank_at);
-        // The outermost samples are left out, lest an outlier stretch the cells.
-        const uint32_t margin = sample_count / quantiles / 4, cells = quantiles * CELLS_PER_DIGIT;
-        const Word low = rank_at(margin), high = rank_at(sample_count - 1 - margin);
+        const uint32_t cells = quantiles * CELLS_PER_DIGIT;
+        const Bounds<Word> range = cell_range(rank_at);
+        const Word low = range.low, high = range.high;
         CellSpread<Word> cell_of = CellSpread<Word>::over(low, high, cells, CELLS_BY_BITS);
         Fit best = fit(cell_of, own);
         if (best.depth) {
@@ -98,12 +120,16 @@ struct SplitterChoice {
                 cell_of = rival;
             }
         }
-        __syncthreads();
+        if (threadIdx.x < 2) segment.infinity_digits[threadIdx.x] = NO_DIGIT;
+        const bool ends_apart =
+            __syncthreads_or(own.is_new && !is_finite(order, own.splitter)) && !best.depth;
 
         // One scan serves four counts of splitters, a byte each.
         const auto is_at_or_below = [&](uint64_t special) -> uint32_t {
             const auto rank = static_cast<Word>(special);
-            return own.is_new && (best.depth ? own.splitter <= rank : cell_of(own.splitter) <= cell_of(rank));
+            const bool is_exact =
+                best.depth || (ends_apart && !(is_finite(order, rank) && is_finite(order, own.splitter)));
+            return own.is_new && (is_exact ? own.splitter <= rank : cell_of(own.splitter) <= cell_of(rank));
         };
         const BlockSum scanned =
             block_sum(own.is_new | is_at_or_below(order.sign) << 8 | is_at_or_below(order.nan_rank) << 16 |
@@ -115,8 +141,13 @@ struct SplitterChoice {
             reinterpret_cast<uint4 *>(level.cells)[first_slot + threadIdx.x] =
                 first_digits(best, scanned.before >> 24);
         }
-        if (own.is_new || threadIdx.x == 0)
-            level.splitters[first_slot + (scanned.before & 0xff) + own.is_new] = own.splitter;
+        const uint32_t own_digit = (scanned.before & 0xff) + own.is_new;
+        if (own.is_new || threadIdx.x == 0) level.splitters[first_slot + own_digit] = own.splitter;
+        UNROLL for (uint32_t negative = 0; negative < 2; negative++) {
+            const auto infinity = static_cast<Word>(order.infinity + negative * order.sign);
+            if (ends_apart && own.is_new && own.splitter == Ranker<Word>{order}(infinity))
+                segment.infinity_digits[negative] = static_cast<uint16_t>(own_digit);
+        }
         if (threadIdx.x == 0) {
             segment.low = low;
             segment.high = high;
@@ -128,6 +159,7 @@ struct SplitterChoice {
             segment.depth = best.depth;
             segment.zero_digit = scanned.total >> 8 & 0xff;
             segment.nan_digit = scanned.total >> 16 & 0xff;
+            segment.ends_apart = ends_apart;
         }
         return digits;
     }

@@ -19,6 +19,21 @@ constexpr uint32_t CROWD = 12 * HALF_WINDOW;
 // A bin of this many words lies across at most this many half windows, and as many rounds sort it.
 DEVICE uint32_t rounds_for_bin(uint32_t words) { return (words + 2 * HALF_WINDOW - 2) / HALF_WINDOW; }
 
+// A crowd counts as one repeated key if a sample of the tile shows no more than this many others in crowds.
+constexpr int STRAYS = 3;
+
+// That sample has one striped word a thread, two from every stripe, so that it meets every long run of a key.
+DEVICE uint32_t sampled_slot() {
+    return striped_slot<ITEMS_PER_THREAD>(static_cast<int>(lane_id() % ITEMS_PER_THREAD));
+}
+
+DEVICE uint32_t sampled_word(const Words &words) {
+    const uint32_t item = lane_id() % ITEMS_PER_THREAD;
+    uint32_t word = words[0];
+    UNROLL for (uint32_t i = 1; i < ITEMS_PER_THREAD; i++) word = item == i ? opaque(words[i]) : word;
+    return word;
+}
+
 // Sorts the first `length` words of the tile, which are padded to a whole thread's share, in a time that does
 // not depend on them.
 DEVICE void sort_tile_by_network(const WordTile &tile, const uint32_t &length, const uint32_t &width) {

@@ -59,6 +59,13 @@ struct Ranker {
     }
 };
 
+// False for the ranks of infinities and NaNs, and for the unused ones around them.
+template <class Word>
+DEVICE bool is_finite(const key_order &order, Word rank) {
+    const auto lowest = static_cast<Word>(order.sign - order.infinity + 1);
+    return order.kind != KEY_FLOAT || rank - lowest < static_cast<Word>(2 * order.infinity - 1);
+}
+
 // A rank that can be turned back into the key, for sorts that keep nothing else. It refines the order of
 // ranks: zeros and NaNs with differing bits no longer tie.
 template <class Word>

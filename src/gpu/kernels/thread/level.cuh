@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "thread/basics.cuh"
+#include "thread/key.cuh"
 
 DEVICE run_source contiguous_from(uint64_t start) { return {start, 0, 0, 0, 0, 0}; }
 
@@ -27,12 +27,14 @@ DEVICE run_source runs_from(run_source runs, uint32_t tiles, uint32_t skip) {
     return runs;
 }
 
-// Whether all keys of the digit tie. Without a search, a digit's keys need not lie between its splitters.
+// Whether all keys of the digit tie. Without a search, a digit's finite keys need not lie between its
+// splitters.
 DEVICE bool is_constant(const level_tables &level, const level_segment &segment, uint32_t digit,
                         const key_order &order) {
     const uint64_t *const splitter = level.splitters + segment.first_slot + digit;
     const uint64_t greatest_rank = order.width == 8 ? UINT64_MAX : UINT32_MAX;
-    return segment.depth && splitter[0] == (digit + 1 < segment.digits ? splitter[1] - 1 : greatest_rank);
+    return (segment.depth || !is_finite(order, splitter[0])) &&
+           splitter[0] == (digit + 1 < segment.digits ? splitter[1] - 1 : greatest_rank);
 }
 
 // In vectors, since one block may list a heavy key's many tiles, and each store of a warp meets 32 sectors.

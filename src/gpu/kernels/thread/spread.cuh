@@ -48,6 +48,8 @@ struct ValueSpread {
     using Real = std::conditional_t<sizeof(Word) == 8, double, float>;
     static constexpr Word sign = Word{1} << (8 * sizeof(Word) - 1);
     static constexpr Word octave = Word{1} << (sizeof(Word) == 8 ? 52 : 23);
+    static constexpr Real LEAST_WIDTH = 1e-25f,
+                          GREATEST_WIDTH = 1e30f;  // beyond them the scale could overflow
 
     Real origin, scale;
 
@@ -66,11 +68,15 @@ struct ValueSpread {
 
     static DEVICE Real width_of(Word low, Word high) { return value_of(high) - value_of(low); }
 
-    // Within two octaves the bits are about as even. Outside these magnitudes the scale could overflow.
+    static DEVICE bool fits(const key_order &order) {
+        return order.kind == KEY_FLOAT && order.width == sizeof(Word);
+    }
+
+    // Within two octaves the bits are about as even.
     static DEVICE bool suits(const key_order &order, Word low, Word high) {
-        if (order.kind != KEY_FLOAT || order.width != sizeof(Word) || high - low < 2 * octave) return false;
+        if (!fits(order) || high - low < 2 * octave) return false;
         const Real width = width_of(low, high);
-        return width > Real{1e-25f} && width < Real{1e30f};
+        return width > LEAST_WIDTH && width < GREATEST_WIDTH;
     }
 
     DEVICE ValueSpread(Word low, Word high, uint32_t levels)

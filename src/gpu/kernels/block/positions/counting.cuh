@@ -17,15 +17,14 @@ DEVICE int beyond_pivot(const PositionSort<Word, Shape> &sort, uint32_t word, ui
 template <class Word, class Shape>
 DEVICE bool crowds_are_ties(const PositionSort<Word, Shape> &sort, uint32_t word,
                             const BitSpread<uint32_t> &bin_of, uint32_t size) {
-    constexpr uint32_t STRAYS = 3;
-    const bool has_word = sort.shape.holds(striped_slot<FINISH_ITEMS>(0));
+    const bool has_word = sort.shape.holds(sampled_slot());
     uint32_t *const entry = sort.tile.items + (has_word ? bin_of(word) : 0);
     const uint32_t start = entry[0];
     const bool in_crowd = has_word && entry[1] - start > size;
     __syncthreads();
     if (has_word) atomicExch(entry, word >> sort.shape.position_bits << 16 | start);
     __syncthreads();
-    if (block_sum(in_crowd && beyond_pivot(sort, word, *entry), sort.exchange).total <= STRAYS) return true;
+    if (__syncthreads_count(in_crowd && beyond_pivot(sort, word, *entry)) <= STRAYS) return true;
     if (has_word) atomicExch(entry, start);
     __syncthreads();
     return false;
@@ -50,9 +49,11 @@ DEVICE bool sort_crowds_as_ties(const PositionSort<Word, Shape> &sort, const Wor
                                 sort.shape.length};
     counting.clear();
     __syncthreads();
-    if (counting.count(words, bin_of) > CROWD) return false;
+    // A key that comes in a single run stays in one bin, but it is placed there nearly in order.
+    constexpr uint32_t MOST = 2 * CROWD;
+    if (counting.count(words, bin_of) > MOST) return false;
     counting.place<true>(words, words, bin_of);
-    return counting.sort_windows(rounds_for_bin(CROWD));
+    return counting.sort_windows(rounds_for_bin(MOST));
 }
 
 // False if it gives up on a crowd.
@@ -67,7 +68,7 @@ DEVICE bool sort_by_counting(const PositionSort<Word, Shape> &sort, const Words 
     const uint32_t fullest = counting.count(words, bin_of);
     // Where a level spans several bins, they divide its words by position already.
     if (fullest > MANY_TIES && top_level >= CountingSort::bin_count() / 2 &&
-        crowds_are_ties(sort, words[0], bin_of, fullest > CROWD ? CROWD : MANY_TIES))
+        crowds_are_ties(sort, sampled_word(words), bin_of, fullest > CROWD ? CROWD : MANY_TIES))
         return sort_crowds_as_ties(sort, words, bin_of);
     if (fullest > CROWD) return false;
     counting.place<true>(words, words, bin_of);

@@ -34,7 +34,7 @@ DEVICE void make_words(const PositionSort<Word, Shape> &sort, Words &words, cons
 }
 
 // The maps from ranks to levels. BITS is the last resort, and the only one that can be exact.
-enum class LevelMap { BITS, VALUES, CORE_BITS, CORE_VALUES };
+enum class LevelMap { BITS, VALUES, CORE_BITS, CORE_VALUES, ENDS_APART };
 
 template <class Word>
 DEVICE LevelMap first_map(const key_order &order, const KeyRange<Word> &range) {
@@ -51,6 +51,56 @@ DEVICE LevelMap first_map(const key_order &order, const KeyRange<Word> &range) {
         }
     }
     return Values::suits(order, all.low, all.high) ? LevelMap::VALUES : LevelMap::BITS;
+}
+
+// Whether infinities, NaNs or the largest floats are too many to count as outliers.
+template <class Word>
+DEVICE bool has_heavy_ends(const key_order &order, const KeyRange<Word> &range) {
+    using Values = ValueSpread<Word>;
+    return Values::fits(order) && range.core.low <= range.core.high &&
+           !(Values::width_of(range.core.low, range.core.high) < Values::GREATEST_WIDTH);
+}
+
+// The lowest and the highest key get a level for each of their items, which ballots count off in order. The
+// finite keys between them are spread over the rest. Returns the highest level. Passes barriers.
+template <class Word, class Shape>
+DEVICE uint32_t map_ends_apart(const PositionSort<Word, Shape> &sort, Words &words, uint32_t level_bits) {
+    constexpr int N = FINISH_ITEMS;
+    constexpr uint32_t LOW = 1, HIGH = 1 << N;  // two fields of a word
+    const Bounds<Word> all = sort.notes.range.all;
+    const Ranker<Word> rank_of(sort.order);
+    Bounds<Word> inner;
+    uint32_t at_ends = 0;  // a bit an item
+    KEEP_ROLLED for (uint32_t item = 0, slot = striped_slot<N>(0); item < N && slot < sort.shape.length;
+                     item++, slot += WARP_THREADS) {
+        const Word rank = rank_of(sort.keys[slot]);
+        const uint32_t end = rank == all.low ? LOW : rank == all.high ? HIGH : 0;
+        at_ends |= end << item;
+        if (!end && is_finite(sort.order, rank)) inner.add(rank);
+    }
+    const uint32_t of_warp = warp_sum(__popc(at_ends % HIGH) + __popc(at_ends / HIGH) * HIGH);
+    const BlockSum ends = block_sum(lane_id() == WARP_THREADS - 1 ? of_warp : 0, sort.exchange);
+    inner = over_block(inner, sort.exchange + WARP_THREADS);
+
+    const uint32_t step_bits = level_bits - sort.shape.position_bits;
+    const uint32_t first_inner = ends.total % HIGH, first_high = sort.shape.length - ends.total / HIGH;
+    const ClampedSpread<Word> spread(inner.low, inner.high, (first_high - first_inner) << step_bits,
+                                     ValueSpread<Word>::suits(sort.order, inner.low, inner.high));
+    make_words(sort, words, rank_of, [&](Word rank) { return (first_inner << step_bits) + spread(rank); });
+
+    uint32_t next_low = ends.before % HIGH, next_high = first_high + ends.before / HIGH;
+    const uint32_t below = lanes_below(), first_slot = striped_slot<N>(0);
+    UNROLL for (int i = 0; i < N; i++) {
+        const auto count_off = [&](bool is_at_end, uint32_t &next) {
+            const uint32_t lanes = __ballot_sync(~0u, is_at_end);
+            if (is_at_end)
+                words[i] = ((next + __popc(lanes & below)) << level_bits) + first_slot + i * WARP_THREADS;
+            next += __popc(lanes);
+        };
+        count_off(at_ends & LOW << i, next_low);
+        count_off(at_ends & HIGH << i, next_high);
+    }
+    return (sort.shape.length << step_bits) - 1;
 }
 
 // Of the keys' range, beyond what a level holds.
@@ -74,6 +124,9 @@ DEVICE uint32_t map_to_words(const PositionSort<Word, Shape> &sort, Words &words
         return static_cast<uint32_t>(range.greatest_distance() >> shift);
     }
     const uint32_t bits = lesser(sort.level_bits(), 23u);  // what a float resolves
+    if constexpr (Shape::single) {
+        if (map == LevelMap::ENDS_APART) return map_ends_apart(sort, words, bits);
+    }
     if (map == LevelMap::VALUES) {
         make_words(sort, words, Ranker<Word>(sort.order),
                    ValueSpread<Word>(range.all.low, range.all.high, 1u << bits));

@@ -38,7 +38,9 @@ DEVICE void sort_positions(const PositionSort<Word, Shape> &sort, const KeyRange
                            bool networks_only) {
     if (threadIdx.x == 0) sort.notes.range = range;
     const bool counts = Shape::single && !networks_only;
-    const LevelMap first = counts ? first_map(sort.order, range) : LevelMap::BITS;
+    const LevelMap first = !counts                             ? LevelMap::BITS
+                           : has_heavy_ends(sort.order, range) ? LevelMap::ENDS_APART
+                                                               : first_map(sort.order, range);
     __syncthreads();
     if (sort_mapped_words(sort, first, counts) && (sort.notes.exact || repair_levels(sort, find_pairs(sort))))
         return;
