@@ -18,6 +18,7 @@ enum {
     LONE_KEYS_PER_THREAD = 32,  // in passes over keys of up to 32 bits that carry no value
     TAGGED_PER_THREAD = 8,      // in merges that carry values
     BINS_PER_THREAD = 8,        // in the counting step of an on-chip sort
+    SLOTS_PER_CROWD = 32,       // at least, in such a bin that is searched for a repeated key
     CELLS_PER_DIGIT = 16,       // in a classifier's look-up table
     RANK_RING = 256,            // sorted tiles whose keys span no more ranks are joined by their counts
     MIN_DIGITS = 4,             // enough to set a repeated key apart from the keys below and above it

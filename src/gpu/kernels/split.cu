@@ -177,16 +177,23 @@ struct Split {
             list_tile(cut, tile, tile, contiguous_from(source.runs.start + tile * cut.tile_length));
     }
 
-    DEVICE void load_samples(Word (&keys)[N], const SingleShape &shape) const {
+    // Replaces the positions in samples() by their keys, and passes a barrier.
+    DEVICE void load_samples(uint32_t count) const {
         const Packing<Word> packing(params.survey, gathered() && params.parent_packable);
         const column array = packing.narrowed(gathered() ? params.parent_keys : params.input);
-        with_word<sizeof(Word) / 2, sizeof(Word)>(array.width, [&](auto word) {
-            const auto *const first = segment_start<decltype(word)>(array, source.row, source.runs.start);
-            for_held_items(shape, [&](StripedItem item) {
-                keys[item.number] = first[static_cast<uint32_t>(*item.in(samples()))];
+        const uint32_t loaders = count / N;
+        if (threadIdx.x < loaders) {
+            Word *const own = samples() + threadIdx.x;
+            Word keys[N];
+            UNROLL for (int i = 0; i < N; i++) keys[i] = own[i * loaders];
+            with_word<sizeof(Word) / 2, sizeof(Word)>(array.width, [&](auto word) {
+                const auto *const first =
+                    opaque(segment_start<decltype(word)>(array, source.row, source.runs.start));
+                UNROLL for (Word &key : keys) key = packing.unpack(first[static_cast<uint32_t>(key)]);
             });
-            UNROLL for (Word &key : keys) key = packing.unpack(static_cast<decltype(word)>(key));
-        });
+            UNROLL for (int i = 0; i < N; i++) own[i * loaders] = keys[i];
+        }
+        __syncthreads();
     }
 
     DEVICE void run() const {
@@ -203,9 +210,8 @@ struct Split {
         gathered() ? walk_runs(cut, sampler) : walk_piece(cut, sampler);
 
         const SingleShape shape(1u << sample_bits);
-        Word keys[N] = {};
-        load_samples(keys, shape);
-        const auto rank_at = sort_samples(params, keys, shape);
+        load_samples(shape.length);
+        const auto rank_at = sort_samples(params, samples(), shape);
         const auto [segment, first_slot, length] = claimed();
         const uint32_t digits = SplitterChoice<Word>{params.order, shape.length, quantiles,
                                                      shared_at<uint4>(params.shared.cells), exchange()}

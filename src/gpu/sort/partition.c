@@ -173,7 +173,9 @@ static block_shape lay_out_split(split_params *params, const gpu_plan *plan, con
     params->shared.notes = shared_take(&shape, SORT_NOTES_SIZE);
     params->shared.claim = shared_take(&shape, sizeof(split_claim));
     params->shared.band = shared_take(&shape, (WARP_THREADS + 1) * sizeof(uint32_t));
-    params->shared.cells = shared_take(&shape, (uint64_t)params->max_digits * CELLS_PER_DIGIT);
+    // Before the cells are counted, the sample's sort keeps a word there for each crowd.
+    params->shared.cells = shared_take(&shape, max_of((uint64_t)params->max_digits * CELLS_PER_DIGIT,
+                                                      sizeof(uint32_t) * samples / SLOTS_PER_CROWD));
     params->shared.exchange = shared_take(&shape, EXCHANGE_SIZE);
     return shape;
 }

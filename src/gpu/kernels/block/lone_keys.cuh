@@ -37,7 +37,7 @@ DEVICE void sort_words(const Words &words, const CountingSort &counting) {
     Crowds crowds;
     if (!one_key_a_bin && fullest > CROWD) {
         const uint32_t word = sampled_word(words);
-        crowds = judge_crowds(counting, word, bin_of(word), CROWD);
+        crowds = judge_crowds(counting, word, bin_of(word), CROWD, counting.tile.items);
     }
     if (crowds.are_mixed) {
         stage_unsorted(words, counting);

@@ -10,14 +10,15 @@ struct Crowds {
     Bounds<uint32_t> own_repeats;  // the repeated word of the crowd that this thread looked at, if any
 };
 
-// Follows count(), and judges the bins above `size` by one `word` a thread, which lies in `bin`. Uses the
-// second half of the tile, and passes barriers.
-DEVICE Crowds judge_crowds(const CountingSort &counting, uint32_t word, uint32_t bin, uint32_t size) {
+// Follows count(), and judges the bins above `size` by one `word` a thread, which lies in `bin`. `size` is
+// at least SLOTS_PER_CROWD, and `room` has a word for each so many slots. Passes barriers.
+DEVICE Crowds judge_crowds(const CountingSort &counting, uint32_t word, uint32_t bin, uint32_t size,
+                           uint32_t *room) {
     const bool has_word = sampled_slot() < counting.length;
     if (!has_word) bin = 0;
     const uint32_t end = bin + 1 < CountingSort::bin_count() ? counting.bins[bin + 1] : counting.length;
     const bool in_crowd = has_word && end - counting.bins[bin] > size;
-    uint32_t &pivot = counting.tile.items[CountingSort::bin_count() + bin];
+    uint32_t &pivot = room[in_crowd ? counting.bins[bin] / SLOTS_PER_CROWD : 0];
     if (in_crowd) atomicExch(&pivot, word);
     __syncthreads();
     Crowds crowds;

@@ -143,11 +143,10 @@ struct SplitterChoice {
         }
         const uint32_t own_digit = (scanned.before & 0xff) + own.is_new;
         if (own.is_new || threadIdx.x == 0) level.splitters[first_slot + own_digit] = own.splitter;
-        UNROLL for (uint32_t negative = 0; negative < 2; negative++) {
-            const auto infinity = static_cast<Word>(order.infinity + negative * order.sign);
-            if (ends_apart && own.is_new && own.splitter == Ranker<Word>{order}(infinity))
-                segment.infinity_digits[negative] = static_cast<uint16_t>(own_digit);
-        }
+        const bool is_low = own.splitter == static_cast<Word>(order.sign - order.infinity);
+        if (ends_apart && own.is_new &&
+            (is_low || own.splitter == static_cast<Word>(order.sign + order.infinity)))
+            segment.infinity_digits[is_low == !order.flip] = static_cast<uint16_t>(own_digit);
         if (threadIdx.x == 0) {
             segment.low = low;
             segment.high = high;

@@ -81,6 +81,11 @@ struct CountingSort {
     template <class BinOf>
     DEVICE uint32_t count(const Words &words, const BinOf &bin_of) const {
         draw_from_bins(words, bin_of, [](int, uint32_t, bool) {});
+        return start_bins();
+    }
+
+    // The second half of count(). Begins and ends with a barrier.
+    DEVICE uint32_t start_bins() const {
         __syncthreads();
 
         const uint4 low = own_bins(0), high = own_bins(1);
