@@ -5,6 +5,13 @@ if(LANESORT_HAS_CUDA AND LANESORT_CUDA_ARCHITECTURES MATCHES "(^|;)(90|90-real|a
                      -P ${CMAKE_CURRENT_SOURCE_DIR}/check_spills.cmake)
 endif()
 
+add_executable(sample_test sample_test.cpp)
+target_include_directories(sample_test SYSTEM PRIVATE ../emulator ${PROJECT_SOURCE_DIR}/src/gpu/kernels)
+target_link_libraries(sample_test PRIVATE sort_cases checks lanesort_objects emulator)
+target_compile_options(sample_test PRIVATE -fno-strict-aliasing -ffp-contract=off)
+add_test(NAME sample COMMAND sample_test)
+set_tests_properties(sample PROPERTIES LABELS emulator)
+
 # The emulator must notice a missing barrier. The linker takes this copy of one kernel file, and so leaves the
 # true one in its archive.
 set(name transpose)

@@ -1,0 +1,141 @@
+// The split's work on a sample of 32-bit keys, at sizes that emulated sorts seldom reach. A fault there may
+// only unbalance the buckets, which no test of a sort's result would see.
+#include <algorithm>
+#include <type_traits>
+
+#include "emulator/cuda_shim.h"
+#include "emulator/grid.h"
+#include "gpu/params.h"
+#include "sort/patterns.h"
+#include "support/checks.h"
+
+extern "C" {
+#include "types.h"
+}
+
+namespace {
+
+#include "block/sample_sort.cuh"
+#include "block/splitters.cuh"
+
+constexpr uint32_t SAMPLES_PER_DIGIT = 32;
+
+struct Split {
+    split_params params = {};
+    std::vector<uint32_t> keys, sorted;
+    level_segment segment = {};
+    uint64_t splitters[MAX_DIGITS] = {};
+    uint4 cells[MAX_DIGITS] = {};
+};
+
+void split_sample(const void *argument) {
+    Split &split = **static_cast<Split *const *>(argument);
+    const split_params &params = split.params;
+    const SingleShape shape(static_cast<uint32_t>(split.keys.size()));
+    uint32_t *const samples = shared_at<uint32_t>(params.shared.samples);
+    if (threadIdx.x == 0) std::copy(split.keys.begin(), split.keys.end(), samples);
+    __syncthreads();
+    const auto rank_at = sort_samples(params, samples, shape);
+    for (uint32_t place = threadIdx.x; place < shape.length; place += blockDim.x)
+        split.sorted[place] = rank_at(place);
+    SplitterChoice<uint32_t>{params.order, shape.length, params.max_digits,
+                             shared_at<uint4>(params.shared.cells),
+                             shared_at<uint32_t>(params.shared.exchange)}
+        .build(split.segment, params.level, 0, rank_at);
+}
+
+// Checks that the sample comes out sorted.
+level_segment run_split(const std::string &name, const Keys &keys, const key_order &order, uint32_t threads,
+                        Random &random) {
+    const auto count = static_cast<uint32_t>(keys.size());
+    Split split;
+    split.keys.assign(keys.begin(), keys.end());
+    split.sorted.resize(count);
+    split_params &params = split.params;
+    params.order = order;
+    params.max_digits = std::clamp<uint32_t>(count / SAMPLES_PER_DIGIT, MIN_DIGITS, MAX_DIGITS - 1);
+    params.level.splitters = split.splitters;
+    params.level.cells = reinterpret_cast<uint8_t *>(split.cells);
+    params.shared.words = 4 * count;
+    params.shared.cells = params.shared.words + 4 * ITEMS_PER_THREAD * threads;
+    params.shared.exchange = params.shared.cells + params.max_digits * CELLS_PER_DIGIT;
+
+    Split *const argument = &split;
+    const std::string problem = emulator::run_grid(
+        {split_sample, &argument, 1, threads, params.shared.exchange + EXCHANGE_SIZE, false, random.bits()});
+    std::vector<uint32_t> expected;
+    for (const uint64_t key : keys) expected.push_back(static_cast<uint32_t>(key_rank(&order, key)));
+    std::sort(expected.begin(), expected.end());
+    expect(problem.empty() && split.sorted == expected,
+           name + ": " + std::to_string(count) + " samples are not sorted. " + problem);
+    return split.segment;
+}
+
+void every_pattern_is_sorted() {
+    Random random(1);
+    for (const Pattern &pattern : patterns()) {
+        for (const uint32_t count : {16u, 256u, 2048u, 8192u}) {
+            const bool floats = pattern.suits == Suits::floats || random.one_in(2);
+            const KeyType &type = key_type(floats ? LANESORT_FLOAT32 : LANESORT_INT32);
+            const uint32_t threads = std::max(count / ITEMS_PER_THREAD, random.pick({32u, 96u, 512u}));
+            const key_order order = key_order_for(type.id, random.one_in(2), true);
+            run_split(pattern.name, make_keys(pattern, type, count, random), order, threads, random);
+        }
+    }
+}
+
+void pivots_are_sorted() {
+    static uint32_t words[512];
+    Random random(4);
+    for (uint32_t count = 1; count <= std::size(words); count *= 2) {
+        for (uint32_t &word : words) word = static_cast<uint32_t>(random.below(1000));
+        const auto sort = [](const void *argument) {
+            const QuantileBins bins{*static_cast<const uint32_t *>(argument), shared_at<uint32_t>(0)};
+            words[threadIdx.x] = bins.sort_across_threads(words[threadIdx.x]);
+        };
+        std::vector<uint32_t> expected(words, words + count);
+        std::sort(expected.begin(), expected.end());
+        const std::string problem =
+            emulator::run_grid({sort, &count, 1, std::size(words), 3 * 4 * count, false, random.bits()});
+        expect(problem.empty() && std::equal(expected.begin(), expected.end(), words),
+               std::to_string(count) + " pivots are not sorted. " + problem);
+    }
+}
+
+// The slots that give the pivots hold far lower keys than the rest, which then share a bin twice.
+void bad_pivots_are_survived() {
+    Random random(2);
+    Keys keys(2048);
+    for (size_t slot = 0; slot < keys.size(); slot++) {
+        const bool gives_pivot = slot / WARP_THREADS % ITEMS_PER_THREAD == slot % ITEMS_PER_THREAD;
+        keys[slot] = (gives_pivot ? 0 : 1u << 31) + random.below(1000);
+    }
+    run_split("bad pivots", keys, key_order_for(LANESORT_UINT32, false, true), 128, random);
+}
+
+void infinities_and_nans_need_no_search() {
+    Random random(3);
+    const KeyType &type = key_type(LANESORT_FLOAT32);
+    for (const uint64_t end : {type.infinity(), type.sign() | type.infinity(), type.infinity() + 1}) {
+        for (const bool descending : {false, true}) {
+            Keys keys = make_keys(pattern_named("normal"), type, 8192, random);
+            std::fill_n(keys.begin() + 1000, 800, end);
+            const level_segment segment =
+                run_split("a run", keys, key_order_for(type.id, descending, true), 512, random);
+            expect(segment.depth == 0 && segment.ends_apart,
+                   "a run of " + std::to_string(end) + " forces a search");
+        }
+    }
+}
+
+}  // namespace
+
+int main(int count, char **words) {
+    const std::vector<Test> tests = {
+        {"every_pattern_is_sorted", every_pattern_is_sorted},
+        {"pivots_are_sorted", pivots_are_sorted},
+        {"bad_pivots_are_survived", bad_pivots_are_survived},
+        {"infinities_and_nans_need_no_search", infinities_and_nans_need_no_search},
+    };
+    return run_tests(tests, count, words, 300);
+}
