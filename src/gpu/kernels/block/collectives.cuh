@@ -50,6 +50,12 @@ struct BitsSeen {
     DEVICE BitsSeen over_warp() const { return {warp_or(ones), warp_or(zeros)}; }
 };
 
+// The result of an over_block again, as long as its part of the exchange is left alone.
+template <class Summary>
+DEVICE Summary recall_over_block(const uint32_t *exchange) {
+    return reinterpret_cast<const Summary *>(exchange)[lesser(lane_id(), block_warps() - 1)].over_warp();
+}
+
 // Summary::over_warp must be unharmed by meeting the same part twice.
 template <class Summary>
 DEVICE Summary over_block(const Summary &own, uint32_t *exchange) {
@@ -58,5 +64,5 @@ DEVICE Summary over_block(const Summary &own, uint32_t *exchange) {
     const Summary summary = own.over_warp();
     if (lane_id() == 0) of_warp[warp_id()] = summary;
     __syncthreads();
-    return of_warp[lesser(lane_id(), block_warps() - 1)].over_warp();
+    return recall_over_block<Summary>(exchange);
 }

@@ -5,10 +5,14 @@
 #include "block/repeated_words.cuh"
 #include "block/word_radix.cuh"
 
+// The words' bounds wait in the exchange, beyond what the steps use, since no register is free for them.
+constexpr uint32_t KEPT_BOUNDS = 3 * WARP_THREADS;
+static_assert(KEPT_BOUNDS * sizeof(uint32_t) + WARP_THREADS * sizeof(Bounds<uint32_t>) <= EXCHANGE_SIZE);
+
 // Sorts words that the tile holds in any order.
-DEVICE void sort_crowded(const CountingSort &counting, const BitSpread<uint32_t> &spread) {
-    // Not from `up`, for which the compiler would keep both bounds in registers.
-    const uint32_t low = uniform(spread.low), bits = uniform(32 - top_bit(spread.factor));
+DEVICE void sort_crowded(const CountingSort &counting) {
+    const auto bounds = recall_over_block<Bounds<uint32_t>>(counting.exchange + KEPT_BOUNDS);
+    const uint32_t low = uniform(bounds.low), bits = uniform(bit_length(bounds.high - bounds.low));
     KEEP_ROLLED for (uint32_t shift = 0; shift < bits; shift += WordRadix::DIGIT_BITS) {
         WordRadix{counting}.pass([&](int item) { return counting.tile.striped()[item]; }, low, shift);
     }
@@ -28,8 +32,8 @@ DEVICE void sort_words(const Words &words, const CountingSort &counting) {
     Bounds<uint32_t> bounds;
     for_held_slots<ITEMS_PER_THREAD>(counting.length, [&](int item) { bounds.add(words[item]); });
     counting.clear();
-    bounds = over_block(bounds, counting.exchange);
-    if (bounds.low == bounds.high) return stage_unsorted(words, counting);
+    bounds = over_block(bounds, counting.exchange + KEPT_BOUNDS);
+    if (HeavyKey && bounds.low == bounds.high) return stage_unsorted(words, counting);
 
     const BitSpread<uint32_t> bin_of(bounds.low, bounds.high, CountingSort::bin_count());
     uint32_t fullest = counting.count(words, bin_of);
@@ -56,5 +60,5 @@ DEVICE void sort_words(const Words &words, const CountingSort &counting) {
         if (one_key_a_bin || counting.sort_windows(rounds_for_bin(lesser(fullest, MOST))) || fullest <= MOST)
             return;
     }
-    sort_crowded(counting, bin_of);
+    sort_crowded(counting);
 }

@@ -18,25 +18,27 @@ template <class Word>
 struct BitSpread {
     Word low;
     uint32_t up, scale;
-    uint32_t factor;  // 2^up: one multiply-add then stands for the subtraction and the shift
+    uint32_t factor, offset;  // of one multiply-add that stands for the subtraction and the shift
 
     DEVICE BitSpread(Word low_rank, Word high_rank, uint32_t levels)
-        : low(low_rank), up(8 * sizeof(Word) - bit_length(static_cast<Word>((high_rank - low_rank) | 1))) {
-        factor = opaque(1u << up % 32);
+        : BitSpread(scaled(low_rank,
+                           8 * sizeof(Word) - bit_length(static_cast<Word>((high_rank - low_rank) | 1)), 0)) {
         scale = scale_for(leading_bits((high_rank - low_rank) | 1), levels);
     }
 
-    // From the members of another.
+    // From the members of another. Both terms are opaque, or the compiler would subtract first again.
     static DEVICE BitSpread scaled(Word low, uint32_t up, uint32_t scale) {
-        return {low, up, scale, opaque(1u << up % 32)};
+        const uint32_t factor = opaque(1u << up % 32);
+        return {low, up, scale, factor, opaque(0 - static_cast<uint32_t>(low) * factor)};
     }
 
-    DEVICE BitSpread(Word low_rank, uint32_t its_up, uint32_t its_scale, uint32_t its_factor)
-        : low(low_rank), up(its_up), scale(its_scale), factor(its_factor) {}
+    DEVICE BitSpread(Word low_rank, uint32_t its_up, uint32_t its_scale, uint32_t its_factor,
+                     uint32_t its_offset)
+        : low(low_rank), up(its_up), scale(its_scale), factor(its_factor), offset(its_offset) {}
 
     DEVICE uint32_t leading_bits(Word distance) const { return distance << up >> (8 * sizeof(Word) - 32); }
     DEVICE uint32_t operator()(Word rank) const {
-        if constexpr (sizeof(Word) == 4) return __umulhi(rank * factor - low * factor, scale);
+        if constexpr (sizeof(Word) == 4) return __umulhi(rank * factor + offset, scale);
         return __umulhi(leading_bits(rank - low), scale);
     }
 };
