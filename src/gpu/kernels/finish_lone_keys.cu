@@ -13,10 +13,10 @@ DEVICE void load_bucket(Words &keys, const finish_params &params, const bucket_t
     const RunMap<N> map{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.words),
                         shared_at<uint32_t>(params.shared.exchange)};
     const Packing<uint32_t> packing(&shared_at<tile_cursor>(params.shared.cursor)->survey, true);
-    Words sources;
+    Words distances;
     map.mark_runs(params.runs, tile.runs, tile.length, own_run, [](uint32_t, uint32_t) {});
-    map.find_sources(sources);
-    load_gathered_keys(keys, sources, params.source.keys, packing, tile);
+    map.find_distances(distances);
+    load_gathered_keys(keys, distances, params.source.keys, packing, tile);
 }
 
 template <class KeyAt>

@@ -18,6 +18,9 @@ struct TableSizes {
 
 template <class Word, int N, bool Carries>
 struct Partition {
+    // Whether a tile in one piece asks for its tables before its items. Wider keys would then spill.
+    static constexpr bool TABLES_FIRST = sizeof(Word) == 4 && !Carries;
+
     const partition_params &params;
     const bucket_tile &tile;
     const level_segment &segment;
@@ -41,26 +44,26 @@ struct Partition {
     DEVICE void load_items(Word (&keys)[N], RunBounds own_run) const {
         const level_segment &listed = params.level.segments[tile.segment];
         const TableSizes sizes = {listed.first_slot, listed.digits, listed.depth, listed.cells};
-        uint32_t sources[N];
+        uint32_t distances[N] = {};
         const RunMap<N> map{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.keys),
                             exchange()};
-        if (gathered()) {
+        const bool is_gathered = gathered();
+        if (is_gathered) {
             map.mark_runs(params.parent_runs, tile.runs, tile.length, own_run, [](uint32_t, uint32_t) {});
             prepare_segment(sizes);  // or its copies would queue behind the items
-            map.find_sources(sources);
+            map.find_distances(distances);
         } else {
             if (params.prefetches && opaque(threadIdx.x) == 0)
                 prefetch_run(params.input.keys, tile, 0, tile.length);
-            const uint32_t first_slot = striped_slot<N>(0);
-            UNROLL for (int i = 0; i < N; i++) sources[i] = first_slot + i * WARP_THREADS;
+            if (TABLES_FIRST) prepare_segment(sizes);
         }
         if (Carries && source().values.base) {
             const char *const first = segment_start<char>(source().values, tile.row, tile.runs.start);
-            gathered() ? values().start_loading(first, [&](int item) { return sources[item]; })
+            gathered() ? values().start_loading(first, [&](int item) { return distances[item]; })
                        : values().start_loading(first);
         }
-        load_gathered_keys(keys, sources, source().keys, source_packing(), tile);
-        if (!gathered()) prepare_segment(sizes);
+        load_gathered_keys(keys, distances, source().keys, source_packing(), tile);
+        if (!is_gathered && !TABLES_FIRST) prepare_segment(sizes);
     }
 
     // Copies the segment's description and tables to shared memory, and clears the counters that it needs.

@@ -7,7 +7,7 @@
 template <class KeyWord>
 struct GatheredTile : SingleShape {
     const bucket_tile &tile;
-    uint32_t positions[FINISH_ITEMS];
+    uint32_t distances[FINISH_ITEMS];
 
     // Passes barriers.
     DEVICE GatheredTile(const finish_params &params, const uint16_t *runs, const bucket_tile &listed,
@@ -23,7 +23,7 @@ struct GatheredTile : SingleShape {
                          count);
             prefetch_run(params.source.values, tile, position, count);
         });
-        map.find_sources(positions);
+        map.find_distances(distances);
     }
 
     DEVICE tile_kind kind() const { return static_cast<tile_kind>(uniform(tile.kind)); }
@@ -37,8 +37,8 @@ struct GatheredTile : SingleShape {
 
     template <class Word>
     DEVICE auto sources(const column &array) const {
-        return [this, first = opaque(segment_start<const Word>(array, tile.row, tile.runs.start))](
-                   StripedItem item) { return first + positions[item.number]; };
+        return [this, at_slot = striped_from(segment_start<const Word>(array, tile.row, tile.runs.start))](
+                   StripedItem item) { return at_slot(item) + distances[item.number]; };
     }
 
     template <class Word>

@@ -88,10 +88,11 @@ struct RunMap {
         __syncwarp();
     }
 
-    // The position of each striped item, from runs.start. Follows mark_runs().
-    DEVICE void find_sources(uint32_t (&sources)[N]) const {
+    // How far each striped item's position from runs.start lies beyond its slot. It is never negative, since
+    // no run is longer than its tile, so a load can take the slot as a constant offset. Follows mark_runs().
+    DEVICE void find_distances(uint32_t (&found)[N]) const {
         head_every_stripe();
-        const uint32_t through_lane = lanes_below() * 2 + 1, first_slot = striped_slot<N>(0);
+        const uint32_t through_lane = lanes_below() * 2 + 1;
         const auto *const own_heads = reinterpret_cast<const uint4 *>(heads + warp_id() * N);
         const uint32_t own_distances =
             opaque(warp_first_slot<N>() * uint32_t{sizeof(uint32_t)} + offset_in_shared(distances));
@@ -101,21 +102,23 @@ struct RunMap {
             UNROLL for (int k = 0; k < 4; k++) {
                 const uint32_t *const head =
                     shared_at<uint32_t>(own_distances) + top_bit(stripes[k] & through_lane);
-                sources[i + k] = first_slot + (i + k) * WARP_THREADS + head[(i + k) * WARP_THREADS];
+                found[i + k] = head[(i + k) * WARP_THREADS];
             }
         }
     }
 };
 
-// Loads the keys at `sources`. Slots beyond the tile get an arbitrary key.
+// Loads the keys that lie `distances` beyond their slots. Slots beyond the tile get an arbitrary key.
 template <class Word, int N>
-DEVICE void load_gathered_keys(Word (&keys)[N], const uint32_t (&sources)[N], const column &array,
+DEVICE void load_gathered_keys(Word (&keys)[N], const uint32_t (&distances)[N], const column &array,
                                const Packing<Word> &packing, const bucket_tile &tile) {
     const column stored = packing.narrowed(array);
     with_word<sizeof(Word) / 2, sizeof(Word)>(stored.width, [&](auto word) {
         using Stored = decltype(word);
-        const Stored *const first = opaque(segment_start<Stored>(stored, tile.row, tile.runs.start));
+        const Stored *const own =
+            opaque(segment_start<Stored>(stored, tile.row, tile.runs.start) + striped_slot<N>(0));
         const StripedPrefix<N> holds(tile.length);
-        UNROLL for (int i = 0; i < N; i++) keys[i] = packing.unpack(holds(i) ? first[sources[i]] : Stored{0});
+        UNROLL for (int i = 0; i < N; i++) keys[i] =
+            packing.unpack(holds(i) ? (own + distances[i])[i * WARP_THREADS] : Stored{0});
     });
 }
