@@ -83,18 +83,22 @@ DEVICE bool repair_levels(const PositionSort<Word, Shape> &sort, const Pairs &pa
 // The pairs that are out of order, by their full keys or else by their positions.
 template <class Word, class Shape>
 DEVICE uint32_t find_descents(const PositionSort<Word, Shape> &sort) {
+    constexpr int N = FINISH_ITEMS;
     const Ranker<Word> rank_of(sort.order);
-    const uint32_t own = blocked_slot<FINISH_ITEMS>();
+    const uint32_t own = blocked_slot<N>(), last = sort.shape.length - 1;
     if (own >= sort.shape.length) return 0;
-    uint32_t position = sort.origin(sort.tile[own], 0), descents = 0;
+    const uint32_t pairs = lesser<uint32_t>(N, last - own), following = sort.tile[own + pairs];
+    Words words;
+    sort.tile.load(words, own);
+    uint32_t position = sort.origin(words[0], 0), descents = 0;
     Word rank = rank_of(sort.keys[position]);
-    const uint32_t pairs = lesser<uint32_t>(FINISH_ITEMS, sort.shape.length - 1 - own);
-    _Pragma("unroll 4") for (uint32_t pair = 0; pair < pairs; pair++) {
-        const uint32_t next_position = sort.origin(sort.tile[own + pair + 1], 0);
+    UNROLL for (int i = 0; i < N; i++) {
+        const uint32_t next_position =
+            lesser(sort.origin(i + 1 < N ? words[(i + 1) % N] : following, 0), last);
         const Word next_rank = rank_of(sort.keys[next_position]);
-        descents |= uint32_t{next_rank < rank || (next_rank == rank && next_position < position)} << pair;
+        descents |= uint32_t{next_rank < rank || (next_rank == rank && next_position < position)} << i;
         position = next_position;
         rank = next_rank;
     }
-    return descents;
+    return descents & ((1u << pairs) - 1);
 }

@@ -28,7 +28,8 @@ DEVICE bool sort_mapped_words(const PositionSort<Word, Shape> &sort, LevelMap ma
             return true;
         }
         if (sort_by_counting(sort, words, top_level)) return true;
-        if (map == LevelMap::BITS) return false;
+        // What crowds by the core's bits would crowd more by those of the whole range.
+        if (map == LevelMap::BITS || map == LevelMap::CORE_BITS) return false;
     }
 }
 
