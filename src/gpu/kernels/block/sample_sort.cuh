@@ -36,15 +36,17 @@ struct SampleSort {
     // A thread meets the same samples each time.
     template <class Body>
     DEVICE void for_fours(Body body) const {
-        KEEP_ROLLED for (uint32_t first = FOUR * threadIdx.x; first < counting.length;
-                         first += FOUR * blockDim.x) body(first);
+        const uint32_t stride = FOUR * blockDim.x;
+        KEEP_ROLLED for (uint32_t first = FOUR * threadIdx.x; first < counting.length; first += stride) {
+            body(first);
+        }
     }
 
     // Calls set(bins, ranks, first) for the four samples from each `first` on.
     template <class Set>
     DEVICE void set_bins(Set set) const {
         for_fours([&](uint32_t first) {
-            Four ranks, bins;
+            Four ranks, bins = {};
             load_ranks(ranks, first);
             set(bins, ranks, first);
             *reinterpret_cast<uint2 *>(sample_bins() + first) =
@@ -107,7 +109,7 @@ struct SampleSort {
     // Returns the fullest bin's count.
     DEVICE uint32_t count() const {
         for_fours([&](uint32_t first) {
-            Four bins;
+            Four bins = {};
             load_bins(bins, first);
             UNROLL for (const uint32_t bin : bins) atomicAdd(counting.bins + bin, 1u);
         });
