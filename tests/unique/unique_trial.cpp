@@ -159,7 +159,8 @@ void UniqueTrial::expect_groups() {
             expect(INVERSE, order_[at], group);
         }
     }
-    if (!spec_.unpadded) return;
+    // Host arrays must never receive what the device's memory held before.
+    if (!spec_.unpadded || spec_.path == Path::staged) return;
     accept_from(KEYS, groups * columns);
     accept_from(COUNTS, groups);
     accept_from(FIRST_INDICES, groups);

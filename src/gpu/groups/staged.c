@@ -19,6 +19,7 @@ lanesort_status staged_unique(const unique_job *job, gpu_queue *queue, arena *wo
     group_outputs *twins = &staged.out;
     staged.rows.first.keys = stage_input(&copies, rows->first.keys, matrix, key_width);
     staged.rows.first.stride = rows->columns * key_width;
+    twins->padded = true;  // they are copied back whole, and must not carry stale device memory
     twins->count = stage_output(&copies, out->count, flat_shape(1), sizeof *out->count);
     twins->keys = stage_output(&copies, out->keys, keys, key_width);
     twins->counts = stage_output(&copies, out->counts, groups, width);
