@@ -9,9 +9,9 @@
 #include <string.h>
 #include <time.h>
 
+#include "core/element.h"
 #include "cpu/copy.h"
 #include "cpu/cpu.h"
-#include "cpu/element.h"
 #include "cpu/threads.h"
 #include "gpu/tuning.h"
 

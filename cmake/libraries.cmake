@@ -3,7 +3,7 @@
 #   lanesort_driver    that binding and the kernels
 # and the two products, lanesort::lanesort and lanesort::lanesort_static.
 
-file(GLOB core_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/*.c ${PROJECT_SOURCE_DIR}/src/chunks/*.c
+file(GLOB core_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/api/*.c ${PROJECT_SOURCE_DIR}/src/core/*.c ${PROJECT_SOURCE_DIR}/src/chunks/*.c
      ${PROJECT_SOURCE_DIR}/src/gpu/*.c ${PROJECT_SOURCE_DIR}/src/gpu/sort/*.c ${PROJECT_SOURCE_DIR}/src/gpu/groups/*.c
      ${PROJECT_SOURCE_DIR}/src/gpu/top_k/*.c)
 add_library(lanesort_objects OBJECT ${core_sources})

@@ -1,6 +1,6 @@
 #include "chunks/chunk.h"
 
-#include "arithmetic.h"
+#include "core/arithmetic.h"
 #include "cpu/copy.h"
 
 enum { LONG_STRIPE = 1 << 14 };  // elements that are worth a copy of their own

@@ -3,7 +3,7 @@
 #define LANESORT_CHUNK_H
 
 #include "chunks/runs.h"
-#include "sort_job.h"
+#include "core/sort_job.h"
 
 // A lane is one sequence to sort. One that is longer than a chunk goes through the device twice: first as
 // runs, which are kept in host memory, and then as merges, each of which takes a stretch from every run.

@@ -4,12 +4,12 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "arithmetic.h"
+#include "api/exec.h"
 #include "chunks/exchange.h"
 #include "chunks/schedule.h"
+#include "core/arithmetic.h"
+#include "core/error.h"
 #include "cpu/cpu.h"
-#include "error.h"
-#include "exec.h"
 #include "gpu/tuning.h"
 
 enum {

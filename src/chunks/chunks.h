@@ -3,7 +3,7 @@
 #ifndef LANESORT_CHUNKS_H
 #define LANESORT_CHUNKS_H
 
-#include "sort_job.h"
+#include "core/sort_job.h"
 
 // For a sort that takes `whole` bytes of the device in one piece: the memory that its chunks may use, or 0 if
 // it should go in one piece.

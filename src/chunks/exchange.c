@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/element.h"
+#include "core/error.h"
 #include "cpu/cpu.h"
-#include "cpu/element.h"
-#include "error.h"
 #include "gpu/tuning.h"
 
 // Pinning would fault the pages in on one thread.

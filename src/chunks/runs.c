@@ -2,8 +2,8 @@
 
 #include <stdbool.h>
 
+#include "core/element.h"
 #include "cpu/copy.h"
-#include "cpu/element.h"
 #include "cpu/threads.h"
 
 enum { SLICES_PER_SHARE = 4 };  // of a run in a merge, if the keys are in random order
@@ -44,7 +44,7 @@ static uint64_t count_in_run(const cut_search *self, uint64_t run, uint64_t rank
     for (uint64_t high = min_of(layout->run_length, layout->length - run * layout->run_length); low < high;) {
         const uint64_t middle = low + (high - low) / 2;
         const uint64_t key = element_load(self->keys, place_of(layout, run, middle), self->order->width);
-        if (key_rank(self->order, key) <= rank) {
+        if (ordered_bits(self->order, key) <= rank) {
             low = middle + 1;
         } else {
             high = middle;

@@ -9,7 +9,7 @@
 
 #include <stddef.h>
 
-#include "key_order.h"
+#include "core/key_order.h"
 
 // Element i lies at start + i / length * stride + i % length.
 typedef struct stripes {

@@ -1,7 +1,7 @@
 #include "chunks/schedule.h"
 
-#include "arithmetic.h"
-#include "error.h"
+#include "core/arithmetic.h"
+#include "core/error.h"
 
 typedef struct schedule {
     const sort_job *job;

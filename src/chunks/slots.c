@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "error.h"
+#include "core/error.h"
 #include "gpu/sort/sort.h"
 
 lanesort_status slots_describe(slots *self, const sort_job *job) {

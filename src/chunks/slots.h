@@ -3,8 +3,8 @@
 #ifndef LANESORT_SLOTS_H
 #define LANESORT_SLOTS_H
 
-#include "arena.h"
 #include "chunks/chunk.h"
+#include "core/arena.h"
 #include "gpu/driver.h"
 
 // One array of the job, in each place where it lies. A width of 0 means that the job has no such array.

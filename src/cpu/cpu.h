@@ -2,8 +2,8 @@
 #ifndef LANESORT_CPU_H
 #define LANESORT_CPU_H
 
-#include "arena.h"
-#include "sort_job.h"
+#include "core/arena.h"
+#include "core/sort_job.h"
 
 // Sorts with at most `threads` threads (0: the cores this process may run on). With a counting arena it
 // only takes what it would need. It allocates nothing else that it cannot do without, so it cannot fail.

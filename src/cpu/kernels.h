@@ -9,8 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "element.h"
-#include "key_order.h"
+#include "core/element.h"
+#include "core/key_order.h"
 
 enum {
     BLOCK_LENGTH = 512,  // keys that pass from kernel to kernel at once, in arrays on the stack

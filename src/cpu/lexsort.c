@@ -2,8 +2,8 @@
 // ties, then as many of the next varying bits as fit. Columns beyond the last tie are never read.
 #include "lexsort.h"
 
+#include "core/types.h"
 #include "cpu.h"
-#include "types.h"
 
 // What is still to be packed of a column: the low `bits` bits of (rank - low) >> shift.
 typedef struct field {

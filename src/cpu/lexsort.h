@@ -2,13 +2,13 @@
 #ifndef LANESORT_CPU_LEXSORT_H
 #define LANESORT_CPU_LEXSORT_H
 
-#include "arena.h"
-#include "element.h"
-#include "lexsort_job.h"
+#include "core/arena.h"
+#include "core/element.h"
+#include "core/lexsort_job.h"
 
 static inline uint64_t rank_in(const key_column *column, size_t row) {
-    return key_rank(&column->order,
-                    element_load(column->keys + row * column->stride, 0, column->order.width));
+    return ordered_bits(&column->order,
+                        element_load(column->keys + row * column->stride, 0, column->order.width));
 }
 
 void cpu_lexsort(const lexsort_job *job, uint32_t threads, arena *workspace);

@@ -3,7 +3,7 @@
 #define LANESORT_CPU_SEGMENT_H
 
 #include "copy.h"
-#include "element.h"
+#include "core/element.h"
 #include "threads.h"
 #include "tuning.h"
 
@@ -51,7 +51,7 @@ static inline const char *segment_keys(const segment *self, size_t position) {
 
 static inline uint64_t segment_rank(const segment *self, size_t position) {
     const key_order *order = &self->job->order;
-    return key_rank(order, element_load(segment_keys(self, position), 0, order->width));
+    return ordered_bits(order, element_load(segment_keys(self, position), 0, order->width));
 }
 
 static inline char *segment_keys_out(const segment *self, size_t place) {

@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "arithmetic.h"
+#include "core/arithmetic.h"
 
 typedef struct task_queue {
     cpu_task *run;

@@ -10,7 +10,7 @@ SPECIALIZED void sort_tiny_as(const segment *self, permutation order, size_t wid
     uint64_t ranks[TINY_LENGTH];
     for (size_t i = 0; i < length; i++) {
         keys[i] = element_load(in, i, width);
-        ranks[i] = key_rank(&ordering, keys[i]);
+        ranks[i] = ordered_bits(&ordering, keys[i]);
     }
     char *out = self->job->keys_out ? segment_keys_out(self, 0) : NULL;
     const bool writes_order = carries_positions(self->job);

@@ -2,9 +2,9 @@
 #ifndef LANESORT_CPU_TUNING_H
 #define LANESORT_CPU_TUNING_H
 
-#include "arena.h"
+#include "core/arena.h"
+#include "core/sort_job.h"
 #include "kernels.h"
-#include "sort_job.h"
 #include "threads.h"
 
 typedef struct cpu_tuning {

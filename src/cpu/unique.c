@@ -70,7 +70,7 @@ static size_t most_entries(const unique_job *job) {
 }
 
 static bool is_nan_apart(const unique_job *job, uint64_t rank) {
-    return job->nans_apart && rank == job->rows.first.order.nan_rank;
+    return job->nans_apart && rank == job->rows.first.order.ordered_nan;
 }
 
 // Returns the entries that the keys' ranks span from `*low_out`, or 0 if a table cannot serve.

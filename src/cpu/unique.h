@@ -2,8 +2,8 @@
 #ifndef LANESORT_CPU_UNIQUE_H
 #define LANESORT_CPU_UNIQUE_H
 
-#include "arena.h"
-#include "unique_job.h"
+#include "core/arena.h"
+#include "core/unique_job.h"
 
 void cpu_unique(const unique_job *job, uint32_t threads, arena *workspace);
 

@@ -29,7 +29,7 @@ static size_t find_place(const sorted_words *self, uint64_t rank) {
     size_t low = 0;
     for (size_t high = self->segment->length; low < high;) {
         const size_t middle = low + (high - low) / 2;
-        if (key_rank(order, element_load(self->keys, middle, order->width)) < rank) {
+        if (ordered_bits(order, element_load(self->keys, middle, order->width)) < rank) {
             low = middle + 1;
         } else {
             high = middle;
@@ -44,7 +44,8 @@ static void restore_lossy_keys(const sorted_words *self) {
     const segment *part = self->segment;
     const cpu_kernels *kernels = part->team.tuning->kernels;
     const key_order *order = self->format.order;
-    const uint64_t lossy_ranks[] = {key_rank(order, 0), key_rank(order, order->sign - 1)};  // of zero and NaN
+    const uint64_t lossy_ranks[] = {ordered_bits(order, 0),
+                                    ordered_bits(order, order->sign - 1)};  // of zero and NaN
     size_t places[] = {find_place(self, lossy_ranks[0]), find_place(self, lossy_ranks[1])};
     for (size_t start = 0; start < part->length; start += BLOCK_LENGTH) {
         BLOCK_ALIGNED uint64_t ranks[BLOCK_LENGTH];

@@ -27,7 +27,7 @@ void cpu_encode_anew(const segment *self, word_format format, char *words, size_
     const char *keys = segment_keys(self, 0);
     const uint64_t mask = position_mask(&format);
     for (size_t i = 0; i < count; i++) {
-        const uint64_t rank = key_rank(&order, key_of_word(keys, order.width, words, i, count, mask));
+        const uint64_t rank = ordered_bits(&order, key_of_word(keys, order.width, words, i, count, mask));
         element_store(words, i, 8, pack_word(&format, rank, element_load(words, i, 8) & mask));
     }
 }

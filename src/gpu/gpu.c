@@ -1,7 +1,7 @@
 #include "gpu/gpu.h"
 
-#include "error.h"
-#include "exec.h"
+#include "api/exec.h"
+#include "core/error.h"
 
 static lanesort_status measure(gpu_enqueue enqueue, const void *job, gpu_queue *queue, size_t *size_out) {
     arena counter = arena_for_counting();

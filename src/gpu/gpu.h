@@ -3,7 +3,7 @@
 #ifndef LANESORT_GPU_H
 #define LANESORT_GPU_H
 
-#include "arena.h"
+#include "core/arena.h"
 #include "gpu/driver.h"
 
 // Enqueues a whole job. With a counting arena it enqueues nothing and only takes what it would need.

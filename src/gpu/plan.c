@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "error.h"
+#include "core/error.h"
 
 // What the registers allow the large kernels. Smaller ones may fit more, which costs only a longer stride.
 enum { RESIDENT_THREADS = 1536, RESERVED_SHARED = 1024 };

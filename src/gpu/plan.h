@@ -3,8 +3,8 @@
 #ifndef LANESORT_PLAN_H
 #define LANESORT_PLAN_H
 
-#include "arena.h"
-#include "arithmetic.h"
+#include "core/arena.h"
+#include "core/arithmetic.h"
 #include "gpu/params.h"
 #include "gpu/tuning.h"
 

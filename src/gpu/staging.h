@@ -2,8 +2,8 @@
 #ifndef LANESORT_STAGING_H
 #define LANESORT_STAGING_H
 
-#include "arena.h"
-#include "array_shape.h"
+#include "core/arena.h"
+#include "core/array_shape.h"
 #include "gpu/driver.h"
 
 // With a counting arena nothing is enqueued.

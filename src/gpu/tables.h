@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "shared_function.h"
+#include "core/shared_function.h"
 
 typedef unsigned long long counter64;  // the type that CUDA's 64-bit atomics take
 

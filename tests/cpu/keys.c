@@ -1,4 +1,4 @@
-#include "cpu/element.h"
+#include "core/element.h"
 #include "trial.h"
 
 // SplitMix64.

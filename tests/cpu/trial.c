@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "cpu/element.h"
-#include "types.h"
+#include "core/element.h"
+#include "core/types.h"
 
 // Allocations have their exact size, for AddressSanitizer to guard.
 static char *allocate(size_t size) {
@@ -65,7 +65,7 @@ static int compare_ranked(const void *left, const void *right) {
 static void expect_lane(const sort_job *job, array *arrays, size_t first, ranked *order) {
     for (size_t i = 0; i < job->length; i++) {
         order[i] = (ranked){
-            key_rank(&job->order, element_load(job->keys, first + i * job->inner, job->order.width)), i};
+            ordered_bits(&job->order, element_load(job->keys, first + i * job->inner, job->order.width)), i};
     }
     if (!job->offsets) qsort(order, job->length, sizeof *order, compare_ranked);
     for (size_t i = 0; job->offsets && i < job->segments; i++) {

@@ -1,9 +1,9 @@
 // The workspace stays within one copy of the items, plus 10% and 4 MB. An item is the key and its
 // payload or 4-byte position. Keys of 4 or 8 bytes carry a position in place of their payload, so it counts
 // as 4 bytes at least.
+#include "core/types.h"
 #include "cpu/cpu.h"
 #include "trial.h"
-#include "types.h"
 
 // The query reads no array, so any distinct addresses will do.
 static char addresses[5];

@@ -12,7 +12,7 @@
 #include "emulator/shared_arrays.h"
 
 extern "C" {
-#include "error.h"
+#include "core/error.h"
 #include "gpu/params.h"
 
 #define DECLARE_KERNEL(name, params_type, file)      \

@@ -9,7 +9,7 @@
 #include <cstring>
 
 extern "C" {
-#include "error.h"
+#include "core/error.h"
 #include "gpu/driver.h"
 }
 

@@ -44,6 +44,7 @@ ENUMERATOR(LANESORT_NO_GPU, 4);
 ENUMERATOR(LANESORT_DRIVER_TOO_OLD, 5);
 ENUMERATOR(LANESORT_UNSUPPORTED_GPU, 6);
 ENUMERATOR(LANESORT_GPU_FAILURE, 7);
+ENUMERATOR(LANESORT_INTERRUPTED, 8);
 
 ENUMERATOR(LANESORT_DEFAULT_TYPE, 0);
 ENUMERATOR(LANESORT_BOOL, 1);
@@ -90,6 +91,9 @@ FIELD(lanesort_exec, stream, 24, 8);
 FIELD(lanesort_exec, workspace, 32, 8);
 FIELD(lanesort_exec, workspace_size, 40, 8);
 FIELD(lanesort_exec, gpu_memory_limit, 48, 8);
+FIELD(lanesort_exec, interrupted, 56, 8);
+FIELD(lanesort_exec, interrupt_context, 64, 8);
+FIELD(lanesort_exec, unchecked, 72, 1);
 
 STRUCT(lanesort_payload, 32);
 FIELD(lanesort_payload, struct_size, 0, 8);

@@ -10,7 +10,7 @@
 #include "support/checks.h"
 
 extern "C" {
-#include "types.h"
+#include "core/types.h"
 }
 
 namespace {
@@ -64,7 +64,7 @@ level_segment run_split(const std::string &name, const Keys &keys, const key_ord
     const std::string problem = emulator::run_grid(
         {split_sample, &argument, 1, threads, params.shared.exchange + EXCHANGE_SIZE, false, random.bits()});
     std::vector<uint32_t> expected;
-    for (const uint64_t key : keys) expected.push_back(static_cast<uint32_t>(key_rank(&order, key)));
+    for (const uint64_t key : keys) expected.push_back(static_cast<uint32_t>(ordered_bits(&order, key)));
     std::sort(expected.begin(), expected.end());
     expect(problem.empty() && split.sorted == expected,
            name + ": " + std::to_string(count) + " samples are not sorted. " + problem);

@@ -5,7 +5,7 @@
 #include "thread/top_k_windows.cuh"
 
 extern "C" {
-#include "types.h"
+#include "core/types.h"
 }
 
 namespace {
@@ -15,7 +15,7 @@ std::vector<uint64_t> edges_of(const KeyType &type, const key_order &order, Rand
     std::vector<uint64_t> edges;
     for (const uint64_t half : {uint64_t{0}, type.sign()})
         for (const uint64_t edge :
-             {uint64_t{0}, order.infinity, 0 - order.infinity, order.nan_rank, random.bits()})
+             {uint64_t{0}, order.infinity, 0 - order.infinity, order.ordered_nan, random.bits()})
             for (uint64_t near = edge - 2; near != edge + 3; near++)
                 edges.push_back((half + near) & type.mask());
     return edges;
@@ -25,13 +25,13 @@ template <class Word>
 void check_order(const KeyType &type, const key_order &order) {
     Random random(type.id);
     std::vector<uint64_t> keys = edges_of(type, order, random), limits = keys;
-    for (const uint64_t key : keys) limits.push_back(key_rank(&order, key));
+    for (const uint64_t key : keys) limits.push_back(ordered_bits(&order, key));
     limits.insert(limits.end(), {type.mask() + 1, UINT64_MAX});
     for (const uint64_t wide_limit : limits) {
         const auto limit = static_cast<Word>(wide_limit);
         const auto windows = KeyWindows<Word>::up_to(order, limit);
         for (const uint64_t key : keys) {
-            if (windows.hold(static_cast<Word>(key)) == (key_rank(&order, key) <= limit)) continue;
+            if (windows.hold(static_cast<Word>(key)) == (ordered_bits(&order, key) <= limit)) continue;
             expect(false, std::string(type.name) + " key " + std::to_string(key) + ", limit " +
                               std::to_string(limit));
         }

@@ -1,4 +1,4 @@
-// Keys to words and back: key_rank, a vector at a time.
+// Keys to words and back: ordered_bits, a vector at a time.
 #ifndef LANESORT_CPU_CODEC_H
 #define LANESORT_CPU_CODEC_H
 
@@ -31,7 +31,7 @@ SPECIALIZED vector rank_keys(const key_order *order, vector bits, codec_shape sh
     const vector is_low = vector_equal((bits ^ flip) & sign, sign, width);
     const vector rank = vector_add(sign, negate_where(is_low, magnitude, width), width);
     *lossy |= is_nan | vector_equal(bits, sign, width);
-    return (is_nan & vector_of(order->nan_rank, width)) | (~is_nan & rank);
+    return (is_nan & vector_of(order->ordered_nan, width)) | (~is_nan & rank);
 }
 
 SPECIALIZED vector unrank_keys(const key_order *order, vector rank, codec_shape shape) {

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-#include "../element.h"
+#include "core/element.h"
 
 typedef __m256i vector;
 

@@ -5,7 +5,7 @@
 
 #include <stdbool.h>
 
-#include "../element.h"
+#include "core/element.h"
 
 typedef uint64_t vector;
 

@@ -1,5 +1,5 @@
 // The binding of a build without CUDA: no device can be opened.
-#include "error.h"
+#include "core/error.h"
 #include "gpu/driver.h"
 
 static lanesort_status no_cuda(void) {

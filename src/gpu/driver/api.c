@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "error.h"
+#include "core/error.h"
 
 // Machine code from a toolkit runs on every driver of the same major version or a later one.
 enum { OLDEST_DRIVER = CUDA_VERSION / 1000 * 1000 };

@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-#include "error.h"
+#include "core/error.h"
 
 enum {
     MOST_DEVICES = 256,

@@ -1,7 +1,7 @@
 // Binds driver.h to libcuda: allocation and copies.
 #include <stdio.h>
 
-#include "error.h"
+#include "core/error.h"
 #include "gpu/driver/device.h"
 
 // cuda.h states no limit on the height of a 2D copy; pieces this tall need none.

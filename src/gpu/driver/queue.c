@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "error.h"
+#include "core/error.h"
 #include "gpu/driver/device.h"
 
 lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream) {

@@ -2,9 +2,9 @@
 #ifndef LANESORT_GPU_GROUPS_LEXSORT_H
 #define LANESORT_GPU_GROUPS_LEXSORT_H
 
-#include "arena.h"
+#include "core/arena.h"
+#include "core/lexsort_job.h"
 #include "gpu/driver.h"
-#include "lexsort_job.h"
 
 lanesort_status device_lexsort(const lexsort_job *job, gpu_queue *queue, arena *workspace);
 

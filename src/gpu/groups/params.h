@@ -3,8 +3,8 @@
 #ifndef LANESORT_GPU_GROUPS_PARAMS_H
 #define LANESORT_GPU_GROUPS_PARAMS_H
 
+#include "core/unique_job.h"
 #include "gpu/tables.h"
-#include "unique_job.h"
 
 enum {
     STREAMED_PER_THREAD = 8,  // loads in flight in kernels that read an array once

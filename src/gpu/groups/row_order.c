@@ -5,9 +5,9 @@
 
 #include <string.h>
 
+#include "core/types.h"
 #include "gpu/groups/grids.h"
 #include "gpu/groups/runs.h"
-#include "types.h"
 
 enum { SECTOR_SIZE = 32 };
 

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "error.h"
+#include "core/error.h"
 #include "gpu/groups/lexsort.h"
 #include "gpu/groups/unique.h"
 #include "gpu/staging.h"

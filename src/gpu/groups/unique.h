@@ -2,9 +2,9 @@
 #ifndef LANESORT_GPU_GROUPS_UNIQUE_H
 #define LANESORT_GPU_GROUPS_UNIQUE_H
 
-#include "arena.h"
+#include "core/arena.h"
+#include "core/unique_job.h"
 #include "gpu/driver.h"
-#include "unique_job.h"
 
 lanesort_status device_unique(const unique_job *job, gpu_queue *queue, arena *workspace);
 

@@ -28,7 +28,7 @@ DEVICE uint32_t differing_keys(const mark_keys_params &params, uint64_t start) {
             // next.
             const Word handed = lane == WARP_THREADS - 1 ? previous : rank;
             const Word before = __shfl_sync(~0u, handed, (lane - 1) % WARP_THREADS);
-            differing |= uint32_t{before != rank || (params.nans_apart && rank == ranker.nan_rank)} << i;
+            differing |= uint32_t{before != rank || (params.nans_apart && rank == ranker.ordered_nan)} << i;
             previous = rank;
         }
     });

@@ -49,7 +49,7 @@ DEVICE void group_short_array(const unique_job &job) {
     __syncthreads();
 
     const bool is_head = own < length && (own == 0 || ranks[own] != ranks[own - 1] ||
-                                          (job.nans_apart && ranks[own] == rank_of.nan_rank));
+                                          (job.nans_apart && ranks[own] == rank_of.ordered_nan));
     const BlockSum groups = block_sum(is_head, exchange_at(0));
     if (is_head) starts[groups.before] = own;
     if (own < length && out.inverse)

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
+#include "core/key_order.h"
 #include "gpu/tables.h"
-#include "key_order.h"
 
 // The rank of every stride-th key of each sorted tile, row after row.
 typedef struct tile_samples {

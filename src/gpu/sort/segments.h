@@ -3,8 +3,8 @@
 #ifndef LANESORT_GPU_SORT_SEGMENTS_H
 #define LANESORT_GPU_SORT_SEGMENTS_H
 
+#include "core/sort_job.h"
 #include "gpu/plan.h"
-#include "sort_job.h"
 
 // `task` is the job's whole array, as one row.
 void sort_segments(gpu_plan *plan, const sort_task *task, const sort_job *job);

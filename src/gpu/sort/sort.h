@@ -2,9 +2,9 @@
 #ifndef LANESORT_GPU_SORT_H
 #define LANESORT_GPU_SORT_H
 
-#include "arena.h"
+#include "core/arena.h"
+#include "core/sort_job.h"
 #include "gpu/driver.h"
-#include "sort_job.h"
 
 lanesort_status device_sort(const sort_job *job, gpu_queue *queue, arena *workspace);
 

@@ -1,6 +1,6 @@
 #include <stdlib.h>
 
-#include "error.h"
+#include "core/error.h"
 #include "gpu/sort/sort.h"
 #include "gpu/staging.h"
 

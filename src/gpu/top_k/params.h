@@ -8,8 +8,8 @@
 
 #include <stdbool.h>
 
+#include "core/key_order.h"
 #include "gpu/tables.h"
-#include "key_order.h"
 
 enum {
     TOP_K_SORTED_PER_THREAD = 8,  // entries in a network

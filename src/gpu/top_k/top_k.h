@@ -2,9 +2,9 @@
 #ifndef LANESORT_GPU_TOP_K_H
 #define LANESORT_GPU_TOP_K_H
 
-#include "arena.h"
+#include "core/arena.h"
+#include "core/top_k_job.h"
 #include "gpu/driver.h"
-#include "top_k_job.h"
 
 lanesort_status device_top_k(const top_k_job *job, gpu_queue *queue, arena *workspace);
 

@@ -132,7 +132,7 @@ struct SplitterChoice {
             return own.is_new && (is_exact ? own.splitter <= rank : cell_of(own.splitter) <= cell_of(rank));
         };
         const BlockSum scanned =
-            block_sum(own.is_new | is_at_or_below(order.sign) << 8 | is_at_or_below(order.nan_rank) << 16 |
+            block_sum(own.is_new | is_at_or_below(order.sign) << 8 | is_at_or_below(order.ordered_nan) << 16 |
                           (sum_of(best.counts) * EACH_BYTE & 0xff000000),
                       exchange);
         const uint32_t digits = (scanned.total & 0xff) + 1;

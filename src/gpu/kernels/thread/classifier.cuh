@@ -62,7 +62,7 @@ struct FloatCells {
 
     DEVICE FloatCells(const CellSpread<Word> &spread, const key_order &order)
         : values(Values::scaled(spread.low, __uint_as_float(spread.scale))) {
-        const bool nans_lead = order.nan_rank < order.sign;
+        const bool nans_lead = order.ordered_nan < order.sign;
         const Real high = Values::value_of(spread.high);
         turn = static_cast<Word>(order.flip ^ (nans_lead ? order.sign : 0));
         direction = nans_lead ? -1 : 1;

@@ -3,10 +3,10 @@
 
 #include "thread/column.cuh"
 
-// key_rank without a branch. A bool is a float whose only numbers are zero and NaN.
+// ordered_bits without a branch. A bool is a float whose only numbers are zero and NaN.
 template <class Word>
 struct Ranker {
-    Word flip, sign, magnitude_mask, infinity, nan_rank;
+    Word flip, sign, magnitude_mask, infinity, ordered_nan;
     bool integer;
 
     DEVICE explicit Ranker(const key_order &order)
@@ -14,7 +14,7 @@ struct Ranker {
           sign(order.kind == KEY_FLOAT ? order.sign : 0),
           magnitude_mask(order.kind == KEY_INTEGER ? 0 : sign - 1),
           infinity(order.kind == KEY_FLOAT ? order.infinity : 0),
-          nan_rank(order.kind == KEY_FLOAT ? order.nan_rank : order.flip ^ 1),
+          ordered_nan(order.kind == KEY_FLOAT ? order.ordered_nan : order.flip ^ 1),
           integer(order.kind == KEY_INTEGER) {}
 
     DEVICE bool is_nan(Word bits) const { return (bits & magnitude_mask) > infinity; }
@@ -22,13 +22,13 @@ struct Ranker {
     DEVICE Word operator()(Word bits) const {
         const Word directed = bits ^ flip;
         const Word rank = directed & sign ? 2 * sign - directed : sign + directed;
-        return is_nan(bits) ? nan_rank : rank;
+        return is_nan(bits) ? ordered_nan : rank;
     }
 
     // Floats of one sign are ordered like integers. If [low, high] holds only such ranks, this becomes a
     // ranker of integers, and returns by how much its ranks then fall short.
     DEVICE Word simplify_within(Word low, Word high) {
-        if (integer || !sign || (low <= sign && high >= sign) || low == nan_rank || high == nan_rank)
+        if (integer || !sign || (low <= sign && high >= sign) || low == ordered_nan || high == ordered_nan)
             return 0;
         integer = true;
         flip ^= high < sign ? 2 * sign - 1 : sign;
@@ -79,7 +79,7 @@ struct ReversibleRanker {
         // In sign-magnitude order the NaNs lie at both ends. A rotation joins them at one.
         const Word nans_of_one_sign = order.sign - 1 - order.infinity;
         sign = order.sign;
-        rotation = order.nan_rank > order.sign ? 0 - nans_of_one_sign : nans_of_one_sign;
+        rotation = order.ordered_nan > order.sign ? 0 - nans_of_one_sign : nans_of_one_sign;
     }
 
     DEVICE Word key_of(Word rank) const {

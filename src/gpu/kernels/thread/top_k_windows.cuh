@@ -16,7 +16,7 @@ struct alignas(16) KeyWindows {
 
     DEVICE bool hold(Word bits) const { return first.holds(bits) | second.holds(bits); }
 
-    // Exactly the keys whose key_rank is at most `limit`.
+    // Exactly the keys whose ordered_bits is at most `limit`.
     static DEVICE KeyWindows up_to(const key_order &order, Word limit) {
         const auto sign = static_cast<Word>(order.sign), flip = static_cast<Word>(order.flip);
         if (order.kind == KEY_FLOAT) return floats_up_to(order, limit);
@@ -35,7 +35,7 @@ private:
     static DEVICE KeyWindows floats_up_to(const key_order &order, Word limit) {
         const auto sign = static_cast<Word>(order.sign), late = static_cast<Word>(order.flip);
         const Word early = late ^ sign, numbers = static_cast<Word>(order.infinity) + 1;
-        const bool has_nans = order.nan_rank <= limit;
+        const bool has_nans = order.ordered_nan <= limit;
         if (limit >= sign) {
             const Window all_but_late_numbers = {late + numbers, 0 - numbers},
                          early_numbers = {early, numbers};

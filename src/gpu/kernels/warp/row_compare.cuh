@@ -16,7 +16,7 @@ struct RowComparer {
         const key_column source = key_column_at(&rows, index);
         uint64_t ranks[2];
         load_ranks(ranks, source, [&](int i) { return i ? right : left; });
-        const bool is_nan = source.order.kind == KEY_FLOAT && ranks[0] == source.order.nan_rank;
+        const bool is_nan = source.order.kind == KEY_FLOAT && ranks[0] == source.order.ordered_nan;
         return ranks[0] < ranks[1] ? -1 : ranks[0] > ranks[1] || (nans_differ && is_nan);
     }
 

@@ -2,7 +2,7 @@
 #ifndef LANESORT_SORT_CALL_H
 #define LANESORT_SORT_CALL_H
 
-#include "sort_job.h"
+#include "core/sort_job.h"
 
 enum { INLINE_PAYLOADS = 4 };
 

@@ -1,14 +1,14 @@
 // lanesort_top_k and its workspace query: check the call, then hand it to a back end.
 #include <inttypes.h>
 
-#include "arguments.h"
+#include "api/arguments.h"
+#include "api/exec.h"
+#include "api/operation.h"
+#include "api/overlaps.h"
+#include "api/sized_struct.h"
+#include "core/types.h"
 #include "cpu/top_k.h"
-#include "exec.h"
 #include "gpu/top_k/top_k.h"
-#include "operation.h"
-#include "overlaps.h"
-#include "sized_struct.h"
-#include "types.h"
 
 typedef struct top_k_call {
     lanesort_top_k_args args;

@@ -1,4 +1,4 @@
-#include "error.h"
+#include "core/error.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -25,6 +25,7 @@ const char *lanesort_status_name(lanesort_status status) {
         [LANESORT_DRIVER_TOO_OLD] = "LANESORT_DRIVER_TOO_OLD",
         [LANESORT_UNSUPPORTED_GPU] = "LANESORT_UNSUPPORTED_GPU",
         [LANESORT_GPU_FAILURE] = "LANESORT_GPU_FAILURE",
+        [LANESORT_INTERRUPTED] = "LANESORT_INTERRUPTED",
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }

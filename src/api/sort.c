@@ -1,10 +1,10 @@
 // lanesort_sort and its workspace query: check the call, then hand it to a back end.
 #include "gpu/sort/sort.h"
-#include "arguments.h"
+#include "api/arguments.h"
+#include "api/operation.h"
+#include "api/sort_call.h"
 #include "chunks/chunks.h"
 #include "cpu/cpu.h"
-#include "operation.h"
-#include "sort_call.h"
 
 // A status in device memory is work too, since only the GPU can write it.
 static bool has_work(const sort_job *job) {

@@ -2,8 +2,8 @@
 #ifndef LANESORT_SORT_JOB_H
 #define LANESORT_SORT_JOB_H
 
-#include "array_shape.h"
-#include "key_order.h"
+#include "core/array_shape.h"
+#include "core/key_order.h"
 #include "lanesort.h"
 
 typedef struct sort_payload {

@@ -1,7 +1,7 @@
-#include "exec.h"
+#include "api/exec.h"
 
-#include "error.h"
-#include "sized_struct.h"
+#include "api/sized_struct.h"
+#include "core/error.h"
 
 lanesort_status read_exec(lanesort_exec *exec, const lanesort_exec *given) {
     if (!given) {

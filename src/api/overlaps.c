@@ -1,8 +1,8 @@
-#include "overlaps.h"
+#include "api/overlaps.h"
 
 #include <stdio.h>
 
-#include "arguments.h"
+#include "api/arguments.h"
 
 typedef struct array_name {
     char text[64];

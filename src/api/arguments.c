@@ -1,8 +1,8 @@
-#include "arguments.h"
+#include "api/arguments.h"
 
 #include <inttypes.h>
 
-#include "region.h"
+#include "api/region.h"
 
 static const char *const LAYOUT_NAMES[] = {"ARRAY", "ROWS", "AXIS", "SEGMENTS"};
 

@@ -1,4 +1,4 @@
-#include "types.h"
+#include "core/types.h"
 
 typedef struct type_traits {
     const char *name;
@@ -48,7 +48,7 @@ key_order key_order_for(lanesort_type type, bool descending, bool nan_largest) {
         order.infinity = sign - lowest_exponent_bit;
         // NaNs rank where the canonical quiet NaN of the matching sign would if it were a number.
         const uint64_t quiet = order.infinity | (lowest_exponent_bit >> 1);
-        order.nan_rank = descending && nan_largest ? sign - quiet : sign + quiet;
+        order.ordered_nan = descending && nan_largest ? sign - quiet : sign + quiet;
     }
     return order;
 }

@@ -1,10 +1,10 @@
-#include "operation.h"
+#include "api/operation.h"
 
 #include <stdlib.h>
 
+#include "api/exec.h"
+#include "core/error.h"
 #include "cpu/cpu.h"
-#include "error.h"
-#include "exec.h"
 
 static size_t cpu_workspace_size(const operation *self, const void *job, const lanesort_exec *exec) {
     arena counter = arena_for_counting();

@@ -2,9 +2,9 @@
 #ifndef LANESORT_OVERLAPS_H
 #define LANESORT_OVERLAPS_H
 
-#include "array_shape.h"
+#include "api/region.h"
+#include "core/array_shape.h"
 #include "lanesort.h"
-#include "region.h"
 
 typedef enum array_use {
     ARRAY_READ,

@@ -2,7 +2,7 @@
 #ifndef LANESORT_LEXSORT_JOB_H
 #define LANESORT_LEXSORT_JOB_H
 
-#include "key_rows.h"
+#include "core/key_rows.h"
 
 // A back end sees only jobs with rows and an output. The list of columns lies in host memory.
 typedef struct lexsort_job {

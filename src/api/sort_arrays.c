@@ -1,9 +1,9 @@
 // The checks of a sort that need its real arrays.
 #include <inttypes.h>
 
-#include "arguments.h"
-#include "overlaps.h"
-#include "sort_call.h"
+#include "api/arguments.h"
+#include "api/overlaps.h"
+#include "api/sort_call.h"
 
 // A call's arrays are numbered. Each payload appends its input and its output.
 enum { KEYS, KEYS_OUT, INDICES_OUT, OFFSETS, STATUS_OUT, FIRST_PAYLOAD };

@@ -2,7 +2,7 @@
 #ifndef LANESORT_TYPES_H
 #define LANESORT_TYPES_H
 
-#include "key_order.h"
+#include "core/key_order.h"
 #include "lanesort.h"
 
 // `type` must name a type.

@@ -4,14 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "arguments.h"
+#include "api/arguments.h"
+#include "api/exec.h"
+#include "api/operation.h"
+#include "api/overlaps.h"
+#include "api/sized_struct.h"
+#include "core/types.h"
 #include "cpu/lexsort.h"
-#include "exec.h"
 #include "gpu/groups/lexsort.h"
-#include "operation.h"
-#include "overlaps.h"
-#include "sized_struct.h"
-#include "types.h"
 
 typedef struct lexsort_call {
     lanesort_lexsort_args args;

@@ -1,14 +1,14 @@
-#include "sort_call.h"
+#include "api/sort_call.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "arguments.h"
-#include "exec.h"
-#include "region.h"
-#include "sized_struct.h"
-#include "types.h"
+#include "api/arguments.h"
+#include "api/exec.h"
+#include "api/region.h"
+#include "api/sized_struct.h"
+#include "core/types.h"
 
 static const char *first_segments_field_set(const lanesort_sort_args *args) {
     if (args->offset_type) return "offset_type";

@@ -1,9 +1,9 @@
 // What the library can say about itself and the machine's GPUs.
 #include <string.h>
 
-#include "error.h"
+#include "api/sized_struct.h"
+#include "core/error.h"
 #include "gpu/driver.h"
-#include "sized_struct.h"
 
 #define DOTTED(major, minor, patch) #major "." #minor "." #patch
 #define VERSION_TEXT(major, minor, patch) DOTTED(major, minor, patch)

@@ -1,15 +1,15 @@
 // lanesort_unique and its workspace query: check the call, then hand it to a back end.
 #include <inttypes.h>
 
-#include "arguments.h"
-#include "cpu/element.h"
+#include "api/arguments.h"
+#include "api/exec.h"
+#include "api/operation.h"
+#include "api/overlaps.h"
+#include "api/sized_struct.h"
+#include "core/element.h"
+#include "core/types.h"
 #include "cpu/unique.h"
-#include "exec.h"
 #include "gpu/groups/unique.h"
-#include "operation.h"
-#include "overlaps.h"
-#include "sized_struct.h"
-#include "types.h"
 
 #define MOST_NUMBERED_GROUPS ((uint64_t)1 << 31)
 

@@ -2,7 +2,7 @@
 #ifndef LANESORT_OPERATION_H
 #define LANESORT_OPERATION_H
 
-#include "arena.h"
+#include "core/arena.h"
 #include "gpu/gpu.h"
 
 // Each function is given a counting arena first, with which it only takes what it would need.

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "arithmetic.h"
+#include "core/arithmetic.h"
 
 #define SPECIALIZED static inline __attribute__((always_inline))
 

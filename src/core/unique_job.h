@@ -3,7 +3,7 @@
 #ifndef LANESORT_UNIQUE_JOB_H
 #define LANESORT_UNIQUE_JOB_H
 
-#include "key_rows.h"
+#include "core/key_rows.h"
 #include "lanesort.h"
 
 // The fields of lanesort_unique_args of like names. Any pointer may be NULL.

@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-#include "key_order.h"
-#include "shared_function.h"
+#include "core/key_order.h"
+#include "core/shared_function.h"
 
 typedef struct key_column {
     key_order order;

@@ -2,8 +2,8 @@
 #ifndef LANESORT_TOP_K_JOB_H
 #define LANESORT_TOP_K_JOB_H
 
-#include "array_shape.h"
-#include "key_order.h"
+#include "core/array_shape.h"
+#include "core/key_order.h"
 #include "lanesort.h"
 
 // A lane is one sequence to select from: lane r * inner + j is lane j of row r. A back end never sees a job
@@ -34,7 +34,7 @@ static inline array_shape top_k_lengths_shape(const top_k_job *job) {
 static inline uint64_t last_key(const key_order *order) {
     if (order->kind == KEY_INTEGER) return ~order->flip & (2 * order->sign - 1);
     if (order->kind == KEY_BOOL) return !order->flip;
-    return order->infinity | (order->nan_rank > order->sign ? 1 : order->sign);
+    return order->infinity | (order->ordered_nan > order->sign ? 1 : order->sign);
 }
 
 #endif

@@ -1,4 +1,4 @@
-#include "region.h"
+#include "api/region.h"
 
 static uint64_t extent(const region *self) { return (self->rows - 1) * self->stride + self->size; }
 

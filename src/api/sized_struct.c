@@ -1,8 +1,8 @@
-#include "sized_struct.h"
+#include "api/sized_struct.h"
 
 #include <string.h>
 
-#include "error.h"
+#include "core/error.h"
 
 // A size beyond this is an uninitialised field, and reading that far could fault.
 enum { LARGEST_STRUCT = 4096 };

@@ -3,8 +3,8 @@
 #ifndef LANESORT_ARGUMENTS_H
 #define LANESORT_ARGUMENTS_H
 
-#include "array_shape.h"
-#include "error.h"
+#include "core/array_shape.h"
+#include "core/error.h"
 
 #define REFUSE(...) fail(LANESORT_INVALID_ARGUMENT, __VA_ARGS__)
 
