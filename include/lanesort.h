@@ -46,7 +46,8 @@ typedef enum lanesort_status {
     LANESORT_NO_GPU = 4,          /* no driver, no such device, or a build without CUDA */
     LANESORT_DRIVER_TOO_OLD = 5,  /* the driver cannot load this build's kernels */
     LANESORT_UNSUPPORTED_GPU = 6, /* this build holds no code that the device can run */
-    LANESORT_GPU_FAILURE = 7      /* any other driver error; the outputs are undefined */
+    LANESORT_GPU_FAILURE = 7,     /* any other driver error; the outputs are undefined */
+    LANESORT_INTERRUPTED = 8      /* `interrupted` asked the call to stop; the outputs are undefined */
 } lanesort_status;
 
 /* The enumerator's name, such as "LANESORT_NO_GPU". Never NULL. */
@@ -116,6 +117,18 @@ typedef struct lanesort_exec {
      * the help of `threads` threads and host memory of its own. Any other call that needs more fails with
      * LANESORT_OUT_OF_MEMORY. The CPU back end ignores it. */
     size_t gpu_memory_limit;
+
+    /* If given, a long call on host arrays asks this function, on the calling thread and several times a
+     * second, whether to stop. If it returns true, the call ends with LANESORT_INTERRUPTED and asks no more.
+     * Inputs that are not also outputs are intact. */
+    bool (*interrupted)(void *context);
+    void *interrupt_context;
+
+    /* Offsets, lengths and group numbers are checked where they lie. Bad ones in host memory are refused. The
+     * GPU reports bad ones through the call's `status_out`; without that, it stops with a device-side
+     * assertion, which fails all later work of the CUDA context. `unchecked` turns that assertion off, and
+     * lets group numbers be out of range in host memory too. Each operation defines its results then. */
+    bool unchecked;
 } lanesort_exec;
 
 #define LANESORT_EXEC(...) \
