@@ -10,7 +10,7 @@
 #include "api/overlaps.h"
 #include "api/sized_struct.h"
 #include "core/types.h"
-#include "cpu/lexsort.h"
+#include "cpu/cpu.h"
 #include "gpu/groups/lexsort.h"
 
 typedef struct lexsort_call {
@@ -95,8 +95,8 @@ static call_array array_at(const void *context, size_t i) {
 
 static bool has_work(const lexsort_job *job) { return job->indices_out && job->rows.count; }
 
-static void on_cpu(const void *job, uint32_t threads, arena *workspace) {
-    cpu_lexsort(job, threads, workspace);
+static lanesort_status on_cpu(const void *job, const lanesort_exec *exec, arena *workspace) {
+    return cpu_lexsort(job, exec, workspace);
 }
 
 static lanesort_status on_device_arrays(const void *job, gpu_queue *queue, arena *workspace) {

@@ -8,7 +8,7 @@
 
 static size_t cpu_workspace_size(const operation *self, const void *job, const lanesort_exec *exec) {
     arena counter = arena_for_counting();
-    self->on_cpu(job, exec->threads, &counter);
+    (void)self->on_cpu(job, exec, &counter);
     return arena_size(&counter);
 }
 
@@ -21,9 +21,9 @@ static lanesort_status run_on_cpu(const operation *self, const void *job, const 
         if (!allocated) return fail(LANESORT_OUT_OF_MEMORY, "no memory for a workspace of %zu bytes", size);
     }
     arena workspace = arena_over(allocated ? allocated : exec->workspace);
-    self->on_cpu(job, exec->threads, &workspace);
+    const lanesort_status status = self->on_cpu(job, exec, &workspace);
     free(allocated);
-    return LANESORT_OK;
+    return status;
 }
 
 static gpu_enqueue enqueue_for(const operation *self, const lanesort_exec *exec) {

@@ -7,7 +7,7 @@
 
 // Each function is given a counting arena first, with which it only takes what it would need.
 typedef struct operation {
-    void (*on_cpu)(const void *job, uint32_t threads, arena *workspace);
+    lanesort_status (*on_cpu)(const void *job, const lanesort_exec *exec, arena *workspace);
     gpu_enqueue on_device_arrays;
     gpu_enqueue on_host_arrays;  // also enqueues the copies to the device and back
 } operation;

@@ -12,7 +12,9 @@ static bool has_work(const sort_job *job) {
     return job->status_out || (has_outputs && has_elements(sort_input_shape(job)));
 }
 
-static void on_cpu(const void *job, uint32_t threads, arena *workspace) { cpu_sort(job, threads, workspace); }
+static lanesort_status on_cpu(const void *job, const lanesort_exec *exec, arena *workspace) {
+    return cpu_sort(job, exec, workspace);
+}
 
 static lanesort_status on_device_arrays(const void *job, gpu_queue *queue, arena *workspace) {
     return device_sort(job, queue, workspace);

@@ -7,7 +7,7 @@
 #include "api/overlaps.h"
 #include "api/sized_struct.h"
 #include "core/types.h"
-#include "cpu/top_k.h"
+#include "cpu/cpu.h"
 #include "gpu/top_k/top_k.h"
 
 typedef struct top_k_call {
@@ -89,8 +89,8 @@ static lanesort_status check_real_arrays(const top_k_call *call) {
 // A status in device memory is work too, since only the GPU can write it.
 static bool has_work(const top_k_job *job) { return job->status_out || top_k_has_outputs(job); }
 
-static void on_cpu(const void *job, uint32_t threads, arena *workspace) {
-    cpu_top_k(job, threads, workspace);
+static lanesort_status on_cpu(const void *job, const lanesort_exec *exec, arena *workspace) {
+    return cpu_top_k(job, exec, workspace);
 }
 
 static lanesort_status on_device_arrays(const void *job, gpu_queue *queue, arena *workspace) {

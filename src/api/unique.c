@@ -8,7 +8,7 @@
 #include "api/sized_struct.h"
 #include "core/element.h"
 #include "core/types.h"
-#include "cpu/unique.h"
+#include "cpu/cpu.h"
 #include "gpu/groups/unique.h"
 
 #define MOST_NUMBERED_GROUPS ((uint64_t)1 << 31)
@@ -175,8 +175,8 @@ static bool has_work(const unique_job *job) {
     return needs_groups(job) || out->count || out->keys || out->inverse || out->indices || out->status;
 }
 
-static void on_cpu(const void *job, uint32_t threads, arena *workspace) {
-    cpu_unique(job, threads, workspace);
+static lanesort_status on_cpu(const void *job, const lanesort_exec *exec, arena *workspace) {
+    return cpu_unique(job, exec, workspace);
 }
 
 static lanesort_status on_device_arrays(const void *job, gpu_queue *queue, arena *workspace) {

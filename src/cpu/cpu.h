@@ -1,13 +1,19 @@
-// The CPU back end.
+// The CPU back end. Each operation takes its threads and `interrupted` from the exec, and nothing else. With
+// a counting arena it only takes what it would need. It allocates nothing that it cannot do without, so its
+// one failure is LANESORT_INTERRUPTED.
 #ifndef LANESORT_CPU_H
 #define LANESORT_CPU_H
 
 #include "core/arena.h"
+#include "core/lexsort_job.h"
 #include "core/sort_job.h"
+#include "core/top_k_job.h"
+#include "core/unique_job.h"
 
-// Sorts with at most `threads` threads (0: the cores this process may run on). With a counting arena it
-// only takes what it would need. It allocates nothing else that it cannot do without, so it cannot fail.
-void cpu_sort(const sort_job *job, uint32_t threads, arena *workspace);
+lanesort_status cpu_sort(const sort_job *job, const lanesort_exec *exec, arena *workspace);
+lanesort_status cpu_unique(const unique_job *job, const lanesort_exec *exec, arena *workspace);
+lanesort_status cpu_lexsort(const lexsort_job *job, const lanesort_exec *exec, arena *workspace);
+lanesort_status cpu_top_k(const top_k_job *job, const lanesort_exec *exec, arena *workspace);
 
 // Memory for a workspace, to be given back with free(); NULL if there is none.
 void *cpu_allocate_workspace(size_t size);

@@ -63,7 +63,7 @@ static bool pack(ties *self) {
 }
 
 // The rows that tie are one segment of arrays of the full length, so every round takes the same workspace.
-static void sort_words(const ties *self, uint32_t threads, arena *workspace) {
+static void sort_words(const ties *self, const lanesort_exec *exec, arena *workspace) {
     const size_t length = self->job->rows.count, used = workspace->used;
     const uint64_t offsets[] = {0, self->count};
     const sort_payload members = {self->members, self->members, self->width};
@@ -81,7 +81,7 @@ static void sort_words(const ties *self, uint32_t threads, arena *workspace) {
                           .offsets = offsets,
                           .offset_width = sizeof *offsets,
                           .segments = 1};
-    cpu_sort(&job, threads, workspace);
+    cpu_sort(&job, exec, workspace);
     workspace->used = used;
 }
 
@@ -107,14 +107,14 @@ static void keep_ties(ties *self) {
     self->runs = runs;
 }
 
-void cpu_order_rows(const lexsort_job *job, bool *heads, uint32_t threads, arena *workspace) {
+void cpu_order_rows(const lexsort_job *job, bool *heads, const lanesort_exec *exec, arena *workspace) {
     const size_t length = job->rows.count, used = workspace->used;
     ties self = {.job = job, .heads = heads, .count = length, .width = length > UINT32_MAX ? 8 : 4};
     self.places = arena_take(workspace, length * self.width);
     self.members = arena_take(workspace, length * self.width);
     self.words = arena_take(workspace, length * sizeof *self.words);
     if (workspace->counting) {
-        sort_words(&self, threads, workspace);
+        sort_words(&self, exec, workspace);
     } else {
         for (size_t i = 0; i < length; i++) {
             element_store(self.places, i, self.width, i);
@@ -122,13 +122,13 @@ void cpu_order_rows(const lexsort_job *job, bool *heads, uint32_t threads, arena
             self.words[i] = 0;
         }
         for (keep_ties(&self); self.count && pack(&self); keep_ties(&self))
-            sort_words(&self, threads, workspace);
+            sort_words(&self, exec, workspace);
     }
     workspace->used = used;
 }
 
 void cpu_sort_column(const key_rows *rows, void *keys_out, void *indices_out, uint32_t index_width,
-                     uint32_t threads, arena *workspace) {
+                     const lanesort_exec *exec, arena *workspace) {
     const size_t used = workspace->used;
     const sort_job job = {.order = rows->first.order,
                           .rows = 1,
@@ -140,14 +140,15 @@ void cpu_sort_column(const key_rows *rows, void *keys_out, void *indices_out, ui
                           .keys_out = keys_out,
                           .indices_out = indices_out,
                           .index_width = index_width};
-    cpu_sort(&job, threads, workspace);
+    cpu_sort(&job, exec, workspace);
     workspace->used = used;
 }
 
-void cpu_lexsort(const lexsort_job *job, uint32_t threads, arena *workspace) {
+lanesort_status cpu_lexsort(const lexsort_job *job, const lanesort_exec *exec, arena *workspace) {
     if (is_dense_array(&job->rows)) {
-        cpu_sort_column(&job->rows, NULL, job->indices_out, job->index_width, threads, workspace);
+        cpu_sort_column(&job->rows, NULL, job->indices_out, job->index_width, exec, workspace);
     } else {
-        cpu_order_rows(job, NULL, threads, workspace);
+        cpu_order_rows(job, NULL, exec, workspace);
     }
+    return LANESORT_OK;
 }

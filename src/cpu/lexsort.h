@@ -4,20 +4,18 @@
 
 #include "core/arena.h"
 #include "core/element.h"
-#include "core/lexsort_job.h"
+#include "cpu.h"
 
 static inline uint64_t rank_in(const key_column *column, size_t row) {
     return ordered_bits(&column->order,
                         element_load(column->keys + row * column->stride, 0, column->order.width));
 }
 
-void cpu_lexsort(const lexsort_job *job, uint32_t threads, arena *workspace);
-
 // Also sets heads[i] where row i of the order differs from the one before, and heads[0].
-void cpu_order_rows(const lexsort_job *job, bool *heads, uint32_t threads, arena *workspace);
+void cpu_order_rows(const lexsort_job *job, bool *heads, const lanesort_exec *exec, arena *workspace);
 
 // A plain sort of one dense array. Either output may be NULL.
 void cpu_sort_column(const key_rows *rows, void *keys_out, void *indices_out, uint32_t index_width,
-                     uint32_t threads, arena *workspace);
+                     const lanesort_exec *exec, arena *workspace);
 
 #endif

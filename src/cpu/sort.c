@@ -203,7 +203,8 @@ void cpu_sort_tuned(const sort_job *job, uint32_t threads, const cpu_tuning *tun
     job->offsets ? sort_all_ragged(&self) : sort_all_lanes(&self);
 }
 
-void cpu_sort(const sort_job *job, uint32_t threads, arena *workspace) {
+lanesort_status cpu_sort(const sort_job *job, const lanesort_exec *exec, arena *workspace) {
     const cpu_tuning tuning = cpu_default_tuning();
-    cpu_sort_tuned(job, threads, &tuning, workspace);
+    cpu_sort_tuned(job, exec->threads, &tuning, workspace);
+    return LANESORT_OK;
 }

@@ -1,7 +1,5 @@
 // Cuts each lane into parts, lists the best k keys of each part in input order, and sorts each lane's list.
 // Where k is a large share of the length, the list is the whole lane.
-#include "top_k.h"
-
 #include "cpu.h"
 #include "segment.h"
 
@@ -158,7 +156,7 @@ static void list_batch(void *context, size_t batch, size_t thread) {
     for (size_t part = batch * self->batch; part < end; part++) list_part(self, part, candidates);
 }
 
-static void sort_lists(const selection *self, uint32_t threads, arena *workspace) {
+static void sort_lists(const selection *self, const lanesort_exec *exec, arena *workspace) {
     const size_t length = self->parts * self->listed;
     const sort_payload positions = {self->positions, self->positions, self->position_width};
     const sort_job lists = {.order = self->job->order,
@@ -172,7 +170,7 @@ static void sort_lists(const selection *self, uint32_t threads, arena *workspace
                             .index_width = sizeof(uint64_t),
                             .payloads = &positions,
                             .payload_count = self->positions != NULL};
-    cpu_sort(&lists, threads, workspace);
+    cpu_sort(&lists, exec, workspace);
 }
 
 static void write_lane(const selection *self, size_t lane) {
@@ -199,10 +197,10 @@ static void write_batch(void *context, size_t batch, size_t thread) {
     for (size_t lane = batch * self->batch; lane < end; lane++) write_lane(self, lane);
 }
 
-void cpu_top_k(const top_k_job *job, uint32_t threads, arena *workspace) {
+lanesort_status cpu_top_k(const top_k_job *job, const lanesort_exec *exec, arena *workspace) {
     const cpu_tuning tuning = cpu_default_tuning();
     const size_t length = job->in.length, k = job->out.length, lanes = job->in.rows * job->in.inner;
-    size_t team = most_threads_for(&tuning, lanes * length, threads);
+    size_t team = most_threads_for(&tuning, lanes * length, exec->threads);
     selection self = {.job = job, .kernels = tuning.kernels, .lanes = lanes, .k = k};
     self.parts = max_of(min_of(divide_up(team, lanes), length / k / PART_SHARE), 1);
     self.part_length = divide_up(length, self.parts);
@@ -218,12 +216,13 @@ void cpu_top_k(const top_k_job *job, uint32_t threads, arena *workspace) {
     self.capacity = k + max_of(k, MIN_ARRIVALS);
     if (sifts) self.candidates = arena_take(workspace, team * self.capacity * sizeof(candidate));
 
-    if (!threads && team > 1) team = min_of(team, cpu_core_count());
+    if (!exec->threads && team > 1) team = min_of(team, cpu_core_count());
     self.batch = divide_up(tuning.keys_per_thread / 4, self.part_length);
     if (!workspace->counting)
         cpu_run_tasks(team, divide_up(lanes * self.parts, self.batch), list_batch, &self);
     workspace->used = before_scratch;
-    sort_lists(&self, threads, workspace);
+    sort_lists(&self, exec, workspace);
     self.batch = divide_up(tuning.keys_per_thread, k);
     if (!workspace->counting) cpu_run_tasks(team, divide_up(lanes, self.batch), write_batch, &self);
+    return LANESORT_OK;
 }

@@ -1,6 +1,4 @@
 // Keys of a small range are counted into a table. Other elements are sorted, and cut where neighbours differ.
-#include "unique.h"
-
 #include <string.h>
 
 #include "lexsort.h"
@@ -193,54 +191,55 @@ static void *take_indices(const unique_job *job, sequence *self, arena *workspac
     return indices;
 }
 
-static void group_rows(const unique_job *job, uint32_t threads, arena *workspace) {
+static void group_rows(const unique_job *job, const lanesort_exec *exec, arena *workspace) {
     sequence sorted = {.rows = job->rows};
     void *indices = take_indices(job, &sorted, workspace);
     bool *heads = arena_take(workspace, job->rows.count * sizeof *heads);
     sorted.heads = heads;
-    cpu_order_rows(&(lexsort_job){job->rows, indices, sorted.index_width}, heads, threads, workspace);
+    cpu_order_rows(&(lexsort_job){job->rows, indices, sorted.index_width}, heads, exec, workspace);
     if (!workspace->counting) group_runs(job, &sorted);
 }
 
-static void group_by_sorting(const unique_job *job, uint32_t threads, arena *workspace) {
+static void group_by_sorting(const unique_job *job, const lanesort_exec *exec, arena *workspace) {
     const group_outputs *out = &job->out;
     sequence sorted = {.rows = job->rows, .index_width = 8};
     void *indices =
         out->indices || out->inverse || out->first_indices ? take_indices(job, &sorted, workspace) : NULL;
     char *keys = arena_take(workspace, job->rows.count * element_size(job));
     sorted.rows.first.keys = keys;
-    cpu_sort_column(&job->rows, keys, indices, sorted.index_width, threads, workspace);
+    cpu_sort_column(&job->rows, keys, indices, sorted.index_width, exec, workspace);
     if (!workspace->counting) group_runs(job, &sorted);
 }
 
-static void sort_indices(const unique_job *job, uint32_t threads, arena *workspace) {
+static void sort_indices(const unique_job *job, const lanesort_exec *exec, arena *workspace) {
     if (!job->out.indices || !job->rows.count) return;
-    cpu_lexsort(&(lexsort_job){job->rows, job->out.indices, job->out.index_width}, threads, workspace);
+    cpu_lexsort(&(lexsort_job){job->rows, job->out.indices, job->out.index_width}, exec, workspace);
 }
 
 // The data picks the method, so a counting arena must see both.
-static void group_array(const unique_job *job, uint32_t threads, arena *workspace) {
+static void group_array(const unique_job *job, const lanesort_exec *exec, arena *workspace) {
     const size_t used = workspace->used;
     entry *table = arena_take(workspace, most_entries(job) * sizeof *table);
     workspace->used = used;
     uint64_t low = 0;
     const size_t entries = workspace->counting ? 0 : survey(job, &low);
     if (entries) group_by_table(job, table, entries, low);
-    if (entries || workspace->counting) sort_indices(job, threads, workspace);
-    if (!entries) group_by_sorting(job, threads, workspace);
+    if (entries || workspace->counting) sort_indices(job, exec, workspace);
+    if (!entries) group_by_sorting(job, exec, workspace);
 }
 
-void cpu_unique(const unique_job *job, uint32_t threads, arena *workspace) {
+lanesort_status cpu_unique(const unique_job *job, const lanesort_exec *exec, arena *workspace) {
     if (job->grouping == LANESORT_GROUPING_NUMBERED) {
-        sort_indices(job, threads, workspace);
+        sort_indices(job, exec, workspace);
         group_numbered(job, workspace);
     } else if (job->grouping == LANESORT_GROUPING_CONSECUTIVE || !job->rows.count || !job->rows.columns) {
         if (!workspace->counting) group_consecutive(job);
     } else if (!needs_groups(job)) {
-        sort_indices(job, threads, workspace);
+        sort_indices(job, exec, workspace);
     } else if (is_dense_array(&job->rows)) {
-        group_array(job, threads, workspace);
+        group_array(job, exec, workspace);
     } else {
-        group_rows(job, threads, workspace);
+        group_rows(job, exec, workspace);
     }
+    return LANESORT_OK;
 }

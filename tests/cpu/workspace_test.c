@@ -22,7 +22,7 @@ static void check_bound(sort_job job, size_t item_width) {
         const size_t copy = job.rows * job.length * job.inner * item_width;
         for (size_t t = 0; t < sizeof thread_counts / sizeof *thread_counts; t++) {
             arena counter = arena_for_counting();
-            cpu_sort(&job, thread_counts[t], &counter);
+            cpu_sort(&job, &(lanesort_exec){.threads = thread_counts[t]}, &counter);
             if (arena_size(&counter) <= copy + copy / 10 + 4000000) continue;
             fprintf(stderr, "%zu bytes for shape %zu with keys of %u and items of %zu\n",
                     arena_size(&counter), s, job.order.width, item_width);
