@@ -1,6 +1,7 @@
 // Keys of a small range are counted into a table. Other elements are sorted, and cut where neighbours differ.
 #include <string.h>
 
+#include "core/types.h"
 #include "lexsort.h"
 
 #define NO_INDEX UINT64_MAX
@@ -116,23 +117,34 @@ static void group_by_table(const unique_job *job, entry *table, size_t entries, 
     }
 }
 
-static void group_numbered(const unique_job *job, arena *workspace) {
+// Keys out of range take the number after the last group's.
+static void group_numbered(const unique_job *job, const lanesort_exec *exec, arena *workspace) {
     const group_outputs out = job->out;
     const key_column keys = job->rows.first;
-    const size_t entries = needs_groups(job) ? out.capacity : 0;
+    const size_t length = job->rows.count;
+    uint32_t *numbers = arena_take(workspace, length * sizeof *numbers);
+    unique_job numbered = *job;
+    numbered.rows.first =
+        (key_column){key_order_for(LANESORT_UINT32, false, false), (const char *)numbers, sizeof *numbers};
+    for (size_t i = 0; !workspace->counting && i < length; i++) {
+        const uint64_t key = element_load(keys.keys, i, keys.order.width);
+        numbers[i] = (uint32_t)(key & keys.order.flip ? out.capacity : min_of(key, out.capacity));
+        put_index(&out, out.inverse, i, numbers[i] < out.capacity ? numbers[i] : NO_INDEX);
+    }
+    if (out.indices && length) {
+        cpu_sort_column(&numbered.rows, NULL, out.indices, out.index_width, exec, workspace);
+    }
+    const size_t entries = needs_groups(job) ? out.capacity + 1 : 0;
     entry *table = arena_take(workspace, entries * sizeof *table);
     if (workspace->counting) return;
 
-    if (entries) tally(job, table, entries, keys.order.flip);
+    if (entries) tally(&numbered, table, entries, 0);
     for (size_t group = 0, start = 0; group < entries; start += table[group++].count) {
         put_group(job, group, start, table[group].count, table[group].first);
     }
-    close_groups(job, out.capacity);
+    if (out.count) *out.count = out.capacity;
     for (size_t group = 0; takes_key(job, group); group++)
         element_store(out.keys, group, keys.order.width, group);
-    for (size_t i = 0; out.inverse && i < job->rows.count; i++) {
-        element_store(out.inverse, i, out.index_width, element_load(keys.keys, i, keys.order.width));
-    }
 }
 
 // ---- Runs ----
@@ -230,8 +242,7 @@ static void group_array(const unique_job *job, const lanesort_exec *exec, arena 
 
 lanesort_status cpu_unique(const unique_job *job, const lanesort_exec *exec, arena *workspace) {
     if (job->grouping == LANESORT_GROUPING_NUMBERED) {
-        sort_indices(job, exec, workspace);
-        group_numbered(job, workspace);
+        group_numbered(job, exec, workspace);
     } else if (job->grouping == LANESORT_GROUPING_CONSECUTIVE || !job->rows.count || !job->rows.columns) {
         if (!workspace->counting) group_consecutive(job);
     } else if (!needs_groups(job)) {
