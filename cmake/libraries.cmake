@@ -10,7 +10,9 @@ add_library(lanesort_objects OBJECT ${core_sources})
 
 if(LANESORT_HAS_CUDA)
     add_library(lanesort_driver OBJECT src/gpu/driver/api.c src/gpu/driver/device.c src/gpu/driver/memory.c
-                src/gpu/driver/queue.c ${LANESORT_KERNEL_IMAGES})
+                src/gpu/driver/kernels.c src/gpu/driver/queue.c ${LANESORT_KERNEL_IMAGES})
+    list(JOIN LANESORT_TARGETS " " targets)
+    set_source_files_properties(src/gpu/driver/device.c PROPERTIES COMPILE_DEFINITIONS LANESORT_TARGETS="${targets}")
     target_include_directories(lanesort_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
     target_link_libraries(lanesort_driver PUBLIC ${CMAKE_DL_LIBS})
 else()

@@ -98,7 +98,10 @@ typedef enum lanesort_memory { LANESORT_MEMORY_HOST = 0, LANESORT_MEMORY_DEVICE 
 /* Passing NULL for this struct means all defaults: host arrays, sorted on the CPU.
  *
  * On device arrays a call only enqueues work on `stream`. It never waits for the GPU, and can be captured
- * in a CUDA graph and replayed on new data. On host arrays a call returns when the outputs are complete. */
+ * in a CUDA graph and replayed on new data. On host arrays a call returns when the outputs are complete.
+ *
+ * A call runs in the thread's current CUDA context if that is on device `gpu`, and otherwise in that device's
+ * primary context. */
 typedef struct lanesort_exec {
     size_t struct_size;
     lanesort_backend backend;
@@ -118,17 +121,17 @@ typedef struct lanesort_exec {
      * LANESORT_OUT_OF_MEMORY. The CPU back end ignores it. */
     size_t gpu_memory_limit;
 
-    /* If given, a long call on host arrays asks this function, on the calling thread and several times a
-     * second, whether to stop. If it returns true, the call ends with LANESORT_INTERRUPTED and asks no more.
-     * Inputs that are not also outputs are intact. */
-    bool (*interrupted)(void *context);
-    void *interrupt_context;
-
     /* Offsets, lengths and group numbers are checked where they lie. Bad ones in host memory are refused. The
      * GPU reports bad ones through the call's `status_out`; without that, it stops with a device-side
      * assertion, which fails all later work of the CUDA context. `unchecked` turns that assertion off, and
      * lets group numbers be out of range in host memory too. Each operation defines its results then. */
     bool unchecked;
+
+    /* If given, a long call on host arrays asks this function, on the calling thread and several times a
+     * second, whether to stop. If it returns true, the call ends with LANESORT_INTERRUPTED and asks no more.
+     * Inputs that are not also outputs are intact. */
+    bool (*interrupted)(void *context);
+    void *interrupt_context;
 } lanesort_exec;
 
 #define LANESORT_EXEC(...) \
@@ -203,10 +206,9 @@ typedef struct lanesort_sort_args {
     uint64_t row_stride;       /* ROWS: elements from one row to the next in the inputs; 0: `length` */
     uint64_t out_row_stride;   /* ROWS: the same for the outputs, whose gaps are left untouched */
 
-    /* SEGMENTS: `segments` + 1 offsets that never decrease and lie in [0, `length`]. Bad ones in host memory
-     * are refused. Bad ones in device memory are found by the GPU, which then leaves every element in its
-     * place. `status_out`, if given, lies with the arrays and receives LANESORT_OK, or in that case
-     * LANESORT_INVALID_ARGUMENT. */
+    /* SEGMENTS: `segments` + 1 offsets that never decrease and lie in [0, `length`]. See `unchecked` for how
+     * bad ones are reported; where they are, every element keeps its place. `status_out`, if given, lies with
+     * the arrays and receives LANESORT_OK or LANESORT_INVALID_ARGUMENT. */
     uint64_t segments;
     const void *offsets;
     uint32_t *status_out;
@@ -264,9 +266,9 @@ typedef enum lanesort_grouping {
     /* A group for each run of equal neighbours, in input order. */
     LANESORT_GROUPING_CONSECUTIVE = 1,
     /* Integer keys in [0, `capacity`) are their groups' numbers, and empty groups count too. Only for the
-     * ARRAY layout. A capacity above 2^31 is refused, as is one whose numbers `keys_out` cannot hold. A key
-     * out of range in host memory is refused. One in device memory is found by the GPU and reported through
-     * `status_out`; the other outputs then hold unspecified values. */
+     * ARRAY layout. A capacity above 2^31 is refused, as is one whose numbers `keys_out` cannot hold. See
+     * `unchecked` for how a key out of range is reported. Where the call goes on, such a key belongs to no
+     * group: its inverse is -1, and in `indices_out` it follows the last group, in input order. */
     LANESORT_GROUPING_NUMBERED = 2
 } lanesort_grouping;
 
@@ -344,9 +346,8 @@ typedef struct lanesort_top_k_args {
     uint64_t out_row_stride; /* ROWS: the same for the outputs, whose gaps are left untouched; 0: `k` */
 
     /* If given, only the first lengths[r] keys of row r count: one length for ARRAY, `rows` for ROWS, and
-     * (`rows`, `inner`) for AXIS. A row shorter than `k` is padded with key 0 and index -1. Lengths outside
-     * [0, `length`] in host memory are refused. In device memory the GPU finds them, takes such a row as
-     * empty, and reports it through `status_out`, as for a sort's offsets. */
+     * (`rows`, `inner`) for AXIS. A row shorter than `k` is padded with key 0 and index -1. A length outside
+     * [0, `length`] is reported like a sort's bad offset, even if `k` is 0, and its row counts as empty. */
     const void *lengths;
     lanesort_type length_type; /* int64 or int32 */
     uint32_t *status_out;
@@ -370,10 +371,16 @@ typedef struct lanesort_gpu_info {
     int32_t compute_minor;
     int32_t multiprocessors;
     int32_t driver_version; /* the newest CUDA that the driver supports: 1000 * major + 10 * minor */
+    char target[16];        /* the one of lanesort_gpu_targets that the device runs; empty if there is none */
+    char tuning[16];        /* the name of the tile shapes and switches that it gets */
 } lanesort_gpu_info;
 
 #define LANESORT_GPU_INFO() \
     { .struct_size = sizeof(lanesort_gpu_info) }
+
+/* The GPUs that this build holds code for, such as "sm_80 sm_90 compute_90". A name with sm_ is machine code.
+ * One with compute_ is PTX, which the driver compiles for newer cards. Empty in a build without CUDA. */
+LANESORT_API const char *lanesort_gpu_targets(void);
 
 /* Counts the CUDA devices. Where there is none to use, the count is 0 and the status says why. */
 LANESORT_API lanesort_status lanesort_gpu_count(int32_t *count_out);

@@ -1,9 +1,10 @@
 // What the library can say about itself and the machine's GPUs.
+#include <stdio.h>
 #include <string.h>
 
 #include "api/sized_struct.h"
 #include "core/error.h"
-#include "gpu/driver.h"
+#include "gpu/tuning.h"
 
 #define DOTTED(major, minor, patch) #major "." #minor "." #patch
 #define VERSION_TEXT(major, minor, patch) DOTTED(major, minor, patch)
@@ -11,6 +12,8 @@
 const char *lanesort_version(void) {
     return VERSION_TEXT(LANESORT_VERSION_MAJOR, LANESORT_VERSION_MINOR, LANESORT_VERSION_PATCH);
 }
+
+const char *lanesort_gpu_targets(void) { return driver_targets(); }
 
 lanesort_status lanesort_gpu_count(int32_t *count_out) {
     if (!count_out) return fail(LANESORT_INVALID_ARGUMENT, "count_out is NULL");
@@ -23,9 +26,9 @@ lanesort_status lanesort_describe_gpu(int32_t gpu, lanesort_gpu_info *info_out) 
     RETURN_IF_FAILED(read_sized_struct(&info, sizeof info, SIZE_THROUGH(lanesort_gpu_info, driver_version),
                                        info_out, "info_out"));
     if (gpu < 0) return fail(LANESORT_INVALID_ARGUMENT, "gpu is %d, but ordinals start at 0", gpu);
-    const size_t given_size = info.struct_size;
-    RETURN_IF_FAILED(driver_describe(gpu, &info));
-    info.struct_size = given_size;
-    memcpy(info_out, &info, given_size < sizeof info ? given_size : sizeof info);
+    gpu_limits limits;
+    RETURN_IF_FAILED(driver_describe(gpu, &info, &limits));
+    (void)snprintf(info.tuning, sizeof info.tuning, "%s", tuning_for(&limits)->name);
+    memcpy(info_out, &info, info.struct_size < sizeof info ? info.struct_size : sizeof info);
     return LANESORT_OK;
 }

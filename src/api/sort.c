@@ -35,7 +35,11 @@ static lanesort_status run_job(const sort_job *job, const lanesort_exec *exec) {
     size_t whole = 0, budget = 0;
     RETURN_IF_FAILED(operation_workspace_size(&SORT, job, exec, &whole));
     RETURN_IF_FAILED(find_chunks_budget(exec, whole, &budget));
-    return budget ? sort_in_chunks(job, exec, budget) : operation_run(&SORT, job, exec);
+    if (budget) return sort_in_chunks(job, exec, budget, false);
+    const lanesort_status status = operation_run(&SORT, job, exec);
+    // The device had less room than it seemed to.
+    return status == LANESORT_OUT_OF_MEMORY && !exec->workspace ? sort_in_chunks(job, exec, whole, true)
+                                                                : status;
 }
 
 static lanesort_status run(const sort_call *call) {

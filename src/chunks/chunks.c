@@ -16,7 +16,7 @@ enum {
     MAX_RUNS_OF_LANE = 1024,  // the table of cuts, and the time to fill it, grow with its square
     SHRINK_SHARE = 16,        // chunks that do not fit lose this share of their length
     THREADED_PIECES = 64,     // from which the threads' copies beat the driver's even if all fits
-    SPARED_SHARE = 16,        // of the free memory, for the allocator's rounding
+    SPARED_SHARE = 16,        // of the free memory, for the streams and the allocator's rounding
 };
 
 // ---- Sizes ----
@@ -34,7 +34,7 @@ typedef struct measurement {
     needs found;
 } measurement;
 
-// A misfit is no failure yet, so it leaves no message.
+// Here and in find_needs, LANESORT_WORKSPACE_TOO_SMALL means a misfit, and leaves no message.
 static lanesort_status measure_chunk(void *context, const gpu_chunk *next) {
     measurement *self = context;
     RETURN_IF_FAILED(slots_sort(self->device, 0, next, self->queue));
@@ -63,11 +63,7 @@ static lanesort_status find_needs(slots *device, gpu_queue *queue, size_t budget
         *found = trial.found;
         if (status != LANESORT_WORKSPACE_TOO_SMALL) return status;
     }
-    return fail(
-        LANESORT_OUT_OF_MEMORY,
-        "gpu_memory_limit, or the free memory, leaves %zu bytes of the GPU: too few to sort length %" PRIu64
-        " in %d chunks",
-        budget, job->length, MAX_RUNS_OF_LANE);
+    return LANESORT_WORKSPACE_TOO_SMALL;
 }
 
 // ---- The pipeline ----
@@ -78,6 +74,7 @@ typedef struct pipeline {
     couriers team;
     void *host_memory;
     uint64_t *cuts;
+    size_t refused_size;  // of the workspace, if the device had no room for it
 
     size_t slot;               // which holds `loaded`; the other holds `sorted`
     gpu_chunk loaded, sorted;  // a chunk is loaded in one step, sorted in the next, and returned in the third
@@ -158,22 +155,39 @@ static lanesort_status prepare_and_run(pipeline *self, const sort_job *job, cons
     if (exec->workspace) return run_in(self, sizes.capacity, exec->workspace);
 
     void *workspace = NULL;
-    RETURN_IF_FAILED(driver_allocate(&self->queue, sizes.device_size, &workspace));
-    lanesort_status status = run_in(self, sizes.capacity, workspace);
+    lanesort_status status = driver_allocate(&self->queue, sizes.device_size, &workspace);
+    if (status == LANESORT_OUT_OF_MEMORY) self->refused_size = sizes.device_size;
+    if (status != LANESORT_OK) return status;
+    status = run_in(self, sizes.capacity, workspace);
     status = first_failure(status, driver_free(&self->queue, workspace));
     return first_failure(status, driver_wait(&self->queue));  // which gives the memory back to the device
 }
 
-lanesort_status sort_in_chunks(const sort_job *job, const lanesort_exec *exec, size_t budget) {
+// What is free is only a guess at what can be allocated: the driver rounds, and others allocate meanwhile. So
+// a workspace that is refused, which is before anything is written, is asked for again in a smaller size.
+lanesort_status sort_in_chunks(const sort_job *job, const lanesort_exec *exec, size_t budget,
+                               bool was_refused) {
     RETURN_IF_FAILED(check_workspace_size(exec, budget));
-    pipeline self = {0};
-    RETURN_IF_FAILED(driver_open(&self.queue, exec->gpu, exec->stream));
-    const lanesort_status status = prepare_and_run(&self, job, exec, budget);
-    couriers_release(&self.team, &self.queue);
-    free(self.host_memory);
-    slots_release(&self.device);
-    driver_close(&self.queue);
-    return status;
+    gpu_queue queue;
+    RETURN_IF_FAILED(driver_open(&queue, exec->gpu, exec->stream));
+    lanesort_status status = LANESORT_OK;
+    for (;; was_refused = true) {
+        pipeline self = {.queue = queue};
+        status = prepare_and_run(&self, job, exec, budget);
+        couriers_release(&self.team, &queue);
+        free(self.host_memory);
+        slots_release(&self.device);
+        if (!self.refused_size) break;
+        budget = self.refused_size / 4 * 3;
+    }
+    driver_close(&queue);
+    if (status != LANESORT_WORKSPACE_TOO_SMALL) return status;
+    if (was_refused) return LANESORT_OUT_OF_MEMORY;  // the refusal's message says more
+    return fail(
+        LANESORT_OUT_OF_MEMORY,
+        "gpu_memory_limit, or the free memory, leaves %zu bytes of the GPU: too few to sort length %" PRIu64
+        " in %d chunks",
+        budget, job->length, MAX_RUNS_OF_LANE);
 }
 
 lanesort_status find_chunks_budget(const lanesort_exec *exec, size_t whole, size_t *budget_out) {

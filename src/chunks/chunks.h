@@ -9,7 +9,9 @@
 // it should go in one piece.
 lanesort_status find_chunks_budget(const lanesort_exec *exec, size_t whole, size_t *budget_out);
 
-// Returns when the outputs are complete.
-lanesort_status sort_in_chunks(const sort_job *job, const lanesort_exec *exec, size_t budget);
+// Returns when the outputs are complete. `was_refused`: the device has just refused the whole sort's
+// workspace.
+lanesort_status sort_in_chunks(const sort_job *job, const lanesort_exec *exec, size_t budget,
+                               bool was_refused);
 
 #endif

@@ -26,7 +26,9 @@ lanesort_status couriers_create(couriers *self, gpu_queue *queue, const lanesort
     const size_t pieces = divide_up(capacity * slots_item_width(device), tuning->staging_piece);
     const size_t allowed = min_of(exec->threads ? exec->threads : cpu_core_count(), MAX_THREADS);
     *self = (couriers){
-        .gpu = exec->gpu,
+        .queue = queue,
+        .exec = exec,
+        .caller = pthread_self(),
         .threads = min_of(min_of(allowed, tuning->staging_threads), pieces),
         .buffer_size = arena_round(max_of(min_of(tuning->staging_piece, capacity * widest), widest)),
     };
@@ -52,7 +54,7 @@ typedef struct exchange {
     const slots *device;
     size_t slot;
     const gpu_chunk *leaving, *arriving;
-    atomic_bool failed;
+    atomic_bool failed, interrupted;
     char message[256];  // of the first failure, since each thread has a last error of its own
 } exchange;
 
@@ -145,9 +147,15 @@ static lanesort_status swap_piece(const exchange *self, const piece *part, char 
 static void run_piece(void *context, size_t task, size_t thread) {
     exchange *self = context;
     const couriers *team = self->team;
-    if (atomic_load(&self->failed)) return;
+    if (self->failed || self->interrupted) return;
+    const lanesort_exec *exec = team->exec;
+    if (exec->interrupted && pthread_equal(pthread_self(), team->caller) &&
+        exec->interrupted(exec->interrupt_context)) {
+        self->interrupted = true;
+        return;
+    }
     gpu_queue queue;
-    lanesort_status status = driver_open(&queue, team->gpu, team->streams[thread]);
+    lanesort_status status = driver_open_beside(&queue, team->queue, team->streams[thread]);
     if (status == LANESORT_OK) {
         const piece part = piece_of(self, task);
         status = swap_piece(self, &part, team->buffers + 2 * thread * team->buffer_size, &queue);
@@ -165,5 +173,6 @@ lanesort_status exchange_chunks(const couriers *team, const slots *device, size_
     for (size_t i = 0; i < device->channel_count; i++) pieces += piece_count(&self, i);
     cpu_run_tasks(team->threads, pieces, run_piece, &self);
     // Outputs may have been written, and every other status promises that nothing has changed.
-    return atomic_load(&self.failed) ? fail(LANESORT_GPU_FAILURE, "%s", self.message) : LANESORT_OK;
+    if (self.failed) return fail(LANESORT_GPU_FAILURE, "%s", self.message);
+    return self.interrupted ? fail(LANESORT_INTERRUPTED, "the call was interrupted") : LANESORT_OK;
 }

@@ -2,12 +2,16 @@
 #ifndef LANESORT_EXCHANGE_H
 #define LANESORT_EXCHANGE_H
 
+#include <pthread.h>
+
 #include "chunks/slots.h"
 #include "cpu/threads.h"
 
 // Each thread has a stream and two buffers, one for each direction.
 typedef struct couriers {
-    int32_t gpu;
+    const gpu_queue *queue;  // the caller's
+    const lanesort_exec *exec;
+    pthread_t caller;
     size_t threads, buffer_size;
     char *buffers;
     bool pinned;

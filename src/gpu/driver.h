@@ -16,7 +16,10 @@ typedef struct gpu_limits {
 typedef struct gpu_queue {
     gpu_limits limits;
     void *stream;
-    struct gpu_device *device;  // the binding's own state
+    // The binding's own state.
+    struct gpu_device *device;
+    void *context;
+    bool entered;  // the context was not the thread's current one
 } gpu_queue;
 
 typedef struct gpu_launch {
@@ -28,13 +31,23 @@ typedef struct gpu_launch {
     bool chained;
 } gpu_launch;
 
+const char *driver_targets(void);
 lanesort_status driver_count(int32_t *count_out);
-lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out);  // fills all but struct_size
 
-// Makes the device's context current on this thread and loads the kernels. driver_close restores the
-// caller's context.
+// Fills all of `info_out` but its struct_size and tuning.
+lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out, gpu_limits *limits_out);
+
+// Keeps the thread's context if that is on the device, since the default stream is the current context's.
+// Otherwise it enters the device's primary context, until driver_close.
 lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream);
 void driver_close(gpu_queue *queue);
+
+// The same for another thread that works in the context of `first`.
+lanesort_status driver_open_beside(gpu_queue *queue, const gpu_queue *first, void *stream);
+
+// Comes before a call enqueues anything: left to its launch, a kernel could fail to load in the middle of a
+// sort. After a failure the next call tries again.
+lanesort_status driver_load(gpu_queue *queue, kernel_id kernel);
 
 // In stream order.
 lanesort_status driver_allocate(gpu_queue *queue, size_t size, void **memory_out);
@@ -58,6 +71,7 @@ lanesort_status driver_wait(gpu_queue *queue);
 
 // ---- For host arrays that go through the device in chunks ----
 
+// What is free, and what earlier calls left in the pool.
 lanesort_status driver_available_memory(gpu_queue *queue, size_t *size_out);
 
 // The device copies pinned memory at full speed, while the host goes on. Copies are right without it, so a
@@ -65,7 +79,7 @@ lanesort_status driver_available_memory(gpu_queue *queue, size_t *size_out);
 bool driver_pin(gpu_queue *queue, void *memory, size_t size);
 void driver_unpin(gpu_queue *queue, void *memory);
 
-// A stream for driver_open, whose work is in no order with that of any other.
+// A stream for driver_open_beside, whose work is in no order with that of any other.
 lanesort_status driver_create_stream(gpu_queue *queue, void **stream_out);
 void driver_destroy_stream(gpu_queue *queue, void *stream);
 

@@ -30,6 +30,8 @@ void plan_launch_each(gpu_plan *plan, kernel_id kernel, block_shape shape, uint6
                             "this call needs %" PRIu32 " bytes of shared memory a block, but has %" PRIu64,
                             shape.shared_size, most_shared);
     }
+    if (plan->workspace->counting && plan->status == LANESORT_OK)
+        plan->status = driver_load(plan->queue, kernel);
     if (!enqueues(plan)) return;
     const gpu_launch settings = {kernel, (uint32_t)max_of(tiles, 1), shape.threads, shape.shared_size,
                                  plan->chained};

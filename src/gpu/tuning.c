@@ -55,6 +55,7 @@
 // For an H100. Two blocks of 512 threads fill a multiprocessor's registers, and two of 97 KB still leave it
 // 60 KB of L1. Slices win up to where one partition level ends.
 const gpu_tuning TUNING_HOPPER = {
+    .name = "227k",
     COMMON_FIELDS,
     .block_shared = 227 << 10,
     .pass_shared = 97 << 10,
@@ -83,6 +84,7 @@ const gpu_tuning TUNING_HOPPER = {
 
 // Fits the 64 KB of sm_75, the least of any card that CUDA 13 supports. Not tuned on any card.
 const gpu_tuning TUNING_PORTABLE = {
+    .name = "64k",
     COMMON_FIELDS,
     .block_shared = 64 << 10,
     .pass_shared = 64 << 10,
@@ -106,6 +108,7 @@ const gpu_tuning TUNING_PORTABLE = {
 
 // Two warps a block, few digits and poor samples: buckets overflow often.
 const gpu_tuning TUNING_TINY = {
+    .name = "tiny",
     .block_shared = 64 << 10,
     .pass_shared = 64 << 10,
     .finish_shared = 64 << 10,

@@ -76,6 +76,7 @@
 
 #define LANESORT_TUNING_FIELD(name) uint64_t name;
 typedef struct gpu_tuning {
+    const char *name;
     LANESORT_TUNING_FIELDS(LANESORT_TUNING_FIELD)
 } gpu_tuning;
 #undef LANESORT_TUNING_FIELD

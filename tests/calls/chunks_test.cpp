@@ -34,6 +34,37 @@ void free_memory_is_the_default_limit() {
     }
 }
 
+// A real device cannot hand out all that it says is free. The largest of these would hold the whole sort.
+void less_can_be_had_than_is_free() {
+    Memory memory(false);
+    for (size_t allocatable = LIMIT / 2; allocatable < 8 * LIMIT; allocatable += allocatable / 3) {
+        const Case spec = long_case(false);
+        Trial trial(spec, memory);
+        emulator::device.available_memory = 2 * allocatable;
+        emulator::device.hidden_memory = allocatable;
+        expect_status(sort_and_download(trial), LANESORT_OK, describe(spec));
+        expect_no_problem(trial.check_sorted(), describe(spec));
+    }
+}
+
+void interrupted() {
+    Memory memory(false);
+    Case spec = long_case(false);
+    spec.keys_out = Output::separate;
+    spec.cpu_threads = 1;
+    Trial trial(spec, memory);
+    int questions = 0;
+    trial.exec.gpu_memory_limit = LIMIT;
+    trial.exec.interrupted = [](void *count) { return ++*static_cast<int *>(count) == 20; };
+    trial.exec.interrupt_context = &questions;
+    expect_status(sort_and_download(trial), LANESORT_INTERRUPTED, describe(spec));
+    expect(questions == 20, "the call asked again");
+    // The inputs are intact if they still give the answer.
+    expect_status(lanesort_sort(&trial.args, &trial.exec), LANESORT_OK, describe(spec));
+    trial.download();
+    expect_no_problem(trial.check_sorted(), describe(spec));
+}
+
 void limit_bounds_the_allocation() {
     Memory memory(false);
     const Case spec = long_case(false);
@@ -91,6 +122,8 @@ void too_small_a_limit_is_refused() {
 int main(int count, char **words) {
     const std::vector<Test> tests = {
         {"free_memory_is_the_default_limit", free_memory_is_the_default_limit},
+        {"less_can_be_had_than_is_free", less_can_be_had_than_is_free},
+        {"interrupted", interrupted},
         {"limit_bounds_the_allocation", limit_bounds_the_allocation},
         {"long_pieces", long_pieces},
         {"workspace_must_match_the_query", workspace_must_match_the_query},

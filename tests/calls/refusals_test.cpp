@@ -211,7 +211,7 @@ void wrong_struct_sizes() {
         {"struct_size", [](Call &call) { call.struct_size -= 8; }},
         {"struct_size", [](Call &call) { call.struct_size = SIZE_MAX; }},
         {"exec", [](Call &call) { call.exec.struct_size = 0; }},
-        {"exec", [](Call &call) { call.exec.struct_size -= 8; }},
+        {"exec", [](Call &call) { call.exec.struct_size = offsetof(lanesort_exec, gpu_memory_limit); }},
         {"payloads", [](Call &call) { call.payload[0].struct_size = 0; }},
         {"payloads[1]", [](Call &call) { call.payload[1].struct_size += 8; }},
     });

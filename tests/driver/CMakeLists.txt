@@ -24,7 +24,7 @@ set_tests_properties(driver_missing PROPERTIES
     ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}/broken)
 
 foreach(case stub too_old lacks_function no_device describe no_code set_up_once chaining old_ptx
-             launch_failure out_of_memory late_out_of_memory no_pools transfers chunks)
+             launch_failure out_of_memory late_out_of_memory own_context full_pool no_pools transfers chunks)
     add_test(NAME driver_${case} COMMAND driver_test ${case})
     set_tests_properties(driver_${case} PROPERTIES
         ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}/mock)

@@ -53,8 +53,8 @@ static void stub(void) {
 }
 
 static void too_old(void) {
-    mock->driver_version = 12040;
-    expect_no_gpu_to_use(LANESORT_DRIVER_TOO_OLD, "CUDA 12.4");
+    mock->driver_version = 11080;
+    expect_no_gpu_to_use(LANESORT_DRIVER_TOO_OLD, "CUDA 11.8");
     EXPECT(mock->inits == 0);
 }
 
@@ -68,14 +68,20 @@ static void no_device(void) {
     expect_no_gpu_to_use(LANESORT_NO_GPU, "start the NVIDIA driver");
 }
 
+static int first_target(void) { return (int)strtol(strchr(lanesort_gpu_targets(), '_') + 1, NULL, 10); }
+
 static void describe(void) {
     int32_t count = 0;
     lanesort_gpu_info info = LANESORT_GPU_INFO();
     EXPECT(lanesort_gpu_count(&count) == LANESORT_OK && count == MOCK_DEVICES);
     EXPECT(lanesort_describe_gpu(1, &info) == LANESORT_OK);
     EXPECT(info.struct_size == sizeof info && strcmp(info.name, "Mock GPU") == 0);
-    EXPECT(info.compute_major == 12 && info.compute_minor == 1 && info.multiprocessors == 101);
+    EXPECT(info.compute_major == 7 && info.compute_minor == 0 && info.multiprocessors == 101);
     EXPECT(info.memory_size == (uint64_t)80 << 30 && info.driver_version == CUDA_VERSION);
+    EXPECT(!info.target[0] && strcmp(info.tuning, "227k") == 0);
+    mock->architecture = first_target();
+    EXPECT(lanesort_describe_gpu(1, &info) == LANESORT_OK && info.target[0]);
+    EXPECT(strncmp(lanesort_gpu_targets(), info.target, strlen(info.target)) == 0);
     EXPECT(fails_with(lanesort_describe_gpu(MOCK_DEVICES, &info), LANESORT_NO_GPU, "gpu is 2"));
     EXPECT(fails_with(sort_on(INT32_MAX, NULL), LANESORT_NO_GPU, "gpu is"));
     EXPECT(mock->inits == 1 && mock->retained_contexts == 0);
@@ -83,31 +89,33 @@ static void describe(void) {
 
 static void no_code(void) {
     mock->load_result = CUDA_ERROR_NO_BINARY_FOR_GPU;
-    EXPECT(fails_with(sort_on(0, NULL), LANESORT_UNSUPPORTED_GPU, "compute capability 12.1"));
+    EXPECT(fails_with(sort_on(0, NULL), LANESORT_UNSUPPORTED_GPU, "compute capability 7.0"));
     mock->load_result = CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
     EXPECT(sort_on(0, NULL) == LANESORT_DRIVER_TOO_OLD);
     mock->load_result = CUDA_ERROR_OUT_OF_MEMORY;
     EXPECT(sort_on(0, NULL) == LANESORT_OUT_OF_MEMORY);
-    EXPECT(mock->retained_contexts == 0 && mock->launches == 0);
+    EXPECT(mock->libraries == 0 && mock->launches == 0 && mock->copies == 0);
     mock->load_result = CUDA_SUCCESS;
     EXPECT(sort_on(0, NULL) == LANESORT_OK && mock->retained_contexts == 1);
+    EXPECT(mock->libraries == 1);  // without machine code, only the kernel that it used
+}
+
+static void own_context(void) {
+    CUcontext own = mock->use_own_context(1);
+    EXPECT(sort_on(1, NULL) == LANESORT_OK && mock->last_context == own && mock->retained_contexts == 0);
+    EXPECT(sort_on(0, NULL) == LANESORT_OK && mock->last_context != own && mock->retained_contexts == 1);
+
+    // The kernel has yet to be loaded into the primary context, and that can fail too.
+    mock->use_own_context(-1);
+    mock->load_result = CUDA_ERROR_OUT_OF_MEMORY;
+    EXPECT(sort_on(1, NULL) == LANESORT_OUT_OF_MEMORY && mock->launches == 2);
+    mock->load_result = CUDA_SUCCESS;
+    EXPECT(sort_on(1, NULL) == LANESORT_OK && mock->last_context != own);
 }
 
 static void *sort_on_both(void *stream) {
     for (int32_t gpu = 0; gpu < MOCK_DEVICES; gpu++) EXPECT(sort_on(gpu, stream) == LANESORT_OK);
     return NULL;
-}
-
-static int kernel_file_count(void) {
-#define KERNEL_FILE(name, params, file) #file,
-    static const char *const files[] = {LANESORT_KERNELS(KERNEL_FILE)};
-    int count = 0;
-    for (size_t i = 0; i < KERNEL_COUNT; i++) {
-        size_t first = 0;
-        while (strcmp(files[first], files[i]) != 0) first++;
-        count += first == i;
-    }
-    return count;
 }
 
 // Cold calls from many threads at once, while the application captures a graph.
@@ -116,11 +124,13 @@ static void set_up_once(void) {
     pthread_t threads[THREADS];
     char stream = 0;
     mock->is_capturing = true;
+    mock->architecture = first_target();
     for (int i = 0; i < THREADS; i++) EXPECT(pthread_create(&threads[i], NULL, sort_on_both, &stream) == 0);
     for (int i = 0; i < THREADS; i++) EXPECT(pthread_join(threads[i], NULL) == 0);
     EXPECT(mock->inits == 1 && mock->retained_contexts == MOCK_DEVICES);
-    EXPECT(mock->libraries == kernel_file_count() && mock->shared_opt_ins == MOCK_DEVICES * KERNEL_COUNT);
-    EXPECT(mock->last_stream == (CUstream)&stream && mock->last_device == 1);
+    const int kernels = strncmp(lanesort_gpu_targets(), "sm_", 3) == 0 ? KERNEL_COUNT : 1;
+    EXPECT(mock->libraries == MOCK_DEVICES * kernels && mock->shared_opt_ins == mock->libraries);
+    EXPECT(mock->last_stream == (CUstream)&stream);
     EXPECT(mock->waits == THREADS * MOCK_DEVICES);
 }
 
@@ -128,6 +138,7 @@ static void launch_twice(void) {
     gpu_queue queue;
     gpu_launch launch = {.blocks = 1, .threads = 32};
     EXPECT(driver_open(&queue, 1, NULL) == LANESORT_OK);
+    EXPECT(driver_load(&queue, launch.kernel) == LANESORT_OK);
     EXPECT(queue.limits.multiprocessors == 101 && queue.limits.shared_per_block == MOCK_SHARED_SIZE);
     EXPECT(driver_launch(&queue, &launch, "params") == LANESORT_OK && mock->chained_launches == 0);
     launch.chained = true;
@@ -176,6 +187,11 @@ static void out_of_memory(void) {
     EXPECT(mock->launches == 0 && mock->copies == 0);
 }
 
+static void full_pool(void) {
+    mock->pool_result = CUDA_ERROR_OUT_OF_MEMORY;
+    EXPECT(sort_on(0, NULL) == LANESORT_OK);
+}
+
 static void no_pools(void) {
     mock->has_pools = false;
     EXPECT(sort_on(0, NULL) == LANESORT_OK);
@@ -192,9 +208,11 @@ static void chunks(void) {
     const lanesort_exec exec = LANESORT_EXEC(.backend = LANESORT_BACKEND_CUDA, .threads = 2);
     mock->free_memory = LENGTH * sizeof *keys * 3 / 2;
     mock->is_capturing = true;  // as if another thread were
+    mock->use_own_context(0);
     EXPECT(lanesort_sort(&args, &exec) == LANESORT_OK);
     EXPECT(memcmp(keys, keys + LENGTH, LENGTH * sizeof *keys) == 0);
     EXPECT(mock->copies >= 8 && mock->pins == 1 && mock->unpins == 1 && mock->streams == 0);
+    EXPECT(mock->retained_contexts == 0);  // the other thread joined the caller's context
     free(keys);
 }
 
@@ -233,10 +251,11 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {CASE(missing),   CASE(stub),      CASE(too_old),        CASE(lacks_function),
-                 CASE(no_device), CASE(describe),  CASE(no_code),        CASE(set_up_once),
-                 CASE(chaining),  CASE(old_ptx),   CASE(launch_failure), CASE(out_of_memory),
-                 CASE(no_pools),  CASE(transfers), CASE(chunks),         CASE(late_out_of_memory)};
+    } cases[] = {CASE(missing),     CASE(stub),      CASE(too_old),        CASE(lacks_function),
+                 CASE(no_device),   CASE(describe),  CASE(no_code),        CASE(set_up_once),
+                 CASE(chaining),    CASE(old_ptx),   CASE(launch_failure), CASE(out_of_memory),
+                 CASE(no_pools),    CASE(transfers), CASE(chunks),         CASE(late_out_of_memory),
+                 CASE(own_context), CASE(full_pool)};
 
     EXPECT(!dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD));  // loading lanesort leaves the driver alone
     void *library = dlopen("libcuda.so.1", RTLD_NOW);

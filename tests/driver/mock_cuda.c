@@ -7,14 +7,25 @@
 // NOLINTBEGIN(misc-unused-parameters, readability-non-const-parameter, performance-no-int-to-ptr)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-mock_cuda mock = {
-    .driver_version = CUDA_VERSION, .ptx_version = 90, .free_memory = (size_t)1 << 30, .has_pools = true};
-
-static char contexts[MOCK_DEVICES];
+// The primary contexts, then one more for each device.
+static char contexts[2 * MOCK_DEVICES];
 enum { CONTEXT_STACK = 4 };
 static _Thread_local CUcontext current, below_current[CONTEXT_STACK];
 static _Thread_local int context_depth;
 static _Thread_local CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
+
+static CUcontext use_own_context(int device) {
+    return current = device < 0 ? NULL : (CUcontext)&contexts[MOCK_DEVICES + device];
+}
+
+mock_cuda mock = {.driver_version = CUDA_VERSION,
+                  .ptx_version = 90,
+                  .architecture = 70,
+                  .free_memory = (size_t)1 << 30,
+                  .has_pools = true,
+                  .use_own_context = use_own_context};
+
+static int current_device(void) { return (int)((char *)current - contexts) % MOCK_DEVICES; }
 
 static CUresult needs_context(void) { return current ? CUDA_SUCCESS : CUDA_ERROR_INVALID_CONTEXT; }
 
@@ -50,8 +61,8 @@ static CUresult device_name(char *name, int size, CUdevice device) {
 
 static CUresult device_attribute(int *value, CUdevice_attribute which, CUdevice device) {
     const int values[CU_DEVICE_ATTRIBUTE_MAX] = {
-        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = 12,
-        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = 1,
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR] = mock.architecture / 10,
+        [CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR] = mock.architecture % 10,
         [CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT] = 100 + device,
         [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN] = MOCK_SHARED_SIZE,
         [CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR] = MOCK_SHARED_SIZE + 1024,
@@ -73,9 +84,14 @@ static CUresult retain_context(CUcontext *context, CUdevice device) {
     return unsafe_in_capture();
 }
 
-static CUresult release_context(CUdevice device) {
-    mock.retained_contexts--;
+static CUresult get_context(CUcontext *context) {
+    *context = current;
     return CUDA_SUCCESS;
+}
+
+static CUresult context_device(CUdevice *device) {
+    if (current) *device = current_device();
+    return needs_context();
 }
 
 static CUresult push_context(CUcontext context) {
@@ -109,19 +125,28 @@ static CUresult load_library(CUlibrary *library, const void *code, CUjit_option 
     const uint32_t fatbin_magic = 0xba55ed50;
     if ((uintptr_t)code % 8 || memcmp(code, &fatbin_magic, sizeof fatbin_magic) != 0)
         return CUDA_ERROR_INVALID_IMAGE;
-    *library = (CUlibrary)code;
+    *library = calloc(1, sizeof(CUresult));
     mock.libraries++;
     return unsafe_in_capture();
 }
 
+static CUresult unload_library(CUlibrary library) {
+    free(library);
+    mock.libraries--;
+    return CUDA_SUCCESS;
+}
+
 static CUresult get_kernel(CUkernel *kernel, CUlibrary library, const char *name) {
-    *kernel = (CUkernel)name;
+    *kernel = (CUkernel)library;
     return library ? CUDA_SUCCESS : CUDA_ERROR_INVALID_HANDLE;
 }
 
+// Like the real one, a library that has failed to load keeps failing.
 static CUresult get_function(CUfunction *function, CUkernel kernel) {
+    CUresult *failure = (CUresult *)(void *)kernel;
     *function = (CUfunction)kernel;
-    return mock.load_result ? mock.load_result : needs_context();
+    if (mock.load_result) *failure = mock.load_result;
+    return *failure ? *failure : needs_context();
 }
 
 static CUresult get_kernel_attribute(int *value, CUfunction_attribute which, CUkernel kernel,
@@ -149,7 +174,7 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction function, void *
                              config->attrs->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
                              config->attrs->value.programmaticStreamSerializationAllowed;
     mock.last_stream = config->hStream;
-    mock.last_device = (int)((char *)current - contexts);
+    mock.last_context = current;
     return mock.launch_result;
 }
 
@@ -161,6 +186,13 @@ static CUresult create_pool(CUmemoryPool *pool, const CUmemPoolProps *properties
 static CUresult set_pool_attribute(CUmemoryPool pool, CUmemPool_attribute which, void *value) {
     return CUDA_SUCCESS;
 }
+
+static CUresult get_pool_attribute(CUmemoryPool pool, CUmemPool_attribute which, void *value) {
+    *(cuuint64_t *)value = 0;
+    return CUDA_SUCCESS;
+}
+
+static CUresult trim_pool(CUmemoryPool pool, size_t kept) { return CUDA_SUCCESS; }
 
 static CUresult allocate(CUdeviceptr *address, size_t size) {
     if (mock.allocate_result) return mock.allocate_result;
@@ -177,7 +209,8 @@ static CUresult release(CUdeviceptr address) {
 }
 
 static CUresult allocate_async(CUdeviceptr *address, size_t size, CUmemoryPool pool, CUstream stream) {
-    return (char *)pool == (char *)current ? allocate(address, size) : CUDA_ERROR_INVALID_VALUE;
+    if (mock.pool_result) return mock.pool_result;
+    return (char *)pool == &contexts[current_device()] ? allocate(address, size) : CUDA_ERROR_INVALID_VALUE;
 }
 
 static CUresult release_async(CUdeviceptr address, CUstream stream) {
@@ -274,7 +307,11 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
         FUNCTION(cuDeviceGetAttribute, 2000, device_attribute),
         FUNCTION(cuDeviceTotalMem, 3020, total_memory),
         FUNCTION(cuDevicePrimaryCtxRetain, 7000, retain_context),
-        FUNCTION(cuDevicePrimaryCtxRelease, 11000, release_context),
+        FUNCTION(cuCtxGetCurrent, 4000, get_context),
+        FUNCTION(cuCtxGetDevice, 2000, context_device),
+        FUNCTION(cuLibraryUnload, 12000, unload_library),
+        FUNCTION(cuMemPoolGetAttribute, 11020, get_pool_attribute),
+        FUNCTION(cuMemPoolTrimTo, 11020, trim_pool),
         FUNCTION(cuCtxPushCurrent, 4000, push_context),
         FUNCTION(cuCtxPopCurrent, 4000, pop_context),
         FUNCTION(cuThreadExchangeStreamCaptureMode, 10010, exchange_capture_mode),

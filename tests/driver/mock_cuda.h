@@ -12,18 +12,21 @@ enum { MOCK_DEVICES = 2, MOCK_SHARED_SIZE = 232448, MOCK_LARGEST_PITCH = 1000 };
 // The library exports one, named `mock`.
 typedef struct mock_cuda {
     // Set by the test.
-    int driver_version, ptx_version;
+    int driver_version, ptx_version, architecture;
     const char *lacking_function;
     size_t free_memory;
     bool has_pools, is_capturing;
-    CUresult version_result, init_result, load_result, launch_result, allocate_result;
+    CUresult version_result, init_result, load_result, launch_result, allocate_result, pool_result;
     CUresult fill_result, copy_result, wait_result, free_result;
 
     // Set by the mock.
     atomic_int inits, retained_contexts, pushed_contexts, relaxed_threads, libraries, shared_opt_ins;
     atomic_int launches, chained_launches, allocations, pins, unpins, streams, waits, copies;
     _Atomic(CUstream) last_stream;
-    atomic_int last_device;
+    _Atomic(CUcontext) last_context;
+
+    // For the test to call: makes current a context that is not the primary one, or with -1 none.
+    CUcontext (*use_own_context)(int device);
 } mock_cuda;
 
 #endif

@@ -1,5 +1,6 @@
 // src/gpu/driver.h over the emulator. Device memory is the heap. Work is done when it is enqueued,
 // except that copies on a created stream wait until that stream's next kernel, fill, free or wait.
+#include <bitset>
 #include <cstdio>
 #include <map>
 #include <set>
@@ -48,11 +49,13 @@ constexpr Kernel KERNELS[] = {LANESORT_KERNELS(KERNEL_ROW)};
 std::map<void *, DirtyMemory> heap;
 const char *kernel_in_flight;
 thread_local bool last_work_was_kernel;
+thread_local std::bitset<KERNEL_COUNT> loaded;  // by the call that is under way
 
 using SideStream = std::vector<gpu_transfer>;
 std::set<void *> side_streams, pinned;
 
 const char *find_launch_problem(const gpu_launch &launch) {
+    if (!loaded[launch.kernel]) return "the call did not load it first";
     if (launch.blocks == 0 || launch.blocks > INT32_MAX) return "the grid's size is out of range";
     if (launch.threads == 0 || launch.threads > 1024 || launch.threads % 32 != 0)
         return "a block must be 1 to 32 whole warps";
@@ -100,25 +103,39 @@ const char *running_kernel() { return kernel_in_flight; }
 
 using namespace emulator;
 
+const char *driver_targets() { return ""; }
+
 lanesort_status driver_count(int32_t *count_out) {
     *count_out = 1;
     return LANESORT_OK;
 }
 
-lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out) {
+lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out, gpu_limits *limits_out) {
     const auto multiprocessors = static_cast<int32_t>(device.limits.multiprocessors);
-    if (gpu == 0)
-        *info_out = {info_out->struct_size, "emulator", uint64_t{1} << 32, 9, 0, multiprocessors, 13000};
+    *info_out = {info_out->struct_size, "emulator", uint64_t{1} << 32, 9, 0, multiprocessors, 13000, "", ""};
+    *limits_out = device.limits;
     return check_ordinal(gpu);
 }
 
 lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream) {
-    *queue = {device.limits, stream, nullptr};
+    *queue = {device.limits, stream, nullptr, nullptr, false};
     last_work_was_kernel = false;
+    loaded.reset();
     return check_ordinal(gpu);
 }
 
+lanesort_status driver_open_beside(gpu_queue *queue, const gpu_queue *first, void *stream) {
+    *queue = *first;
+    queue->stream = stream;
+    return LANESORT_OK;
+}
+
 void driver_close(gpu_queue * /*queue*/) {}
+
+lanesort_status driver_load(gpu_queue * /*queue*/, kernel_id kernel) {
+    loaded.set(kernel);
+    return LANESORT_OK;
+}
 
 lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const void *params) {
     const Kernel &kernel = KERNELS[launch->kernel];
@@ -146,7 +163,8 @@ lanesort_status driver_zero(gpu_queue *queue, void *memory, size_t size) {
 }
 
 lanesort_status driver_allocate(gpu_queue * /*queue*/, size_t size, void **memory_out) {
-    if (size > device.available_memory) return fail(LANESORT_OUT_OF_MEMORY, "%zu bytes are not free", size);
+    if (size + device.hidden_memory > device.available_memory)
+        return fail(LANESORT_OUT_OF_MEMORY, "%zu bytes are not free", size);
     device.largest_allocation = std::max(device.largest_allocation, size);
     last_work_was_kernel = false;
     device.allocations++;

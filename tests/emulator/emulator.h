@@ -17,7 +17,8 @@ struct Device {
     gpu_limits limits = SMALL_HOPPER;
     uint64_t seed = 0;  // of the schedules, the dirt in memory and entropy()
 
-    size_t available_memory = size_t{1} << 32;  // the largest allocation that succeeds
+    size_t available_memory = size_t{1} << 32;  // what the device says is free
+    size_t hidden_memory = 0;                   // the part of that which no allocation can have
     size_t largest_allocation = 0;              // so far
 
     uint64_t launches = 0, allocations = 0;  // how many were asked for

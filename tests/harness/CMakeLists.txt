@@ -6,7 +6,8 @@ add_library(runner STATIC injection.cpp options.cpp runner.cpp)
 target_link_libraries(runner PUBLIC harness checks)
 # The requests that injection.cpp can fail.
 set(wrapped malloc calloc aligned_alloc free pthread_create
-    driver_open driver_close driver_launch driver_zero driver_allocate driver_free driver_upload driver_download
+    driver_open driver_open_beside driver_close driver_load
+    driver_launch driver_zero driver_allocate driver_free driver_upload driver_download
     driver_wait driver_pin driver_unpin driver_create_stream driver_destroy_stream)
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 target_link_options(runner INTERFACE ${wrapped})

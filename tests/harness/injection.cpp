@@ -101,10 +101,12 @@ RequestCounts Injection::requests() {
 
 bool Injection::has_failed() { return watch.has_failed; }
 
-std::string Injection::check(lanesort_status status) {
+std::string Injection::check(lanesort_status status, bool may_recover) {
     if (watch.held) return "the call kept " + std::to_string(watch.held) + " of the things that it took";
     const lanesort_status wanted = watch.kind.load()->status;
     if (!has_failed() || wanted == LANESORT_OK) return {};
+    // A sort of host arrays makes do with less memory, and its answer is then checked.
+    if (status == LANESORT_OK && wanted == LANESORT_OUT_OF_MEMORY && may_recover) return {};
     if (status != wanted) return std::string("the status is ") + lanesort_status_name(status);
     if (watch.launched_since) return "the call went on launching";
     if (watch.kind.load()->request == Request::host_memory || std::strstr(lanesort_last_error(), MESSAGE))
@@ -136,6 +138,14 @@ WRAP(int, pthread_create,
 
 WRAP(lanesort_status, driver_open, (gpu_queue * queue, int32_t gpu, void *stream)) {
     return take(Request::context, __real_driver_open, queue, gpu, stream);
+}
+
+WRAP(lanesort_status, driver_open_beside, (gpu_queue * queue, const gpu_queue *first, void *stream)) {
+    return take(Request::context, __real_driver_open_beside, queue, first, stream);
+}
+
+WRAP(lanesort_status, driver_load, (gpu_queue * queue, kernel_id kernel)) {
+    return ask(Request::code, __real_driver_load, queue, kernel);
 }
 
 WRAP(void, driver_close, (gpu_queue * queue)) {

@@ -15,6 +15,7 @@ enum class Request {
     device_memory,
     pin,
     stream,
+    code,
     launch,
     fill,
     copy,
@@ -36,6 +37,7 @@ inline constexpr RequestKind REQUEST_KINDS[] = {
     {Request::device_memory, "device allocation", LANESORT_OUT_OF_MEMORY},
     {Request::pin, "pinning", LANESORT_OK},
     {Request::stream, "stream", LANESORT_OUT_OF_MEMORY},
+    {Request::code, "kernel load", LANESORT_OUT_OF_MEMORY},
     {Request::launch, "launch", LANESORT_GPU_FAILURE},
     {Request::fill, "fill", LANESORT_GPU_FAILURE},
     {Request::copy, "copy", LANESORT_GPU_FAILURE},
@@ -59,5 +61,5 @@ public:
     static bool has_failed();
 
     // Follows the call. Returns what is wrong with how it ended, or an empty string.
-    static std::string check(lanesort_status status);
+    static std::string check(lanesort_status status, bool may_recover);
 };

@@ -117,6 +117,7 @@ private:
         }
         // Again, so that an emulated schedule does not depend on which allocations earlier cases left.
         if (job.target->tuning) prepare_device(*job.target, job.spec.seed, options_.verbose);
+        if (options_.verbose) std::printf("  workspace of %zu bytes\n", trial->exec.workspace_size);
         memory.upload();
         call(*trial);
         memory.download();
@@ -157,7 +158,8 @@ private:
             made.exec.workspace = nullptr;
             const Injection injection(kind, nth);
             status = made.call();
-            problem = Injection::check(status);
+            problem = Injection::check(status, made.exec.backend == LANESORT_BACKEND_CUDA &&
+                                                   made.exec.memory == LANESORT_MEMORY_HOST);
             requests = Injection::requests();
             injected[static_cast<size_t>(kind.request)] += Injection::has_failed();
             if (!Injection::has_failed() || kind.status == LANESORT_OK) require_ok_or_refusal(made, status);

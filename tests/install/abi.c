@@ -33,6 +33,7 @@ FUNCTION(lanesort_unique_workspace_size, lanesort_status, const lanesort_unique_
 FUNCTION(lanesort_top_k, lanesort_status, const lanesort_top_k_args *, const lanesort_exec *);
 FUNCTION(lanesort_top_k_workspace_size, lanesort_status, const lanesort_top_k_args *, const lanesort_exec *,
          size_t *);
+FUNCTION(lanesort_gpu_targets, const char *, void);
 FUNCTION(lanesort_gpu_count, lanesort_status, int32_t *);
 FUNCTION(lanesort_describe_gpu, lanesort_status, int32_t, lanesort_gpu_info *);
 
@@ -91,9 +92,9 @@ FIELD(lanesort_exec, stream, 24, 8);
 FIELD(lanesort_exec, workspace, 32, 8);
 FIELD(lanesort_exec, workspace_size, 40, 8);
 FIELD(lanesort_exec, gpu_memory_limit, 48, 8);
-FIELD(lanesort_exec, interrupted, 56, 8);
-FIELD(lanesort_exec, interrupt_context, 64, 8);
-FIELD(lanesort_exec, unchecked, 72, 1);
+FIELD(lanesort_exec, unchecked, 56, 1);
+FIELD(lanesort_exec, interrupted, 64, 8);
+FIELD(lanesort_exec, interrupt_context, 72, 8);
 
 STRUCT(lanesort_payload, 32);
 FIELD(lanesort_payload, struct_size, 0, 8);
@@ -191,3 +192,5 @@ FIELD(lanesort_gpu_info, compute_major, 272, 4);
 FIELD(lanesort_gpu_info, compute_minor, 276, 4);
 FIELD(lanesort_gpu_info, multiprocessors, 280, 4);
 FIELD(lanesort_gpu_info, driver_version, 284, 4);
+FIELD(lanesort_gpu_info, target, 288, 16);
+FIELD(lanesort_gpu_info, tuning, 304, 16);

@@ -9,10 +9,17 @@ static lanesort_status no_cuda(void) {
 // NOLINTBEGIN(misc-unused-parameters, readability-non-const-parameter)
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
+const char *driver_targets(void) { return ""; }
 lanesort_status driver_count(int32_t *count_out) { return no_cuda(); }
-lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out) { return no_cuda(); }
+lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out, gpu_limits *limits_out) {
+    return no_cuda();
+}
 lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream) { return no_cuda(); }
 void driver_close(gpu_queue *queue) {}
+lanesort_status driver_open_beside(gpu_queue *queue, const gpu_queue *first, void *stream) {
+    return no_cuda();
+}
+lanesort_status driver_load(gpu_queue *queue, kernel_id kernel) { return no_cuda(); }
 lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const void *params) {
     return no_cuda();
 }

@@ -18,11 +18,13 @@
     X(cuDeviceGetAttribute, 2000)               \
     X(cuDeviceTotalMem, 3020)                   \
     X(cuDevicePrimaryCtxRetain, 7000)           \
-    X(cuDevicePrimaryCtxRelease, 11000)         \
+    X(cuCtxGetCurrent, 4000)                    \
+    X(cuCtxGetDevice, 2000)                     \
     X(cuCtxPushCurrent, 4000)                   \
     X(cuCtxPopCurrent, 4000)                    \
     X(cuThreadExchangeStreamCaptureMode, 10010) \
     X(cuLibraryLoadData, 12000)                 \
+    X(cuLibraryUnload, 12000)                   \
     X(cuLibraryGetKernel, 12000)                \
     X(cuKernelGetFunction, 12000)               \
     X(cuKernelGetAttribute, 12000)              \
@@ -30,6 +32,8 @@
     X(cuLaunchKernelEx, 11060)                  \
     X(cuMemPoolCreate, 11020)                   \
     X(cuMemPoolSetAttribute, 11020)             \
+    X(cuMemPoolGetAttribute, 11020)             \
+    X(cuMemPoolTrimTo, 11020)                   \
     X(cuMemAllocFromPoolAsync, 11020)           \
     X(cuMemFreeAsync, 11020)                    \
     X(cuMemAlloc, 3020)                         \

@@ -1,34 +1,36 @@
+// Binds driver.h to libcuda: finds, describes and sets up devices.
 #include "gpu/driver/device.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/error.h"
 
 enum {
     MOST_DEVICES = 256,
-    FIRST_CHAINING_ARCHITECTURE = 90,
     // Mapping memory costs far more than a small sort, so the pool keeps this much across synchronisations.
     POOL_RESERVE = 256 << 20,
 };
 
-// The build embeds one fatbin for each file of kernels.
-#define DECLARE_IMAGE(name, params, file) extern const unsigned char kernel_image_##file[];
-LANESORT_KERNELS(DECLARE_IMAGE)  // NOLINT(readability-redundant-declaration)
-
-#define KERNEL_SOURCE(name, params, file) {"lanesort_kernel_" #name, kernel_image_##file},
-static const struct {
-    const char *symbol;
-    const unsigned char *image;
-} SOURCES[KERNEL_COUNT] = {LANESORT_KERNELS(KERNEL_SOURCE)};
-
 // A device is published once it is complete, so calls read it without the lock.
 static pthread_mutex_t set_up_lock = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic(gpu_device *) devices[MOST_DEVICES];
-static CUlibrary libraries[KERNEL_COUNT];  // all devices share them; indexed by a file's first kernel
 
-const char *kernel_symbol(kernel_id kernel) { return SOURCES[kernel].symbol; }
+const char *driver_targets(void) { return LANESORT_TARGETS; }
+
+// The highest number in [least, most] that follows `prefix` in a target's name, or 0.
+static int newest_target(const char *prefix, int least, int most) {
+    long newest = 0;
+    for (const char *name = strstr(driver_targets(), prefix); name; name = strstr(name + 1, prefix)) {
+        const long number = strtol(name + strlen(prefix), NULL, 10);
+        if (number >= least && number <= most && number > newest) newest = number;
+    }
+    return (int)newest;
+}
+
+// Machine code also runs on the later cards of its major version.
+int machine_code_for(int architecture) { return newest_target("sm_", architecture / 10 * 10, architecture); }
 
 static lanesort_status find_handle(int32_t gpu, CUdevice *handle_out) {
     RETURN_IF_FAILED(cuda_start());
@@ -45,107 +47,54 @@ static int attribute(CUdevice handle, CUdevice_attribute which, CUresult *result
     return value;
 }
 
+static int read_architecture(CUdevice handle, CUresult *result) {
+    const int major = attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, result);
+    return 10 * major + attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, result);
+}
+
+static gpu_limits read_limits(CUdevice handle, CUresult *result) {
+    gpu_limits limits;
+    limits.multiprocessors = (uint32_t)attribute(handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, result);
+    limits.shared_per_block =
+        (uint32_t)attribute(handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, result);
+    limits.shared_per_multiprocessor =
+        (uint32_t)attribute(handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, result);
+    return limits;
+}
+
 lanesort_status driver_count(int32_t *count_out) {
     RETURN_IF_FAILED(cuda_start());
     *count_out = cuda.device_count;
     return LANESORT_OK;
 }
 
-lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out) {
+// The driver prefers machine code, and otherwise compiles the newest PTX that is not newer than the card.
+static void name_target(char *name, size_t size, int architecture) {
+    const int machine_code = machine_code_for(architecture), ptx = newest_target("compute_", 0, architecture);
+    name[0] = 0;
+    if (machine_code || ptx)
+        (void)snprintf(name, size, machine_code ? "sm_%d" : "compute_%d", machine_code ? machine_code : ptx);
+}
+
+lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out, gpu_limits *limits_out) {
     CUdevice handle = 0;
     RETURN_IF_FAILED(find_handle(gpu, &handle));
     size_t memory_size = 0;
     CUresult result = cuda.cuDeviceGetName(info_out->name, sizeof info_out->name, handle);
     if (result == CUDA_SUCCESS) result = cuda.cuDeviceTotalMem(&memory_size, handle);
+    const int architecture = read_architecture(handle, &result);
+    *limits_out = read_limits(handle, &result);
     info_out->memory_size = memory_size;
-    info_out->compute_major = attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &result);
-    info_out->compute_minor = attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &result);
-    info_out->multiprocessors = attribute(handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &result);
+    info_out->compute_major = architecture / 10;
+    info_out->compute_minor = architecture % 10;
+    info_out->multiprocessors = (int32_t)limits_out->multiprocessors;
     info_out->driver_version = cuda.driver_version;
+    name_target(info_out->target, sizeof info_out->target, architecture);
     return cuda_check(result, "describe the GPU");
-}
-
-static lanesort_status read_limits(gpu_device *device) {
-    const CUdevice handle = device->handle;
-    CUresult result = CUDA_SUCCESS;
-    gpu_limits *limits = &device->limits;
-    limits->multiprocessors = (uint32_t)attribute(handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &result);
-    limits->shared_per_block =
-        (uint32_t)attribute(handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &result);
-    limits->shared_per_multiprocessor =
-        (uint32_t)attribute(handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, &result);
-    device->largest_pitch = (size_t)attribute(handle, CU_DEVICE_ATTRIBUTE_MAX_PITCH, &result);
-    return cuda_check(result, "read the GPU's limits");
-}
-
-static CUresult find_library(size_t kernel, CUlibrary *library_out) {
-    size_t first = 0;
-    while (SOURCES[first].image != SOURCES[kernel].image) first++;
-    CUresult result = CUDA_SUCCESS;
-    *library_out = libraries[first];
-    if (!*library_out) {
-        result = cuda.cuLibraryLoadData(library_out, SOURCES[first].image, NULL, NULL, 0, NULL, NULL, 0);
-        if (result == CUDA_SUCCESS) libraries[first] = *library_out;
-    }
-    return result;
-}
-
-static CUresult load_kernel(gpu_device *device, size_t index) {
-    loaded_kernel *kernel = &device->kernels[index];
-    CUlibrary library = NULL;
-    CUfunction function = NULL;
-    int architecture = 0;
-    int static_shared = 0;
-
-    CUresult result = find_library(index, &library);
-    if (result == CUDA_SUCCESS)
-        result = cuda.cuLibraryGetKernel(&kernel->handle, library, SOURCES[index].symbol);
-    // Asking for the function makes the driver load it now. Left to the first launch, a load could fail
-    // in the middle of a sort, or wait for the GPU.
-    if (result == CUDA_SUCCESS) result = cuda.cuKernelGetFunction(&function, kernel->handle);
-    if (result == CUDA_SUCCESS) {
-        result = cuda.cuKernelGetAttribute(&architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, kernel->handle,
-                                           device->handle);
-    }
-    if (result == CUDA_SUCCESS) {
-        result = cuda.cuKernelGetAttribute(&static_shared, CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
-                                           kernel->handle, device->handle);
-    }
-    if (result != CUDA_SUCCESS) return result;
-
-    // The code's architecture decides, not the device's: older PTX runs on a new card but holds no wait.
-    kernel->can_chain = architecture >= FIRST_CHAINING_ARCHITECTURE;
-    return cuda.cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                                     (int)device->limits.shared_per_block - static_shared, kernel->handle,
-                                     device->handle);
-}
-
-static lanesort_status unsupported_device(CUdevice handle) {
-    CUresult result = CUDA_SUCCESS;
-    const int major = attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &result);
-    const int minor = attribute(handle, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, &result);
-    return fail(
-        LANESORT_UNSUPPORTED_GPU,
-        "this build of lanesort holds no code for compute capability %d.%d; it supports 7.5 and later, "
-        "as far as LANESORT_CUDA_ARCHITECTURES covers them",
-        major, minor);
-}
-
-static lanesort_status load_kernels(gpu_device *device) {
-    for (size_t i = 0; i < KERNEL_COUNT; i++) {
-        const CUresult result = load_kernel(device, i);
-        if (result == CUDA_ERROR_NO_BINARY_FOR_GPU) return unsupported_device(device->handle);
-        RETURN_IF_FAILED(cuda_check(result, "load lanesort's kernels"));
-    }
-    return LANESORT_OK;
 }
 
 // A pool of our own, since the default pool's settings belong to the application.
 static lanesort_status create_pool(gpu_device *device) {
-    CUresult result = CUDA_SUCCESS;
-    if (!attribute(device->handle, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, &result)) {
-        return cuda_check(result, "read the GPU's limits");
-    }
     const CUmemPoolProps properties = {
         .allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
         .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device->handle}};
@@ -156,22 +105,14 @@ static lanesort_status create_pool(gpu_device *device) {
     return LANESORT_OK;
 }
 
-static lanesort_status fill_context(gpu_device *device) {
-    RETURN_IF_FAILED(cuda_check(cuda.cuCtxPushCurrent(device->context), "enter the GPU's context"));
-    lanesort_status status = load_kernels(device);
-    if (status == LANESORT_OK) status = create_pool(device);
-    CUcontext popped = NULL;
-    (void)cuda.cuCtxPopCurrent(&popped);
-    return status;
-}
-
 static lanesort_status set_up(gpu_device *device) {
-    RETURN_IF_FAILED(read_limits(device));
-    RETURN_IF_FAILED(cuda_check(cuda.cuDevicePrimaryCtxRetain(&device->context, device->handle),
-                                "create a context on the GPU"));
-    const lanesort_status status = fill_context(device);
-    if (status != LANESORT_OK) (void)cuda.cuDevicePrimaryCtxRelease(device->handle);
-    return status;
+    CUresult result = CUDA_SUCCESS;
+    device->architecture = read_architecture(device->handle, &result);
+    device->limits = read_limits(device->handle, &result);
+    device->largest_pitch = (size_t)attribute(device->handle, CU_DEVICE_ATTRIBUTE_MAX_PITCH, &result);
+    const bool has_pools = attribute(device->handle, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, &result);
+    RETURN_IF_FAILED(cuda_check(result, "read the GPU's limits"));
+    return has_pools ? create_pool(device) : LANESORT_OK;
 }
 
 // The caller holds the lock.
@@ -185,6 +126,7 @@ static lanesort_status publish(int32_t gpu, CUdevice handle) {
     const lanesort_status status = set_up(device);
     restore_capture_mode(mode);
     if (status == LANESORT_OK) {
+        (void)pthread_mutex_init(&device->lock, NULL);
         atomic_store(&devices[gpu], device);
     } else {
         free(device);
@@ -202,5 +144,27 @@ lanesort_status find_device(int32_t gpu, gpu_device **device_out) {
         if (status != LANESORT_OK) return status;
     }
     *device_out = atomic_load(&devices[gpu]);
+    return LANESORT_OK;
+}
+
+// The caller holds the device's lock.
+static CUresult retain_primary_context(gpu_device *device) {
+    if (device->primary) return CUDA_SUCCESS;
+    CUcontext context = NULL;
+    const CUstreamCaptureMode mode = relax_capture_mode();
+    const CUresult result = cuda.cuDevicePrimaryCtxRetain(&context, device->handle);
+    restore_capture_mode(mode);
+    if (result == CUDA_SUCCESS) device->primary = context;
+    return result;
+}
+
+lanesort_status find_primary_context(gpu_device *device, CUcontext *context_out) {
+    if (!device->primary) {
+        (void)pthread_mutex_lock(&device->lock);
+        const CUresult result = retain_primary_context(device);
+        (void)pthread_mutex_unlock(&device->lock);
+        RETURN_IF_FAILED(cuda_check(result, "create a context on the GPU"));
+    }
+    *context_out = device->primary;
     return LANESORT_OK;
 }

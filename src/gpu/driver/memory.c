@@ -15,17 +15,23 @@ lanesort_status driver_zero(gpu_queue *queue, void *memory, size_t size) {
                            "clear device memory");
 }
 
-lanesort_status driver_allocate(gpu_queue *queue, size_t size, void **memory_out) {
+// A pool grows in steps of many megabytes, so on a nearly full device a plain allocation can succeed where
+// the pool's fails. cuMemFreeAsync frees either kind.
+static CUresult allocate(gpu_queue *queue, size_t size, CUdeviceptr *address_out) {
     CUmemoryPool pool = queue->device->pool;
-    CUdeviceptr address = 0;
-    CUresult result = CUDA_SUCCESS;
     if (pool) {
-        const CUstreamCaptureMode mode = relax_capture_mode();
-        result = cuda.cuMemAllocFromPoolAsync(&address, size, pool, queue->stream);
-        restore_capture_mode(mode);
-    } else {
-        result = cuda.cuMemAlloc(&address, size);
+        const CUresult result = cuda.cuMemAllocFromPoolAsync(address_out, size, pool, queue->stream);
+        if (result != CUDA_ERROR_OUT_OF_MEMORY) return result;
+        (void)cuda.cuMemPoolTrimTo(pool, 0);
     }
+    return cuda.cuMemAlloc(address_out, size);
+}
+
+lanesort_status driver_allocate(gpu_queue *queue, size_t size, void **memory_out) {
+    CUdeviceptr address = 0;
+    const CUstreamCaptureMode mode = relax_capture_mode();
+    const CUresult result = allocate(queue, size, &address);
+    restore_capture_mode(mode);
     if (result != CUDA_SUCCESS) {
         char action[80];
         (void)snprintf(action, sizeof action, "allocate a workspace of %zu bytes on the GPU", size);
@@ -47,11 +53,20 @@ lanesort_status driver_free(gpu_queue *queue, void *memory) {
     return cuda_check_work(result, "free the workspace");
 }
 
+static size_t idle_in_pool(CUmemoryPool pool) {
+    cuuint64_t reserved = 0, used = 0;
+    if (!pool ||
+        cuda.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved) != CUDA_SUCCESS ||
+        cuda.cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used) != CUDA_SUCCESS)
+        return 0;
+    return reserved > used ? reserved - used : 0;  // another thread may allocate between the two queries
+}
+
 lanesort_status driver_available_memory(gpu_queue *queue, size_t *size_out) {
-    (void)queue;
-    size_t total = 0;
+    size_t unused = 0, total = 0;
     const CUstreamCaptureMode mode = relax_capture_mode();
-    const CUresult result = cuda.cuMemGetInfo(size_out, &total);
+    const CUresult result = cuda.cuMemGetInfo(&unused, &total);
+    *size_out = unused + idle_in_pool(queue->device->pool);
     restore_capture_mode(mode);
     return cuda_check(result, "ask for the GPU's free memory");
 }

@@ -1,50 +1,40 @@
-// Binds driver.h to libcuda: queues and launches. device.c finds and sets up devices, and memory.c allocates
-// and copies.
-#include "gpu/driver.h"
-
-#include <stdio.h>
-
+// Binds driver.h to libcuda: contexts and streams.
 #include "core/error.h"
 #include "gpu/driver/device.h"
+
+// NULL if the thread has no context, or one on another device.
+static CUcontext current_context_on(const gpu_device *device) {
+    CUcontext context = NULL;
+    CUdevice its_device = 0;
+    if (cuda.cuCtxGetCurrent(&context) != CUDA_SUCCESS || !context) return NULL;
+    return cuda.cuCtxGetDevice(&its_device) == CUDA_SUCCESS && its_device == device->handle ? context : NULL;
+}
+
+static lanesort_status enter(gpu_queue *queue, CUcontext context) {
+    queue->context = context;
+    queue->entered = true;
+    return cuda_check(cuda.cuCtxPushCurrent(context), "enter the GPU's context");
+}
 
 lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream) {
     gpu_device *device = NULL;
     RETURN_IF_FAILED(find_device(gpu, &device));
-    *queue = (gpu_queue){.limits = device->limits, .stream = stream, .device = device};
-    // The default stream is that of the current context, and a new thread has none.
-    return cuda_check(cuda.cuCtxPushCurrent(device->context), "enter the GPU's context");
+    CUcontext context = current_context_on(device);
+    *queue = (gpu_queue){.limits = device->limits, .stream = stream, .device = device, .context = context};
+    if (context) return LANESORT_OK;
+    RETURN_IF_FAILED(find_primary_context(device, &context));
+    return enter(queue, context);
+}
+
+lanesort_status driver_open_beside(gpu_queue *queue, const gpu_queue *first, void *stream) {
+    *queue = (gpu_queue){.limits = first->limits, .stream = stream, .device = first->device};
+    return enter(queue, first->context);
 }
 
 void driver_close(gpu_queue *queue) {
     CUcontext popped = NULL;
-    (void)cuda.cuCtxPopCurrent(&popped);
+    if (queue->entered) (void)cuda.cuCtxPopCurrent(&popped);
     queue->device = NULL;
-}
-
-static lanesort_status launch_failure(CUresult result, const gpu_launch *launch) {
-    char action[192];
-    (void)snprintf(action, sizeof action, "launch %s with %u blocks of %u threads and %u shared bytes",
-                   kernel_symbol(launch->kernel), launch->blocks, launch->threads, launch->shared_size);
-    return cuda_check_work(result, action);
-}
-
-lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const void *params) {
-    const loaded_kernel *kernel = &queue->device->kernels[launch->kernel];
-    CUlaunchAttribute chaining = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-                                  .value.programmaticStreamSerializationAllowed = 1};
-    const CUlaunchConfig config = {.gridDimX = launch->blocks,
-                                   .gridDimY = 1,
-                                   .gridDimZ = 1,
-                                   .blockDimX = launch->threads,
-                                   .blockDimY = 1,
-                                   .blockDimZ = 1,
-                                   .sharedMemBytes = launch->shared_size,
-                                   .hStream = queue->stream,
-                                   .attrs = &chaining,
-                                   .numAttrs = launch->chained && kernel->can_chain};
-    void *arguments[] = {(void *)params};
-    const CUresult result = cuda.cuLaunchKernelEx(&config, (CUfunction)kernel->handle, arguments, NULL);
-    return result == CUDA_SUCCESS ? LANESORT_OK : launch_failure(result, launch);
 }
 
 lanesort_status driver_create_stream(gpu_queue *queue, void **stream_out) {

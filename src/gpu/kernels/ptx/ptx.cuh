@@ -1,6 +1,7 @@
 // All inline PTX, and all that differs between architectures. The emulator has a portable twin of this file.
 #pragma once
 
+#include <assert.h>
 #include <stdint.h>
 
 #define DEVICE __device__ __forceinline__
@@ -9,7 +10,15 @@
 
 // Defines an entry point. `threads` and `blocks` set its register budget: it may be launched with any
 // block size whose registers fit a multiprocessor.
-#define KERNEL(name, params_type, threads, blocks)                                 \
+//
+// The build compiles a file once for each of its kernels, with CHOOSE_name defined as CHOSEN. That adds an
+// argument below, which shifts the choice from an unused function to the entry point.
+#define KERNEL(name, ...) KERNEL_FORM(CHOOSE_##name, KERNEL_ENTRY, KERNEL_UNUSED, )(name, __VA_ARGS__)
+#define CHOSEN ,
+#define KERNEL_FORM(...) THIRD_ARGUMENT(__VA_ARGS__)
+#define THIRD_ARGUMENT(first, second, third, ...) third
+#define KERNEL_UNUSED(name, params_type, threads, blocks) DEVICE void unused_##name(const params_type &params)
+#define KERNEL_ENTRY(name, params_type, threads, blocks)                           \
     extern "C" __global__ void __maxnreg__(65536 / ((threads) * (blocks)) / 8 * 8) \
         lanesort_kernel_##name(const __grid_constant__ params_type params)
 
@@ -26,6 +35,9 @@ DEVICE void wait_for_previous_kernel() {
     asm volatile("griddepcontrol.launch_dependents;");
 #endif
 }
+
+// Prints the message, and fails all later work of the context. Unlike assert, it does not depend on NDEBUG.
+DEVICE void fail_assertion(const char *message) { __assert_fail(message, "lanesort", 0, "check"); }
 
 // A number that no input can predict. It differs between threads.
 DEVICE uint32_t entropy() {
