@@ -110,7 +110,8 @@ static lanesort_status read_payloads(sort_call *call) {
     return LANESORT_OK;
 }
 
-static lanesort_status read_segments(sort_job *job, const lanesort_sort_args *args, lanesort_memory memory) {
+static lanesort_status read_segments(sort_job *job, const lanesort_sort_args *args,
+                                     const lanesort_exec *exec) {
     // Marks a job as "segments, none", which back ends never read through.
     static const int64_t no_offsets = 0;
 
@@ -126,7 +127,8 @@ static lanesort_status read_segments(sort_job *job, const lanesort_sort_args *ar
     RETURN_IF_FAILED(check_alignment(args->status_out, sizeof *args->status_out, "status_out"));
     job->segments = args->segments;
     job->offsets = args->offsets ? args->offsets : &no_offsets;
-    job->status_out = memory == LANESORT_MEMORY_DEVICE ? args->status_out : NULL;
+    job->status_out = exec->memory == LANESORT_MEMORY_DEVICE ? args->status_out : NULL;
+    job->asserts = gpu_asserts(exec, args->status_out);
     return LANESORT_OK;
 }
 
@@ -161,7 +163,7 @@ lanesort_status sort_call_read(sort_call *call, const lanesort_sort_args *given_
     RETURN_IF_FAILED(read_keys(job, args));
     RETURN_IF_FAILED(read_indices(job, args));
     RETURN_IF_FAILED(read_payloads(call));
-    RETURN_IF_FAILED(read_segments(job, args, call->exec.memory));
+    RETURN_IF_FAILED(read_segments(job, args, &call->exec));
     return check_algorithm(job);
 }
 

@@ -57,6 +57,7 @@ static lanesort_status read_call(top_k_call *call, const lanesort_top_k_args *gi
         .indices_out = args->indices_out,
         .lengths = args->lengths,
         .status_out = call->exec.memory == LANESORT_MEMORY_DEVICE ? args->status_out : NULL,
+        .asserts = args->lengths && gpu_asserts(&call->exec, args->status_out),
     };
     RETURN_IF_FAILED(read_layout(&call->job, args));
     return read_arrays(&call->job, args);
@@ -87,7 +88,9 @@ static lanesort_status check_real_arrays(const top_k_call *call) {
 }
 
 // A status in device memory is work too, since only the GPU can write it.
-static bool has_work(const top_k_job *job) { return job->status_out || top_k_has_outputs(job); }
+static bool has_work(const top_k_job *job) {
+    return job->status_out || job->asserts || top_k_has_outputs(job);
+}
 
 static lanesort_status on_cpu(const void *job, const lanesort_exec *exec, arena *workspace) {
     return cpu_top_k(job, exec, workspace);

@@ -80,7 +80,8 @@ static lanesort_status read_outputs(unique_call *call) {
                            .indices = args->indices_out,
                            .status = call->exec.memory == LANESORT_MEMORY_DEVICE ? args->status_out : NULL,
                            .capacity = args->capacity,
-                           .padded = !args->unpadded};
+                           .padded = !args->unpadded,
+                           .asserts = gpu_asserts(&call->exec, args->status_out)};
     RETURN_IF_FAILED(read_integer_type(&out->index_width, args->index_type, "index_type"));
     const bool has_indices =
         out->counts || out->first_indices || out->offsets || out->inverse || out->indices;
@@ -144,16 +145,31 @@ static lanesort_status read_call(unique_call *call, const lanesort_unique_args *
     return read_grouping(call);
 }
 
-static lanesort_status check_host_numbers(const unique_job *job) {
+// Returns the number of keys if all are in range.
+static uint64_t first_out_of_range(const unique_job *job) {
     const key_order order = job->rows.first.order;
-    for (uint64_t i = 0; i < job->rows.count; i++) {
+    uint64_t i = 0;
+    for (; i < job->rows.count; i++) {
         const uint64_t bits = element_load(job->rows.first.keys, i, order.width);
-        const bool negative = bits & order.flip;
-        if (!negative && bits < job->out.capacity) continue;
-        return REFUSE("keys[%" PRIu64 "] is %s%" PRIu64 ", outside [0, capacity) for capacity %" PRIu64, i,
-                      negative ? "-" : "", negative ? 2 * order.sign - bits : bits, job->out.capacity);
+        if (bits & order.flip || bits >= job->out.capacity) break;
     }
-    return LANESORT_OK;
+    return i;
+}
+
+static lanesort_status check_host_numbers(const unique_call *call, uint32_t *found_out) {
+    const unique_job *job = &call->job;
+    if (job->grouping != LANESORT_GROUPING_NUMBERED || call->exec.memory != LANESORT_MEMORY_HOST ||
+        (call->exec.unchecked && !call->args.status_out))
+        return LANESORT_OK;
+    const uint64_t i = first_out_of_range(job);
+    if (i == job->rows.count) return LANESORT_OK;
+    *found_out = LANESORT_INVALID_ARGUMENT;
+    if (call->exec.unchecked) return LANESORT_OK;
+    const key_order order = job->rows.first.order;
+    const uint64_t bits = element_load(job->rows.first.keys, i, order.width);
+    const bool negative = bits & order.flip;
+    return REFUSE("keys[%" PRIu64 "] is %s%" PRIu64 ", outside [0, capacity) for capacity %" PRIu64, i,
+                  negative ? "-" : "", negative ? 2 * order.sign - bits : bits, job->out.capacity);
 }
 
 static lanesort_status check_arrays(const unique_call *call) {
@@ -164,10 +180,7 @@ static lanesort_status check_arrays(const unique_call *call) {
         const output_array array = output_at(call, i);
         arrays[1 + i] = array_of(array.name, ARRAY_WRITTEN, array.start, array.shape, array.width);
     }
-    RETURN_IF_FAILED(check_overlaps(arrays, 1 + OUTPUTS, &call->exec));
-    const bool has_host_numbers =
-        job->grouping == LANESORT_GROUPING_NUMBERED && call->exec.memory == LANESORT_MEMORY_HOST;
-    return has_host_numbers ? check_host_numbers(job) : LANESORT_OK;
+    return check_overlaps(arrays, 1 + OUTPUTS, &call->exec);
 }
 
 static bool has_work(const unique_job *job) {
@@ -193,8 +206,10 @@ lanesort_status lanesort_unique(const lanesort_unique_args *args, const lanesort
     unique_call call;
     RETURN_IF_FAILED(read_call(&call, args, exec));
     RETURN_IF_FAILED(check_arrays(&call));
+    uint32_t found = LANESORT_OK;
+    RETURN_IF_FAILED(check_host_numbers(&call, &found));
     if (has_work(&call.job)) RETURN_IF_FAILED(operation_run(&UNIQUE, &call.job, &call.exec));
-    if (call.args.status_out && call.exec.memory == LANESORT_MEMORY_HOST) *call.args.status_out = LANESORT_OK;
+    if (call.args.status_out && call.exec.memory == LANESORT_MEMORY_HOST) *call.args.status_out = found;
     return LANESORT_OK;
 }
 

@@ -34,6 +34,7 @@ typedef struct sort_job {
     uint32_t offset_width;
     uint64_t segments;
     uint32_t *status_out;  // only for offsets in device memory; may be NULL
+    bool asserts;          // bad offsets stop the GPU
 } sort_job;
 
 static inline array_shape sort_input_shape(const sort_job *job) {

@@ -7,7 +7,7 @@
 #include "lanesort.h"
 
 // A lane is one sequence to select from: lane r * inner + j is lane j of row r. A back end never sees a job
-// without outputs to write, except that one with `status_out` always reaches it.
+// without outputs to write, except that one which the GPU must check always reaches it.
 typedef struct top_k_job {
     key_order order;
     array_shape in, out;  // out.length is k
@@ -20,6 +20,7 @@ typedef struct top_k_job {
     const void *lengths;  // one a lane, or NULL; already validated if in host memory
     uint32_t length_width;
     uint32_t *status_out;  // only in device memory; may be NULL
+    bool asserts;          // bad lengths stop the GPU
 } top_k_job;
 
 static inline bool top_k_has_outputs(const top_k_job *job) {

@@ -14,10 +14,11 @@ typedef struct group_outputs {
     uint64_t capacity;
     uint32_t index_width;  // 4 or 8
     bool padded;
+    bool asserts;  // a group number out of range stops the GPU
 } group_outputs;
 
 // The elements are the rows of a matrix. Those of an array have one column. There may be no rows or no
-// columns. Numbered keys in host memory are already validated.
+// columns. Numbered keys may be out of range.
 typedef struct unique_job {
     key_rows rows;
     lanesort_grouping grouping;

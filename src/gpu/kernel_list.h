@@ -56,6 +56,7 @@
     X(look_up_groups_64, tally_params, unique_tally) \
     X(count_numbers, numbers_params, unique_numbers) \
     X(place_numbers, numbers_params, unique_numbers) \
+    X(clamp_numbers, numbers_params, unique_numbers) \
     X(mark_keys, mark_keys_params, unique_marks) \
     X(mark_rows, ties_params, unique_marks) \
     X(emit_runs, emit_params, unique_runs) \

@@ -1,4 +1,4 @@
-foreach(name cards chunks far refusals launches workspace)
+foreach(name assertions cards chunks far refusals launches workspace)
     add_executable(${name}_test ${name}_test.cpp)
     target_link_libraries(${name}_test PRIVATE sort_cases checks lanesort_objects emulator)
     set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -134,6 +134,7 @@ void Trial::add_offsets() {
     args.offset_type = spec_.segments.offset_type;
     args.segments = offsets_.size() - 1;
     args.offsets = offsets.pointer();
+    exec.unchecked = spec_.segments.bad != BadOffset::none && !spec_.segments.with_status;
     if (!spec_.segments.with_status) return;
     status_ = &memory_.add("status_out", 1, 4, 4, on_device, random_);
     args.status_out = static_cast<uint32_t *>(status_->pointer());

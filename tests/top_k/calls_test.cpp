@@ -130,7 +130,7 @@ void launches() {
                                      {1, 100, 70, 1},
                                      {1, 131'072, 2048, 1},
                                      {1, 300'000, 2048, 2},
-                                     {1, 131'072, 5000, 5, RowLengths::valid},
+                                     {1, 131'072, 5000, 6, RowLengths::valid},
                                      {3, 900, 800, 2}}) {
         TopKCase spec = rows_case(Path::device, expected.rows, expected.length, expected.k);
         spec.lengths = expected.lengths;

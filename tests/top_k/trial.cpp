@@ -37,6 +37,7 @@ TopKTrial::TopKTrial(const TopKCase &spec, Memory &memory)
         args.indices_out = indices_out_->pointer();
     }
     if (spec.lengths != RowLengths::none) add_lengths();
+    exec.unchecked = has_bad_length_ && !spec.with_status;
     if (spec.with_status) {
         status_ = &memory.add("status_out", 1, 4, 4, spec.path == Path::device, random_);
         args.status_out = static_cast<uint32_t *>(status_->pointer());

@@ -79,7 +79,8 @@ std::vector<UniqueCase> numbered_cases(const Scale &scale, Random &random) {
         spec.numbers = random.one_in(3) ? draw_count(20'000, random) : power + random.below(3) - 1;
         const uint64_t largest = type.family == Family::signed_integer ? type.sign() - 1 : type.mask();
         if (spec.numbers && spec.numbers - 1 > largest) spec.asks[KEYS] = false;
-        spec.bad_number = random.one_in(5);
+        if (random.one_in(3)) spec.strays = random.pick<uint64_t>({1, 1, length / 3, 4 * length});
+        spec.unchecked = random.one_in(2);
         spec.asks[STATUS] = !random.one_in(4);
         return spec;
     });

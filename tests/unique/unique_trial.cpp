@@ -20,7 +20,8 @@ std::string describe(const UniqueCase &spec) {
     for (size_t i = 0; i < OUTPUTS; i++) text += spec.asks[i] ? std::string(" ") + OUTPUT_NAMES[i] : "";
     const bool numbered = spec.grouping == LANESORT_GROUPING_NUMBERED;
     text += "\n  capacity: " + (numbered ? std::to_string(spec.numbers) : rooms[static_cast<int>(spec.room)]);
-    if (spec.bad_number) text += ", a key out of range";
+    if (spec.strays) text += ", keys out of range";
+    if (spec.unchecked) text += ", unchecked";
     if (spec.layout == LANESORT_LAYOUT_ROWS) text += ", rows with gaps of " + std::to_string(spec.gap);
     if (spec.nans_apart) text += ", nans_apart";
     if (spec.unpadded) text += ", unpadded";
@@ -32,8 +33,9 @@ UniqueTrial::UniqueTrial(const UniqueCase &spec, Memory &memory) : spec_(spec), 
     Random random(spec.seed, 2);
     table_ = make_table(spec.table, random);
     if (spec.grouping == LANESORT_GROUPING_NUMBERED) make_numbers(random);
-    if (!has_bad_number_) find_groups();
+    find_groups();
     exec = make_exec(spec, random);
+    exec.unchecked = spec.unchecked || (has_bad_number_ && spec.path == Path::device && !spec.asks[STATUS]);
 
     memory.clear();
     const auto add = [&](const char *name, size_t count, size_t width) {
@@ -95,19 +97,25 @@ void UniqueTrial::make_numbers(Random &random) {
     const uint64_t largest = type.family == Family::signed_integer ? type.sign() - 1 : type.mask();
     Keys &keys = table_.columns[0].keys;
     for (uint64_t &key : keys) key = spec_.numbers ? (key & largest) % spec_.numbers : key;
-    if (spec_.bad_number && !keys.empty()) {
+    for (uint64_t i = 0; i < spec_.strays && !keys.empty(); i++) {
         const uint64_t beyond_32_bits = (uint64_t{1} << 32) + keys[0];
         keys[random.pick<uint64_t>({0, keys.size() - 1, random.below(keys.size())})] =
             random.pick({spec_.numbers, type.mask(), type.sign(), beyond_32_bits}) & type.mask();
     }
-    has_bad_number_ = std::any_of(keys.begin(), keys.end(),
-                                  [&](uint64_t key) { return key > largest || key >= spec_.numbers; });
+    for (uint64_t row = 0; row < keys.size(); row++) {
+        if (keys[row] > largest || keys[row] >= spec_.numbers) strays_.push_back(row);
+    }
+    has_bad_number_ = !strays_.empty();
 }
 
 void UniqueTrial::find_groups() {
     const RowOracle oracle(table_);
     order_ = oracle.sorted_rows();
     if (spec_.grouping == LANESORT_GROUPING_CONSECUTIVE) std::iota(order_.begin(), order_.end(), 0);
+    const auto is_stray = [&](uint64_t row) {
+        return std::binary_search(strays_.begin(), strays_.end(), row);
+    };
+    order_.erase(std::remove_if(order_.begin(), order_.end(), is_stray), order_.end());
     const bool numbered = spec_.grouping == LANESORT_GROUPING_NUMBERED;
     for (uint64_t at = 0; at < order_.size(); at++) {
         const uint64_t row = order_[at];
@@ -159,6 +167,10 @@ void UniqueTrial::expect_groups() {
             expect(INVERSE, order_[at], group);
         }
     }
+    for (uint64_t i = 0; i < strays_.size(); i++) {
+        expect(INDICES, order_.size() + i, strays_[i]);
+        expect(INVERSE, strays_[i], UINT64_MAX);
+    }
     // Host arrays must never receive what the device's memory held before.
     if (!spec_.unpadded || spec_.path == Path::staged) return;
     accept_from(KEYS, groups * columns);
@@ -174,10 +186,6 @@ std::string UniqueTrial::check() {
             return "the oracle disagrees with the contract";
     }
     expect(STATUS, 0, has_bad_number_ ? LANESORT_INVALID_ARGUMENT : LANESORT_OK);
-    if (has_bad_number_) {
-        for (int output = 0; output < STATUS; output++) accept_from(static_cast<GroupOutput>(output), 0);
-    } else {
-        expect_groups();
-    }
+    expect_groups();
     return memory_.first_difference();
 }

@@ -21,8 +21,9 @@ struct UniqueCase : Setting {
     std::array<bool, OUTPUTS> asks{};
     Room room = Room::every_element;
 
-    uint64_t numbers = 0;     // NUMBERED: the capacity
-    bool bad_number = false;  // one key lies outside it
+    uint64_t numbers = 0;  // NUMBERED: the capacity
+    uint64_t strays = 0;   // about so many keys lie outside it
+    bool unchecked = false;
 
     std::vector<uint64_t> known_firsts;  // if not empty, what the oracle must find
 
@@ -39,7 +40,9 @@ public:
     UniqueTrial(const UniqueCase &spec, Memory &memory);
 
     lanesort_status call() override { return lanesort_unique(&args, &exec); }
-    bool must_be_refused() const override { return has_bad_number_ && spec_.path != Path::device; }
+    bool must_be_refused() const override {
+        return has_bad_number_ && spec_.path != Path::device && !exec.unchecked;
+    }
     std::string check() override;
 
     lanesort_unique_args args{};
@@ -57,5 +60,6 @@ private:
     Table table_;
     bool has_bad_number_ = false;
     std::vector<uint64_t> order_, starts_;  // group g is order_[starts_[g]] up to starts_[g + 1]
+    std::vector<uint64_t> strays_;          // the rows whose keys are out of range
     std::array<Buffer *, OUTPUTS> outputs_{};
 };

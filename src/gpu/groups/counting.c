@@ -1,5 +1,7 @@
 #include "gpu/groups/counting.h"
 
+#include "core/types.h"
+#include "gpu/groups/borrowing.h"
 #include "gpu/groups/grids.h"
 
 enum { KEYS_PER_ENTRY = 4, SUM_CHUNKS = 4 /* a multiprocessor */ };
@@ -81,4 +83,24 @@ void group_by_numbers(gpu_plan *plan, const unique_job *job) {
     const uint64_t words = threads * STREAMED_PER_THREAD + (3 + threads / WARP_THREADS) * groups;
     plan_launch(plan, KERNEL_place_numbers, group_block(plan, EXCHANGE_SIZE + words * sizeof(uint32_t)),
                 job->out.indices || job->out.first_indices ? params.cut.chunks : 1, &params);
+}
+
+void sort_numbers(gpu_plan *plan, const unique_job *job) {
+    const size_t used = plan->workspace->used;
+    const uint64_t keys = job->rows.count;
+    const key_order order =
+        key_order_for(job->out.capacity <= UINT16_MAX ? LANESORT_UINT16 : LANESORT_UINT32, false, false);
+    idle_outputs idle = idle_outputs_of(job);
+    const numbers_params params = {.job = *job, .clamped = borrow_column(plan, &idle, keys, order.width)};
+    const block_shape block = group_block(plan, 0);
+    plan_launch(plan, KERNEL_clamp_numbers, block,
+                one_wave(plan, divide_up(keys, (uint64_t)block.threads * STREAMED_PER_THREAD), 4), &params);
+    const sort_task task = {.order = order,
+                            .rows = 1,
+                            .length = keys,
+                            .source.keys = params.clamped,
+                            .target.keys = params.clamped,
+                            .indices = column_of(job->out.indices, keys, job->out.index_width)};
+    sort_borrowing(plan, task, idle);
+    plan->workspace->used = used;
 }

@@ -15,4 +15,7 @@ const uint32_t *group_by_tally(gpu_plan *plan, const unique_job *job);
 bool numbers_suit(const gpu_plan *plan, const unique_job *job);
 void group_by_numbers(gpu_plan *plan, const unique_job *job);
 
+// Writes the indices of any number of groups. It borrows the other outputs.
+void sort_numbers(gpu_plan *plan, const unique_job *job);
+
 #endif

@@ -54,6 +54,7 @@ typedef struct numbers_params {
     unique_job job;
     chunk_cut cut;
     uint32_t *histograms;  // for each chunk, the count of each group
+    column clamped;        // for the sort that orders many groups
 } numbers_params;
 
 // ---- Runs of equal neighbours ----

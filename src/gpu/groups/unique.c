@@ -31,7 +31,7 @@ static void group_numbered(gpu_plan *plan, const unique_job *job) {
         group_by_numbers(plan, job);
         return;
     }
-    sort_indices(plan, job);
+    if (job->out.indices && job->rows.count) sort_numbers(plan, job);
     group_by_tally(plan, job);
 }
 

@@ -1,7 +1,7 @@
 // Checks ragged offsets and lists the segments by length, all on the device, so that a captured graph replays
 // with other offsets. If any offset is bad, nothing is listed and every element keeps its place.
 #include "block/copy.cuh"
-#include "lanesort.h"
+#include "thread/check.cuh"
 #include "thread/spans.cuh"
 
 constexpr uint32_t UNLISTED = SEGMENT_CLASSES;
@@ -38,8 +38,9 @@ KERNEL(count_segments, segments_params, 256, 8) {
 KERNEL(list_segments, segments_params, 256, 6) {
     wait_for_previous_kernel();
     const bool bad = params.classes->bad_offsets;
-    if (params.status_out && blockIdx.x == 0 && threadIdx.x == 0)
-        *params.status_out = bad ? LANESORT_INVALID_ARGUMENT : LANESORT_OK;
+    if (grid_thread() == 0)
+        report_check(params.status_out, params.asserts, bad,
+                     "offsets never decrease, and lie within the keys");
     if (bad) return;
 
     uint64_t *const places = shared_at<uint64_t>(0);

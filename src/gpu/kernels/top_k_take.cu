@@ -1,4 +1,5 @@
 // The small steps of a top-k: copying the first k of sorted rows, and checking the lanes' lengths.
+#include "thread/check.cuh"
 #include "thread/top_k_lane.cuh"
 
 DEVICE void take_tile(const top_k_take_params &params, uint64_t lane, uint64_t first) {
@@ -36,6 +37,7 @@ KERNEL(top_k_check_lengths, top_k_check_params, 256, 4) {
     wait_for_previous_kernel();
     for (uint64_t lane = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; lane < params.arrays.lanes;
          lane += uint64_t{gridDim.x} * blockDim.x) {
-        if (given_length(params.arrays, lane) > params.arrays.length) *params.status_out = params.refusal;
+        if (given_length(params.arrays, lane) > params.arrays.length)
+            report_check(params.status_out, !params.status_out, true, "lengths lie within their rows");
     }
 }

@@ -1,6 +1,6 @@
 // A counting sort for keys that number a few groups, as in expert routing. The first launch counts each
 // chunk. In the second, every block sums those counts for itself, so nothing needs clearing and no block
-// waits.
+// waits. A stray is a key out of range: it belongs to no group.
 #include "block/wide_sum.cuh"
 #include "thread/group_outputs.cuh"
 
@@ -10,7 +10,7 @@ DEVICE uint32_t group_count(const numbers_params &params) {
     return static_cast<uint32_t>(params.job.out.capacity);
 }
 
-// A key out of range, and a slot beyond the tile, get the number of groups.
+// A stray, and a slot beyond the tile, get the number of groups.
 DEVICE void load_groups(uint32_t (&groups)[N], const numbers_params &params, uint32_t start,
                         uint32_t length) {
     const key_column &source = params.job.rows.first;
@@ -50,10 +50,12 @@ KERNEL(count_numbers, numbers_params, 256, 4) {
             uint32_t groups[N];
             load_groups(groups, params, start, length);
             UNROLL for (int i = 0; i < N; i++) {
-                if (groups[i] == bins) continue;
-                atomicAdd(&counts[groups[i]], 1u);
-                if (out.inverse)
-                    store_index(out.inverse, out.index_width, start + striped_slot<N>(i), groups[i]);
+                const bool in_group = groups[i] != bins;
+                if (in_group) atomicAdd(&counts[groups[i]], 1u);
+                if (out.inverse && striped_slot<N>(i) < length) {
+                    store_index(out.inverse, out.index_width, start + striped_slot<N>(i),
+                                in_group ? groups[i] : GroupWriter::NO_INDEX);
+                }
             }
         });
         __syncthreads();
@@ -76,8 +78,8 @@ struct NumberPlacer {
     DEVICE uint32_t *shifts() const { return next() + groups; }
     DEVICE uint32_t *counters(uint32_t warp) const { return shifts() + (warp + 1) * groups; }
 
-    // Block 0 also writes all that needs no key's position.
-    DEVICE void find_starts(uint32_t chunk) const {
+    // Returns the number of keys that are in a group. Block 0 also writes all that needs no key's position.
+    DEVICE uint32_t find_starts(uint32_t chunk) const {
         constexpr uint32_t IN_FLIGHT = 32;
         uint32_t carried = 0;
         for (uint32_t first = 0; first < groups; first += blockDim.x) {
@@ -108,10 +110,38 @@ struct NumberPlacer {
             }
             __syncthreads();
         }
-        // The counts leave out the keys that are out of range.
-        uint32_t *const status = params.job.out.status;
-        if (status && chunk == 0 && threadIdx.x == 0)
-            *status = carried == params.cut.length ? LANESORT_OK : LANESORT_INVALID_ARGUMENT;
+        if (chunk == 0) writer().close(groups, carried);
+        if (chunk == 0 && threadIdx.x == 0) writer().report_numbers(carried != params.cut.length);
+        return carried;
+    }
+
+    // Follows find_starts. The strays come after all groups, in input order.
+    DEVICE void place_strays(uint32_t chunk, uint32_t in_groups) const {
+        uint32_t grouped_before = 0;
+        for (uint32_t group = threadIdx.x; group < groups; group += blockDim.x)
+            grouped_before += next()[group] - starts()[group];
+        uint32_t place = in_groups + chunk * static_cast<uint32_t>(params.cut.chunk_length) -
+                         block_sum(grouped_before, exchange_at(0)).total;
+        for_tiles_of(params.cut, chunk, [&](uint32_t start, uint32_t length) {
+            uint32_t keys[N], lanes[N], of_warp = 0;
+            load_groups(keys, params, start, length);
+            UNROLL for (int i = 0; i < N; i++) {
+                lanes[i] = __ballot_sync(~0u, keys[i] == groups && striped_slot<N>(i) < length);
+                of_warp += __popc(lanes[i]);
+            }
+            __syncthreads();
+            const BlockSum sum = block_sum(lane_id() == WARP_THREADS - 1 ? of_warp : 0, exchange_at(0));
+            const group_outputs &out = params.job.out;
+            uint32_t stripe_place = place + sum.before;
+            UNROLL for (int i = 0; i < N; i++) {
+                if (lanes[i] >> lane_id() & 1) {
+                    store_index(out.indices, out.index_width, stripe_place + __popc(lanes[i] & lanes_below()),
+                                start + striped_slot<N>(i));
+                }
+                stripe_place += __popc(lanes[i]);
+            }
+            place += sum.total;
+        });
     }
 
     // Each key's rank among its like in the warp's slots. Ballots order the lanes.
@@ -175,11 +205,35 @@ struct NumberPlacer {
 KERNEL(place_numbers, numbers_params, 256, 4) {
     wait_for_previous_kernel();
     const NumberPlacer placer{params, group_count(params)};
-    placer.writer().close(placer.groups, params.cut.length);
-    if (!params.job.out.indices && !params.job.out.first_indices) return placer.find_starts(0);
+    const group_outputs &out = params.job.out;
+    const bool places_keys = out.indices || out.first_indices;
     for (uint32_t chunk = blockIdx.x; chunk < params.cut.chunks; chunk += gridDim.x) {
-        placer.find_starts(chunk);
+        const uint32_t in_groups = placer.find_starts(chunk);
+        if (!places_keys) return;
+        if (out.indices && in_groups != params.cut.length) placer.place_strays(chunk, in_groups);
         for_tiles_of(params.cut, chunk,
                      [&](uint32_t start, uint32_t length) { placer.place_tile(start, length); });
+    }
+}
+
+// Gives every stray the number after the last group's, so that a stable sort leaves them last.
+KERNEL(clamp_numbers, numbers_params, 256, 4) {
+    wait_for_previous_kernel();
+    const key_column &source = params.job.rows.first;
+    const uint64_t length = params.job.rows.count, groups = params.job.out.capacity;
+    KEEP_ROLLED for (uint64_t first = grid_thread(); first < length; first += N * grid_threads()) {
+        uint64_t keys[N];
+        with_word<1, 8>(source.order.width, [&](auto word) {
+            UNROLL for (int i = 0; i < N; i++) {
+                keys[i] = reinterpret_cast<const decltype(word) *>(
+                    source.keys)[lesser(first + i * grid_threads(), length - 1)];
+            }
+        });
+        UNROLL for (int i = 0; i < N; i++) {
+            const uint64_t at = first + i * grid_threads();
+            if (at < length)
+                store_element(params.clamped.base, params.clamped.width, at,
+                              keys[i] & source.order.flip ? groups : lesser(keys[i], groups));
+        }
     }
 }

@@ -10,6 +10,9 @@ DEVICE bool is_numbered(const tally_params &params) {
     return params.job.grouping == LANESORT_GROUPING_NUMBERED;
 }
 
+// Whether the keys turned out too widely spread for the table, so that a sort must group them.
+DEVICE bool has_given_up(const tally_params &params) { return params.state->refuted && !is_numbered(params); }
+
 // The keys that fit lie within a table's length of the first one, on either side.
 DEVICE uint32_t cell_limit(const tally_params &params) {
     return is_numbered(params) ? params.entries : 2 * params.entries;
@@ -106,7 +109,8 @@ DEVICE bool fits_table(const tally_params &params, Bounds<uint32_t> cells) {
            (cells.high < cell_limit(params) && cells.high - cells.low < params.entries);
 }
 
-// A warp stops at its first keys that do not fit, which for most wide inputs are the first it reads.
+// A warp stops at its first keys that do not fit, which for most wide inputs are the first it reads. Numbered
+// keys that do not fit belong to no group, and are passed over.
 template <class Word>
 DEVICE void tally_keys(const tally_params &params) {
     wait_for_previous_kernel();
@@ -125,18 +129,18 @@ DEVICE void tally_keys(const tally_params &params) {
         load_cells(cells, params.job, base, cache.origin + start, length - start);
         UNROLL for (const uint32_t cell : cells) bounds.add(cell);
         bounds = bounds.over_warp();
-        if (!fits_table(params, bounds)) break;
+        if (!fits_table(params, bounds) && !is_numbered(params)) break;
         if (!params.counts) continue;
         UNROLL for (int i = 0; i < N; i++) {
             const uint32_t position = start + lane_id() + i * WARP_THREADS;
-            if (position < length) cache.add(cells[i], position);
+            if (position < length && cells[i] < cell_limit(params)) cache.add(cells[i], position);
         }
     }
 
     bounds = over_block(bounds, exchange_at(0));
     if (!fits_table(params, bounds)) {
         if (threadIdx.x == 0) atomicOr(&params.state->refuted, 1u);
-        return;
+        if (!is_numbered(params)) return;
     }
     if (threadIdx.x == 0) {
         atomicMax(&params.state->inverted_low, ~bounds.low);
@@ -172,7 +176,7 @@ KERNEL(sum_tally, tally_params, 256, 6) {
     wait_for_previous_kernel();
     const CellChunks cut(params);
     // Each block saw only its own keys. All threads come to one answer here, whenever they read the flag.
-    if (params.state->refuted || cut.cells > params.entries) {
+    if (has_given_up(params) || cut.cells > params.entries) {
         if (grid_thread() == 0) params.state->refuted = 1;
         return;
     }
@@ -219,14 +223,13 @@ DEVICE void emit_cell(const tally_params &params, uint32_t cell, uint64_t count,
 // The two sums of each step use the two exchanges by turns, so each has a barrier between its uses.
 KERNEL(emit_tally, tally_params, 256, 4) {
     wait_for_previous_kernel();
-    const bool refuted = params.state->refuted;
-    uint32_t *const status = params.job.out.status;
-    if (status && grid_thread() == 0) *status = refuted ? LANESORT_INVALID_ARGUMENT : LANESORT_OK;
-    if (refuted) return;
+    if (has_given_up(params)) return;
+    const GroupWriter writer{params.job.out, params.job.rows.first.order.width};
+    if (is_numbered(params) && grid_thread() == 0) writer.report_numbers(params.state->refuted);
 
     const CellChunks cut(params);
-    GroupWriter{params.job.out, params.job.rows.first.order.width}.close(
-        sum_before(params, params.chunks).groups, params.job.rows.count);
+    const tally_sum all = sum_before(params, params.chunks);
+    writer.close(all.groups, all.keys);
     for (uint32_t chunk = blockIdx.x; chunk < params.chunks && cut.start(chunk) < cut.low + cut.cells;
          chunk += gridDim.x) {
         tally_sum before = sum_before(params, chunk);
@@ -247,7 +250,7 @@ KERNEL(emit_tally, tally_params, 256, 4) {
 template <class Word>
 DEVICE void look_up_groups(const tally_params &params) {
     wait_for_previous_kernel();
-    if (params.state->refuted) return;
+    if (has_given_up(params)) return;
     const auto base = static_cast<Word>(params.state->base);
     const uint64_t keys = params.job.rows.count;
     KEEP_ROLLED for (uint64_t start = grid_thread() / WARP_THREADS * WARP_KEYS; start < keys;
@@ -263,7 +266,8 @@ DEVICE void look_up_groups(const tally_params &params) {
             const uint32_t lane = lane_id();
             Index *const own = static_cast<Index *>(params.job.out.inverse) + start + lane;
             UNROLL for (int i = 0; i < N; i++) {
-                if (lane + i * WARP_THREADS < length) __stcs(own + i * WARP_THREADS, Index{groups[i]});
+                if (lane + i * WARP_THREADS < length)
+                    __stcs(own + i * WARP_THREADS, groups[i] < params.entries ? Index{groups[i]} : ~Index{0});
             }
         });
     }

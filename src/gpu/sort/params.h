@@ -176,6 +176,7 @@ typedef struct segments_params {
     span_list long_segments;
     uint32_t *status_out;
     copy_columns copy;
+    bool asserts;
 } segments_params;
 
 // target[r, i, j] = source[r, indices[r, i, j], j], where an element is `words` words of the columns' width.

@@ -39,6 +39,7 @@ void sort_segments(gpu_plan *plan, const sort_task *task, const sort_job *job) {
         .classes = &passes.state->classes,
         .listed = PLAN_TAKE(plan, uint64_t, min_of(job->segments, task->length)),
         .status_out = job->status_out,
+        .asserts = job->asserts,
         .copy = {task->source, task->target, task->indices},
     };
     passes.max_roots = min_of(job->segments, task->length / (listing.capacity + 1));

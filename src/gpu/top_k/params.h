@@ -88,8 +88,7 @@ typedef struct top_k_take_params {
 
 typedef struct top_k_check_params {
     top_k_arrays arrays;
-    uint32_t *status_out;  // holds 0 already
-    uint32_t refusal;
+    uint32_t *status_out;  // holds 0 already; NULL: a bad length stops the GPU
 } top_k_check_params;
 
 #endif

@@ -30,11 +30,11 @@ static top_k_arrays arrays_of(const top_k_job *job) {
                           .length_width = job->length_width};
 }
 
-static void report_lengths(gpu_plan *plan, const top_k_arrays *arrays, uint32_t *status_out) {
+static void check_lengths(gpu_plan *plan, const top_k_arrays *arrays, uint32_t *status_out) {
     _Static_assert(LANESORT_OK == 0, "zeroing the status says that all is well");
-    plan_zero(plan, status_out, sizeof *status_out);
+    if (status_out) plan_zero(plan, status_out, sizeof *status_out);
     if (!arrays->lengths) return;
-    const top_k_check_params params = {*arrays, status_out, LANESORT_INVALID_ARGUMENT};
+    const top_k_check_params params = {*arrays, status_out};
     plan_launch(plan, KERNEL_top_k_check_lengths, (block_shape){TAKE_THREADS, 0},
                 divide_up(arrays->lanes, TAKE_THREADS), &params);
 }
@@ -132,7 +132,7 @@ static sort_job as_sort(const top_k_job *job) {
 lanesort_status device_top_k(const top_k_job *job, gpu_queue *queue, arena *workspace) {
     gpu_plan plan = plan_begin(queue, workspace);
     top_k_arrays arrays = arrays_of(job);
-    if (job->status_out) report_lengths(&plan, &arrays, job->status_out);
+    if (job->status_out || job->asserts) check_lengths(&plan, &arrays, job->status_out);
     if (plan.status != LANESORT_OK || !top_k_has_outputs(job)) return plan.status;
 
     if (arrays.k == arrays.length && !arrays.lengths) {

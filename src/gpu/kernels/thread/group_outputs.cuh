@@ -1,6 +1,7 @@
 // Writes the outputs of lanesort_unique.
 #pragma once
 
+#include "thread/check.cuh"
 #include "thread/elements.cuh"
 #include "thread/key.cuh"
 
@@ -28,6 +29,11 @@ struct GroupWriter {
     }
     DEVICE void offset(uint64_t group, uint64_t place) const {
         if (out.offsets && group <= out.capacity) store_index(out.offsets, out.index_width, group, place);
+    }
+
+    // One thread calls this, once, so that a status in mapped host memory can be polled.
+    DEVICE void report_numbers(bool has_strays) const {
+        report_check(out.status, out.asserts, has_strays, "group numbers lie below the number of groups");
     }
 
     // The whole grid writes the number of groups, the last one's end, and the padding.
