@@ -13,7 +13,7 @@
 #include "cpu/copy.h"
 #include "cpu/cpu.h"
 #include "cpu/threads.h"
-#include "gpu/tuning.h"
+#include "gpu/runtime/tuning.h"
 
 static const char USAGE[] =
     "lanesort-bench-chunks [LOG2_LENGTH [LIMIT_MB [THREADS:PIECE_KB]...]]\n"

@@ -6,7 +6,7 @@
 #include <vector>
 
 extern "C" {
-#include "gpu/driver.h"
+#include "gpu/runtime/driver.h"
 }
 
 // A launch, or the clearing of memory.

@@ -4,7 +4,7 @@
 #include "options.h"
 
 extern "C" {
-#include "gpu/tuning.h"
+#include "gpu/runtime/tuning.h"
 }
 
 struct Setting {

@@ -41,7 +41,7 @@ foreach(architecture IN LISTS architectures)
 endforeach()
 
 set(kernel_flags ${LANESORT_NVCC_FLAGS} -Xfatbin=-compress-all -Xptxas=-v
-    -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/src/gpu/kernels -I${PROJECT_SOURCE_DIR}/include)
+    -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include)
 if(LANESORT_LINEINFO)
     list(APPEND kernel_flags -lineinfo)
 endif()
@@ -49,15 +49,15 @@ if(LANESORT_WERROR)
     list(APPEND kernel_flags -Werror=all-warnings)
 endif()
 
-set(kernel_list ${PROJECT_SOURCE_DIR}/src/gpu/kernel_list.h)
+set(kernel_list ${PROJECT_SOURCE_DIR}/src/gpu/runtime/kernel_list.h)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${kernel_list})
 file(READ ${kernel_list} text)
 string(REGEX MATCHALL "\n +X\\([^)]+" kernels "${text}")
 set(LANESORT_KERNEL_IMAGES)
 foreach(kernel IN LISTS kernels)
-    string(REGEX MATCH "X\\((.+), .+, (.+)" _ "${kernel}")
+    string(REGEX MATCH "X\\((.+), .+, \"(.+)\"" _ "${kernel}")
     set(name ${CMAKE_MATCH_1})
-    set(source ${PROJECT_SOURCE_DIR}/src/gpu/kernels/${CMAKE_MATCH_2}.cu)
+    set(source ${PROJECT_SOURCE_DIR}/src/gpu/${CMAKE_MATCH_2})
     set(stem ${PROJECT_BINARY_DIR}/kernels/${name})
     add_custom_command(
         OUTPUT ${stem}.fatbin

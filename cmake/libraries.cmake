@@ -1,22 +1,21 @@
 # The library in two halves, so that tests can swap the second for an emulator:
-#   lanesort_objects   everything but the binding of src/gpu/driver.h
+#   lanesort_objects   everything but the binding of src/gpu/runtime/driver.h
 #   lanesort_driver    that binding and the kernels
 # and the two products, lanesort::lanesort and lanesort::lanesort_static.
 
-file(GLOB core_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/api/*.c ${PROJECT_SOURCE_DIR}/src/core/*.c ${PROJECT_SOURCE_DIR}/src/chunks/*.c
-     ${PROJECT_SOURCE_DIR}/src/gpu/*.c ${PROJECT_SOURCE_DIR}/src/gpu/sort/*.c ${PROJECT_SOURCE_DIR}/src/gpu/groups/*.c
-     ${PROJECT_SOURCE_DIR}/src/gpu/top_k/*.c)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/api/*.c src/core/*.c src/chunks/*.c src/gpu/*.c)
+file(GLOB cuda_binding CONFIGURE_DEPENDS src/gpu/runtime/cuda/*.c)
+list(REMOVE_ITEM core_sources ${cuda_binding} ${PROJECT_SOURCE_DIR}/src/gpu/runtime/absent.c)
 add_library(lanesort_objects OBJECT ${core_sources})
 
 if(LANESORT_HAS_CUDA)
-    add_library(lanesort_driver OBJECT src/gpu/driver/api.c src/gpu/driver/device.c src/gpu/driver/memory.c
-                src/gpu/driver/kernels.c src/gpu/driver/queue.c ${LANESORT_KERNEL_IMAGES})
+    add_library(lanesort_driver OBJECT ${cuda_binding} ${LANESORT_KERNEL_IMAGES})
     list(JOIN LANESORT_TARGETS " " targets)
-    set_source_files_properties(src/gpu/driver/device.c PROPERTIES COMPILE_DEFINITIONS LANESORT_TARGETS="${targets}")
+    set_source_files_properties(src/gpu/runtime/cuda/device.c PROPERTIES COMPILE_DEFINITIONS LANESORT_TARGETS="${targets}")
     target_include_directories(lanesort_driver SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
     target_link_libraries(lanesort_driver PUBLIC ${CMAKE_DL_LIBS})
 else()
-    add_library(lanesort_driver OBJECT src/gpu/driver/absent.c)
+    add_library(lanesort_driver OBJECT src/gpu/runtime/absent.c)
 endif()
 
 foreach(half lanesort_objects lanesort_driver)

@@ -15,7 +15,7 @@ if(LANESORT_SANITIZE)
     target_link_libraries(lanesort_warnings INTERFACE sanitizers)
 endif()
 
-# All that a C++ test needs but a binding of src/gpu/driver.h.
+# All that a C++ test needs but a binding of src/gpu/runtime/driver.h.
 add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support INTERFACE lanesort_objects lanesort_warnings)

@@ -1,7 +1,7 @@
 // The checks that the operations' arguments have in common. None reads an array. Each `name` is the field's
 // that a refusal blames.
-#ifndef LANESORT_ARGUMENTS_H
-#define LANESORT_ARGUMENTS_H
+#ifndef LANESORT_API_ARGUMENTS_H
+#define LANESORT_API_ARGUMENTS_H
 
 #include "core/array_shape.h"
 #include "core/error.h"

@@ -1,6 +1,6 @@
 // Checks where and how a call runs.
-#ifndef LANESORT_EXEC_H
-#define LANESORT_EXEC_H
+#ifndef LANESORT_API_EXEC_H
+#define LANESORT_API_EXEC_H
 
 #include "lanesort.h"
 

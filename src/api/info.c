@@ -4,7 +4,7 @@
 
 #include "api/sized_struct.h"
 #include "core/error.h"
-#include "gpu/tuning.h"
+#include "gpu/runtime/tuning.h"
 
 #define DOTTED(major, minor, patch) #major "." #minor "." #patch
 #define VERSION_TEXT(major, minor, patch) DOTTED(major, minor, patch)

@@ -11,7 +11,7 @@
 #include "api/sized_struct.h"
 #include "core/types.h"
 #include "cpu/cpu.h"
-#include "gpu/groups/lexsort.h"
+#include "gpu/lexsort/lexsort.h"
 
 typedef struct lexsort_call {
     lanesort_lexsort_args args;

@@ -1,6 +1,6 @@
 // Runs a checked call, or its workspace query, on the back end that it names.
-#ifndef LANESORT_OPERATION_H
-#define LANESORT_OPERATION_H
+#ifndef LANESORT_API_OPERATION_H
+#define LANESORT_API_OPERATION_H
 
 #include "core/arena.h"
 #include "gpu/gpu.h"

@@ -1,6 +1,6 @@
 // Refuses a call that would write where another of its arrays lies.
-#ifndef LANESORT_OVERLAPS_H
-#define LANESORT_OVERLAPS_H
+#ifndef LANESORT_API_OVERLAPS_H
+#define LANESORT_API_OVERLAPS_H
 
 #include "api/region.h"
 #include "core/array_shape.h"

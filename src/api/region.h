@@ -1,6 +1,6 @@
 // The bytes that an array occupies.
-#ifndef LANESORT_REGION_H
-#define LANESORT_REGION_H
+#ifndef LANESORT_API_REGION_H
+#define LANESORT_API_REGION_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 // Reads the public structs, which begin with their own size so that later releases can append fields.
-#ifndef LANESORT_SIZED_STRUCT_H
-#define LANESORT_SIZED_STRUCT_H
+#ifndef LANESORT_API_SIZED_STRUCT_H
+#define LANESORT_API_SIZED_STRUCT_H
 
 #include "lanesort.h"
 

@@ -1,6 +1,6 @@
 // One call of lanesort_sort or its workspace query: the caller's structs, checked and turned into a job.
-#ifndef LANESORT_SORT_CALL_H
-#define LANESORT_SORT_CALL_H
+#ifndef LANESORT_API_SORT_CALL_H
+#define LANESORT_API_SORT_CALL_H
 
 #include "core/sort_job.h"
 

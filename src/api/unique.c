@@ -9,7 +9,7 @@
 #include "core/element.h"
 #include "core/types.h"
 #include "cpu/cpu.h"
-#include "gpu/groups/unique.h"
+#include "gpu/unique/unique.h"
 
 #define MOST_NUMBERED_GROUPS ((uint64_t)1 << 31)
 

@@ -1,13 +1,13 @@
 // A chunk: the part of a job that the device holds at once, and where its elements lie on the host.
-#ifndef LANESORT_CHUNK_H
-#define LANESORT_CHUNK_H
+#ifndef LANESORT_CHUNKS_CHUNK_H
+#define LANESORT_CHUNKS_CHUNK_H
 
-#include "chunks/runs.h"
+#include "chunks/sorted_runs.h"
 #include "core/sort_job.h"
 
-// A lane is one sequence to sort. One that is longer than a chunk goes through the device twice: first as
+// A row is one sequence to sort. One that is longer than a chunk goes through the device twice: first as
 // runs, which are kept in host memory, and then as merges, each of which takes a stretch from every run.
-typedef enum chunk_kind { CHUNK_LANES, CHUNK_RUN, CHUNK_MERGE } chunk_kind;
+typedef enum chunk_kind { CHUNK_ROWS, CHUNK_RUN, CHUNK_MERGE } chunk_kind;
 
 typedef struct gpu_chunk {
     chunk_kind kind;
@@ -19,8 +19,8 @@ typedef struct gpu_chunk {
     uint64_t first_segment, segments;
 
     // Runs and merges. A merge has no `in`.
-    run_layout lane;
-    uint64_t lane_out;  // where the lane starts in the outputs
+    run_layout row;
+    uint64_t row_out;  // where the row starts in the outputs
     uint64_t merge;
     const uint64_t *cuts;
 } gpu_chunk;

@@ -5,18 +5,18 @@
 #include <stdlib.h>
 
 #include "api/exec.h"
-#include "chunks/exchange.h"
 #include "chunks/schedule.h"
+#include "chunks/transfer.h"
 #include "core/arithmetic.h"
 #include "core/error.h"
 #include "cpu/cpu.h"
-#include "gpu/tuning.h"
+#include "gpu/runtime/tuning.h"
 
 enum {
-    MAX_RUNS_OF_LANE = 1024,  // the table of cuts, and the time to fill it, grow with its square
-    SHRINK_SHARE = 16,        // chunks that do not fit lose this share of their length
-    THREADED_PIECES = 64,     // from which the threads' copies beat the driver's even if all fits
-    SPARED_SHARE = 16,        // of the free memory, for the streams and the allocator's rounding
+    MAX_RUNS_OF_ROW = 1024,  // the table of cuts, and the time to fill it, grow with its square
+    SHRINK_SHARE = 16,       // chunks that do not fit lose this share of their length
+    THREADED_PIECES = 64,    // from which the threads' copies beat the driver's even if all fits
+    SPARED_SHARE = 16,       // of the free memory, for the streams and the allocator's rounding
 };
 
 // ---- Sizes ----
@@ -24,11 +24,11 @@ enum {
 typedef struct needs {
     uint64_t capacity;
     size_t device_size;
-    uint64_t longest_lane, most_runs;  // of the lanes that are longer than a chunk
+    uint64_t longest_row, most_runs;  // of the rows that are longer than a chunk
 } needs;
 
 typedef struct measurement {
-    slots *device;
+    device_buffers *device;
     gpu_queue *queue;
     size_t budget;
     needs found;
@@ -37,27 +37,27 @@ typedef struct measurement {
 // Here and in find_needs, LANESORT_WORKSPACE_TOO_SMALL means a misfit, and leaves no message.
 static lanesort_status measure_chunk(void *context, const gpu_chunk *next) {
     measurement *self = context;
-    RETURN_IF_FAILED(slots_sort(self->device, 0, next, self->queue));
+    RETURN_IF_FAILED(buffers_sort(self->device, 0, next, self->queue));
     self->found.device_size = arena_size(&self->device->rest);
     return self->found.device_size <= self->budget ? LANESORT_OK : LANESORT_WORKSPACE_TOO_SMALL;
 }
 
 static lanesort_status measure_runs(void *context, const gpu_chunk *last_run, const uint64_t **cuts_out) {
     measurement *self = context;
-    self->found.longest_lane = max_of(self->found.longest_lane, last_run->lane.length);
-    self->found.most_runs = max_of(self->found.most_runs, last_run->lane.runs);
+    self->found.longest_row = max_of(self->found.longest_row, last_run->row.length);
+    self->found.most_runs = max_of(self->found.most_runs, last_run->row.runs);
     *cuts_out = NULL;
     return LANESORT_OK;
 }
 
 // A sort's workspace need not grow with its length, so every chunk is tried.
-static lanesort_status find_needs(slots *device, gpu_queue *queue, size_t budget, needs *found) {
+static lanesort_status find_needs(device_buffers *device, gpu_queue *queue, size_t budget, needs *found) {
     const sort_job *job = device->job;
-    uint64_t capacity = min_of(budget / 2 / slots_item_width(device), element_count(sort_input_shape(job)));
-    for (; capacity && divide_up(job->length, capacity) <= MAX_RUNS_OF_LANE;
+    uint64_t capacity = min_of(budget / 2 / buffers_item_width(device), element_count(sort_input_shape(job)));
+    for (; capacity && divide_up(job->length, capacity) <= MAX_RUNS_OF_ROW;
          capacity -= divide_up(capacity, SHRINK_SHARE)) {
         measurement trial = {device, queue, budget, {.capacity = capacity}};
-        slots_take(device, capacity, arena_for_counting());
+        buffers_take(device, capacity, arena_for_counting());
         const lanesort_status status =
             visit_chunks(job, capacity, &(chunk_visitor){&trial, measure_chunk, measure_runs});
         *found = trial.found;
@@ -69,14 +69,14 @@ static lanesort_status find_needs(slots *device, gpu_queue *queue, size_t budget
 // ---- The pipeline ----
 
 typedef struct pipeline {
-    slots device;
+    device_buffers device;
     gpu_queue queue;
-    couriers team;
+    copiers team;
     void *host_memory;
     uint64_t *cuts;
     size_t refused_size;  // of the workspace, if the device had no room for it
 
-    size_t slot;               // which holds `loaded`; the other holds `sorted`
+    size_t buffer;             // which holds `loaded`; the other holds `sorted`
     gpu_chunk loaded, sorted;  // a chunk is loaded in one step, sorted in the next, and returned in the third
 } pipeline;
 
@@ -84,10 +84,10 @@ static lanesort_status step(void *context, const gpu_chunk *next) {
     pipeline *self = context;
     lanesort_status status = LANESORT_OK;
     if (has_elements(self->loaded.shape))
-        status = slots_sort(&self->device, self->slot, &self->loaded, &self->queue);
-    self->slot ^= 1;
+        status = buffers_sort(&self->device, self->buffer, &self->loaded, &self->queue);
+    self->buffer ^= 1;
     if (status == LANESORT_OK)
-        status = exchange_chunks(&self->team, &self->device, self->slot, &self->sorted, next);
+        status = transfer_chunks(&self->team, &self->device, self->buffer, &self->sorted, next);
     self->sorted = self->loaded;
     self->loaded = *next;
     return first_failure(status, driver_wait(&self->queue));
@@ -99,17 +99,17 @@ static lanesort_status drain(pipeline *self) {
     return step(self, &none);
 }
 
-// The runs of the next long lane may follow the merges at once: the last merge is loaded two steps before the
+// The runs of the next long row may follow the merges at once: the last merge is loaded two steps before the
 // first of them returns.
 static lanesort_status cut_runs(void *context, const gpu_chunk *last_run, const uint64_t **cuts_out) {
     pipeline *self = context;
     RETURN_IF_FAILED(drain(self));
-    const slots *device = &self->device;
+    const device_buffers *device = &self->device;
     const size_t threads = self->team.threads;
-    find_cuts(&last_run->lane, &device->job->order, slots_runs(device, KEYS_CHANNEL, last_run).home,
+    find_cuts(&last_run->row, &device->job->order, buffers_runs(device, KEYS_CHANNEL, last_run).home,
               self->cuts, threads);
     for (size_t i = KEYS_CHANNEL; i < device->channel_count; i++) {
-        move_late_elements(&last_run->lane, self->cuts, slots_runs(device, i, last_run), threads);
+        move_late_elements(&last_run->row, self->cuts, buffers_runs(device, i, last_run), threads);
     }
     *cuts_out = self->cuts;
     return LANESORT_OK;
@@ -118,13 +118,13 @@ static lanesort_status cut_runs(void *context, const gpu_chunk *last_run, const 
 static void take_runs(pipeline *self, const needs *sizes, arena *host) {
     for (size_t i = KEYS_CHANNEL; i < self->device.channel_count; i++) {
         channel *array = &self->device.channels[i];
-        if (array->width) array->spare = arena_take(host, sizes->longest_lane * array->width);
+        if (array->width) array->spare = arena_take(host, sizes->longest_row * array->width);
     }
     self->cuts = arena_take(host, (sizes->most_runs + 1) * sizes->most_runs * sizeof *self->cuts);
 }
 
 static lanesort_status allocate_runs(pipeline *self, const needs *sizes) {
-    if (!sizes->longest_lane) return LANESORT_OK;
+    if (!sizes->longest_row) return LANESORT_OK;
     arena host = arena_for_counting();
     take_runs(self, sizes, &host);
     const size_t size = arena_size(&host);
@@ -137,8 +137,8 @@ static lanesort_status allocate_runs(pipeline *self, const needs *sizes) {
 }
 
 static lanesort_status run_in(pipeline *self, uint64_t capacity, void *workspace) {
-    slots_take(&self->device, capacity, arena_over(workspace));
-    // The couriers' streams know nothing of the caller's, which may still be using the arrays or the
+    buffers_take(&self->device, capacity, arena_over(workspace));
+    // The copiers' streams know nothing of the caller's, which may still be using the arrays or the
     // workspace.
     RETURN_IF_FAILED(driver_wait(&self->queue));
     RETURN_IF_FAILED(visit_chunks(self->device.job, capacity, &(chunk_visitor){self, step, cut_runs}));
@@ -148,10 +148,10 @@ static lanesort_status run_in(pipeline *self, uint64_t capacity, void *workspace
 static lanesort_status prepare_and_run(pipeline *self, const sort_job *job, const lanesort_exec *exec,
                                        size_t budget) {
     needs sizes = {0};
-    RETURN_IF_FAILED(slots_describe(&self->device, job));
+    RETURN_IF_FAILED(buffers_describe(&self->device, job));
     RETURN_IF_FAILED(find_needs(&self->device, &self->queue, budget, &sizes));
     RETURN_IF_FAILED(allocate_runs(self, &sizes));
-    RETURN_IF_FAILED(couriers_create(&self->team, &self->queue, exec, &self->device, sizes.capacity));
+    RETURN_IF_FAILED(copiers_create(&self->team, &self->queue, exec, &self->device, sizes.capacity));
     if (exec->workspace) return run_in(self, sizes.capacity, exec->workspace);
 
     void *workspace = NULL;
@@ -174,9 +174,9 @@ lanesort_status sort_in_chunks(const sort_job *job, const lanesort_exec *exec, s
     for (;; was_refused = true) {
         pipeline self = {.queue = queue};
         status = prepare_and_run(&self, job, exec, budget);
-        couriers_release(&self.team, &queue);
+        copiers_release(&self.team, &queue);
         free(self.host_memory);
-        slots_release(&self.device);
+        buffers_release(&self.device);
         if (!self.refused_size) break;
         budget = self.refused_size / 4 * 3;
     }
@@ -187,7 +187,7 @@ lanesort_status sort_in_chunks(const sort_job *job, const lanesort_exec *exec, s
         LANESORT_OUT_OF_MEMORY,
         "gpu_memory_limit, or the free memory, leaves %zu bytes of the GPU: too few to sort length %" PRIu64
         " in %d chunks",
-        budget, job->length, MAX_RUNS_OF_LANE);
+        budget, job->length, MAX_RUNS_OF_ROW);
 }
 
 lanesort_status find_chunks_budget(const lanesort_exec *exec, size_t whole, size_t *budget_out) {

@@ -1,7 +1,7 @@
 // Sorts host arrays on a GPU that cannot hold them. This layer lies above both back ends: the GPU sorts, and
 // the CPU's threads copy and partition.
-#ifndef LANESORT_CHUNKS_H
-#define LANESORT_CHUNKS_H
+#ifndef LANESORT_CHUNKS_CHUNKS_H
+#define LANESORT_CHUNKS_CHUNKS_H
 
 #include "core/sort_job.h"
 

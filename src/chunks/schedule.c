@@ -15,19 +15,19 @@ static lanesort_status visit(const schedule *self, gpu_chunk next) {
 
 static stripes in_one_piece(uint64_t start) { return (stripes){start, 1, 1}; }
 
-static lanesort_status visit_long_lane(const schedule *self, uint64_t in, uint64_t out, uint64_t length,
-                                       uint64_t first_index) {
-    const run_layout lane = run_layout_for(length, self->capacity);
-    const uint64_t inner = self->job->inner, step = lane.run_length;
-    gpu_chunk run = {.kind = CHUNK_RUN, .lane = lane, .lane_out = out};
+static lanesort_status visit_long_row(const schedule *self, uint64_t in, uint64_t out, uint64_t length,
+                                      uint64_t first_index) {
+    const run_layout row = run_layout_for(length, self->capacity);
+    const uint64_t inner = self->job->inner, step = row.run_length;
+    gpu_chunk run = {.kind = CHUNK_RUN, .row = row, .row_out = out};
     for (uint64_t at = 0; at < length; at += step) {
         run.shape = flat_shape(min_of(step, length - at));
         run.in = (stripes){in + at * inner, 1, inner};
-        run.out = stripes_of_run(&lane, at / step);
+        run.out = stripes_of_run(&row, at / step);
         run.first_index = first_index + at;
         RETURN_IF_FAILED(visit(self, run));
     }
-    gpu_chunk merge = {.kind = CHUNK_MERGE, .lane = lane, .lane_out = out};
+    gpu_chunk merge = {.kind = CHUNK_MERGE, .row = row, .row_out = out};
     RETURN_IF_FAILED(self->visitor->cut(self->visitor->context, &run, &merge.cuts));
     for (uint64_t at = 0; at < length; at += step, merge.merge++) {
         merge.shape = flat_shape(min_of(step, length - at));
@@ -39,18 +39,17 @@ static lanesort_status visit_long_lane(const schedule *self, uint64_t in, uint64
 
 // ---- Rows ----
 
-// As many of a row's lanes at once as fit.
-static lanesort_status visit_large_row(const schedule *self, uint64_t row) {
+// As many of a plane's rows at once as fit.
+static lanesort_status visit_large_plane(const schedule *self, uint64_t plane) {
     const sort_job *job = self->job;
-    const uint64_t in = row * job->in_stride, out = row * job->out_stride,
+    const uint64_t in = plane * job->in_stride, out = plane * job->out_stride,
                    step = self->capacity / job->length;
-    for (uint64_t lane = 0; lane < job->inner; lane += max_of(step, 1)) {
-        const uint64_t lanes = min_of(step, job->inner - lane);
-        RETURN_IF_FAILED(lanes
-                             ? visit(self, (gpu_chunk){.shape = {1, job->length, lanes, job->length * lanes},
-                                                       .in = {in + lane, lanes, job->inner},
-                                                       .out = {out + lane, lanes, job->inner}})
-                             : visit_long_lane(self, in + lane, out + lane, job->length, 0));
+    for (uint64_t row = 0; row < job->inner; row += max_of(step, 1)) {
+        const uint64_t rows = min_of(step, job->inner - row);
+        RETURN_IF_FAILED(rows ? visit(self, (gpu_chunk){.shape = {1, job->length, rows, job->length * rows},
+                                                        .in = {in + row, rows, job->inner},
+                                                        .out = {out + row, rows, job->inner}})
+                              : visit_long_row(self, in + row, out + row, job->length, 0));
     }
     return LANESORT_OK;
 }
@@ -58,13 +57,13 @@ static lanesort_status visit_large_row(const schedule *self, uint64_t row) {
 static lanesort_status visit_rows(const schedule *self) {
     const sort_job *job = self->job;
     const uint64_t size = job->length * job->inner, step = self->capacity / size;
-    for (uint64_t row = 0; row < job->rows; row += max_of(step, 1)) {
-        const uint64_t rows = min_of(step, job->rows - row);
-        RETURN_IF_FAILED(rows
-                             ? visit(self, (gpu_chunk){.shape = {rows, job->length, job->inner, size},
-                                                       .in = {row * job->in_stride, size, job->in_stride},
-                                                       .out = {row * job->out_stride, size, job->out_stride}})
-                             : visit_large_row(self, row));
+    for (uint64_t plane = 0; plane < job->rows; plane += max_of(step, 1)) {
+        const uint64_t planes = min_of(step, job->rows - plane);
+        RETURN_IF_FAILED(
+            planes ? visit(self, (gpu_chunk){.shape = {planes, job->length, job->inner, size},
+                                             .in = {plane * job->in_stride, size, job->in_stride},
+                                             .out = {plane * job->out_stride, size, job->out_stride}})
+                   : visit_large_plane(self, plane));
     }
     return LANESORT_OK;
 }
@@ -104,7 +103,7 @@ static lanesort_status visit_segments(const schedule *self) {
         while (count < most && offset_at(job, first + count + 1) - start <= self->capacity) count++;
         const uint64_t end = offset_at(job, first + max_of(count, 1));
         RETURN_IF_FAILED(count ? visit_stretch(self, start, end, first, count)
-                               : visit_long_lane(self, start, start, end - start, start));
+                               : visit_long_row(self, start, start, end - start, start));
         first += max_of(count, 1);
     }
     return visit_outside(self, offset_at(job, job->segments), job->length);

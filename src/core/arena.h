@@ -1,7 +1,7 @@
 // Carves a workspace into arrays. The size query and the run walk the same code: the query's arena has no
 // memory and only counts, so the two cannot disagree.
-#ifndef LANESORT_ARENA_H
-#define LANESORT_ARENA_H
+#ifndef LANESORT_CORE_ARENA_H
+#define LANESORT_CORE_ARENA_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 // Small functions on counts and sizes, for all host code.
-#ifndef LANESORT_ARITHMETIC_H
-#define LANESORT_ARITHMETIC_H
+#ifndef LANESORT_CORE_ARITHMETIC_H
+#define LANESORT_CORE_ARITHMETIC_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 // Where the elements of a caller's array lie.
-#ifndef LANESORT_ARRAY_SHAPE_H
-#define LANESORT_ARRAY_SHAPE_H
+#ifndef LANESORT_CORE_ARRAY_SHAPE_H
+#define LANESORT_CORE_ARRAY_SHAPE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,7 +1,7 @@
 // Access to arrays whose element width is an argument. Hot loops are SPECIALIZED functions called with
 // constant widths, so that each width gets code of its own.
-#ifndef LANESORT_CPU_ELEMENT_H
-#define LANESORT_CPU_ELEMENT_H
+#ifndef LANESORT_CORE_ELEMENT_H
+#define LANESORT_CORE_ELEMENT_H
 
 #include <stddef.h>
 #include <stdint.h>

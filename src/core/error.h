@@ -1,6 +1,6 @@
 // The message behind lanesort_last_error.
-#ifndef LANESORT_ERROR_H
-#define LANESORT_ERROR_H
+#ifndef LANESORT_CORE_ERROR_H
+#define LANESORT_CORE_ERROR_H
 
 #include "lanesort.h"
 

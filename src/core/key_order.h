@@ -1,8 +1,8 @@
 // Sign, float format and direction as one map from a key's bits to its ordered bits: an unsigned integer
 // of the key's width. These ascend in the order asked for, and are equal exactly where keys tie. Host and
 // device code both include this file.
-#ifndef LANESORT_KEY_ORDER_H
-#define LANESORT_KEY_ORDER_H
+#ifndef LANESORT_CORE_KEY_ORDER_H
+#define LANESORT_CORE_KEY_ORDER_H
 
 #include <stdint.h>
 

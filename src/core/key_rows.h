@@ -1,6 +1,6 @@
 // Rows that compare column by column, from the first. Host and device code both include this file.
-#ifndef LANESORT_KEY_ROWS_H
-#define LANESORT_KEY_ROWS_H
+#ifndef LANESORT_CORE_KEY_ROWS_H
+#define LANESORT_CORE_KEY_ROWS_H
 
 #include <stdbool.h>
 

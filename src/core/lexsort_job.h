@@ -1,6 +1,6 @@
 // A checked sort by several columns, in the one form that both back ends take.
-#ifndef LANESORT_LEXSORT_JOB_H
-#define LANESORT_LEXSORT_JOB_H
+#ifndef LANESORT_CORE_LEXSORT_JOB_H
+#define LANESORT_CORE_LEXSORT_JOB_H
 
 #include "core/key_rows.h"
 

@@ -1,6 +1,6 @@
 // A checked sort, in the one form that both back ends take.
-#ifndef LANESORT_SORT_JOB_H
-#define LANESORT_SORT_JOB_H
+#ifndef LANESORT_CORE_SORT_JOB_H
+#define LANESORT_CORE_SORT_JOB_H
 
 #include "core/array_shape.h"
 #include "core/key_order.h"

@@ -1,6 +1,6 @@
 // A checked top-k, in the one form that both back ends take.
-#ifndef LANESORT_TOP_K_JOB_H
-#define LANESORT_TOP_K_JOB_H
+#ifndef LANESORT_CORE_TOP_K_JOB_H
+#define LANESORT_CORE_TOP_K_JOB_H
 
 #include "core/array_shape.h"
 #include "core/key_order.h"

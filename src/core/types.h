@@ -1,6 +1,6 @@
 // What each key type means to a sort.
-#ifndef LANESORT_TYPES_H
-#define LANESORT_TYPES_H
+#ifndef LANESORT_CORE_TYPES_H
+#define LANESORT_CORE_TYPES_H
 
 #include "core/key_order.h"
 #include "lanesort.h"

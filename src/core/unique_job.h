@@ -1,7 +1,7 @@
 // A checked call of lanesort_unique, in the one form that both back ends take. Host and device code both
 // include this file.
-#ifndef LANESORT_UNIQUE_JOB_H
-#define LANESORT_UNIQUE_JOB_H
+#ifndef LANESORT_CORE_UNIQUE_JOB_H
+#define LANESORT_CORE_UNIQUE_JOB_H
 
 #include "core/key_rows.h"
 #include "lanesort.h"

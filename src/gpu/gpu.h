@@ -1,10 +1,10 @@
 // Runs an operation on the GPU: opens the device, provides the workspace, and waits if the arrays lie in host
 // memory.
-#ifndef LANESORT_GPU_H
-#define LANESORT_GPU_H
+#ifndef LANESORT_GPU_GPU_H
+#define LANESORT_GPU_GPU_H
 
 #include "core/arena.h"
-#include "gpu/driver.h"
+#include "gpu/runtime/driver.h"
 
 // Enqueues a whole job. With a counting arena it enqueues nothing and only takes what it would need.
 typedef lanesort_status (*gpu_enqueue)(const void *job, gpu_queue *queue, arena *workspace);

@@ -3,11 +3,11 @@
 // Members of a `shared` struct are byte offsets into the block's shared memory, which the host lays out. A
 // `wanted` word is how the device picks a method: a kernel that finds 0 there returns at once. NULL stands
 // for a word that is set.
-#ifndef LANESORT_PARAMS_H
-#define LANESORT_PARAMS_H
+#ifndef LANESORT_GPU_PARAMS_H
+#define LANESORT_GPU_PARAMS_H
 
-#include "gpu/groups/params.h"
 #include "gpu/sort/params.h"
 #include "gpu/top_k/params.h"
+#include "gpu/unique/params.h"
 
 #endif

@@ -1,7 +1,7 @@
 // What kernels find in global memory: the arrays being sorted, and the tables that earlier kernels of the
 // same sort left in the workspace. Host and device code both include this file.
-#ifndef LANESORT_TABLES_H
-#define LANESORT_TABLES_H
+#ifndef LANESORT_GPU_TABLES_H
+#define LANESORT_GPU_TABLES_H
 
 #include <stdint.h>
 
@@ -15,19 +15,19 @@ enum {
     SPLITTER_ENTRIES = 2 * MAX_DIGITS,
     MAX_LEVELS = 3,  // of partitioning
     ITEMS_PER_THREAD = 16,
-    LONE_KEYS_PER_THREAD = 32,  // in passes over keys of up to 32 bits that carry no value
-    TAGGED_PER_THREAD = 8,      // in merges that carry values
-    BINS_PER_THREAD = 8,        // in the counting step of an on-chip sort
-    SLOTS_PER_CROWD = 32,       // at least, in such a bin that is searched for a repeated key
-    CELLS_PER_DIGIT = 16,       // in a classifier's look-up table
-    RANK_RING = 256,            // sorted tiles whose keys span no more ranks are joined by their counts
-    MIN_DIGITS = 4,             // enough to set a repeated key apart from the keys below and above it
-    WARPS_AT_ONCE = 4,          // whose digit counters a thread sums in one go
-    SORT_NOTES_SIZE = 64,       // bytes of shared memory for what an on-chip sort knows of its keys
-    SLICE_WINDOW_SIZE = 32,     // bytes of shared memory for where the search for a cut stands
-    STATE_SIZE = 512,           // bytes of shared memory for where a block of the radix sort stands
-    BUNDLE_SHARED_SIZE = 4096,  // bytes
-    EXCHANGE_SIZE = 48 * 32     // bytes of shared memory through which warps combine their results
+    KEYS_ONLY_PER_THREAD = 32,   // in passes over keys of up to 32 bits that carry no value
+    TAGGED_PER_THREAD = 8,       // in merges that carry values
+    BINS_PER_THREAD = 8,         // in the counting step of an on-chip sort
+    SLOTS_PER_PIVOT = 32,        // at least, in such a bin that is searched for a repeated key
+    CELLS_PER_DIGIT = 16,        // in a classifier's look-up table
+    KEY_RING = 256,              // sorted tiles whose keys span no more ranks are joined by their counts
+    MIN_DIGITS = 4,              // enough to set a repeated key apart from the keys below and above it
+    WARPS_AT_ONCE = 4,           // whose digit counters a thread sums in one go
+    SORT_NOTES_SIZE = 64,        // bytes of shared memory for what an on-chip sort knows of its keys
+    SLICE_WINDOW_SIZE = 32,      // bytes of shared memory for where the search for a cut stands
+    STATE_SIZE = 512,            // bytes of shared memory for where a block of the radix sort stands
+    BUNDLE_SHARED_SIZE = 4096,   // bytes
+    SCAN_STORAGE_SIZE = 48 * 32  // bytes of shared memory through which warps combine their results
 };
 
 // One array of a sort. The segment of `length` items at `start` in row `row` begins at
@@ -196,9 +196,9 @@ typedef struct segment_classes {
 
 // ---- Radix passes ----
 
-typedef struct radix_progress {
+typedef struct phase_progress {
     counter64 tickets;  // handed out
     counter64 done;     // finished, with their writes visible
-} radix_progress;
+} phase_progress;
 
 #endif

@@ -10,7 +10,7 @@
 #include "support/queue.h"
 
 extern "C" {
-#include "gpu/tuning.h"
+#include "gpu/runtime/tuning.h"
 }
 
 namespace {

@@ -3,7 +3,7 @@
 #include "emulator/emulator.h"
 
 extern "C" {
-#include "gpu/tuning.h"
+#include "gpu/runtime/tuning.h"
 }
 
 namespace {

@@ -1,5 +1,5 @@
 // driver_test CASE
-#include "gpu/driver.h"
+#include "gpu/runtime/driver.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

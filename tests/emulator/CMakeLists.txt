@@ -3,15 +3,15 @@ target_link_libraries(emulator_grid PUBLIC test_support)
 # Every collective passes through here. swap_stacks returns to another stack, which a shadow stack forbids.
 target_compile_options(emulator_grid PRIVATE -O2 $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-fcf-protection=none>)
 
-# Compiles device code for the host. This folder comes first, so that <ptx/ptx.cuh> finds the twin.
+# Compiles device code for the host. This folder comes first, so that "gpu/device/ptx.cuh" finds the twin.
 add_library(emulated_device_code INTERFACE)
 target_include_directories(emulated_device_code INTERFACE
     ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tests
-    ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/gpu/kernels ${PROJECT_SOURCE_DIR}/include)
+    ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(emulated_device_code INTERFACE -fno-strict-aliasing -ffp-contract=off -fno-exceptions)
 target_link_libraries(emulated_device_code INTERFACE sanitizers)
 
-file(GLOB kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/gpu/kernels/*.cu)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/gpu/*.cu)
 add_library(emulated_kernels STATIC)
 target_link_libraries(emulated_kernels PRIVATE emulated_device_code)
 foreach(source IN LISTS kernel_sources)

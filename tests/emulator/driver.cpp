@@ -1,4 +1,4 @@
-// src/gpu/driver.h over the emulator. Device memory is the heap. Work is done when it is enqueued,
+// src/gpu/runtime/driver.h over the emulator. Device memory is the heap. Work is done when it is enqueued,
 // except that copies on a created stream wait until that stream's next kernel, fill, free or wait.
 #include <bitset>
 #include <cstdio>

@@ -1,10 +1,10 @@
-// Controls for the emulated GPU behind src/gpu/driver.h. It serves one call at a time.
+// Controls for the emulated GPU behind src/gpu/runtime/driver.h. It serves one call at a time.
 #pragma once
 
 #include <cstdint>
 
 extern "C" {
-#include "gpu/driver.h"
+#include "gpu/runtime/driver.h"
 }
 
 namespace emulator {

@@ -1,6 +1,6 @@
 // The emulator on kernels small enough to see through: right ones must pass under every schedule, and each
 // kind of wrong one must be caught under some.
-#include <ptx/ptx.cuh>
+#include "gpu/device/ptx.cuh"
 
 #include <cstdio>
 

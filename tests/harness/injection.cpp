@@ -10,7 +10,7 @@
 
 extern "C" {
 #include "core/error.h"
-#include "gpu/driver.h"
+#include "gpu/runtime/driver.h"
 }
 
 namespace {

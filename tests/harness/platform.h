@@ -6,7 +6,7 @@
 #include "harness/scale.h"
 
 extern "C" {
-#include "gpu/tuning.h"
+#include "gpu/runtime/tuning.h"
 }
 
 // A back end with one tuning row.

@@ -1,21 +1,23 @@
 if(LANESORT_HAS_CUDA AND LANESORT_CUDA_ARCHITECTURES MATCHES "(^|;)(90|90-real|all)(;|$)")
     add_test(NAME no_spills
              COMMAND ${CMAKE_COMMAND} -DLOGS=${PROJECT_BINARY_DIR}/kernels
-                     -DKERNEL_LIST=${PROJECT_SOURCE_DIR}/src/gpu/kernel_list.h
+                     -DKERNEL_LIST=${PROJECT_SOURCE_DIR}/src/gpu/runtime/kernel_list.h
                      -P ${CMAKE_CURRENT_SOURCE_DIR}/check_spills.cmake)
 endif()
 
 add_executable(sample_test sample_test.cpp)
-target_include_directories(sample_test SYSTEM PRIVATE ../emulator ${PROJECT_SOURCE_DIR}/src/gpu/kernels)
+target_include_directories(sample_test BEFORE PRIVATE ../emulator)
 target_link_libraries(sample_test PRIVATE sort_cases checks lanesort_objects emulator)
+# Device code narrows integers freely, as nvcc allows.
 target_compile_options(sample_test PRIVATE -fno-strict-aliasing -ffp-contract=off)
+set_source_files_properties(sample_test.cpp PROPERTIES COMPILE_OPTIONS "-Wno-conversion;-Wno-missing-field-initializers")
 add_test(NAME sample COMMAND sample_test)
 set_tests_properties(sample PROPERTIES LABELS emulator)
 
 # The emulator must notice a missing barrier. The linker takes this copy of one kernel file, and so leaves the
 # true one in its archive.
 set(name transpose)
-set(original ${PROJECT_SOURCE_DIR}/src/gpu/kernels/${name}.cu)
+set(original ${PROJECT_SOURCE_DIR}/src/gpu/transpose/${name}.cu)
 set(source ${CMAKE_CURRENT_BINARY_DIR}/without_barrier.cu)
 add_custom_command(
     OUTPUT ${source}

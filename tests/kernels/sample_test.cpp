@@ -15,8 +15,8 @@ extern "C" {
 
 namespace {
 
-#include "block/sample_sort.cuh"
-#include "block/splitters.cuh"
+#include "gpu/sort/partition/sample_sort.cuh"
+#include "gpu/sort/partition/splitters.cuh"
 
 constexpr uint32_t SAMPLES_PER_DIGIT = 32;
 
@@ -35,13 +35,13 @@ void split_sample(const void *argument) {
     uint32_t *const samples = shared_at<uint32_t>(params.shared.samples);
     if (threadIdx.x == 0) std::copy(split.keys.begin(), split.keys.end(), samples);
     __syncthreads();
-    const auto rank_at = sort_samples(params, samples, shape);
+    const auto ordered_at = sort_samples(params, samples, shape);
     for (uint32_t place = threadIdx.x; place < shape.length; place += blockDim.x)
-        split.sorted[place] = rank_at(place);
+        split.sorted[place] = ordered_at(place);
     SplitterChoice<uint32_t>{params.order, shape.length, params.max_digits,
                              shared_at<uint4>(params.shared.cells),
-                             shared_at<uint32_t>(params.shared.exchange)}
-        .build(split.segment, params.level, 0, rank_at);
+                             shared_at<uint32_t>(params.shared.scan_storage)}
+        .build(split.segment, params.level, 0, ordered_at);
 }
 
 // Checks that the sample comes out sorted.
@@ -56,13 +56,14 @@ level_segment run_split(const std::string &name, const Keys &keys, const key_ord
     params.max_digits = std::clamp<uint32_t>(count / SAMPLES_PER_DIGIT, MIN_DIGITS, MAX_DIGITS - 1);
     params.level.splitters = split.splitters;
     params.level.cells = reinterpret_cast<uint8_t *>(split.cells);
-    params.shared.words = 4 * count;
-    params.shared.cells = params.shared.words + 4 * ITEMS_PER_THREAD * threads;
-    params.shared.exchange = params.shared.cells + params.max_digits * CELLS_PER_DIGIT;
+    params.shared.packed = 4 * count;
+    params.shared.cells = params.shared.packed + 4 * ITEMS_PER_THREAD * threads;
+    params.shared.scan_storage = params.shared.cells + params.max_digits * CELLS_PER_DIGIT;
 
     Split *const argument = &split;
-    const std::string problem = emulator::run_grid(
-        {split_sample, &argument, 1, threads, params.shared.exchange + EXCHANGE_SIZE, false, random.bits()});
+    const std::string problem =
+        emulator::run_grid({split_sample, &argument, 1, threads,
+                            params.shared.scan_storage + SCAN_STORAGE_SIZE, false, random.bits()});
     std::vector<uint32_t> expected;
     for (const uint64_t key : keys) expected.push_back(static_cast<uint32_t>(ordered_bits(&order, key)));
     std::sort(expected.begin(), expected.end());

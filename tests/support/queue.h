@@ -6,7 +6,7 @@
 #include <utility>
 
 extern "C" {
-#include "gpu/driver.h"
+#include "gpu/runtime/driver.h"
 }
 
 struct CallFailed : std::runtime_error {

@@ -10,7 +10,7 @@ add_emulated_test(top_k real_rows --target portable,hopper)
 
 # Device code, compiled for the host.
 add_executable(top_k_windows_test windows_test.cpp)
-target_include_directories(top_k_windows_test SYSTEM PRIVATE ../emulator ${PROJECT_SOURCE_DIR}/src/gpu/kernels)
+target_include_directories(top_k_windows_test BEFORE PRIVATE ../emulator)
 target_link_libraries(top_k_windows_test PRIVATE checks lanesort_objects emulator)
 add_test(NAME top_k_windows COMMAND top_k_windows_test)
 

@@ -6,7 +6,7 @@
 #include "top_k/trial.h"
 
 extern "C" {
-#include "gpu/tuning.h"
+#include "gpu/runtime/tuning.h"
 }
 
 namespace {

@@ -1,8 +1,8 @@
 // The kernels test keys against windows of bits, which must hold exactly the keys up to a rank.
+#include "gpu/top_k/stream/windows.cuh"
 #include "sort/key_types.h"
 #include "support/checks.h"
 #include "support/random.h"
-#include "thread/top_k_windows.cuh"
 
 extern "C" {
 #include "core/types.h"
@@ -21,17 +21,17 @@ std::vector<uint64_t> edges_of(const KeyType &type, const key_order &order, Rand
     return edges;
 }
 
-template <class Word>
+template <class Bits>
 void check_order(const KeyType &type, const key_order &order) {
     Random random(type.id);
     std::vector<uint64_t> keys = edges_of(type, order, random), limits = keys;
     for (const uint64_t key : keys) limits.push_back(ordered_bits(&order, key));
     limits.insert(limits.end(), {type.mask() + 1, UINT64_MAX});
     for (const uint64_t wide_limit : limits) {
-        const auto limit = static_cast<Word>(wide_limit);
-        const auto windows = KeyWindows<Word>::up_to(order, limit);
+        const auto limit = static_cast<Bits>(wide_limit);
+        const auto windows = KeyWindows<Bits>::up_to(order, limit);
         for (const uint64_t key : keys) {
-            if (windows.hold(static_cast<Word>(key)) == (ordered_bits(&order, key) <= limit)) continue;
+            if (windows.hold(static_cast<Bits>(key)) == (ordered_bits(&order, key) <= limit)) continue;
             expect(false, std::string(type.name) + " key " + std::to_string(key) + ", limit " +
                               std::to_string(limit));
         }

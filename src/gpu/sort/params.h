@@ -9,10 +9,10 @@
 
 // The rank of every stride-th key of each sorted tile, row after row.
 typedef struct tile_samples {
-    void *ranks;  // in words as wide as a key in registers; NULL: none are taken
+    void *ordered_keys;  // in words as wide as a key in registers; NULL: none are taken
     uint32_t stride, per_tile, per_row;
     uint32_t row_stride;  // per_row, in whole 16-byte vectors
-    uint16_t *counts;     // RANK_RING for each tile
+    uint16_t *counts;     // KEY_RING for each tile
 } tile_samples;
 
 // Sorts on chip. Which of the last three parts applies depends on the kernel.
@@ -21,9 +21,9 @@ typedef struct finish_params {
     item_columns source, target;
     column indices;  // receives each item's position in its source
     bool networks_only;
-    bool lone_integers;  // of 32 bits, in rows or slices
+    bool integers_only;  // of 32 bits, in rows or slices
     struct {
-        uint32_t words, keys, values, bins, heads, cursor, notes, exchange;
+        uint32_t packed, keys, values, bins, heads, cursor, notes, scan_storage;
     } shared;
 
     // Rows, each cut into `row_tiles` segments of at most `segment_length`.
@@ -38,7 +38,7 @@ typedef struct finish_params {
 
     // Buckets.
     finish_list list;
-    uint32_t brief_blocks;
+    uint32_t tail_blocks;
     bool prefetches;
     const uint16_t *runs;
     const survey_result *survey;  // NULL unless the source's keys may be packed
@@ -51,7 +51,7 @@ typedef struct slice_params {
     finish_params finish;
     uint32_t slices, step, tolerance;
     struct {
-        uint32_t samples, bins, windows, ring, exchange, cuts;
+        uint32_t samples, bins, windows, ring, scan_storage, cuts;
     } shared;
 } slice_params;
 
@@ -64,7 +64,7 @@ typedef struct compare_params {
     uint32_t kept;  // only so many places of each row are written
     const uint32_t *wanted;
     struct {
-        uint32_t ranks, places;
+        uint32_t ordered_keys, places;
     } shared;
 } compare_params;
 
@@ -94,13 +94,13 @@ typedef struct radix_params {
 
     uint32_t batch_spans, portion_tiles;
     uint32_t look_ahead;  // a block prefetches the tile this far beyond its own; 0: none
-    radix_progress *progress;
+    phase_progress *progress;
     uint32_t *varying;      // for each batch, a bit for each digit place
     counter64 *histograms;  // for each span of a batch and each digit place, MAX_DIGITS counts
     counter64 *bases;       // for each portion of a batch, MAX_DIGITS positions
     uint32_t *look_back;    // for each tile of a batch, MAX_DIGITS counts
     struct {
-        uint32_t keys, values, counters, shifts, state, exchange;
+        uint32_t keys, values, counters, shifts, state, scan_storage;
     } shared;
 } radix_params;
 
@@ -123,7 +123,7 @@ typedef struct split_params {
     key_order order;
     column input, parent_keys;
     const survey_result *survey;
-    bool parent_packable;
+    bool parent_may_halve;
 
     level_tables parent, level;  // the first level's parent is all NULL
     // Segments that enter at this level: `rows` rows of `length`, or those of `roots` whose lengths lie in
@@ -135,7 +135,7 @@ typedef struct split_params {
     uint32_t bucket_length, max_digits, samples_per_digit, clump_bits, max_tile_length;
     uint32_t band_slots;  // a power of two, at most a warp
     struct {
-        uint32_t samples, words, notes, claim, cells, band, exchange;
+        uint32_t samples, packed, notes, claim, cells, band, scan_storage;
     } shared;
 } split_params;
 
@@ -144,15 +144,15 @@ typedef struct partition_params {
     uint32_t value_width;
     item_columns input, source, target;
     const survey_result *survey;
-    bool source_packable, target_packable;
+    bool source_may_halve, target_may_halve;
 
     bool prefetches;  // the keys of tiles that lie in one piece
-    uint32_t replica_bits, brief_blocks;
+    uint32_t replica_bits, tail_blocks;
     segment_cut rows;  // at the first level of rows; else all 0
     const uint16_t *parent_runs;
     level_tables level;
     struct {
-        uint32_t keys, values, counters, cells, splitters, heads, cursor, segment, exchange;
+        uint32_t keys, values, counters, cells, splitters, heads, cursor, segment, scan_storage;
     } shared;
 } partition_params;
 
@@ -161,7 +161,7 @@ typedef struct bundle_params {
     level_tables level;
     uint32_t capacity;       // of a block of the finish
     uint32_t bundle_length;  // neighbouring buckets are joined up to this
-    bool lone_keys;          // bundles that fit a block go to the back of the list
+    bool keys_only;          // bundles that fit a block go to the back of the list
     finish_list list;
     span_list oversized;
 } bundle_params;

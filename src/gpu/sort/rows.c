@@ -1,14 +1,14 @@
 #include "gpu/sort/rows.h"
 
-#include "gpu/sort/bitonic.h"
-#include "gpu/sort/compare_all.h"
-#include "gpu/sort/on_chip.h"
-#include "gpu/sort/partition.h"
-#include "gpu/sort/radix.h"
-#include "gpu/sort/slices.h"
+#include "gpu/sort/bitonic/bitonic.h"
+#include "gpu/sort/compare/compare.h"
+#include "gpu/sort/partition/partition.h"
+#include "gpu/sort/radix/radix.h"
+#include "gpu/sort/slices/slices.h"
+#include "gpu/sort/tile/tile.h"
 
 bool rows_need_no_passes(const gpu_plan *plan, const sort_task *task, lanesort_algorithm algorithm) {
-    return algorithm == LANESORT_ALGORITHM_BITONIC || task->length <= on_chip_capacity(plan, task);
+    return algorithm == LANESORT_ALGORITHM_BITONIC || task->length <= tile_capacity(plan, task);
 }
 
 void sort_long_segments(gpu_plan *plan, pass_context *passes, lanesort_algorithm algorithm) {
@@ -25,7 +25,7 @@ void sort_rows(gpu_plan *plan, const sort_task *task, lanesort_algorithm algorit
     } else if (algorithm == LANESORT_ALGORITHM_AUTO && compare_all_suits(plan, task)) {
         sort_by_comparing_all(plan, task, task->length);
     } else if (rows_need_no_passes(plan, task, algorithm)) {
-        on_chip_sort_rows(plan, task, task->length, false);
+        sort_by_tiles(plan, task, task->length, false);
     } else if (algorithm == LANESORT_ALGORITHM_AUTO && slices_suit(plan, task)) {
         sort_by_slices(plan, task);
     } else {

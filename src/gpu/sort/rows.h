@@ -2,7 +2,7 @@
 #ifndef LANESORT_GPU_SORT_ROWS_H
 #define LANESORT_GPU_SORT_ROWS_H
 
-#include "gpu/sort/passes.h"
+#include "gpu/sort/passes/passes.h"
 
 // Whether the method needs no passes, and so can return indices and a payload together.
 bool rows_need_no_passes(const gpu_plan *plan, const sort_task *task, lanesort_algorithm algorithm);

@@ -3,7 +3,7 @@
 
 #include "gpu/sort/axis.h"
 #include "gpu/sort/rows.h"
-#include "gpu/sort/segments.h"
+#include "gpu/sort/segments/segments.h"
 
 enum { PERMUTE_THREADS = 256, MAX_WORD = 16 };
 

@@ -1,10 +1,10 @@
 // Sorts on the GPU. With a counting arena these enqueue nothing and only take what they would need.
-#ifndef LANESORT_GPU_SORT_H
-#define LANESORT_GPU_SORT_H
+#ifndef LANESORT_GPU_SORT_SORT_H
+#define LANESORT_GPU_SORT_SORT_H
 
 #include "core/arena.h"
 #include "core/sort_job.h"
-#include "gpu/driver.h"
+#include "gpu/runtime/driver.h"
 
 lanesort_status device_sort(const sort_job *job, gpu_queue *queue, arena *workspace);
 

@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "core/error.h"
+#include "gpu/runtime/staging.h"
 #include "gpu/sort/sort.h"
-#include "gpu/staging.h"
 
 // The same job on dense arrays in the workspace. It sorts in place, so each array is there only once.
 static sort_job stage(staging *copies, const sort_job *job, sort_payload *payloads) {

@@ -1,6 +1,6 @@
 // The structs that the kernels of lanesort_top_k take. gpu/params.h has the conventions.
 //
-// A lane is one sequence to select from. An entry is a key's rank above its position in the lane, so a lane's
+// A row is one sequence to select from. An entry is a key's rank above its position in the row, so a row's
 // entries differ, and its top k are its k least entries. In a kernel's name, 32 or 64 is the width of both
 // halves.
 #ifndef LANESORT_GPU_TOP_K_PARAMS_H
@@ -20,22 +20,22 @@ enum {
     TOP_K_TAKEN_PER_THREAD = 4,
 };
 
-// Element i of lane r * inner + j lies at r * stride + i * inner + j.
-typedef struct lane_layout {
+// Element i of row r * inner + j lies at r * stride + i * inner + j.
+typedef struct row_layout {
     uint64_t stride, inner;
-} lane_layout;
+} row_layout;
 
 typedef struct top_k_arrays {
     key_order order;
-    uint64_t lanes, length, k;
-    lane_layout in, out;  // only the networks take keys with an inner above 1
+    uint64_t rows, length, k;
+    row_layout in, out;  // only the networks take keys with an inner above 1
     const char *keys;
     char *keys_out, *indices_out;
     const char *lengths;
     uint32_t index_width, length_width;
 } top_k_arrays;
 
-// 2^group_bits threads share a lane. Each `run_threads` of them hold a sorted run of at least k entries.
+// 2^group_bits threads share a row. Each `run_threads` of them hold a sorted run of at least k entries.
 typedef struct top_k_network_params {
     top_k_arrays arrays;
     uint32_t group_bits, run_threads;
@@ -48,7 +48,7 @@ typedef struct top_k_sampling {
 } top_k_sampling;
 
 typedef struct top_k_shared {
-    uint32_t entries, bins, notes, bound, exchange;
+    uint32_t entries, bins, notes, bound, scan_storage;
     uint32_t binned, sorted;  // 16-bit slots of entries, in the launch that sorts
 } top_k_shared;
 
@@ -70,19 +70,19 @@ typedef struct top_k_sieve_params {
     top_k_arrays arrays;
     uint32_t parts, part_length;
     top_k_sampling sampling;
-    char *bounds;      // an entry for each lane, or padding
+    char *bounds;      // an entry for each row, or padding
     uint32_t *counts;  // for each part, its entries below the bound
-    // For each lane, those entries in input order, padded to `capacity`.
+    // For each row, those entries in input order, padded to `capacity`.
     char *listed_keys, *listed_positions;
     uint64_t capacity, last_key;
     top_k_shared shared;
 } top_k_sieve_params;
 
-// Copies the first k of each sorted row. 2^group_bits threads share `lane_tiles` tiles of a lane.
+// Copies the first k of each sorted row. 2^group_bits threads share `row_tiles` tiles of a row.
 typedef struct top_k_take_params {
     top_k_arrays arrays;
     column keys, positions;
-    uint64_t lane_tiles;
+    uint64_t row_tiles;
     uint32_t group_bits;
 } top_k_take_params;
 

@@ -1,4 +1,4 @@
-#include "gpu/staging.h"
+#include "gpu/runtime/staging.h"
 #include "gpu/top_k/top_k.h"
 
 lanesort_status staged_top_k(const top_k_job *job, gpu_queue *queue, arena *workspace) {

@@ -2,22 +2,22 @@
 #include "gpu/top_k/top_k.h"
 
 #include "gpu/sort/axis.h"
-#include "gpu/sort/compare_all.h"
+#include "gpu/sort/compare/compare.h"
 #include "gpu/sort/rows.h"
 #include "gpu/sort/sort.h"
-#include "gpu/top_k/blocks.h"
-#include "gpu/top_k/sieve.h"
+#include "gpu/top_k/blocks/blocks.h"
+#include "gpu/top_k/sieve/sieve.h"
 
 enum {
     NETWORK_THREADS = 128,
     MIN_ROW_GROUP = 4,  // threads whose neighbouring loads make good use of a sector
     TAKE_THREADS = 256,
-    BLOCK_SHARE = 4,  // a lane shorter than this many times k is sorted whole
+    BLOCK_SHARE = 4,  // a row shorter than this many times k is sorted whole
 };
 
 static top_k_arrays arrays_of(const top_k_job *job) {
     return (top_k_arrays){.order = job->order,
-                          .lanes = job->in.rows * job->in.inner,
+                          .rows = job->in.rows * job->in.inner,
                           .length = job->in.length,
                           .k = job->out.length,
                           .in = {job->in.stride, job->in.inner},
@@ -36,28 +36,28 @@ static void check_lengths(gpu_plan *plan, const top_k_arrays *arrays, uint32_t *
     if (!arrays->lengths) return;
     const top_k_check_params params = {*arrays, status_out};
     plan_launch(plan, KERNEL_top_k_check_lengths, (block_shape){TAKE_THREADS, 0},
-                divide_up(arrays->lanes, TAKE_THREADS), &params);
+                divide_up(arrays->rows, TAKE_THREADS), &params);
 }
 
-// Joining the threads' runs at the end is extra work, so a lane gets few threads unless the device is idle.
+// Joining the threads' runs at the end is extra work, so a row gets few threads unless the device is idle.
 static void by_networks(gpu_plan *plan, const top_k_arrays *arrays) {
     const uint64_t run_threads = power_of_two_from(divide_up(arrays->k, TOP_K_SORTED_PER_THREAD));
     const uint64_t to_fill =
-        divide_up(plan->queue->limits.multiprocessors * plan->tuning->top_k_network_fill, arrays->lanes);
+        divide_up(plan->queue->limits.multiprocessors * plan->tuning->top_k_network_fill, arrays->rows);
     const uint64_t useful = min_of(divide_up(arrays->length, TOP_K_SORTED_PER_THREAD), WARP_THREADS);
     const uint64_t wanted = max_of(to_fill, arrays->in.inner == 1 ? MIN_ROW_GROUP : 1);
     const top_k_network_params params = {*arrays, bit_length(max_of(min_of(wanted, useful), run_threads) - 1),
                                          (uint32_t)run_threads};
     const block_shape shape = {NETWORK_THREADS, NETWORK_THREADS * TOP_K_SORTED_PER_THREAD * sizeof(uint32_t)};
     plan_launch(plan, arrays->order.width == 8 ? KERNEL_top_k_networks_64 : KERNEL_top_k_networks_32, shape,
-                divide_up(arrays->lanes, NETWORK_THREADS >> params.group_bits), &params);
+                divide_up(arrays->rows, NETWORK_THREADS >> params.group_bits), &params);
 }
 
 // A few short rows would leave their networks a warp each, and all else idle.
 static bool by_comparing_all(gpu_plan *plan, const top_k_arrays *arrays) {
     const sort_task rows = {
         .order = arrays->order,
-        .rows = arrays->lanes,
+        .rows = arrays->rows,
         .length = arrays->length,
         .source.keys = column_of(arrays->keys, arrays->in.stride, arrays->order.width),
         .target.keys = column_of(arrays->keys_out, arrays->out.stride, arrays->order.width),
@@ -68,17 +68,17 @@ static bool by_comparing_all(gpu_plan *plan, const top_k_arrays *arrays) {
 }
 
 static void transpose_into_rows(gpu_plan *plan, top_k_arrays *arrays) {
-    const sort_task rows = {.rows = arrays->lanes, .length = arrays->length};
+    const sort_task rows = {.rows = arrays->rows, .length = arrays->length};
     const column keys = take_column(plan, &rows, arrays->order.width);
     transpose(plan, column_of(arrays->keys, arrays->in.stride, arrays->order.width), keys,
-              arrays->lanes / arrays->in.inner, arrays->length, arrays->in.inner);
+              arrays->rows / arrays->in.inner, arrays->length, arrays->in.inner);
     arrays->keys = keys.base;
-    arrays->in = (lane_layout){arrays->length, 1};
+    arrays->in = (row_layout){arrays->length, 1};
 }
 
 static sort_task whole_rows(gpu_plan *plan, const top_k_arrays *arrays) {
     sort_task rows = {.order = arrays->order,
-                      .rows = arrays->lanes,
+                      .rows = arrays->rows,
                       .length = arrays->length,
                       .source.keys = column_of(arrays->keys, arrays->in.stride, arrays->order.width)};
     rows.target.keys = take_column(plan, &rows, arrays->order.width);
@@ -89,7 +89,7 @@ static sort_task whole_rows(gpu_plan *plan, const top_k_arrays *arrays) {
 }
 
 static void by_sorting(gpu_plan *plan, const top_k_arrays *arrays) {
-    const bool sieve_pays = arrays->lanes * arrays->length >= plan->tuning->top_k_sieve_min &&
+    const bool sieve_pays = arrays->rows * arrays->length >= plan->tuning->top_k_sieve_min &&
                             top_k_sieve_length(plan, arrays) <= arrays->length / 2;
     const bool sieves = arrays->lengths || sieve_pays;
     const sort_task task =
@@ -100,18 +100,18 @@ static void by_sorting(gpu_plan *plan, const top_k_arrays *arrays) {
     top_k_take_params params = {.arrays = *arrays,
                                 .keys = task.target.keys,
                                 .positions = sieves ? task.target.values : task.indices,
-                                .lane_tiles = divide_up(threads, TAKE_THREADS),
+                                .row_tiles = divide_up(threads, TAKE_THREADS),
                                 .group_bits = bit_length(min_of(threads, TAKE_THREADS) - 1)};
     plan_launch(plan, KERNEL_top_k_take, (block_shape){TAKE_THREADS, 0},
-                divide_up(arrays->lanes * params.lane_tiles, TAKE_THREADS >> params.group_bits), &params);
+                divide_up(arrays->rows * params.row_tiles, TAKE_THREADS >> params.group_bits), &params);
 }
 
 static bool blocks_suit(const gpu_plan *plan, const top_k_arrays *arrays) {
     const gpu_tuning *tuning = plan->tuning;
     const uint64_t limit = top_k_block_limit(plan, arrays);
     if (arrays->k > limit || arrays->lengths) return arrays->k <= limit;
-    // The sort is as fast on short lanes, and spreads a small input over more of the device.
-    const bool is_small = arrays->lanes * arrays->length < tuning->top_k_sieve_min;
+    // The sort is as fast on short rows, and spreads a small input over more of the device.
+    const bool is_small = arrays->rows * arrays->length < tuning->top_k_sieve_min;
     if (arrays->length <= tuning->top_k_network_length || (is_small && arrays->k > limit / 2)) return false;
     return arrays->k <= arrays->length / BLOCK_SHARE;
 }

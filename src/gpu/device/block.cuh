@@ -1,0 +1,68 @@
+// Scans and reductions across a block. Each passes one barrier and uses SCAN_STORAGE_SIZE bytes at
+// `scan_storage`, which the block may reuse only after another barrier.
+#pragma once
+
+#include "gpu/device/warp.cuh"
+
+DEVICE uint32_t sum_of(uint4 counts) { return counts.x + counts.y + counts.z + counts.w; }
+
+DEVICE uint4 starts_of(uint4 counts, uint32_t first) {
+    return make_uint4(first, first + counts.x, first + counts.x + counts.y,
+                      first + counts.x + counts.y + counts.z);
+}
+
+struct BlockSum {
+    uint32_t before;  // in lower threads
+    uint32_t total;
+};
+
+DEVICE BlockSum block_sum(uint32_t value, uint32_t *scan_storage) {
+    const uint32_t through = warp_inclusive_sum(value);
+    if (lane_id() == WARP_THREADS - 1) scan_storage[warp_id()] = through;
+    __syncthreads();
+    const uint32_t of_warp = lane_id() < block_warps() ? scan_storage[lane_id()] : 0;
+    return {through - value + warp_sum(lane_id() < warp_id() ? of_warp : 0), warp_sum(of_warp)};
+}
+
+template <class Word>
+struct Bounds {
+    Word low = ~Word{0}, high = 0;
+
+    DEVICE void add(Word ordered) {
+        low = lesser(low, ordered);
+        high = greater(high, ordered);
+    }
+
+    DEVICE Bounds over_warp() const { return {warp_min(low), warp_max(high)}; }
+};
+
+// The bits that are set in some word, and those that are clear in some.
+template <class Word>
+struct BitsSeen {
+    Word ones = 0, zeros = 0;
+
+    DEVICE void add(Word word) {
+        ones |= word;
+        zeros |= ~word;
+    }
+
+    DEVICE Word differing() const { return ones & zeros; }
+    DEVICE BitsSeen over_warp() const { return {warp_or(ones), warp_or(zeros)}; }
+};
+
+// The result of an over_block again, as long as its part of the scan storage is left alone.
+template <class Summary>
+DEVICE Summary recall_over_block(const uint32_t *scan_storage) {
+    return reinterpret_cast<const Summary *>(scan_storage)[lesser(lane_id(), block_warps() - 1)].over_warp();
+}
+
+// Summary::over_warp must be unharmed by meeting the same part twice.
+template <class Summary>
+DEVICE Summary over_block(const Summary &own, uint32_t *scan_storage) {
+    static_assert(sizeof(Summary) * WARP_THREADS <= SCAN_STORAGE_SIZE, "one summary a warp");
+    auto *const of_warp = reinterpret_cast<Summary *>(scan_storage);
+    const Summary summary = own.over_warp();
+    if (lane_id() == 0) of_warp[warp_id()] = summary;
+    __syncthreads();
+    return recall_over_block<Summary>(scan_storage);
+}

@@ -1,0 +1,145 @@
+// A key's bits, its rank (see key_order.h), and the half-width form in which it may travel.
+#pragma once
+
+#include "gpu/device/columns.cuh"
+
+// ordered_bits without a branch. A bool is a float whose only numbers are zero and NaN.
+template <class Bits>
+struct OrderedBits {
+    Bits flip, sign, magnitude_mask, infinity, ordered_nan;
+    bool integer;
+
+    DEVICE explicit OrderedBits(const key_order &order)
+        : flip(order.flip),
+          sign(order.kind == KEY_FLOAT ? order.sign : 0),
+          magnitude_mask(order.kind == KEY_INTEGER ? 0 : sign - 1),
+          infinity(order.kind == KEY_FLOAT ? order.infinity : 0),
+          ordered_nan(order.kind == KEY_FLOAT ? order.ordered_nan : order.flip ^ 1),
+          integer(order.kind == KEY_INTEGER) {}
+
+    DEVICE bool is_nan(Bits bits) const { return (bits & magnitude_mask) > infinity; }
+
+    DEVICE Bits operator()(Bits bits) const {
+        const Bits directed = bits ^ flip;
+        const Bits ordered = directed & sign ? 2 * sign - directed : sign + directed;
+        return is_nan(bits) ? ordered_nan : ordered;
+    }
+
+    // Floats of one sign are ordered like integers. If [low, high] holds only such ranks, this becomes a
+    // ordering of integers, and returns by how much its ranks then fall short.
+    DEVICE Bits simplify_within(Bits low, Bits high) {
+        if (integer || !sign || (low <= sign && high >= sign) || low == ordered_nan || high == ordered_nan)
+            return 0;
+        integer = true;
+        flip ^= high < sign ? 2 * sign - 1 : sign;
+        return high < sign;
+    }
+
+    // Tied floats are told apart only if one of them is a NaN or a negative zero.
+    template <int N>
+    DEVICE bool shows_ties(const Bits (&floats)[N]) const {
+        Bits largest = 0, nearest_negative_zero = ~Bits{0};
+        UNROLL for (const Bits key : floats) {
+            largest = greater<Bits>(largest, key & magnitude_mask);
+            nearest_negative_zero = lesser<Bits>(nearest_negative_zero, key - sign);
+        }
+        return is_nan(largest) || !nearest_negative_zero;
+    }
+
+    // Calls body(to_ordered), where to_ordered takes a single instruction for integers.
+    template <class Body>
+    DEVICE void with_fastest_form(Body body) const {
+        integer ? body([&](Bits bits) { return bits ^ flip; }) : body(*this);
+    }
+
+    // In place. Both forms are live at once, so N should be small.
+    template <int N>
+    DEVICE void operator()(Bits (&keys)[N]) const {
+        with_fastest_form([&](auto to_ordered) { UNROLL for (Bits &key : keys) key = to_ordered(key); });
+    }
+};
+
+// False for the ranks of infinities and NaNs, and for the unused ones around them.
+template <class Bits>
+DEVICE bool is_finite(const key_order &order, Bits ordered) {
+    const auto lowest = static_cast<Bits>(order.sign - order.infinity + 1);
+    return order.kind != KEY_FLOAT || ordered - lowest < static_cast<Bits>(2 * order.infinity - 1);
+}
+
+// A rank that can be turned back into the key, for sorts that keep nothing else. It refines the order of
+// ranks: zeros and NaNs with differing bits no longer tie.
+template <class Bits>
+struct ReversibleBits {
+    Bits flip, sign, all, rotation;
+
+    DEVICE explicit ReversibleBits(const key_order &order)
+        : flip(order.flip), sign(0), all(2 * order.sign - 1), rotation(0) {
+        if (order.kind == KEY_BOOL && order.flip) flip = all;
+        if (order.kind != KEY_FLOAT) return;
+        // In sign-magnitude order the NaNs lie at both ends. A rotation joins them at one.
+        const Bits nans_of_one_sign = order.sign - 1 - order.infinity;
+        sign = order.sign;
+        rotation = order.ordered_nan > order.sign ? 0 - nans_of_one_sign : nans_of_one_sign;
+    }
+
+    DEVICE Bits key_of(Bits ordered) const {
+        const Bits turned = (ordered - rotation) & all;
+        return turned ^ (~turned & sign ? all : sign) ^ flip;
+    }
+
+    // In place; integers take one instruction each.
+    template <int N>
+    DEVICE void to_ordered(Bits (&keys)[N]) const {
+        UNROLL for (Bits &key : keys) key ^= flip;
+        if (!sign) return;
+        UNROLL for (Bits &key : keys) key = ((key ^ (key & sign ? all : sign)) + rotation) & all;
+    }
+
+    template <int N>
+    DEVICE void to_keys(Bits (&ordered_keys)[N]) const {
+        if (sign) {
+            UNROLL for (Bits &ordered : ordered_keys) ordered = key_of(ordered);
+        } else {
+            UNROLL for (Bits &ordered : ordered_keys) ordered ^= flip;
+        }
+    }
+};
+
+// Keys travel in half their width where the survey found that they all lie near the first one, or all share
+// its low half: bits = base + (stored << shift).
+template <class Bits>
+struct HalfWidth {
+    static constexpr uint32_t half_bits = 4 * sizeof(Bits);
+    static constexpr Bits low_half = (Bits{1} << half_bits) - 1;
+
+    Bits base = 0;
+    uint32_t shift = 0;
+    bool halved = false;
+
+    static DEVICE Bits range_base(Bits first_key) { return first_key - (low_half + 1) / 2; }
+
+    DEVICE HalfWidth(const survey_result *survey, bool may_halve) {
+        if (!survey || !may_halve) return;
+        const auto first_key = static_cast<Bits>(survey->first_key);
+        if (!(survey->flags & SURVEY_WIDE_RANGE)) {
+            base = range_base(first_key);
+            halved = true;
+        } else if (!(survey->flags & SURVEY_LOW_BITS)) {
+            base = first_key & low_half;
+            shift = half_bits;
+            halved = true;
+        }
+    }
+
+    DEVICE column as_stored(column keys) const {
+        if (halved) keys.width = keys.start_width = sizeof(Bits) / 2;
+        return keys;
+    }
+
+    DEVICE Bits halve(Bits bits) const { return (bits - base) >> shift; }
+
+    template <class Stored>
+    DEVICE Bits widen(Stored stored) const {
+        return sizeof(Stored) == sizeof(Bits) / 2 ? base + Bits{stored} * (Bits{1} << shift) : stored;
+    }
+};

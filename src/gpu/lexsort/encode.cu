@@ -1,0 +1,172 @@
+// Finds the bits of each column that vary, and packs them into words that order as the rows do.
+#include "gpu/lexsort/row_codes.cuh"
+#include "gpu/marks/marked_tiles.cuh"
+
+KERNEL(list_columns, list_columns_params, 256, 4) {
+    wait_for_previous_kernel();
+    if (threadIdx.x < params.count) params.target[threadIdx.x] = params.columns[threadIdx.x];
+}
+
+// Calls body(start, row_of) for each of the warp's shares of the rows. row_of(i) is the lane's striped row,
+// or beyond the end the last one.
+template <int N, class Body>
+DEVICE void for_striped_rows(uint64_t rows, Body body) {
+    KEEP_ROLLED for (uint64_t start = (grid_thread() - lane_id()) * N; start < rows;
+                     start += grid_threads() * N) {
+        const auto last = static_cast<uint32_t>(lesser<uint64_t>(rows - start, N * WARP_THREADS) - 1);
+        body(start, [&](int i) { return start + lesser(lane_id() + i * WARP_THREADS, last); });
+    }
+}
+
+DEVICE column_range joined(const column_range &a, const column_range &b) {
+    return {greater(a.inverted_low, b.inverted_low), greater(a.high, b.high), a.differing | b.differing};
+}
+
+DEVICE uint32_t shift_of(const column_range &range) { return trailing_zeros<uint64_t>(range.differing); }
+
+DEVICE uint32_t bits_of(const column_range &range) {
+    return range.differing ? bit_length(uint64_t{range.high - ~range.inverted_low} >> shift_of(range)) : 0;
+}
+
+// Widens the warp's own range of a column by its rows and row 0, and returns it.
+template <int N, class RowOf>
+DEVICE column_range survey_column(column_range &known, const key_column &source, RowOf row_of) {
+    const uint64_t first = OrderedBits<uint64_t>{source.order}(load_key(source.keys, source.order.width));
+    uint64_t ordered_keys[N];
+    load_ordered(ordered_keys, source, row_of);
+    const column_range before = known;
+    column_range own = joined(before, {~first, first, 0});
+    UNROLL for (const uint64_t ordered : ordered_keys) own =
+        joined(own, {~ordered, ordered, ordered ^ first});
+    const bool wider = own.inverted_low != before.inverted_low || own.high != before.high ||
+                       own.differing != before.differing;
+    if (!__any_sync(~0u, wider)) return before;
+    own = {warp_max(uint64_t{own.inverted_low}), warp_max(uint64_t{own.high}),
+           warp_or(uint64_t{own.differing})};
+    __syncwarp();  // a vote does not order the lanes' reads before this write
+    if (lane_id() == 0) known = own;
+    __syncwarp();
+    return own;
+}
+
+// One warp lays out the string of bits, once all ranges are known.
+DEVICE void lay_out_fields(const encode_params &params) {
+    rows_state &state = *params.state;
+    uint32_t fields = 0, columns = 0, bits = 0;
+    for (uint32_t first = 0; first < params.surveyed_columns; first += WARP_THREADS) {
+        const uint32_t index = first + lane_id();
+        const column_range &found = state.ranges[index];
+        const column_range range{load_relaxed(&found.inverted_low), load_relaxed(&found.high),
+                                 load_relaxed(&found.differing)};
+        const uint32_t own = bits_of(range), end = bits + warp_inclusive_sum(own);
+        const bool counts = index < params.surveyed_columns && end - own < params.useful_bits;
+        const uint32_t varying = __ballot_sync(~0u, counts && own);
+        if (counts && own) {
+            state.field[fields + __popc(varying & lanes_below())] = {key_column_at(&params.rows, index),
+                                                                     ~range.inverted_low,
+                                                                     shift_of(range),
+                                                                     end - own,
+                                                                     end,
+                                                                     index};
+        }
+        fields += __popc(varying);
+        columns += __popc(__ballot_sync(~0u, counts));
+        bits = __shfl_sync(~0u, end, WARP_THREADS - 1);
+    }
+    if (lane_id() != 0) return;
+    state.fields = fields;
+    state.columns = columns;
+    state.rounds[0].sorted_bits = 64;
+    state.rounds[0].wanted = bits > 64 || columns < params.rows.columns;
+}
+
+// A warp stops at the column where its own rows have shown enough bits. All rows together have at least as
+// many, so every column that is packed has been read whole, and wide rows cost only their leading columns.
+template <int N>
+DEVICE void survey_rows(const encode_params &params, column_range *own) {
+    for_striped_rows<N>(params.rows.count, [&](uint64_t, auto row_of) {
+        KEEP_ROLLED for (uint32_t i = 0, bits = 0; i < params.surveyed_columns && bits < params.useful_bits;
+                         i++) {
+            bits += bits_of(survey_column<N>(own[i], key_column_at(&params.rows, i), row_of));
+        }
+    });
+}
+
+KERNEL(survey_columns, encode_params, 256, 4) {
+    wait_for_previous_kernel();
+    const uint32_t columns = params.surveyed_columns;
+    column_range *const ranges = shared_at<column_range>(0);
+    column_range *const own = ranges + warp_id() * columns;
+    for (uint32_t i = lane_id(); i < columns; i += WARP_THREADS) own[i] = {0, 0, 0};
+    __syncwarp();
+    params.long_rows ? survey_rows<1>(params, own) : survey_rows<STREAMED_PER_THREAD>(params, own);
+    __syncthreads();
+
+    for (uint32_t i = threadIdx.x; i < columns; i += blockDim.x) {
+        column_range range = ranges[i];
+        for (uint32_t warp = 1; warp < block_warps(); warp++)
+            range = joined(range, ranges[warp * columns + i]);
+        if (!range.differing) continue;
+        column_range &whole = params.state->ranges[i];
+        atomicMax(&whole.inverted_low, range.inverted_low);
+        atomicMax(&whole.high, range.high);
+        atomicOr(&whole.differing, range.differing);
+    }
+    __threadfence();
+    __syncthreads();
+    const bool last = threadIdx.x == 0 && atomicAdd(&params.state->surveyed_blocks, 1u) == gridDim.x - 1;
+    if (!__syncthreads_or(last) || warp_id() != 0) return;
+    __threadfence();
+    lay_out_fields(params);
+}
+
+template <int N>
+DEVICE void encode_rows(const encode_params &params) {
+    for_striped_rows<N>(params.rows.count, [&](uint64_t start, auto row_of) {
+        uint64_t words[N] = {};
+        append_bits(words, *params.state, 0, 64, row_of);
+        with_word<1, 8>(params.words.width, [&](auto word) {
+            using Word = decltype(word);
+            Word *const own = segment_start<Word>(params.words, 0, start) + lane_id();
+            const uint64_t length = params.rows.count - start;
+            UNROLL for (uint32_t i = 0; i < N; i++) {
+                if (lane_id() + i * WARP_THREADS < length)
+                    own[i * WARP_THREADS] = static_cast<Word>(words[i]);
+            }
+        });
+    });
+}
+
+KERNEL(encode_rows, encode_params, 256, 4) {
+    wait_for_previous_kernel();
+    params.long_rows ? encode_rows<1>(params) : encode_rows<STREAMED_PER_THREAD>(params);
+}
+
+// The words of a later round: the number of a row's run of ties, then its next bits.
+KERNEL(encode_ties, ties_params, 256, 4) {
+    constexpr int ROWS = 4;
+    wait_for_previous_kernel();
+    rows_state &state = *params.state;
+    if (!state.rounds[params.round].wanted) return;
+    const uint32_t start = state.rounds[params.round - 1].sorted_bits;
+    const uint32_t end = start + 64 - bit_length(count_groups(params.marks) - 1);
+    if (grid_thread() == 0) state.rounds[params.round].sorted_bits = end;
+
+    for (uint32_t stretch = blockIdx.x; stretch < params.marks.cut.stretches; stretch += gridDim.x) {
+        for_marked_tiles(params.marks, stretch, [&](const MarkedTile &tile) {
+            KEEP_ROLLED for (uint32_t first = threadIdx.x; first < tile.length; first += ROWS * blockDim.x) {
+                uint64_t rows[ROWS], words[ROWS];
+                UNROLL for (int i = 0; i < ROWS; i++) {
+                    const uint32_t slot = lesser(first + i * blockDim.x, tile.length - 1);
+                    rows[i] = position_at(params.indices, tile.start + slot);
+                    words[i] = tile.group_at(slot);
+                }
+                append_bits(words, state, start, end, [&](int i) { return rows[i]; });
+                UNROLL for (int i = 0; i < ROWS; i++) {
+                    const uint32_t slot = first + i * blockDim.x;
+                    if (slot < tile.length) params.words[tile.start + slot] = words[i];
+                }
+            }
+        });
+    }
+}

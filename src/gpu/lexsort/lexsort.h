@@ -1,0 +1,14 @@
+// Orders rows on the GPU. With a counting arena these enqueue nothing and only take what they would need.
+#ifndef LANESORT_GPU_LEXSORT_LEXSORT_H
+#define LANESORT_GPU_LEXSORT_LEXSORT_H
+
+#include "core/arena.h"
+#include "core/lexsort_job.h"
+#include "gpu/runtime/driver.h"
+
+lanesort_status device_lexsort(const lexsort_job *job, gpu_queue *queue, arena *workspace);
+
+// For arrays in host memory: also enqueues the copies to the device and back.
+lanesort_status staged_lexsort(const lexsort_job *job, gpu_queue *queue, arena *workspace);
+
+#endif

@@ -1,0 +1,114 @@
+// Binds driver.h to libcuda: loads and launches kernels.
+#include <stdio.h>
+
+#include "core/error.h"
+#include "gpu/runtime/cuda/device.h"
+
+enum { FIRST_CHAINING_ARCHITECTURE = 90 };
+
+// The build embeds a fatbin for each kernel, because the driver compiles all of a fatbin's PTX at once.
+#define DECLARE_IMAGE(name, params, file) extern const unsigned char kernel_image_##name[];
+LANESORT_KERNELS(DECLARE_IMAGE)
+
+#define KERNEL_IMAGE(name, params, file) {"lanesort_kernel_" #name, kernel_image_##name},
+static const struct {
+    const char *symbol;
+    const unsigned char *fatbin;
+} IMAGES[KERNEL_COUNT] = {LANESORT_KERNELS(KERNEL_IMAGE)};
+
+// Asking for the function makes the driver load the kernel's code into the current context.
+static CUresult load_into_context(CUkernel handle) {
+    CUfunction unused = NULL;
+    return cuda.cuKernelGetFunction(&unused, handle);
+}
+
+static CUresult take_from_library(gpu_device *device, kernel_id id, CUlibrary library) {
+    CUkernel handle = NULL;
+    int architecture = 0;
+    CUresult result = cuda.cuLibraryGetKernel(&handle, library, IMAGES[id].symbol);
+    if (result == CUDA_SUCCESS) result = load_into_context(handle);
+    if (result == CUDA_SUCCESS)
+        result =
+            cuda.cuKernelGetAttribute(&architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, handle, device->handle);
+    if (result == CUDA_SUCCESS) {
+        result = cuda.cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                           (int)device->limits.shared_per_block, handle, device->handle);
+    }
+    if (result != CUDA_SUCCESS) return result;
+    // The code's architecture decides, not the device's: older PTX runs on a new card but holds no wait.
+    device->kernels[id].can_chain = architecture >= FIRST_CHAINING_ARCHITECTURE;
+    device->kernels[id].handle = handle;
+    return CUDA_SUCCESS;
+}
+
+// A library remembers that it once failed to load, so every attempt after a failure takes a new one. An older
+// one that has served another context stays, since that may still be running its code.
+static CUresult load_under_lock(gpu_device *device, kernel_id id) {
+    CUkernel known = device->kernels[id].handle;
+    if (known && load_into_context(known) == CUDA_SUCCESS) return CUDA_SUCCESS;
+    CUlibrary library = NULL;
+    CUresult result = cuda.cuLibraryLoadData(&library, IMAGES[id].fatbin, NULL, NULL, 0, NULL, NULL, 0);
+    if (result != CUDA_SUCCESS) return result;
+    result = take_from_library(device, id, library);
+    if (result != CUDA_SUCCESS) (void)cuda.cuLibraryUnload(library);
+    return result;
+}
+
+static CUresult load(gpu_queue *queue, kernel_id id) {
+    gpu_device *device = queue->device;
+    if (device->kernels[id].context == queue->context) return CUDA_SUCCESS;
+    (void)pthread_mutex_lock(&device->lock);
+    const CUstreamCaptureMode mode = relax_capture_mode();
+    const CUresult result = load_under_lock(device, id);
+    restore_capture_mode(mode);
+    if (result == CUDA_SUCCESS) device->kernels[id].context = queue->context;
+    (void)pthread_mutex_unlock(&device->lock);
+    return result;
+}
+
+// A load may wait for the GPU, so the first call on a device loads all machine code and spares the later ones
+// that. PTX takes too long to compile. A kernel that fails here is tried again by the call that needs it.
+static void load_all(gpu_queue *queue) {
+    gpu_device *device = queue->device;
+    if (device->has_loaded_all || atomic_exchange(&device->has_loaded_all, true)) return;
+    if (!machine_code_for(device->architecture)) return;
+    for (int id = 0; id < KERNEL_COUNT && load(queue, (kernel_id)id) == CUDA_SUCCESS;) id++;
+}
+
+lanesort_status driver_load(gpu_queue *queue, kernel_id kernel) {
+    const CUresult result = load(queue, kernel);
+    if (result == CUDA_SUCCESS) load_all(queue);
+    if (result != CUDA_ERROR_NO_BINARY_FOR_GPU) return cuda_check(result, "load lanesort's kernels");
+    return fail(
+        LANESORT_UNSUPPORTED_GPU,
+        "this build of lanesort holds code for %s, and none for compute capability %d.%d; build it on "
+        "this machine, or with LANESORT_CUDA_ARCHITECTURES=all for every card from 7.5 on",
+        driver_targets(), queue->device->architecture / 10, queue->device->architecture % 10);
+}
+
+static lanesort_status launch_failure(CUresult result, const gpu_launch *launch) {
+    char action[192];
+    (void)snprintf(action, sizeof action, "launch %s with %u blocks of %u threads and %u shared bytes",
+                   IMAGES[launch->kernel].symbol, launch->blocks, launch->threads, launch->shared_size);
+    return cuda_check_work(result, action);
+}
+
+lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const void *params) {
+    loaded_kernel *kernel = &queue->device->kernels[launch->kernel];
+    CUlaunchAttribute chaining = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                  .value.programmaticStreamSerializationAllowed = 1};
+    const CUlaunchConfig config = {.gridDimX = launch->blocks,
+                                   .gridDimY = 1,
+                                   .gridDimZ = 1,
+                                   .blockDimX = launch->threads,
+                                   .blockDimY = 1,
+                                   .blockDimZ = 1,
+                                   .sharedMemBytes = launch->shared_size,
+                                   .hStream = queue->stream,
+                                   .attrs = &chaining,
+                                   .numAttrs = launch->chained && kernel->can_chain};
+    void *arguments[] = {(void *)params};
+    const CUresult result =
+        cuda.cuLaunchKernelEx(&config, (CUfunction)atomic_load(&kernel->handle), arguments, NULL);
+    return result == CUDA_SUCCESS ? LANESORT_OK : launch_failure(result, launch);
+}

@@ -1,0 +1,94 @@
+// Every kernel, once: X(name, parameter struct, file). The host's table and the emulator's both come from
+// this list. Kernel `name` has the C symbol lanesort_kernel_name. A number is the width of a key in
+// registers.
+#ifndef LANESORT_GPU_RUNTIME_KERNEL_LIST_H
+#define LANESORT_GPU_RUNTIME_KERNEL_LIST_H
+
+// clang-format off
+#define LANESORT_KERNELS(X) \
+    X(compare_all_32, compare_params, "sort/compare/compare.cu") \
+    X(compare_all_64, compare_params, "sort/compare/compare.cu") \
+    X(short_rows_32, finish_params, "sort/tile/tile.cu") \
+    X(short_rows_64, finish_params, "sort/tile/tile.cu") \
+    X(rows_32, finish_params, "sort/tile/tile.cu") \
+    X(rows_64, finish_params, "sort/tile/tile.cu") \
+    X(short_segments_32, finish_params, "sort/segments/sort_listed.cu") \
+    X(short_segments_64, finish_params, "sort/segments/sort_listed.cu") \
+    X(segments_32, finish_params, "sort/segments/sort_listed.cu") \
+    X(segments_64, finish_params, "sort/segments/sort_listed.cu") \
+    X(finish_32, finish_params, "sort/partition/finish.cu") \
+    X(finish_64, finish_params, "sort/partition/finish.cu") \
+    X(finish_keys, finish_params, "sort/partition/finish_keys.cu") \
+    X(slices_32, slice_params, "sort/slices/slices.cu") \
+    X(slices_64, slice_params, "sort/slices/slices.cu") \
+    X(merge_keys_32, merge_params, "sort/bitonic/bitonic.cu") \
+    X(merge_keys_64, merge_params, "sort/bitonic/bitonic.cu") \
+    X(sort_key_tiles_32, merge_params, "sort/bitonic/bitonic.cu") \
+    X(sort_key_tiles_64, merge_params, "sort/bitonic/bitonic.cu") \
+    X(merge_items, merge_params, "sort/bitonic/bitonic.cu") \
+    X(radix_keys_8, radix_params, "sort/radix/radix.cu") \
+    X(radix_keys_16, radix_params, "sort/radix/radix.cu") \
+    X(radix_keys_32, radix_params, "sort/radix/radix.cu") \
+    X(radix_items_8, radix_params, "sort/radix/radix.cu") \
+    X(radix_items_16, radix_params, "sort/radix/radix.cu") \
+    X(radix_items_32, radix_params, "sort/radix/radix.cu") \
+    X(radix_items_64, radix_params, "sort/radix/radix.cu") \
+    X(survey_32, survey_params, "sort/survey/survey.cu") \
+    X(survey_64, survey_params, "sort/survey/survey.cu") \
+    X(split_32, split_params, "sort/partition/split.cu") \
+    X(split_64, split_params, "sort/partition/split.cu") \
+    X(partition_keys_32, partition_params, "sort/partition/pass.cu") \
+    X(partition_keys_64, partition_params, "sort/partition/pass.cu") \
+    X(partition_items_32, partition_params, "sort/partition/pass.cu") \
+    X(partition_items_64, partition_params, "sort/partition/pass.cu") \
+    X(bundle_buckets, bundle_params, "sort/partition/bundle.cu") \
+    X(count_segments, segments_params, "sort/segments/list.cu") \
+    X(list_segments, segments_params, "sort/segments/list.cu") \
+    X(keep_outside, segments_params, "sort/segments/list.cu") \
+    X(permute, permute_params, "sort/permute/permute.cu") \
+    X(transpose, transpose_params, "transpose/transpose.cu") \
+    /* unique and lexsort */ \
+    X(tally_keys_32, tally_params, "unique/tally/tally.cu") \
+    X(tally_keys_64, tally_params, "unique/tally/tally.cu") \
+    X(sum_tally, tally_params, "unique/tally/tally.cu") \
+    X(emit_tally, tally_params, "unique/tally/tally.cu") \
+    X(look_up_groups_32, tally_params, "unique/tally/tally.cu") \
+    X(look_up_groups_64, tally_params, "unique/tally/tally.cu") \
+    X(count_numbers, numbers_params, "unique/numbered/numbered.cu") \
+    X(place_numbers, numbers_params, "unique/numbered/numbered.cu") \
+    X(clamp_numbers, numbers_params, "unique/numbered/numbered.cu") \
+    X(mark_keys, mark_keys_params, "marks/marks.cu") \
+    X(mark_rows, ties_params, "marks/marks.cu") \
+    X(emit_groups, emit_params, "unique/emit/emit.cu") \
+    X(gather_rows, gather_rows_params, "unique/emit/emit.cu") \
+    X(bin_inverse, inverse_params, "unique/inverse/inverse.cu") \
+    X(rebin_inverse, inverse_params, "unique/inverse/inverse.cu") \
+    X(place_inverse, inverse_params, "unique/inverse/inverse.cu") \
+    X(group_short_array_32, unique_job, "unique/short/short.cu") \
+    X(group_short_array_64, unique_job, "unique/short/short.cu") \
+    X(list_columns, list_columns_params, "lexsort/encode.cu") \
+    X(survey_columns, encode_params, "lexsort/encode.cu") \
+    X(encode_rows, encode_params, "lexsort/encode.cu") \
+    X(encode_ties, ties_params, "lexsort/encode.cu") \
+    X(sort_short_ties, ties_params, "lexsort/ties.cu") \
+    X(merge_long_ties, ties_params, "lexsort/ties.cu") \
+    /* top-k */ \
+    X(top_k_networks_32, top_k_network_params, "top_k/networks/networks.cu") \
+    X(top_k_networks_64, top_k_network_params, "top_k/networks/networks.cu") \
+    X(top_k_blocks_32, top_k_block_params, "top_k/blocks/blocks.cu") \
+    X(top_k_blocks_64, top_k_block_params, "top_k/blocks/blocks.cu") \
+    X(top_k_sample_32, top_k_sieve_params, "top_k/sieve/sieve.cu") \
+    X(top_k_sample_64, top_k_sieve_params, "top_k/sieve/sieve.cu") \
+    X(top_k_count_32, top_k_sieve_params, "top_k/sieve/sieve.cu") \
+    X(top_k_count_64, top_k_sieve_params, "top_k/sieve/sieve.cu") \
+    X(top_k_collect_32, top_k_sieve_params, "top_k/sieve/sieve.cu") \
+    X(top_k_collect_64, top_k_sieve_params, "top_k/sieve/sieve.cu") \
+    X(top_k_take, top_k_take_params, "top_k/take/take.cu") \
+    X(top_k_check_lengths, top_k_check_params, "top_k/take/take.cu")
+// clang-format on
+
+#define LANESORT_KERNEL_ID(name, params, file) KERNEL_##name,
+typedef enum kernel_id { LANESORT_KERNELS(LANESORT_KERNEL_ID) KERNEL_COUNT } kernel_id;
+#undef LANESORT_KERNEL_ID
+
+#endif

@@ -1,0 +1,61 @@
+#include "gpu/runtime/plan.h"
+
+#include <inttypes.h>
+
+#include "core/error.h"
+
+// What the registers allow the large kernels. Smaller ones may fit more, which costs only a longer stride.
+enum { RESIDENT_THREADS = 1536, RESERVED_SHARED = 1024 };
+
+static uint64_t resident_blocks(const gpu_plan *plan, block_shape shape) {
+    const gpu_limits *limits = &plan->queue->limits;
+    const uint64_t by_shared = limits->shared_per_multiprocessor / (shape.shared_size + RESERVED_SHARED);
+    return limits->multiprocessors * max_of(1, min_of(by_shared, RESIDENT_THREADS / shape.threads));
+}
+
+gpu_plan plan_begin(gpu_queue *queue, arena *workspace) {
+    return (gpu_plan){.queue = queue, .tuning = tuning_for(&queue->limits), .workspace = workspace};
+}
+
+static bool enqueues(const gpu_plan *plan) {
+    return plan->status == LANESORT_OK && !plan->workspace->counting;
+}
+
+void plan_launch_each(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
+                      const void *params) {
+    // Found while counting, this comes before anything is written, and tests can try real sizes for any card.
+    const uint64_t most_shared = min_of(plan->tuning->block_shared, plan->queue->limits.shared_per_block);
+    if (shape.shared_size > most_shared && plan->status == LANESORT_OK) {
+        plan->status = fail(LANESORT_UNSUPPORTED_GPU,
+                            "this call needs %" PRIu32 " bytes of shared memory a block, but has %" PRIu64,
+                            shape.shared_size, most_shared);
+    }
+    if (plan->workspace->counting && plan->status == LANESORT_OK)
+        plan->status = driver_load(plan->queue, kernel);
+    if (!enqueues(plan)) return;
+    const gpu_launch settings = {kernel, (uint32_t)max_of(tiles, 1), shape.threads, shape.shared_size,
+                                 plan->chained};
+    plan->status = driver_launch(plan->queue, &settings, params);
+    plan->chained = true;
+}
+
+void plan_launch(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles, const void *params) {
+    plan_launch_each(plan, kernel, shape, min_of(tiles, resident_blocks(plan, shape) * plan->tuning->waves),
+                     params);
+}
+
+void plan_launch_resident(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
+                          const void *params) {
+    plan_launch_each(plan, kernel, shape, min_of(tiles, resident_blocks(plan, shape)), params);
+}
+
+void plan_zero(gpu_plan *plan, void *memory, size_t size) {
+    if (enqueues(plan)) plan->status = driver_zero(plan->queue, memory, size);
+    plan->chained = false;
+}
+
+void *plan_take_zeroed(gpu_plan *plan, size_t size) {
+    void *memory = arena_take(plan->workspace, size);
+    plan_zero(plan, memory, size);
+    return memory;
+}

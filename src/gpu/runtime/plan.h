@@ -1,0 +1,95 @@
+// What every method needs to enqueue its kernels. A plan depends on shapes and types alone: the host never
+// looks at device data.
+#ifndef LANESORT_GPU_RUNTIME_PLAN_H
+#define LANESORT_GPU_RUNTIME_PLAN_H
+
+#include "core/arena.h"
+#include "core/arithmetic.h"
+#include "gpu/params.h"
+#include "gpu/runtime/tuning.h"
+
+typedef struct gpu_plan {
+    gpu_queue *queue;
+    const gpu_tuning *tuning;
+    arena *workspace;
+    lanesort_status status;  // the first failure; nothing is enqueued after it
+    bool chained;            // the latest work was a kernel
+} gpu_plan;
+
+// `rows` rows of `length` items, each with at most one native payload.
+typedef struct sort_task {
+    key_order order;
+    uint64_t rows, length;
+    item_columns source, target;  // their values are the payload
+    column indices;
+    item_columns lent;  // memory that may serve as scratch in place of the workspace
+    // NULL, or a word in device memory. Where it is 0 when its turn comes, an automatic sort of rows does
+    // nothing.
+    const uint32_t *wanted;
+} sort_task;
+
+typedef struct block_shape {
+    uint32_t threads, shared_size;
+} block_shape;
+
+gpu_plan plan_begin(gpu_queue *queue, arena *workspace);
+
+// Launches a kernel whose grid strides over at most `tiles` tiles.
+void plan_launch(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles, const void *params);
+
+// The same with no more blocks than run at once, for kernels that often have little or nothing to do.
+void plan_launch_resident(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
+                          const void *params);
+
+// Launches a kernel that takes one tile a block.
+void plan_launch_each(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
+                      const void *params);
+
+void plan_zero(gpu_plan *plan, void *memory, size_t size);
+void *plan_take_zeroed(gpu_plan *plan, size_t size);
+
+#define PLAN_TAKE(plan, type, count) ((type *)arena_take((plan)->workspace, sizeof(type) * (count)))
+
+// Appends `size` bytes to a block's shared memory and returns their offset.
+static inline uint32_t shared_take(block_shape *shape, uint64_t size) {
+    const uint32_t offset = shape->shared_size;
+    shape->shared_size += (uint32_t)round_up(size, 16);
+    return offset;
+}
+
+static inline column column_of(const void *base, uint64_t row_stride, uint32_t width) {
+    if (!base) return (column){0};
+    // Kernels never write a source column.
+    const union {
+        const void *source;
+        char *base;
+    } array = {base};
+    return (column){array.base, row_stride * width, width, (uint16_t)width, 0};
+}
+
+// A dense array with a place for each of the task's items.
+static inline column take_column(gpu_plan *plan, const sort_task *task, uint32_t width) {
+    if (!width) return (column){0};
+    return column_of(arena_take(plan->workspace, task->rows * task->length * width), task->length, width);
+}
+
+// One copy of the task's keys and of values of the given width, in lent memory where there is any.
+static inline item_columns take_items(gpu_plan *plan, const sort_task *task, uint32_t value_width) {
+    item_columns items = task->lent;
+    if (!items.keys.base) items.keys = take_column(plan, task, task->order.width);
+    if (!items.values.base) items.values = take_column(plan, task, value_width);
+    return items;
+}
+
+// Registers hold keys of up to 4 bytes as 32 bits.
+static inline uint32_t register_width(const sort_task *task) { return task->order.width == 8 ? 8 : 4; }
+
+static inline kernel_id by_width(const sort_task *task, kernel_id for_32, kernel_id for_64) {
+    return task->order.width == 8 ? for_64 : for_32;
+}
+
+static inline uint32_t carried_index_width(const gpu_plan *plan, uint64_t length, uint32_t output_width) {
+    return length <= plan->tuning->narrow_limit ? 4 : output_width;
+}
+
+#endif

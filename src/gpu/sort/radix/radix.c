@@ -1,0 +1,105 @@
+#include "gpu/sort/radix/radix.h"
+
+static bool has_keys_only(const pass_context *passes) {
+    return !passes->value_width && passes->task->order.width < 8;
+}
+
+static uint64_t warp_slots(const pass_context *passes) {
+    return (uint64_t)WARP_THREADS * (has_keys_only(passes) ? KEYS_ONLY_PER_THREAD : ITEMS_PER_THREAD);
+}
+
+static kernel_id choose_kernel(const pass_context *passes) {
+    const bool keys_only = has_keys_only(passes);
+    switch (passes->task->order.width) {
+    case 1:
+        return keys_only ? KERNEL_radix_keys_8 : KERNEL_radix_items_8;
+    case 2:
+        return keys_only ? KERNEL_radix_keys_16 : KERNEL_radix_items_16;
+    case 4:
+        return keys_only ? KERNEL_radix_keys_32 : KERNEL_radix_items_32;
+    default:
+        return KERNEL_radix_items_64;
+    }
+}
+
+// A thread serves each digit, so a short tile leaves some warps without items.
+static block_shape lay_out(radix_params *params, const pass_context *passes, uint64_t tile_length) {
+    const uint64_t warps = max_of(tile_length / warp_slots(passes), MAX_DIGITS / WARP_THREADS);
+    block_shape shape = {(uint32_t)warps * WARP_THREADS, 0};
+    params->shared.keys = shared_take(&shape, tile_length * passes->task->order.width);
+    params->shared.values = shared_take(&shape, tile_length * passes->value_width);
+    params->shared.counters =
+        shared_take(&shape, round_up(warps, WARPS_AT_ONCE) * MAX_DIGITS * sizeof(uint32_t));
+    params->shared.shifts = shared_take(&shape, MAX_DIGITS * sizeof(uint64_t));
+    params->shared.state = shared_take(&shape, STATE_SIZE);
+    params->shared.scan_storage = shared_take(&shape, SCAN_STORAGE_SIZE);
+    return shape;
+}
+
+uint32_t radix_tile_length(const gpu_plan *plan, const pass_context *passes) {
+    const gpu_tuning *tuning = plan->tuning;
+    uint64_t length =
+        min_of(tuning->radix_threads / WARP_THREADS * warp_slots(passes), tuning->radix_tile_limit);
+    radix_params unused;
+    while (lay_out(&unused, passes, length).shared_size > tuning->pass_shared) length -= warp_slots(passes);
+    return (uint32_t)length;
+}
+
+static void launch_radix(gpu_plan *plan, const pass_context *passes, radix_params *params,
+                         uint64_t max_spans) {
+    const sort_task *task = passes->task;
+    const uint64_t batch_spans = min_of(passes->batch_spans, max_spans);
+    const uint64_t tiles = task->rows * task->length / params->list.tile_length + batch_spans;
+    params->order = task->order;
+    params->value_width = passes->value_width;
+    params->target = passes->target;
+    params->rows = task->rows;
+    params->length = task->length;
+    params->row_tiles = divide_up(task->length, params->list.tile_length);
+    params->batch_spans = passes->batch_spans;
+    params->portion_tiles = (uint32_t)plan->tuning->portion_tiles;
+    // Wider items need all of L2 to join the runs that they write.
+    if (plan->tuning->prefetches && task->order.width <= 2)
+        params->look_ahead = plan->queue->limits.multiprocessors;
+    params->progress = &passes->state->progress;
+    params->varying = passes->state->varying;
+    params->histograms = PLAN_TAKE(plan, counter64, batch_spans * task->order.width * MAX_DIGITS);
+    params->bases = PLAN_TAKE(plan, counter64, (tiles / params->portion_tiles + 1) * MAX_DIGITS);
+    params->look_back = PLAN_TAKE(plan, uint32_t, tiles * MAX_DIGITS);
+    const block_shape shape = lay_out(params, passes, params->list.tile_length);
+    plan_launch_resident(plan, choose_kernel(passes), shape, tiles, params);
+}
+
+void radix_sort(gpu_plan *plan, pass_context *passes) {
+    const sort_task *task = passes->task;
+    passes_survey(plan, passes, false);
+    const bool keys_in_place = task->source.keys.base == task->target.keys.base;
+    const bool payload_in_place =
+        task->source.values.base && task->source.values.base == task->target.values.base;
+    radix_params params = {
+        .source = passes->source,
+        .in_place = keys_in_place || payload_in_place,
+        .source_final = keys_in_place && (payload_in_place || !passes->value_width),
+        .list = passes->roots,
+        .survey = passes->survey,
+    };
+    params.list.tile_length = radix_tile_length(plan, passes);
+    // One move needs no buffer between, and two need one.
+    if (task->order.width > 1 || params.in_place)
+        params.scratch = take_items(plan, task, passes->value_width);
+    if (task->order.width > 2) params.spare = passes_take_spare(plan, passes);
+    launch_radix(plan, passes, &params, passes->max_roots);
+}
+
+void radix_sort_from_spare(gpu_plan *plan, const pass_context *passes, span_list list, uint64_t max_spans,
+                           item_columns scratch, item_columns spare) {
+    radix_params params = {
+        .source = spare,
+        .scratch = scratch,
+        .spare = spare,
+        .in_place = true,
+        .source_final = spare.values.width == passes->target.values.width,
+        .list = list,
+    };
+    launch_radix(plan, passes, &params, max_spans);
+}

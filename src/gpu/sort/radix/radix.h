@@ -1,0 +1,16 @@
+// The plain radix sort: a stable pass for each key byte that varies.
+#ifndef LANESORT_GPU_SORT_RADIX_RADIX_H
+#define LANESORT_GPU_SORT_RADIX_RADIX_H
+
+#include "gpu/sort/passes/passes.h"
+
+uint32_t radix_tile_length(const gpu_plan *plan, const pass_context *passes);
+
+// Sorts the context's segments.
+void radix_sort(gpu_plan *plan, pass_context *passes);
+
+// Sorts at most `max_spans` listed segments whose items lie in `spare`.
+void radix_sort_from_spare(gpu_plan *plan, const pass_context *passes, span_list list, uint64_t max_spans,
+                           item_columns scratch, item_columns spare);
+
+#endif

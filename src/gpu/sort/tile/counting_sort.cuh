@@ -1,0 +1,170 @@
+// Sorts a tile of 32-bit words in about linear time: one counting step puts each word near its place, and
+// 16-wide networks over overlapping windows do the rest.
+#pragma once
+
+#include "gpu/device/block.cuh"
+#include "gpu/device/block_network.cuh"
+#include "gpu/sort/tile/spread.cuh"
+
+using PackedTile = TileArray<uint32_t, ITEMS_PER_THREAD>;
+using PackedNetwork = BlockNetwork<uint32_t, ITEMS_PER_THREAD>;
+using Packed = uint32_t[ITEMS_PER_THREAD];
+
+constexpr uint32_t PADDING = ~0u;
+constexpr uint32_t HALF_WINDOW = ITEMS_PER_THREAD / 2;
+
+// Beyond this many words in a bin, the windows could take longer than radix passes over the tile.
+constexpr uint32_t OVERFULL = 12 * HALF_WINDOW;
+
+// A bin of this many words lies across at most this many half windows, and as many rounds sort it.
+DEVICE uint32_t rounds_for_bin(uint32_t words) { return (words + 2 * HALF_WINDOW - 2) / HALF_WINDOW; }
+
+// A crowd counts as one repeated key if a sample of the tile shows no more than this many others in crowds.
+constexpr int STRAYS = 3;
+
+// That sample has one striped word a thread, two from every stripe, so that it meets every long run of a key.
+DEVICE uint32_t sampled_slot() {
+    return striped_slot<ITEMS_PER_THREAD>(static_cast<int>(lane_id() % ITEMS_PER_THREAD));
+}
+
+DEVICE uint32_t sampled_item(const Packed &words) {
+    const uint32_t item = lane_id() % ITEMS_PER_THREAD;
+    uint32_t word = words[0];
+    UNROLL for (uint32_t i = 1; i < ITEMS_PER_THREAD; i++) word = item == i ? opaque(words[i]) : word;
+    return word;
+}
+
+// Sorts the first `length` words of the tile, which are padded to a whole thread's share, in a time that does
+// not depend on them.
+DEVICE void sort_tile_by_network(const PackedTile &tile, const uint32_t &length, const uint32_t &width) {
+    constexpr int N = ITEMS_PER_THREAD;
+    Packed words;
+    UNROLL for (uint32_t &word : words) word = PADDING;
+    if (blocked_slot<N>() < length) tile.load(words, blocked_slot<N>());
+    PackedNetwork{tile, length}.sort(words, width);
+    if (blocked_slot<N>() < length) tile.store(words, blocked_slot<N>());
+    __syncthreads();
+}
+
+struct CountingSort {
+    PackedTile tile;
+    uint32_t *bins;  // BINS_PER_THREAD for each thread
+    uint32_t *scan_storage;
+    const uint32_t &length;
+
+    static DEVICE uint32_t bin_count() { return BINS_PER_THREAD * blockDim.x; }
+
+    // A thread's bins are one vector in each half of the array, which avoids bank conflicts.
+    DEVICE uint4 &own_bins(int half) const {
+        return reinterpret_cast<uint4 *>(bins)[half * blockDim.x + threadIdx.x];
+    }
+
+    // A barrier must come between this and count().
+    DEVICE void clear() const { own_bins(0) = own_bins(1) = make_uint4(0, 0, 0, 0); }
+
+    // Calls drawn(item, count, held) with each striped word's bin's count, which it then raises. Slots beyond
+    // the tile draw from a spare bin, since a test around an atomic would be a branch.
+    template <class BinOf, class Drawn>
+    DEVICE void draw_from_bins(const Packed &words, const BinOf &bin_of, Drawn drawn) const {
+        uint32_t *const spare = scan_storage + 2 * WARP_THREADS + lane_id();
+        for_held_groups<ITEMS_PER_THREAD>(length, [&](int first, auto holds) {
+            uint32_t counts[ITEM_GROUP];
+            UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
+                uint32_t *const bin = bins + bin_of(opaque(words[first + i]));
+                counts[i] = atomicAdd(holds(first + i) ? bin : spare, 1u);
+            }
+            UNROLL for (int i = 0; i < ITEM_GROUP; i++) drawn(first + i, counts[i], holds(first + i));
+        });
+    }
+
+    // Counts the striped words into bins and turns the counts into starts. Returns the fullest bin's count.
+    template <class BinOf>
+    DEVICE uint32_t count(const Packed &words, const BinOf &bin_of) const {
+        draw_from_bins(words, bin_of, [](int, uint32_t, bool) {});
+        return start_bins();
+    }
+
+    // The second half of count(). Begins and ends with a barrier.
+    DEVICE uint32_t start_bins() const {
+        __syncthreads();
+
+        const uint4 low = own_bins(0), high = own_bins(1);
+
+        const auto most = [](uint4 v) { return max(max(v.x, v.y), max(v.z, v.w)); };
+
+        uint32_t *const fullest_of_warp = scan_storage + WARP_THREADS;
+        const uint32_t fullest = warp_max(max(most(low), most(high)));
+        if (lane_id() == 0) fullest_of_warp[warp_id()] = fullest;
+        // A tile has fewer than 2^16 words, so one scan serves both halves.
+        const BlockSum scanned = block_sum(sum_of(low) | sum_of(high) << 16, scan_storage);
+        own_bins(0) = starts_of(low, scanned.before & 0xffff);
+        own_bins(1) = starts_of(high, (scanned.before >> 16) + (scanned.total & 0xffff));
+        const uint32_t fullest_of_block =
+            warp_max(lane_id() < block_warps() ? fullest_of_warp[lane_id()] : 0);
+        __syncthreads();
+        return fullest_of_block;
+    }
+
+    // Stores the words in the order of the bins of what was `counted` for them. With SharedSpace, the bins
+    // lie inside the tile.
+    template <bool SharedSpace, class BinOf>
+    DEVICE void place(const Packed &words, const Packed &counted, const BinOf &bin_of) const {
+        if constexpr (SharedSpace) {
+            Packed slots = {};
+            draw_from_bins(counted, bin_of, [&](int item, uint32_t slot, bool) { slots[item] = slot; });
+            __syncthreads();
+            for_held_slots<ITEMS_PER_THREAD>(length, [&](int item) { tile[slots[item]] = words[item]; });
+        } else {
+            draw_from_bins(counted, bin_of, [&](int item, uint32_t slot, bool held) {
+                if (held) tile[slot] = words[item];
+            });
+        }
+        pad();
+    }
+
+    // Fills the last thread's share, and passes a barrier.
+    DEVICE void pad() const {
+        if (threadIdx.x < (0 - length) % ITEMS_PER_THREAD) tile[length + threadIdx.x] = PADDING;
+        __syncthreads();
+    }
+
+    // Passes a barrier.
+    DEVICE bool is_sorted() const {
+        const uint32_t own = blocked_slot<ITEMS_PER_THREAD>();
+        bool descends = false;
+        if (own < length) {
+            Packed window;
+            tile.load(window, own);
+            descends = own && tile[own - 1] > window[0];
+            UNROLL for (int i = 1; i < ITEMS_PER_THREAD; i++) descends |= window[i - 1] > window[i];
+        }
+        return !__syncthreads_or(descends);
+    }
+
+    // Odd-even transposition of half windows, for at most `rounds` rounds. True if a round found the tile
+    // sorted.
+    DEVICE bool sort_windows(uint32_t rounds) const {
+        const uint32_t own = blocked_slot<ITEMS_PER_THREAD>();
+        Packed window;
+        if (own < length) {
+            tile.load(window, own);
+            sort_in_thread(window);
+            tile.store(window, own);
+        }
+        __syncthreads();
+        KEEP_ROLLED for (uint32_t round = 1; round < rounds; round++) {
+            const uint32_t first = own + round % 2 * HALF_WINDOW;
+            bool changed = false;
+            if (first + HALF_WINDOW < length) {
+                tile.load(window, first);
+                changed = window[HALF_WINDOW - 1] > window[HALF_WINDOW];
+                if (changed) {
+                    merge_runs<HALF_WINDOW>(window);
+                    tile.store(window, first);
+                }
+            }
+            if (!__syncthreads_or(changed)) return true;
+        }
+        return false;
+    }
+};

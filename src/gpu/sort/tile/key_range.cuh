@@ -1,0 +1,71 @@
+// What an on-chip sort learns about a tile's ranks before it maps them to levels.
+#pragma once
+
+#include "gpu/device/block.cuh"
+
+// How far a rank lies above the lowest, not counting the ranks that no low half reaches. A 64-bit key is
+// often two fields, such as a group's number above a float, and then those gaps are most of its range.
+template <class Bits>
+struct Distance {
+    Bits low;
+    uint32_t gap;  // between one high half's ranks and the next's
+
+    DEVICE Bits operator()(Bits ordered) const {
+        if constexpr (sizeof(Bits) == 4) return ordered - low;
+        const auto steps = static_cast<uint32_t>((uint64_t{ordered} >> 32) - (uint64_t{low} >> 32));
+        return ordered - low - Bits{steps} * gap;
+    }
+};
+
+template <class Bits>
+struct KeyRange {
+    Bounds<Bits> all;
+    Bounds<Bits> core;            // leaves out a few in a hundred at each end, and so any rare outliers
+    Bits differing = 0;           // the bits that are not the same in all ranks
+    Bounds<uint32_t> low_halves;  // of 64-bit ranks
+
+    DEVICE uint32_t constant_low_bits() const { return trailing_zeros(differing); }
+
+    // Distances keep the constant low bits at zero.
+    DEVICE Distance<Bits> distance() const {
+        const auto low_differing = static_cast<uint32_t>(differing);
+        return {all.low, 0 - (low_halves.high - low_halves.low + (low_differing & (0 - low_differing)))};
+    }
+
+    DEVICE Bits greatest_distance() const { return distance()(all.high); }
+
+    DEVICE KeyRange over_warp() const {
+        const Bounds<Bits> bounds = all.over_warp();
+        return {bounds, core.over_warp(),
+                warp_or(all.low <= all.high ? differing | (all.low ^ bounds.low) : Bits{0}),
+                sizeof(Bits) == 8 ? low_halves.over_warp() : low_halves};
+    }
+};
+
+// Collects one thread's ranks.
+template <class Bits>
+struct KeyRangeBuilder {
+    Bounds<Bits> bounds;
+    Bounds<uint32_t> low_halves;
+    BitsSeen<Bits> bits;
+
+    DEVICE void add(Bits ordered) {
+        bounds.add(ordered);
+        if (sizeof(Bits) == 8) low_halves.add(static_cast<uint32_t>(ordered));
+        bits.add(ordered);
+    }
+
+    // A warp's core is the range that every group of four lanes covers. The whole warp calls this.
+    DEVICE Bounds<Bits> core() const {
+        Bounds<Bits> group = bounds;
+        UNROLL for (uint32_t mask = 1; mask < 4; mask *= 2) {
+            group.low = lesser(group.low, shuffle_xor(group.low, mask));
+            group.high = greater(group.high, shuffle_xor(group.high, mask));
+        }
+        return {warp_max(group.low), warp_min(group.high)};
+    }
+
+    DEVICE KeyRange<Bits> finish(bool with_core) const {
+        return {bounds, with_core ? core() : Bounds<Bits>{}, bits.differing(), low_halves};
+    }
+};

@@ -1,0 +1,64 @@
+// Sorts 32-bit keys that carry nothing and whose ties cannot show. Such a key is its own word, which halves
+// the shared memory traffic of a sort of positions.
+#pragma once
+
+#include "gpu/sort/tile/repeated_keys.cuh"
+#include "gpu/sort/tile/shared_radix.cuh"
+
+// The words' bounds wait in the scan storage, beyond what the steps use, since no register is free for them.
+constexpr uint32_t KEPT_BOUNDS = 3 * WARP_THREADS;
+static_assert(KEPT_BOUNDS * sizeof(uint32_t) + WARP_THREADS * sizeof(Bounds<uint32_t>) <= SCAN_STORAGE_SIZE);
+
+// Sorts words that the tile holds in any order.
+DEVICE void sort_clustered(const CountingSort &counting) {
+    const auto bounds = recall_over_block<Bounds<uint32_t>>(counting.scan_storage + KEPT_BOUNDS);
+    const uint32_t low = uniform(bounds.low), bits = uniform(bit_length(bounds.high - bounds.low));
+    KEEP_ROLLED for (uint32_t shift = 0; shift < bits; shift += SharedRadix::DIGIT_BITS) {
+        SharedRadix{counting}.pass([&](int item) { return counting.tile.striped()[item]; }, low, shift);
+    }
+    if (!counting.is_sorted()) sort_tile_by_network(counting.tile, counting.length, counting.length);
+}
+
+// Leaves the striped words in the tile as they come, after a barrier.
+DEVICE void stage_unsorted(const Packed &words, const CountingSort &counting) {
+    const auto own = counting.tile.striped();
+    for_held_slots<ITEMS_PER_THREAD>(counting.length, [&](int item) { own[item] = words[item]; });
+    counting.pad();
+}
+
+// Leaves the striped words sorted in the tile, after a barrier. Buckets seldom have a HeavyKey.
+template <bool HeavyKey>
+DEVICE void sort_words(const Packed &words, const CountingSort &counting) {
+    Bounds<uint32_t> bounds;
+    for_held_slots<ITEMS_PER_THREAD>(counting.length, [&](int item) { bounds.add(words[item]); });
+    counting.clear();
+    bounds = over_block(bounds, counting.scan_storage + KEPT_BOUNDS);
+    if (HeavyKey && bounds.low == bounds.high) return stage_unsorted(words, counting);
+
+    const BitSpread<uint32_t> bin_of(bounds.low, bounds.high, CountingSort::bin_count());
+    uint32_t fullest = counting.count(words, bin_of);
+    const bool one_key_a_bin = bounds.high - bounds.low < CountingSort::bin_count() / 16 * 15;
+    OverfullBins overfull;
+    if (!one_key_a_bin && fullest > OVERFULL) {
+        const uint32_t word = sampled_item(words);
+        overfull = judge_overfull(counting, word, bin_of(word), OVERFULL, counting.tile.items);
+    }
+    if (overfull.are_mixed) {
+        stage_unsorted(words, counting);
+    } else {
+        if (HeavyKey && !one_key_a_bin && fullest > greater(OVERFULL, counting.length / 8)) {
+            const RepeatBins with_repeats{over_block(overfull.own_repeats, counting.scan_storage)};
+            const auto own_bin = [&](uint32_t word) { return with_repeats(word, bin_of(word)); };
+            counting.clear();
+            __syncthreads();
+            fullest = counting.count(words, own_bin);
+            counting.place<false>(words, words, own_bin);
+        } else {
+            counting.place<false>(words, words, bin_of);
+        }
+        constexpr uint32_t MOST = OVERFULL + ITEMS_PER_THREAD;
+        if (one_key_a_bin || counting.sort_windows(rounds_for_bin(lesser(fullest, MOST))) || fullest <= MOST)
+            return;
+    }
+    sort_clustered(counting);
+}

@@ -1,0 +1,138 @@
+// Maps that spread the ranks in [low, high] over [0, count) and never decrease. They choose only the speed
+// of a sort: any such map gives the same answer.
+#pragma once
+
+#include "gpu/device/thread.cuh"
+
+// Keeps a rounded quotient from reaching `count`.
+constexpr float SPREAD_MARGIN = 0.9999f;
+
+// The high half of a product with this takes [0, top] to [0, count).
+DEVICE uint32_t scale_for(uint32_t top, uint32_t count) {
+    return __float2uint_rz(
+        __fdividef(static_cast<float>(count) * (0x1p32f * SPREAD_MARGIN), static_cast<float>(top)));
+}
+
+// Even in the ranks. `count` is below 2^31.
+template <class Bits>
+struct BitSpread {
+    Bits low;
+    uint32_t up, scale;
+    uint32_t factor, offset;  // of one multiply-add that stands for the subtraction and the shift
+
+    DEVICE BitSpread(Bits its_low, Bits its_high, uint32_t count)
+        : BitSpread(scaled(its_low,
+                           8 * sizeof(Bits) - bit_length(static_cast<Bits>((its_high - its_low) | 1)), 0)) {
+        scale = scale_for(leading_bits((its_high - its_low) | 1), count);
+    }
+
+    // From the members of another. Both terms are opaque, or the compiler would subtract first again.
+    static DEVICE BitSpread scaled(Bits low, uint32_t up, uint32_t scale) {
+        const uint32_t factor = opaque(1u << up % 32);
+        return {low, up, scale, factor, opaque(0 - static_cast<uint32_t>(low) * factor)};
+    }
+
+    DEVICE BitSpread(Bits its_low, uint32_t its_up, uint32_t its_scale, uint32_t its_factor,
+                     uint32_t its_offset)
+        : low(its_low), up(its_up), scale(its_scale), factor(its_factor), offset(its_offset) {}
+
+    DEVICE uint32_t leading_bits(Bits distance) const { return distance << up >> (8 * sizeof(Bits) - 32); }
+    DEVICE uint32_t operator()(Bits ordered) const {
+        if constexpr (sizeof(Bits) == 4) return __umulhi(ordered * factor + offset, scale);
+        return __umulhi(leading_bits(ordered - low), scale);
+    }
+};
+
+// Even in the values of floats as wide as Bits. Bell-shaped data needs it: most of its ranks' range is
+// taken by exponents that hardly occur.
+template <class Bits>
+struct ValueSpread {
+    using Real = std::conditional_t<sizeof(Bits) == 8, double, float>;
+    static constexpr Bits sign = Bits{1} << (8 * sizeof(Bits) - 1);
+    static constexpr Bits octave = Bits{1} << (sizeof(Bits) == 8 ? 52 : 23);
+    static constexpr Real LEAST_WIDTH = 1e-25f,
+                          GREATEST_WIDTH = 1e30f;  // beyond them the scale could overflow
+
+    Real origin, scale;
+
+    static DEVICE Real from_bits(Bits bits) {
+        if constexpr (sizeof(Bits) == 8) {
+            return __longlong_as_double(static_cast<long long>(bits));
+        } else {
+            return __uint_as_float(bits);
+        }
+    }
+
+    // Negated when descending, so that it rises with the rank.
+    static DEVICE Real value_of(Bits ordered) {
+        return from_bits(ordered & sign ? ordered ^ sign : (sign - ordered) | sign);
+    }
+
+    static DEVICE Real width_of(Bits low, Bits high) { return value_of(high) - value_of(low); }
+
+    static DEVICE bool fits(const key_order &order) {
+        return order.kind == KEY_FLOAT && order.width == sizeof(Bits);
+    }
+
+    // Within two octaves the bits are about as even.
+    static DEVICE bool suits(const key_order &order, Bits low, Bits high) {
+        if (!fits(order) || high - low < 2 * octave) return false;
+        const Real width = width_of(low, high);
+        return width > LEAST_WIDTH && width < GREATEST_WIDTH;
+    }
+
+    DEVICE ValueSpread(Bits low, Bits high, uint32_t count)
+        : origin(value_of(low)),
+          scale(__fdividef(static_cast<float>(count) * SPREAD_MARGIN,
+                           static_cast<float>(width_of(low, high)))) {}
+
+    static DEVICE ValueSpread scaled(Bits low, float scale) { return {value_of(low), scale}; }
+    DEVICE ValueSpread(Real its_origin, Real its_scale) : origin(its_origin), scale(its_scale) {}
+
+    DEVICE uint32_t value_at(Real distance) const {
+        return __float2uint_rz(static_cast<float>(distance * scale));
+    }
+    DEVICE uint32_t operator()(Bits ordered) const { return value_at(value_of(ordered) - origin); }
+};
+
+// Either of those, with ranks outside [low, high] taken as the nearer end.
+template <class Bits>
+struct ClampedSpread {
+    Bits low, high;
+    bool by_value;
+    BitSpread<Bits> bits;
+    ValueSpread<Bits> values;
+
+    DEVICE ClampedSpread(Bits its_low, Bits its_high, uint32_t count, bool even_in_value)
+        : low(its_low),
+          high(its_high),
+          by_value(even_in_value),
+          bits(low, high, count),
+          values(low, high, count) {}
+
+    DEVICE Bits clamp(Bits ordered) const { return lesser(greater(ordered, low), high); }
+    DEVICE uint32_t operator()(Bits ordered) const {
+        return by_value ? values(clamp(ordered)) : bits(clamp(ordered));
+    }
+};
+
+// Spreads every rank over 2^coarse_bits count: those in [low, high] over the middle half, and the others over
+// the outer quarters by the logarithm of their distance. So outliers, however far, do not squeeze the rest.
+template <class Bits>
+struct CoreSpread {
+    // A distance of at least 1 and at most 2^(8 * sizeof(Bits)), as a float, spans this many bits.
+    static constexpr uint32_t LOG_BITS = sizeof(Bits) == 8 ? 29 : 28;
+
+    ClampedSpread<Bits> core;
+    uint32_t tail_bits;
+
+    DEVICE CoreSpread(Bits low, Bits high, uint32_t coarse_bits, bool by_value)
+        : core(low, high, 1u << (coarse_bits - 1), by_value), tail_bits(coarse_bits - 2) {}
+
+    DEVICE uint32_t operator()(Bits ordered) const {
+        const Bits distance = ordered < core.low ? core.low - ordered : ordered - core.clamp(ordered);
+        const uint32_t logarithm = __float_as_uint(static_cast<float>(distance | 1)) - __float_as_uint(1.0f);
+        const uint32_t tail = lesser(logarithm, (1u << LOG_BITS) - 1) >> (LOG_BITS - tail_bits);
+        return (1u << tail_bits) + core(ordered) + (ordered < core.low ? 0 - tail : tail);
+    }
+};

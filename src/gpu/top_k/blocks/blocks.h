@@ -1,0 +1,12 @@
+// The top k of long rows, where a block can hold several times k candidates.
+#ifndef LANESORT_GPU_TOP_K_BLOCKS_BLOCKS_H
+#define LANESORT_GPU_TOP_K_BLOCKS_BLOCKS_H
+
+#include "gpu/runtime/plan.h"
+
+// The largest such k.
+uint64_t top_k_block_limit(const gpu_plan *plan, const top_k_arrays *arrays);
+
+void top_k_by_blocks(gpu_plan *plan, const top_k_arrays *arrays);
+
+#endif

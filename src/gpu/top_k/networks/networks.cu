@@ -1,0 +1,110 @@
+// The top k of short rows, in registers. A group of threads sorts each batch of its row into runs of at
+// least k entries, and keeps the better half of each run and the best so far. The time does not depend on the
+// keys.
+#include "gpu/device/warp.cuh"
+#include "gpu/top_k/row.cuh"
+
+constexpr int N = TOP_K_SORTED_PER_THREAD;
+
+// The entries of thread ^ mask, last first.
+template <class Entry>
+DEVICE void mirror(Entry (&mirrored)[N], const Entry (&entries)[N], uint32_t mask) {
+    UNROLL for (int i = 0; i < N; i++) mirrored[i] = entries[N - 1 - i];
+    if (!mask) return;
+    UNROLL for (Entry &entry : mirrored) entry = shuffle_xor(entry, mask);
+}
+
+// Sorts each bitonic run of `threads` threads.
+template <class Entry>
+DEVICE void merge_run(Entry (&entries)[N], uint32_t threads) {
+    KEEP_ROLLED for (uint32_t mask = threads / 2; mask; mask /= 2) compare_in_warp(entries, mask);
+    merge_in_thread(entries);
+}
+
+template <class Entry>
+DEVICE void sort_runs(Entry (&entries)[N], uint32_t run_threads) {
+    sort_in_thread(entries);
+    KEEP_ROLLED for (uint32_t half = 1; half < run_threads; half *= 2) {
+        Entry others[N];
+        mirror(others, entries, 2 * half - 1);
+        const bool lower = !(lane_id() & half);
+        UNROLL for (int i = 0; i < N; i++) entries[i] = keep_side(lower, entries[i], others[i]);
+        merge_run(entries, half);
+    }
+}
+
+// Leaves in `best` the lesser half of it and of the run that `rivals` is in the threads `distance` away.
+template <class Entry>
+DEVICE void keep_best(Entry (&best)[N], const Entry (&rivals)[N], uint32_t distance, uint32_t run_threads) {
+    Entry others[N];
+    mirror(others, rivals, distance | (run_threads - 1));
+    UNROLL for (int i = 0; i < N; i++) best[i] = lesser(best[i], others[i]);
+    merge_run(best, run_threads);
+}
+
+// A position beyond the length gets the last rank, and loses every tie.
+template <class Bits>
+DEVICE void load_batch(EntryOf<Bits> (&entries)[N], const top_k_network_params &params, const char *keys,
+                       uint32_t first, uint32_t length) {
+    const top_k_arrays &arrays = params.arrays;
+    const auto position = [&](int i) { return first + (static_cast<uint32_t>(i) << params.group_bits); };
+    Bits ordered_keys[N];
+    with_word<sizeof(Bits) == 8 ? 8 : 1, sizeof(Bits)>(arrays.order.width, [&](auto word) {
+        const auto *key = reinterpret_cast<const decltype(word) *>(keys) + first * arrays.in.inner;
+        const uint64_t step = arrays.in.inner << params.group_bits;
+        UNROLL for (int i = 0; i < N; i++) ordered_keys[i] = position(i) < length ? key[i * step] : 0;
+    });
+    OrderedBits<Bits>{arrays.order}(ordered_keys);
+    UNROLL for (int i = 0; i < N; i++) {
+        entries[i] = make_entry<Bits>(position(i) < length ? ordered_keys[i] : ~Bits{0}, position(i));
+    }
+}
+
+template <class Bits>
+DEVICE void select_row(const top_k_network_params &params, uint64_t row) {
+    const top_k_arrays &arrays = params.arrays;
+    const uint32_t group = 1u << params.group_bits, member = threadIdx.x & (group - 1);
+    const bool exists = row < arrays.rows;
+    const char *const keys = row_keys(arrays, exists ? row : 0);
+    const auto length = static_cast<uint32_t>(exists ? row_length(arrays, row) : 0);
+
+    EntryOf<Bits> best[N];
+    load_batch<Bits>(best, params, keys, member, length);
+    sort_runs(best, params.run_threads);
+    const uint32_t longest = warp_max(length);
+    KEEP_ROLLED for (uint32_t start = N * group; start < longest; start += N * group) {
+        EntryOf<Bits> batch[N];
+        load_batch<Bits>(batch, params, keys, start + member, length);
+        sort_runs(batch, params.run_threads);
+        keep_best(best, batch, 0, params.run_threads);
+    }
+    KEEP_ROLLED for (uint32_t distance = params.run_threads; distance < group; distance *= 2) {
+        keep_best(best, best, distance, params.run_threads);
+    }
+
+    // Through shared memory, so that the whole group writes.
+    uint32_t *const positions = shared_at<uint32_t>(0) + (threadIdx.x - member) * N;
+    if (member < params.run_threads) {
+        UNROLL for (int i = 0; i < N; i++) positions[member * N + i] = static_cast<uint32_t>(best[i]);
+    }
+    __syncwarp();
+    if (exists) {
+        RowOutput(arrays, row).write_all(keys, member, group, [&](uint32_t place) {
+            return positions[place];
+        });
+    }
+    __syncwarp();
+}
+
+template <class Bits>
+DEVICE void select_rows(const top_k_network_params &params) {
+    wait_for_previous_kernel();
+    const uint64_t tile_rows = blockDim.x >> params.group_bits;
+    for (uint64_t first = blockIdx.x * tile_rows; first < params.arrays.rows;
+         first += gridDim.x * tile_rows) {
+        select_row<Bits>(params, first + (threadIdx.x >> params.group_bits));
+    }
+}
+
+KERNEL(top_k_networks_32, top_k_network_params, 128, 5) { select_rows<uint32_t>(params); }
+KERNEL(top_k_networks_64, top_k_network_params, 128, 3) { select_rows<uint64_t>(params); }

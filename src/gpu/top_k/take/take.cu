@@ -1,0 +1,42 @@
+// The small steps of a top-k: copying the first k of sorted rows, and checking the rows' lengths.
+#include "gpu/device/check.cuh"
+#include "gpu/top_k/row.cuh"
+
+DEVICE void take_tile(const top_k_take_params &params, uint64_t row, uint64_t first) {
+    constexpr int N = TOP_K_TAKEN_PER_THREAD;
+    const auto place = [&](int i) { return first + (static_cast<uint32_t>(i) << params.group_bits); };
+    const auto load = [&](uint64_t(&values)[N], const column &array) {
+        if (!array.base) return;
+        with_word<1, 8>(array.width, [&](auto word) {
+            const auto *const sorted = segment_start<const decltype(word)>(array, row, 0);
+            UNROLL for (int i = 0; i < N; i++) values[i] = place(i) < params.arrays.k ? sorted[place(i)] : 0;
+        });
+    };
+    uint64_t keys[N] = {}, positions[N] = {};
+    load(keys, params.keys);
+    load(positions, params.positions);
+    const RowOutput output(params.arrays, row);
+    UNROLL for (int i = 0; i < N; i++) {
+        if (place(i) < params.arrays.k) output.write(place(i), keys[i], positions[i]);
+    }
+}
+
+KERNEL(top_k_take, top_k_take_params, 256, 4) {
+    wait_for_previous_kernel();
+    const uint32_t bits = params.group_bits, member = threadIdx.x & ((1u << bits) - 1);
+    const uint64_t groups = blockDim.x >> bits, tiles = params.arrays.rows * params.row_tiles;
+    for (uint64_t tile = blockIdx.x * groups + (threadIdx.x >> bits); tile < tiles;
+         tile += gridDim.x * groups) {
+        const uint64_t row = params.row_tiles == 1 ? tile : tile / params.row_tiles;
+        take_tile(params, row, ((tile - row * params.row_tiles) * TOP_K_TAKEN_PER_THREAD << bits) + member);
+    }
+}
+
+KERNEL(top_k_check_lengths, top_k_check_params, 256, 4) {
+    wait_for_previous_kernel();
+    for (uint64_t row = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; row < params.arrays.rows;
+         row += uint64_t{gridDim.x} * blockDim.x) {
+        if (given_length(params.arrays, row) > params.arrays.length)
+            report_check(params.status_out, !params.status_out, true, "lengths lie within their rows");
+    }
+}

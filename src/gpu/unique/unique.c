@@ -1,0 +1,123 @@
+// Picks the methods for a call of lanesort_unique. Where the data decides between a table and a sort, both
+// are enqueued, and the kernels of one return at once.
+#include "gpu/unique/unique.h"
+
+#include "gpu/lexsort/row_order.h"
+#include "gpu/unique/emit/emit.h"
+#include "gpu/unique/tally/tally.h"
+
+static column given_indices(const unique_job *job) {
+    return column_of(job->out.indices, job->rows.count, job->out.index_width);
+}
+
+static uint32_t own_index_width(const gpu_plan *plan, const unique_job *job) {
+    return carried_index_width(plan, job->rows.count, sizeof(uint64_t));
+}
+
+static column take_indices(gpu_plan *plan, const unique_job *job) {
+    if (job->out.indices) return given_indices(job);
+    const uint32_t width = own_index_width(plan, job);
+    return column_of(arena_take(plan->workspace, job->rows.count * width), job->rows.count, width);
+}
+
+// Before all else, since it borrows the other outputs.
+static void sort_indices(gpu_plan *plan, const unique_job *job) {
+    if (job->out.indices && job->rows.count)
+        order_only(plan, &job->rows, given_indices(job), idle_outputs_of(job));
+}
+
+static void group_numbered(gpu_plan *plan, const unique_job *job) {
+    if (numbers_suit(plan, job)) {
+        group_by_numbers(plan, job);
+        return;
+    }
+    if (job->out.indices && job->rows.count) sort_numbers(plan, job);
+    group_by_tally(plan, job);
+}
+
+// Its one block also writes the padding, so there must be little of that.
+static bool is_short_array(const gpu_plan *plan, const unique_job *job) {
+    const uint64_t limit = plan->tuning->short_array;
+    return is_dense_array(&job->rows) && job->rows.count <= limit &&
+           (!job->out.padded || job->out.capacity <= 4 * limit);
+}
+
+static void group_short_array(gpu_plan *plan, const unique_job *job) {
+    const uint64_t word = job->rows.first.order.width == 8 ? 8 : 4;
+    const uint64_t threads = power_of_two_from(max_of(job->rows.count, WARP_THREADS));
+    const block_shape block = {(uint32_t)threads,
+                               (uint32_t)(SCAN_STORAGE_SIZE + threads * 2 * (word + sizeof(uint32_t)))};
+    plan_launch(plan, word == 8 ? KERNEL_group_short_array_64 : KERNEL_group_short_array_32, block, 1, job);
+}
+
+static void group_consecutive(gpu_plan *plan, const unique_job *job) {
+    const key_rows *rows = &job->rows;
+    const key_order order = rows->first.order;
+    emit_params groups = {.marks = take_marks(plan, rows->count)};
+    if (is_dense_array(rows)) groups.keys = column_of(rows->first.keys, rows->count, order.width);
+    mark_keys(plan, &(mark_keys_params){NULL, groups.marks, order, groups.keys.base, job->nans_apart});
+    if (!is_dense_array(rows)) {
+        mark_rows(plan, &(ties_params){.rows = *rows, .marks = groups.marks, .nans_apart = job->nans_apart});
+    }
+    groups.keys.width = order.width;  // for the padding, even without keys
+    emit_groups(plan, job, groups, idle_outputs_of(job));
+}
+
+static void group_rows(gpu_plan *plan, const unique_job *job) {
+    emit_params groups = {.marks = take_marks(plan, job->rows.count)};
+    idle_outputs idle = idle_outputs_of(job);
+    // The rows are gathered after the last use of the indices.
+    groups.indices = job->out.indices
+                         ? given_indices(job)
+                         : borrow_from_keys(plan, &idle, job->rows.count, own_index_width(plan, job));
+    order_rows(plan, &(row_order){job->rows, groups.indices, idle, &groups.marks, job->nans_apart});
+    emit_groups(plan, job, groups, idle);
+}
+
+static void group_array(gpu_plan *plan, const unique_job *job) {
+    const key_column *keys = &job->rows.first;
+    const group_outputs *out = &job->out;
+    const bool is_long = job->rows.count >= plan->tuning->tally_min;
+    if (is_long && tally_always_fits(job)) {
+        sort_indices(plan, job);
+        group_by_tally(plan, job);
+        return;
+    }
+    // Where the indices need the sort anyway, a table saves only the scatter of the inverse.
+    const bool tries_tally = is_long && (!out->indices || out->inverse);
+    sort_task task = {.order = keys->order,
+                      .rows = 1,
+                      .length = job->rows.count,
+                      .source.keys = column_of(keys->keys, job->rows.count, keys->order.width)};
+    emit_params groups = {0};
+    if (tries_tally && !out->indices) task.wanted = groups.wanted = group_by_tally(plan, job);
+
+    if (out->indices || out->inverse || out->first_indices)
+        task.indices = groups.indices = take_indices(plan, job);
+    task.target.keys = groups.keys = take_column(plan, &task, keys->order.width);
+    sort_borrowing(plan, task, idle_outputs_of(job));
+    if (tries_tally && out->indices) groups.wanted = group_by_tally(plan, job);
+
+    groups.marks = take_marks(plan, task.length);
+    mark_keys(plan, &(mark_keys_params){groups.wanted, groups.marks, keys->order, groups.keys.base,
+                                        job->nans_apart});
+    emit_groups(plan, job, groups, idle_outputs_of(job));
+}
+
+lanesort_status device_unique(const unique_job *job, gpu_queue *queue, arena *workspace) {
+    gpu_plan plan = plan_begin(queue, workspace);
+    if (job->grouping == LANESORT_GROUPING_NUMBERED) {
+        group_numbered(&plan, job);
+    } else if (is_short_array(&plan, job)) {
+        group_short_array(&plan, job);
+    } else if (job->grouping == LANESORT_GROUPING_CONSECUTIVE || !job->rows.count || !job->rows.columns) {
+        group_consecutive(&plan, job);
+    } else if (!needs_groups(job)) {
+        sort_indices(&plan, job);
+    } else if (is_dense_array(&job->rows)) {
+        group_array(&plan, job);
+    } else {
+        group_rows(&plan, job);
+    }
+    return plan.status;
+}
