@@ -8,7 +8,7 @@ project(lanesort VERSION ${CMAKE_MATCH_1}.${CMAKE_MATCH_2}.${CMAKE_MATCH_3} LANG
 
 option(LANESORT_CUDA "Build the GPU back end if nvcc is found" ON)
 option(LANESORT_LINEINFO "Keep source lines in the kernels, for profilers and compute-sanitizer" OFF)
-option(LANESORT_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(LANESORT_TESTS "Build the tests, which need doctest" OFF)
 option(LANESORT_BENCH "Build the benchmark, which needs nvcc" OFF)
 option(LANESORT_PYTHON "Build the Python extension module" OFF)
 option(LANESORT_WERROR "Treat warnings as errors" OFF)

@@ -1,8 +1,6 @@
 # The real binding against a mock libcuda. The binding starts the driver once, so each case is a process.
 if(NOT LANESORT_HAS_CUDA)
-    add_executable(absent_driver_test absent_test.c)
-    target_link_libraries(absent_driver_test PRIVATE lanesort::lanesort_static lanesort_warnings)
-    add_test(NAME driver_absent COMMAND absent_driver_test)
+    add_doctest(driver_absent absent_test.cpp lanesort::lanesort_static)
     return()
 endif()
 
