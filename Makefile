@@ -38,9 +38,9 @@ test-gpu: everything
 	$(ctest) -L gpu
 
 bench:
-	$(configure) -DLANESORT_BENCH=ON
-	$(compile) --target lanesort-bench
-	$(BUILD)/lanesort-bench $(BENCH_FLAGS)
+	$(configure) -DLANESORT_BENCH=ON -DLANESORT_PYTHON=ON
+	$(compile) --target lanesort-bench lanesort_python lanesort_cli
+	python3 bench/run.py measure --build $(BUILD) $(BENCH_FLAGS)
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)

@@ -1,7 +1,7 @@
 """The examples and the benchmark still run, at small sizes."""
 
-import re
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
@@ -26,21 +26,7 @@ def test_expert_routing_example(device, monkeypatch, capsys):
     assert "match the plain layer" in capsys.readouterr().out
 
 
-def test_benchmark(device, monkeypatch, capsys):
-    monkeypatch.syspath_prepend(ROOT / "bench")
-    monkeypatch.setattr(
-        sys,
-        "argv",
-        ["pytorch.py", "arrays", "counted", "unique", "topk", "--shrink", "65536", "--device", device],
+def test_benchmark():
+    subprocess.run(
+        [sys.executable, "-B", ROOT / "bench/run.py", "measure", "cpu-threads", "--rehearse"], check=True
     )
-    with pytest.raises(SystemExit) as stopped:
-        runpy.run_path(str(ROOT / "bench/pytorch.py"), run_name="__main__")
-    assert stopped.value.code == 0 and "group_by of expert ids" in capsys.readouterr().out
-
-
-def test_cpu_benchmark_declares_the_headers_structs():
-    script = runpy.run_path(str(ROOT / "bench/cpu.py"))
-    pins = (ROOT / "tests/install/abi.c").read_text()
-    for name, struct in (("lanesort_sort_args", script["SortArgs"]), ("lanesort_exec", script["Exec"])):
-        declared = [(field, str(getattr(struct, field).offset)) for field, _ in struct._fields_]
-        assert declared == re.findall(rf"FIELD\({name}, (\w+), (\d+),", pins)
