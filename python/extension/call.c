@@ -1,56 +1,46 @@
+// Reads the arguments of a call.
 #include "call.h"
 
 #include <stdio.h>
 
-bool read_integer(long *value, PyObject *object) {
-    *value = PyLong_AsLong(object);
-    return *value != -1 || !PyErr_Occurred();
-}
-
-static bool check_status(lanesort_status status) {
-    if (status == LANESORT_OK) return true;
-    PyObject *type = status == LANESORT_INVALID_ARGUMENT ? PyExc_ValueError
-                     : status == LANESORT_OUT_OF_MEMORY  ? PyExc_MemoryError
-                                                         : PyExc_RuntimeError;
-    PyErr_Format(type, "lanesort: %s", lanesort_last_error());
-    return false;
-}
-
-static bool read_stream(python_call *call) {
-    if (call->reader.table) {
-        return call->reader.table->current_stream(DLPACK_CUDA, call->keys.gpu, &call->exec.stream) == 0;
-    }
-    call->exec.stream = PyLong_AsVoidPtr(call->args[ARG_PLACE]);
-    return call->exec.stream || !PyErr_Occurred();
-}
-
-// Host arrays may ask for a GPU.
-static bool read_gpu(python_call *call) {
-    PyObject *place = call->args[ARG_PLACE];
-    if (!PyTuple_Check(place)) return true;
-    Py_ssize_t limit = 0;
-    if (!PyArg_ParseTuple(place, "in", &call->exec.gpu, &limit)) return false;
-    call->exec.backend = LANESORT_BACKEND_CUDA;
-    call->exec.gpu_memory_limit = (size_t)limit;
-    return true;
-}
-
-bool call_open(python_call *call, PyObject *const *args, Py_ssize_t count, Py_ssize_t expected_count) {
-    if (count != expected_count) {
-        PyErr_Format(PyExc_TypeError, "expected %zd arguments, got %zd", expected_count, count);
-        return false;
-    }
-    long threads = 0;
-    if (!reader_open(&call->reader, args[ARG_READER]) || !read_integer(&threads, args[ARG_THREADS]) ||
-        !view_read(&call->keys, &call->reader, args[ARG_KEYS])) {
+bool call_open(python_call *call, PyObject *const *args, Py_ssize_t count) {
+    if (count < COMMON_ARGS || PyTuple_Size(args[ARG_HOOKS]) != HOOK_COUNT) {
+        PyErr_SetString(PyExc_TypeError, "the arguments must start with hooks, keys, flags and threads");
         return false;
     }
     call->args = args;
-    call->exec = (lanesort_exec)LANESORT_EXEC(.threads = threads > INT32_MAX ? INT32_MAX : (uint32_t)threads);
-    if (call->keys.gpu == ON_HOST) return read_gpu(call);
-    call->exec.memory = LANESORT_MEMORY_DEVICE;
-    call->exec.gpu = call->keys.gpu;
-    return read_stream(call);
+    call->count = count;
+    call->flags = PyLong_AsLong(args[ARG_FLAGS]);
+    if (PyErr_Occurred() || !reader_open(&call->reader, call_hook(call, HOOK_READER)) ||
+        !call_find_type(call, args[ARG_KEYS], &call->key_type)) {
+        return false;
+    }
+    call->fits = call->key_type != LANESORT_DEFAULT_TYPE;
+    if (!call->fits) return true;
+    if (view_read(&call->keys, &call->reader, args[ARG_KEYS])) {
+        call->fits = view_is_aligned(&call->keys);
+        return true;
+    }
+    // A table refuses sparse tensors and other devices' tensors, for which the caller has better words.
+    if (!call->reader.table) return false;
+    PyErr_Clear();
+    call->fits = false;
+    return true;
+}
+
+int64_t call_integer(python_call *call, int position, int64_t least, int64_t most) {
+    PyObject *given = call_argument(call, position);
+    int is_unusable = !PyLong_CheckExact(given);
+    const int64_t value = is_unusable ? 0 : PyLong_AsLongLongAndOverflow(given, &is_unusable);
+    if (!is_unusable && value >= least && value <= most) return value;
+    call->fits = false;
+    return 0;
+}
+
+int call_axis(python_call *call, int position) {
+    const int ndim = call->keys.ndim ? call->keys.ndim : 1;
+    const int axis = (int)call_integer(call, position, -ndim, ndim - 1);
+    return axis < 0 ? axis + ndim : axis;
 }
 
 typedef struct device_name {
@@ -71,95 +61,53 @@ bool call_read(const python_call *call, array_view *view, PyObject *array, const
     return false;
 }
 
-bool call_read_word(const python_call *call, PyObject *word, void **address_out) {
+bool call_find_type(const python_call *call, PyObject *array, lanesort_type *type_out) {
+    PyObject *dtype = PyObject_GetAttr(array, dtype_attribute);
+    if (!dtype) return false;
+    PyObject *code = PyObject_GetItem(call_hook(call, HOOK_TYPES), dtype);
+    if (!code && PyErr_ExceptionMatches(PyExc_KeyError)) PyErr_Clear();
+    *type_out = code ? (lanesort_type)PyLong_AsLong(code) : LANESORT_DEFAULT_TYPE;
+    Py_XDECREF(code);
+    Py_DECREF(dtype);
+    return !PyErr_Occurred();
+}
+
+static bool refuse_type(PyObject *array, const char *name, const char *wanted) {
+    PyObject *dtype = PyObject_GetAttr(array, dtype_attribute);
+    if (dtype) PyErr_Format(PyExc_TypeError, "%s has dtype %S, but must be %s", name, dtype, wanted);
+    Py_XDECREF(dtype);
+    return false;
+}
+
+bool call_check_type(const python_call *call, PyObject *array, const char *name, lanesort_type type) {
+    lanesort_type found = LANESORT_DEFAULT_TYPE;
+    if (!call_find_type(call, array, &found)) return false;
+    return found == type || refuse_type(array, name, lanesort_type_name(type));
+}
+
+bool call_read_integers(const python_call *call, array_view *view, PyObject *array, const char *name,
+                        lanesort_type *type_out) {
+    if (!call_read(call, view, array, name) || !call_find_type(call, array, type_out)) return false;
+    if (*type_out == LANESORT_INT32 || *type_out == LANESORT_INT64) return true;
+    return refuse_type(array, name, "int32 or int64");
+}
+
+bool call_read_word(const python_call *call, int position, void **address_out) {
+    PyObject *word = call_argument(call, position);
     if (word == Py_None) return true;
     if (PyLong_Check(word)) {
         *address_out = PyLong_AsVoidPtr(word);
         return !PyErr_Occurred();
     }
     array_view view;
-    if (!call_read(call, &view, word, "the status or count")) return false;
+    lanesort_type type = LANESORT_DEFAULT_TYPE;
+    if (!call_read_integers(call, &view, word, "the status or count", &type)) return false;
     *address_out = view.data;
     return true;
 }
 
-bool call_read_status(const python_call *call, PyObject *word, uint32_t **status_out) {
-    void *address = NULL;
-    const bool is_read = call_read_word(call, word, &address);
-    *status_out = address;
-    return is_read;
-}
-
-static lanesort_status run_in(void *workspace, const python_call *call, const operation *op,
-                              const void *args) {
-    lanesort_exec exec = call->exec;
-    exec.workspace = workspace;
-    return op->run(args, &exec);
-}
-
-static void ignore_error(void *context, const char *kind, const char *message) {
-    (void)context, (void)kind, (void)message;
-}
-
-// Scratch from the framework's allocator that never becomes a Python object, which saves microseconds. NULL
-// if there is none to be had this way.
-static dlpack_owned_tensor *allocate_through_table(const python_call *call) {
-    const dlpack_exchange *table = call->reader.table;
-    if (!table || !table->allocate) return NULL;
-    const bool on_host = call->keys.gpu == ON_HOST;
-    dlpack_tensor like = {.device_type = on_host ? DLPACK_CPU : DLPACK_CUDA,
-                          .device_id = on_host ? 0 : call->keys.gpu,
-                          .ndim = 1,
-                          .type_code = DLPACK_UNSIGNED,
-                          .type_bits = 8,
-                          .type_lanes = 1,
-                          .shape = &(int64_t){(int64_t)call->exec.workspace_size}};
-    dlpack_owned_tensor *scratch = NULL;
-    return table->allocate(&like, &scratch, NULL, ignore_error) == 0 ? scratch : NULL;
-}
-
-// Returns false, with the workspace measured, if scratch must come from Python. Here and there it is released
-// before the GPU may have started: a framework's pool reuses a block only later in the same stream.
-static bool run_without_python(python_call *call, const operation *op, const void *args,
-                               lanesort_status *status) {
-    // For host arrays on a GPU the library allocates, since the framework has no memory there.
-    if (call->exec.backend != LANESORT_BACKEND_CUDA) {
-        *status = op->measure(args, &call->exec, &call->exec.workspace_size);
-        if (*status != LANESORT_OK) return true;
-    }
-    if (call->exec.workspace_size == 0) {
-        *status = run_in(NULL, call, op, args);
-        return true;
-    }
-    dlpack_owned_tensor *scratch = allocate_through_table(call);
-    if (!scratch) return false;
-    *status = run_in((char *)scratch->tensor.data + scratch->tensor.byte_offset, call, op, args);
-    if (scratch->release) scratch->release(scratch);
-    return true;
-}
-
-// Also the second try after the table has failed, so that the framework raises its own exception.
-static bool run_in_python_scratch(const python_call *call, const operation *op, const void *args) {
-    PyObject *scratch = PyObject_CallFunction(call->args[ARG_SCRATCH], "On", call->args[ARG_KEYS],
-                                              (Py_ssize_t)call->exec.workspace_size);
-    array_view view;
-    bool succeeded = scratch && call_read(call, &view, scratch, "the workspace");
-    if (succeeded) {
-        PyThreadState *thread = PyEval_SaveThread();
-        const lanesort_status status = run_in(view.data, call, op, args);
-        PyEval_RestoreThread(thread);
-        succeeded = check_status(status);
-    }
-    Py_XDECREF(scratch);
-    return succeeded;
-}
-
-// The GIL is released for GPU work too: a device's first call loads the kernels, and a launch blocks while
-// the stream's queue is full.
-bool call_run(python_call *call, const operation *op, const void *args) {
-    lanesort_status status = LANESORT_OK;
-    PyThreadState *thread = PyEval_SaveThread();
-    const bool is_done = run_without_python(call, op, args, &status);
-    PyEval_RestoreThread(thread);
-    return is_done ? check_status(status) : run_in_python_scratch(call, op, args);
+PyObject *call_close(const python_call *call, bool succeeded, PyObject *results) {
+    if (succeeded && call->fits) return results;
+    Py_XDECREF(results);
+    return succeeded ? Py_NewRef(Py_None) : NULL;
 }

@@ -1,19 +1,21 @@
 #include "layout.h"
 
+// The strides of keys without elements mean nothing, so their last dimension counts as the fastest.
 static void order_by_stride(row_layout *layout, const array_view *keys) {
+    const bool has_elements = view_has_elements(keys);
     layout->count = 0;
     for (int d = keys->ndim - 1; d >= 0; d--) {
         if (keys->shape[d] == 1) continue;
         int place = layout->count++;
-        for (; place > 0 && keys->strides[layout->order[place - 1]] > keys->strides[d]; place--) {
+        for (; has_elements && place > 0 && keys->strides[layout->order[place - 1]] > keys->strides[d];
+             place--) {
             layout->order[place] = layout->order[place - 1];
         }
         layout->order[place] = d;
     }
 }
 
-void layout_choose(row_layout *layout, const array_view *keys, long axis) {
-    if (axis < 0) axis += keys->ndim;
+void layout_choose(row_layout *layout, const array_view *keys, int axis) {
     order_by_stride(layout, keys);
     layout->ndim = keys->ndim;
     layout->count_in_row = 0;

@@ -2,6 +2,7 @@
 // copy. Rows are sorted independently, so the other dimensions may be taken in any order.
 #pragma once
 
+#include "lanesort.h"
 #include "view.h"
 
 typedef struct row_layout {
@@ -12,8 +13,8 @@ typedef struct row_layout {
     int64_t rows, length, inner;
 } row_layout;
 
-// The keys' strides choose the order. `axis` is in [-ndim, ndim), or anything if ndim is 0.
-void layout_choose(row_layout *layout, const array_view *keys, long axis);
+// The keys' strides choose the order. `axis` counts from 0.
+void layout_choose(row_layout *layout, const array_view *keys, int axis);
 
 // The bytes that go with one key: an item times the dimensions that the array has beyond the keys'.
 int64_t layout_element_size(const row_layout *layout, const array_view *array);

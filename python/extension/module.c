@@ -1,8 +1,18 @@
-// The module lanesort._core. It keeps no state.
-#include <Python.h>
+// The module lanesort._core, which lanesort/_core.pyi describes.
+#include "call.h"
 
-#include "lanesort.h"
-#include "operations.h"
+PyObject *dtype_attribute, *unusable_gpu;
+
+static int release(void *object) {
+    Py_DECREF((PyObject *)object);
+    return 0;
+}
+
+// The CUDA driver calls this on a thread of its own, which must neither block nor call CUDA. If Python can
+// take no more calls, the object is merely kept.
+static void release_later(void *object) {
+    if (Py_IsInitialized()) (void)Py_AddPendingCall(release, object);
+}
 
 static int add_key_types(PyObject *module) {
     PyObject *types = PyDict_New();
@@ -32,12 +42,20 @@ static int add_constants(PyObject *module) {
         {"UNPADDED", FLAG_UNPADDED},
         {"CONSECUTIVE", LANESORT_GROUPING_CONSECUTIVE << GROUPING_SHIFT},
         {"NUMBERED", LANESORT_GROUPING_NUMBERED << GROUPING_SHIFT},
-        {"HAS_CUDA", HAS_CUDA},
+        {"UNCHECKED", FLAG_UNCHECKED},
+        {"INT32_INDICES", FLAG_INT32_INDICES},
     };
     for (size_t i = 0; i < sizeof integers / sizeof *integers; i++) {
         if (PyModule_AddIntConstant(module, integers[i].name, integers[i].value) != 0) return -1;
     }
-    if (PyModule_AddStringConstant(module, "VERSION", lanesort_version()) != 0) return -1;
+    dtype_attribute = PyUnicode_InternFromString("dtype");
+    unusable_gpu = PyErr_NewException("lanesort._core.UnusableGpu", PyExc_RuntimeError, NULL);
+    if (!dtype_attribute || PyModule_AddObjectRef(module, "UnusableGpu", unusable_gpu) != 0 ||
+        PyModule_AddIntConstant(module, "RELEASE_LATER", (long)(intptr_t)release_later) != 0 ||
+        PyModule_AddStringConstant(module, "TARGETS", lanesort_gpu_targets()) != 0 ||
+        PyModule_AddStringConstant(module, "VERSION", lanesort_version()) != 0) {
+        return -1;
+    }
     return add_key_types(module);
 }
 
@@ -46,7 +64,7 @@ static PyMethodDef methods[] = {
     {"lexsort", (PyCFunction)(void (*)(void))python_lexsort, METH_FASTCALL, NULL},
     {"unique", (PyCFunction)(void (*)(void))python_unique, METH_FASTCALL, NULL},
     {"top_k", (PyCFunction)(void (*)(void))python_top_k, METH_FASTCALL, NULL},
-    {"anew", (PyCFunction)(void (*)(void))python_anew, METH_FASTCALL, NULL},
+    {"describe_gpus", python_describe_gpus, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

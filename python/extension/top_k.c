@@ -1,89 +1,84 @@
-#include "call.h"
-#include "layout.h"
-#include "operations.h"
+#include "results.h"
 
-enum {
-    ARG_KEY_TYPE = COMMON_ARGS,
-    ARG_AXIS,
-    ARG_FLAGS,
-    ARG_K,
-    ARG_VALUES,
-    ARG_INDICES,
-    ARG_LENGTHS,
-    ARG_STATUS,
-    TOP_K_ARGS
-};
+enum { ARG_AXIS = COMMON_ARGS, ARG_K, ARG_VALUES, ARG_INDICES, ARG_LENGTHS, ARG_STATUS };
 
 typedef struct top_k_request {
     python_call call;
     row_layout layout;
     lanesort_top_k_args args;
-    bool fits;  // whether the library can take every array so far as it lies
+    array_view shape;  // of new results, which are dense
+    result_pair results;
 } top_k_request;
 
 DEFINE_OPERATION(top_k);
 
-static void fit(top_k_request *request, const array_view *array, uint64_t *row_stride) {
-    request->fits &= view_is_aligned(array) && layout_fits(&request->layout, array, row_stride);
-}
+static void read_keys(top_k_request *request) {
+    python_call *call = &request->call;
+    const int axis = call_axis(call, ARG_AXIS);
+    layout_choose(&request->layout, &call->keys, axis);
+    // A single key without dimensions gives results without dimensions, which cannot be empty.
+    const int64_t k = call_integer(call, ARG_K, call->keys.ndim == 0, request->layout.length);
 
-static bool read_keys(top_k_request *request) {
-    PyObject *const *given = request->call.args;
-    const array_view *keys = &request->call.keys;
-    long key_type = 0, axis = 0, flags = 0, k = 0;
-    if (!read_integer(&key_type, given[ARG_KEY_TYPE]) || !read_integer(&axis, given[ARG_AXIS]) ||
-        !read_integer(&flags, given[ARG_FLAGS]) || !read_integer(&k, given[ARG_K])) {
-        return false;
-    }
-    layout_choose(&request->layout, keys, axis);
     lanesort_top_k_args *args = &request->args;
-    *args = (lanesort_top_k_args)LANESORT_TOP_K_ARGS(.key_type = (lanesort_type)key_type, .k = (uint64_t)k);
-    args->keys = keys->data;
+    *args = (lanesort_top_k_args)LANESORT_TOP_K_ARGS(.key_type = call->key_type, .keys = call->keys.data);
+    args->index_type = call_index_type(call);
+    args->k = (uint64_t)k;
     args->length = (uint64_t)request->layout.length;
     args->layout = layout_describe(&request->layout, &args->rows, &args->inner);
-    args->smallest = !(flags & FLAG_DESCENDING);
-    args->nan_largest = flags & FLAG_NAN_LARGEST;
-    request->fits = true;
-    fit(request, keys, &args->row_stride);
-    return true;
+    args->smallest = !(call->flags & FLAG_DESCENDING);
+    args->nan_largest = call->flags & FLAG_NAN_LARGEST;
+
+    request->shape = call->keys;
+    request->shape.shape[axis] = k;
+    make_dense(&request->shape);
+    if (call_argument(call, ARG_VALUES) == Py_True) {
+        call->fits &= layout_fits(&request->layout, &request->shape, &(uint64_t){0});
+    }
 }
 
-static bool read_outputs(top_k_request *request) {
-    const python_call *call = &request->call;
-    lanesort_top_k_args *args = &request->args;
-    array_view out;
-    if (!call_read(call, &out, call->args[ARG_VALUES], "out")) return false;
-    args->keys_out = out.data;
-    fit(request, &out, &args->out_row_stride);
-
-    if (!call_read(call, &out, call->args[ARG_INDICES], "out")) return false;
-    args->indices_out = out.data;
-    args->index_type = view_integer_type(&out);
-    fit(request, &out, &args->out_row_stride);
-    return true;
-}
-
-static bool read_lengths(top_k_request *request) {
-    const python_call *call = &request->call;
-    if (call->args[ARG_LENGTHS] == Py_None) return true;
+static bool read_lengths(top_k_request *request, bool *has_lengths) {
+    python_call *call = &request->call;
+    PyObject *given = call_argument(call, ARG_LENGTHS);
+    if (given == Py_None) return true;
     array_view lengths;
-    if (!call_read(call, &lengths, call->args[ARG_LENGTHS], "lengths")) return false;
+    void *status = NULL;
+    if (!call_read_integers(call, &lengths, given, "lengths", &request->args.length_type) ||
+        !call_read_word(call, ARG_STATUS, &status)) {
+        return false;
+    }
     request->args.lengths = lengths.data;
-    request->args.length_type = view_integer_type(&lengths);
+    request->args.status_out = status;
     uint64_t without_gaps = (uint64_t)request->layout.inner;
-    fit(request, &lengths, &without_gaps);
-    return call_read_status(call, call->args[ARG_STATUS], &request->args.status_out);
+    call->fits &= view_is_aligned(&lengths) && layout_fits(&request->layout, &lengths, &without_gaps);
+    *has_lengths = view_has_elements(&lengths);
+    return true;
+}
+
+static bool read_and_select(top_k_request *request) {
+    python_call *call = &request->call;
+    lanesort_top_k_args *args = &request->args;
+    if (call->fits) read_keys(request);
+    if (!call->fits) return true;
+    bool has_lengths = false;
+    if (!read_lengths(request, &has_lengths)) return false;
+    // Lengths are checked even where nothing is selected.
+    const bool has_work = has_lengths || view_has_elements(&request->shape);
+    call->fits &= !has_work || layout_fits(&request->layout, &call->keys, &args->row_stride);
+    if (!call->fits) return true;
+    if (!read_results(call, ARG_VALUES, &request->layout, &request->shape, &request->results)) return false;
+    if (!call->fits || !has_work) return true;
+
+    args->keys_out = request->results.values;
+    args->indices_out = request->results.indices;
+    args->out_row_stride = request->results.row_stride;
+    if (args->layout != LANESORT_LAYOUT_ROWS) args->row_stride = args->out_row_stride = 0;
+    return call_run(call, &top_k, args);
 }
 
 PyObject *python_top_k(PyObject *module, PyObject *const *args, Py_ssize_t count) {
     (void)module;
     top_k_request request;
-    if (!call_open(&request.call, args, count, TOP_K_ARGS) || !read_keys(&request) ||
-        !read_outputs(&request) || !read_lengths(&request)) {
-        return NULL;
-    }
-    if (request.args.layout != LANESORT_LAYOUT_ROWS)
-        request.args.row_stride = request.args.out_row_stride = 0;
-    if (request.fits && !call_run(&request.call, &top_k, &request.args)) return NULL;
-    return PyBool_FromLong(request.fits);
+    request.results = (result_pair){0};
+    const bool succeeded = call_open(&request.call, args, count) && read_and_select(&request);
+    return call_close(&request.call, succeeded, request.results.tuple);
 }

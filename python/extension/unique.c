@@ -1,10 +1,7 @@
 #include "call.h"
-#include "operations.h"
 
 enum {
-    ARG_KEY_TYPE = COMMON_ARGS,
-    ARG_FLAGS,
-    ARG_CAPACITY,
+    ARG_CAPACITY = COMMON_ARGS,
     ARG_COUNT,
     ARG_STATUS,
     ARG_VALUES,
@@ -12,16 +9,15 @@ enum {
     ARG_INVERSE,
     ARG_COUNTS,
     ARG_ORDER,
-    ARG_OFFSETS,
-    UNIQUE_ARGS
+    ARG_OFFSETS
 };
 
 DEFINE_OPERATION(unique);
 
 // Returns whether the library can take the keys as they lie.
 static bool set_shape(lanesort_unique_args *args, const array_view *keys) {
+    if (keys->ndim != 1 && keys->ndim != 2) return false;
     const int last = keys->ndim - 1;
-    args->keys = keys->data;
     args->length = (uint64_t)keys->shape[last];
     if (last > 0) {
         args->layout = LANESORT_LAYOUT_ROWS;
@@ -32,46 +28,46 @@ static bool set_shape(lanesort_unique_args *args, const array_view *keys) {
         args->row_stride = view_step(keys, 0);
         if (args->row_stride < args->length) return false;
     }
-    return view_step(keys, last) == 1 && view_is_aligned(keys);
+    return view_step(keys, last) == 1;
 }
 
-// `type` may be NULL.
-static bool read_output(const python_call *call, int position, void **data, lanesort_type *type) {
-    if (call->args[position] == Py_None) return true;
+static bool read_output(const python_call *call, int position, void **data) {
+    PyObject *given = call_argument(call, position);
+    if (given == Py_None) return true;
     array_view out;
-    if (!call_read(call, &out, call->args[position], "out")) return false;
+    const lanesort_type type = position == ARG_VALUES ? call->key_type : call_index_type(call);
+    if (!call_check_type(call, given, "out", type) || !call_read(call, &out, given, "out")) return false;
     *data = out.data;
-    if (type) *type = view_integer_type(&out);
     return true;
 }
 
 static bool read_outputs(const python_call *call, lanesort_unique_args *args) {
-    void *count = NULL;
-    if (!call_read_word(call, call->args[ARG_COUNT], &count)) return false;
+    void *count = NULL, *status = NULL;
+    if (!call_read_word(call, ARG_COUNT, &count) || !call_read_word(call, ARG_STATUS, &status)) return false;
     args->count_out = count;
-    return call_read_status(call, call->args[ARG_STATUS], &args->status_out) &&
-           read_output(call, ARG_VALUES, &args->keys_out, NULL) &&
-           read_output(call, ARG_FIRST_INDICES, &args->first_indices_out, &args->index_type) &&
-           read_output(call, ARG_INVERSE, &args->inverse_out, &args->index_type) &&
-           read_output(call, ARG_COUNTS, &args->counts_out, &args->index_type) &&
-           read_output(call, ARG_ORDER, &args->indices_out, &args->index_type) &&
-           read_output(call, ARG_OFFSETS, &args->offsets_out, &args->index_type);
+    args->status_out = status;
+    return read_output(call, ARG_VALUES, &args->keys_out) &&
+           read_output(call, ARG_FIRST_INDICES, &args->first_indices_out) &&
+           read_output(call, ARG_INVERSE, &args->inverse_out) &&
+           read_output(call, ARG_COUNTS, &args->counts_out) &&
+           read_output(call, ARG_ORDER, &args->indices_out) &&
+           read_output(call, ARG_OFFSETS, &args->offsets_out);
+}
+
+static bool read_and_group(python_call *call) {
+    lanesort_unique_args args = LANESORT_UNIQUE_ARGS(.key_type = call->key_type, .keys = call->keys.data);
+    args.index_type = call_index_type(call);
+    args.capacity = (uint64_t)call_integer(call, ARG_CAPACITY, 0, INT64_MAX);
+    args.nans_apart = call->flags & FLAG_NANS_APART;
+    args.unpadded = call->flags & FLAG_UNPADDED;
+    args.grouping = (lanesort_grouping)(call->flags >> GROUPING_SHIFT & 3);
+    call->fits &= set_shape(&args, &call->keys);
+    return !call->fits || (read_outputs(call, &args) && call_run(call, &unique, &args));
 }
 
 PyObject *python_unique(PyObject *module, PyObject *const *args, Py_ssize_t count) {
     (void)module;
     python_call call;
-    long key_type = 0, flags = 0, capacity = 0;
-    if (!call_open(&call, args, count, UNIQUE_ARGS) || !read_integer(&key_type, args[ARG_KEY_TYPE]) ||
-        !read_integer(&flags, args[ARG_FLAGS]) || !read_integer(&capacity, args[ARG_CAPACITY])) {
-        return NULL;
-    }
-    lanesort_unique_args request = LANESORT_UNIQUE_ARGS(.key_type = (lanesort_type)key_type);
-    request.capacity = (uint64_t)capacity;
-    request.nans_apart = flags & FLAG_NANS_APART;
-    request.unpadded = flags & FLAG_UNPADDED;
-    request.grouping = (lanesort_grouping)(flags >> GROUPING_SHIFT);
-    if (!set_shape(&request, &call.keys)) Py_RETURN_FALSE;
-    if (!read_outputs(&call, &request) || !call_run(&call, &unique, &request)) return NULL;
-    Py_RETURN_TRUE;
+    const bool succeeded = call_open(&call, args, count) && (!call.fits || read_and_group(&call));
+    return call_close(&call, succeeded, Py_NewRef(Py_True));
 }

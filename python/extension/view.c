@@ -45,13 +45,40 @@ static bool read_tensor(array_view *view, const dlpack_tensor *tensor) {
     return true;
 }
 
+static bool read_numbers(int64_t *numbers, int count, PyObject *tuple) {
+    for (int d = 0; d < count; d++) {
+        PyObject *number = PyTuple_GetItem(tuple, d);
+        numbers[d] = number ? PyLong_AsLongLong(number) : -1;
+        if (numbers[d] == -1 && PyErr_Occurred()) return false;
+    }
+    return true;
+}
+
+static bool read_tuple(array_view *view, PyObject *tuple) {
+    PyObject *address = NULL, *shape = NULL, *strides = NULL;
+    long long item_size = 0;
+    if (!PyArg_ParseTuple(tuple, "OLO!Oi", &address, &item_size, &PyTuple_Type, &shape, &strides,
+                          &view->gpu)) {
+        return false;
+    }
+    view->data = PyLong_AsVoidPtr(address);
+    view->item_size = item_size;
+    return !PyErr_Occurred() && set_ndim(view, (int)PyTuple_Size(shape)) &&
+           read_numbers(view->shape, view->ndim, shape) && read_numbers(view->strides, view->ndim, strides);
+}
+
 // The capsule is only read, not renamed as consumed, so its own destructor releases the export.
-static bool read_capsule(array_view *view, PyObject *to_capsule, PyObject *array) {
-    PyObject *capsule = PyObject_CallFunctionObjArgs(to_capsule, array, NULL);
-    if (!capsule) return false;
+static bool read_capsule(array_view *view, PyObject *capsule) {
     const dlpack_tensor *tensor = PyCapsule_GetPointer(capsule, "dltensor");
-    const bool is_read = tensor && read_tensor(view, tensor);
-    Py_DECREF(capsule);
+    return tensor && read_tensor(view, tensor);
+}
+
+static bool read_description(array_view *view, PyObject *describe, PyObject *array) {
+    PyObject *description = PyObject_CallFunctionObjArgs(describe, array, NULL);
+    if (!description) return false;
+    const bool is_read =
+        PyTuple_Check(description) ? read_tuple(view, description) : read_capsule(view, description);
+    Py_DECREF(description);
     return is_read;
 }
 
@@ -74,7 +101,7 @@ static bool read_buffer(array_view *view, PyObject *array) {
 bool reader_open(array_reader *reader, PyObject *given) {
     *reader = (array_reader){0};
     if (!PyCapsule_CheckExact(given)) {
-        if (given != Py_None) reader->to_capsule = given;
+        if (given != Py_None) reader->describe = given;
         return true;
     }
     const dlpack_exchange *table = PyCapsule_GetPointer(given, "dlpack_exchange_api");
@@ -93,5 +120,5 @@ bool view_read(array_view *view, const array_reader *reader, PyObject *array) {
         dlpack_tensor tensor;
         return reader->table->borrow_tensor(array, &tensor) == 0 && read_tensor(view, &tensor);
     }
-    return reader->to_capsule ? read_capsule(view, reader->to_capsule, array) : read_buffer(view, array);
+    return reader->describe ? read_description(view, reader->describe, array) : read_buffer(view, array);
 }

@@ -6,7 +6,13 @@
 #include <stdint.h>
 
 #include "dlpack.h"
-#include "lanesort.h"
+
+// The headers of Python 3.12 and later define these without the new reference that 3.11 needs, and one
+// build of this module serves all of them.
+#undef Py_RETURN_NONE
+#undef Py_RETURN_TRUE
+#undef Py_RETURN_FALSE
+#undef Py_RETURN_NOTIMPLEMENTED
 
 enum { MOST_DIMENSIONS = 64 };  // NumPy's limit
 enum { ON_HOST = -1 };
@@ -32,11 +38,6 @@ static inline bool view_is_aligned(const array_view *view) {
     return ((uintptr_t)view->data & (uintptr_t)(view->item_size - 1)) == 0;
 }
 
-// For an array that is known to hold int32 or int64.
-static inline lanesort_type view_integer_type(const array_view *view) {
-    return view->item_size == 4 ? LANESORT_INT32 : LANESORT_INT64;
-}
-
 // Elements from one index of dimension `d` to the next, or 0 unless that is whole and positive.
 static inline uint64_t view_step(const array_view *view, int d) {
     if (view->shape[d] <= 1) return 1;
@@ -47,12 +48,12 @@ static inline uint64_t view_step(const array_view *view, int d) {
 // How one framework's arrays are read: through its table, else its function, else the buffer protocol.
 typedef struct array_reader {
     const dlpack_exchange *table;
-    PyObject *to_capsule;  // borrowed; takes an array and returns a "dltensor" capsule
+    PyObject *describe;  // borrowed
 } array_reader;
 
 // Like every function of this module that returns bool, these set a Python exception when they return false.
 
-// `given` is a "dlpack_exchange_api" capsule, a function or None.
+// `given` is Hooks.reader of lanesort/_frameworks/base.py.
 bool reader_open(array_reader *reader, PyObject *given);
 
 bool view_read(array_view *view, const array_reader *reader, PyObject *array);

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -12,15 +11,16 @@ import numpy as np
 from lanesort import _core
 from lanesort._frameworks import framework_of
 from lanesort._frameworks.base import Array, Framework
-from lanesort._frameworks.numpy import NUMPY, NumPyOnGpu
+from lanesort._frameworks.cuda import current_gpu
+from lanesort._frameworks.numpy import NUMPY, NumPy
 
 INDEX_TYPES = ("int32", "int64")
 
 
 def read_keys(framework: Framework, given: Any, name: str) -> Array:
     keys = framework.adopt(given, name)
-    if framework.key_type(keys) is None:
-        kind = framework.dtype_name(keys)
+    kind = framework.dtype_name(keys)
+    if kind not in _core.KEY_TYPES:
         if kind.startswith(("str", "bytes")):
             kind += " (strings)"
         raise TypeError(f"{name} has dtype {kind}, but lanesort sorts only {', '.join(_core.KEY_TYPES)}")
@@ -29,8 +29,7 @@ def read_keys(framework: Framework, given: Any, name: str) -> Array:
 
 def read_array(framework: Framework, given: Any, name: str) -> Array:
     """A further array, which must be of the keys' kind."""
-    if framework_of(given).name != framework.name:
-        raise TypeError(f"{name} has type {type(given).__name__}, but the keys are a {framework.name} array")
+    _check_kind(framework, given, name)
     return framework.adopt(given, name)
 
 
@@ -74,42 +73,36 @@ def read_device(framework: Framework, device: str | None, memory_limit: int | No
     gpu = re.fullmatch("cuda(?::([0-9]{1,9}))?", str(device))
     if gpu is None:
         raise ValueError(f"device is {device!r}, but must be 'cpu', 'cuda' or 'cuda:N'")
-    return NumPyOnGpu(int(gpu[1] or 0), int(memory_limit or 0))
+    return NumPy(gpu=int(gpu[1]) if gpu[1] else current_gpu(), memory_limit=int(memory_limit or 0))
 
 
-def read_index_dtype(framework: Framework, given: Any) -> Any:
+def read_index_dtype(framework: Framework, given: Any) -> int:
+    """Returns its flag."""
     if given is None:
-        return framework.index_dtype(None)
+        return framework.index_flag(None)
     name = str(given).removeprefix("torch.")
     if name not in INDEX_TYPES and isinstance(given, (type, np.dtype)):
         name = np.dtype(given).name
     if name not in INDEX_TYPES:
         raise ValueError(f"index_dtype is {name}, but must be int32 or int64")
-    return framework.index_dtype(name)
+    return framework.index_flag(name)
 
 
 def read_positions(framework: Framework, keys: Array, given: Any, name: str) -> Array:
     """Integers that go with the keys. A list or a NumPy array is copied to their device."""
     if framework_of(given) is NUMPY:
-        given = framework.from_list(keys, given)
-    positions = read_array(framework, given, name)
+        positions = framework.from_host(keys, given, name)
+    else:
+        positions = read_array(framework, given, name)
     if framework.dtype_name(positions) not in INDEX_TYPES and 0 not in positions.shape:
         raise TypeError(f"{name} has dtype {framework.dtype_name(positions)}, but must be int32 or int64")
-    return framework.dense(positions) if framework.is_byte_swapped(positions) else positions
-
-
-def read_offsets(framework: Framework, keys: Array, given: Any) -> Array:
-    if keys.ndim != 1:
-        raise ValueError(f"offsets need one-dimensional keys, but these have shape {tuple(keys.shape)}")
-    offsets = read_positions(framework, keys, given, "offsets")
-    if offsets.ndim != 1 or offsets.shape[0] == 0:
-        raise ValueError(f"offsets has shape {tuple(offsets.shape)}, but must be a list of at least one")
-    return offsets
+    return positions
 
 
 def read_out(framework: Framework, given: Any, name: str, like: Array, dtypes: Sequence[str] = ()) -> Array:
     """An output with the shape of `like`, and its dtype unless `dtypes` names others."""
-    out = read_array(framework, given, name)
+    _check_kind(framework, given, name)
+    out = framework.adopt_out(given, name)
     if out.shape != like.shape:
         raise ValueError(f"{name} has shape {tuple(out.shape)}, but the result has {tuple(like.shape)}")
     if dtypes:
@@ -117,7 +110,6 @@ def read_out(framework: Framework, given: Any, name: str, like: Array, dtypes: S
             raise TypeError(f"{name} has dtype {out.dtype}, but must be {' or '.join(dtypes)}")
     elif out.dtype != like.dtype:
         raise TypeError(f"{name} has dtype {out.dtype}, but the result has {like.dtype}")
-    framework.prepare_out(given, name)
     return out
 
 
@@ -128,8 +120,10 @@ def check_out_tuple(out: object, count: int) -> None:
         raise ValueError("out holds the same array twice")
 
 
+def _check_kind(framework: Framework, given: Any, name: str) -> None:
+    if framework_of(given).name != framework.name:
+        raise TypeError(f"{name} has type {type(given).__name__}, but the keys are a {framework.name} array")
+
+
 def _read_integer(given: Any, name: str) -> int:
-    try:
-        return operator.index(given)
-    except TypeError:
-        raise TypeError(f"{name} must be an integer, not {type(given).__name__}") from None
+    return given if type(given) is int else framework_of(given).read_integer(given, name)

@@ -1,9 +1,21 @@
-from collections.abc import Callable
+"""The extension. Every operation starts with a framework's Hooks, the keys, flags, and a number of threads.
+
+An operation returns None, with nothing written, unless the library can take the arguments as they are: keys
+of its types, an axis and a k that are ints in range, and strides and alignment that need no copy. So a common
+call can come here first, and be checked and explained in Python only if it has to.
+
+The extension checks every array's type and device. The caller checks the shapes of the further arrays.
+A `status` or `count` is an array of eight bytes, or the address of memory that the GPU can write.
+"""
+
 from typing import Any
 
 VERSION: str
-HAS_CUDA: int
+TARGETS: str
 KEY_TYPES: dict[str, int]
+
+# The address of a C function that any thread may call to give up one reference to a Python object.
+RELEASE_LATER: int
 
 DESCENDING: int
 NAN_LARGEST: int
@@ -16,89 +28,69 @@ UNPADDED: int
 CONSECUTIVE: int
 NUMBERED: int
 
+UNCHECKED: int
+INT32_INDICES: int
+
+class UnusableGpu(RuntimeError):
+    """There is no such GPU, its driver is too old, or this build has no code for it."""
+
+def describe_gpus() -> tuple[tuple[Any, ...], ...]:
+    """The fields of GpuInfo for each card."""
+
 def sort(
-    reader: object,
-    scratch: Callable[[Any, int], Any],
-    place: int | tuple[int, int],
-    threads: int,
+    hooks: tuple[Any, ...],
     keys: Any,
-    key_type: int,
+    flags: int,
+    threads: int,
     axis: int,
-    flags: int,
-    values: Any | None,
-    indices: Any | None,
-    payloads: tuple[Any, ...],
-    payload_outs: tuple[Any, ...],
-    offsets: Any | None,
-    status: Any | None,
-    /,
-) -> bool:
-    """Sort into the given outputs. Returns False, with nothing written, if strides or alignment forbid it.
-
-    Every operation starts with the same five arguments, which Framework.run supplies. The caller has checked
-    the shapes, the types and the axis; the module checks devices, strides and overlap. `place` is the stream
-    for device arrays. For host arrays it is 0, or a GPU's ordinal and a limit on its memory. A `status` or
-    `count` is an array, or the address of memory that the GPU can write.
-    """
-
-def lexsort(
-    reader: object,
-    scratch: Callable[[Any, int], Any],
-    place: int | tuple[int, int],
-    threads: int,
-    keys: Any,
-    columns: tuple[Any, ...],
-    key_types: tuple[int, ...],
-    flags: tuple[int, ...],
+    values: Any,
     indices: Any,
+    payloads: tuple[Any, ...] = (),
+    payload_outs: tuple[Any, ...] = (),
+    offsets: Any = None,
+    status: Any = None,
     /,
-) -> bool:
-    """The first column leads, and is `keys` too. `indices` is dense."""
-
-def unique(
-    reader: object,
-    scratch: Callable[[Any, int], Any],
-    place: int | tuple[int, int],
-    threads: int,
-    keys: Any,
-    key_type: int,
-    flags: int,
-    capacity: int,
-    count: Any,
-    status: Any | None,
-    values: Any | None,
-    first_indices: Any | None,
-    inverse: Any | None,
-    counts: Any | None,
-    order: Any | None,
-    offsets: Any | None,
-    /,
-) -> bool:
-    """Group the keys of a vector or the rows of a matrix. The outputs are dense, and `count` has 8 bytes."""
+) -> tuple[Any, Any] | None:
+    """Returns the values and the indices. Each is given as an array to write, True for a new one, or None."""
 
 def top_k(
-    reader: object,
-    scratch: Callable[[Any, int], Any],
-    place: int | tuple[int, int],
-    threads: int,
+    hooks: tuple[Any, ...],
     keys: Any,
-    key_type: int,
-    axis: int,
     flags: int,
+    threads: int,
+    axis: int,
     k: int,
     values: Any,
     indices: Any,
-    lengths: Any | None,
-    status: Any | None,
+    lengths: Any = None,
+    status: Any = None,
     /,
-) -> bool:
-    """The outputs have elements. `lengths` has the keys' shape, with 1 along the axis."""
-
-def anew(
-    tools: tuple[object, ...] | None, keys: Any, axis: Any, descending: Any, k: Any = ..., /
 ) -> tuple[Any, Any] | None:
-    """New values and int64 indices: the sort, or with `k` its front. NaNs are the largest keys.
+    """As sort. New results are dense. `lengths` has the keys' shape, with 1 along the axis."""
 
-    Returns None, for the caller to go the general way, unless the keys are dense, the last dimension fastest,
-    on the CPU or the current GPU, and the other arguments are valid and plain. anew.c lists the `tools`.
+def lexsort(
+    hooks: tuple[Any, ...],
+    keys: Any,
+    flags: int,
+    threads: int,
+    columns: tuple[Any, ...],
+    column_flags: tuple[int, ...],
+    indices: Any,
+    /,
+) -> bool | None:
+    """The first column leads, and is `keys` too. `indices` is dense."""
+
+def unique(
+    hooks: tuple[Any, ...],
+    keys: Any,
+    flags: int,
+    threads: int,
+    capacity: int,
+    count: Any,
+    status: Any,
+    *outs: Any,
+) -> bool | None:
+    """Groups the keys of a vector or the rows of a matrix.
+
+    The outputs are the values, first indices, inverse, counts, order and offsets. Each is dense or None.
     """

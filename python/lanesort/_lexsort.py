@@ -8,8 +8,8 @@ from typing import Any
 from lanesort import _arguments as arguments
 from lanesort import _core
 from lanesort._frameworks import framework_of
-from lanesort._frameworks.base import Array, Framework
-from lanesort._order_rows import order_rows
+from lanesort._frameworks.base import Array, Framework, must_fit, retried_without_cache
+from lanesort._frameworks.conversion import columns_of_table
 
 
 def lexsort(
@@ -25,8 +25,8 @@ def lexsort(
     """The positions that sort rows by several columns. As in NumPy, the last column leads.
 
     Args:
-        columns: An iterable of one-dimensional arrays of one length and any key types, or a two-dimensional
-            array that has one in each of its rows.
+        columns: An iterable of one-dimensional arrays of one length and any key types, a table of
+            pandas, polars or Arrow, or a two-dimensional array that has a column in each of its rows.
         descending: One flag for all columns, or one for each. Rows that tie keep their input order.
         nan_largest: Put NaNs first in descending columns. Otherwise they always come last.
         index_dtype: int64 (the default) or int32.
@@ -40,18 +40,19 @@ def lexsort(
     framework, keys = _read_columns(columns)
     framework = arguments.read_device(framework, device)
     for_nans = _core.NAN_LARGEST if nan_largest else 0
-    flags = [for_nans + (_core.DESCENDING if each else 0) for each in _read_directions(descending, len(keys))]
+    orders = [
+        for_nans + (_core.DESCENDING if each else 0) for each in _read_directions(descending, len(keys))
+    ]
     how = (arguments.read_index_dtype(framework, index_dtype), arguments.read_threads(threads))
-
     if framework.is_traced(*keys):
-        from lanesort._torch_operators import traced_lexsort
-
-        return traced_lexsort(keys[::-1], flags[::-1], *how)
-    return order_rows(framework, keys[::-1], flags[::-1], *how)
+        return framework.traced_lexsort(keys[::-1], *how, orders[::-1])
+    return run_lexsort(framework, keys[-1], *how, tuple(keys[::-1]), tuple(orders[::-1]))
 
 
 def _read_columns(given: Any) -> tuple[Framework, list[Array]]:
-    if hasattr(given, "__iter__") and not hasattr(given, "shape"):
+    if (table := columns_of_table(given)) is not None:
+        given = table
+    elif hasattr(given, "__iter__") and not hasattr(given, "shape"):
         given = list(given)  # as one array, the columns would be rounded to a common type
     else:
         given = arguments.read_keys(framework_of(given), given, "columns")
@@ -79,3 +80,20 @@ def _read_directions(given: Any, count: int) -> list[Any]:
     if len(flags) != count:
         raise ValueError(f"descending has {len(flags)} flags, but there are {count} columns")
     return flags
+
+
+@retried_without_cache
+def run_lexsort(
+    framework: Framework,
+    keys: Array,
+    flags: int,
+    threads: int,
+    columns: tuple[Array, ...],
+    orders: tuple[int, ...],
+) -> Array:
+    """Orders rows by checked columns of any strides. The first leads, and is `keys` too."""
+    indices = framework.empty(keys, keys.shape, framework.index_dtype(flags))
+    if not _core.lexsort(framework.hooks, keys, flags, threads, columns, orders, indices):
+        copies = tuple(map(framework.dense, columns))
+        must_fit(_core.lexsort(framework.hooks, copies[0], flags, threads, copies, orders, indices))
+    return indices

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple, overload
 
 from lanesort import _arguments as arguments
 from lanesort import _core
 from lanesort._frameworks import framework_of
-from lanesort._frameworks.base import Array, Framework
+from lanesort._frameworks.base import Array, Framework, must_fit, retried_without_cache
 from lanesort._overlaps import refuse_overlaps
-from lanesort._sort_into import sort_into
 
 Algorithm = Literal["auto", "bitonic", "radix"]
 
@@ -101,7 +100,7 @@ def sort(
         algorithm: The GPU's method, which does not change the result. "bitonic" needs no scratch.
         check: False skips the wait for the GPU's verdict on the offsets. Bad ones then sort nothing.
         threads: The most CPU threads to use.
-        device: For NumPy arrays: "cuda" or "cuda:N" copies them to that GPU and back. The default is "cpu".
+        device: For NumPy arrays: "cuda" copies them to the current GPU and back, "cuda:N" to GPU N.
         memory_limit: With such a device, the most bytes of its memory to use. The default is what is free.
             Arrays that need more go through the GPU in chunks.
 
@@ -120,26 +119,29 @@ def sort(
     keys = arguments.read_keys(framework, x, "x")
     if axis is None:
         keys, axis = keys.reshape(-1), 0
-    flags = _flags(descending, stable, nan_largest, algorithm)
+    flags = _flags(descending, stable, nan_largest, algorithm, check)
 
     if not return_indices:
         if index_dtype is not None:
             raise ValueError("index_dtype is given, but return_indices is not set")
         outs = None if out is None else (arguments.read_out(framework, out, "out", keys),)
-        (values,) = _sort(framework, keys, (), axis, flags, offsets, check, threads, True, None, outs)
+        values = _sort(framework, keys, flags, threads, axis, True, None, (), offsets, outs)[0]
         return values if out is None else out
 
-    dtype = arguments.read_index_dtype(framework, index_dtype)
     pair = None
-    if out is not None:
+    if out is None:
+        flags += arguments.read_index_dtype(framework, index_dtype)
+    else:
         arguments.check_out_tuple(out, 2)
-        allowed = arguments.INDEX_TYPES if index_dtype is None else (str(dtype).removeprefix("torch."),)
+        allowed: Sequence[str] = arguments.INDEX_TYPES
+        if index_dtype is not None:
+            allowed = ("int32" if arguments.read_index_dtype(framework, index_dtype) else "int64",)
         pair = (
             arguments.read_out(framework, out[0], "out[0]", keys),
             arguments.read_out(framework, out[1], "out[1]", keys, allowed),
         )
-        dtype = pair[1].dtype
-    results = _sort(framework, keys, (), axis, flags, offsets, check, threads, True, dtype, pair)
+        flags += framework.index_flag(framework.dtype_name(pair[1]))
+    results = _sort(framework, keys, flags, threads, axis, True, True, (), offsets, pair)
     return SortResult(*(results if out is None else out))
 
 
@@ -172,9 +174,9 @@ def argsort(
     keys = arguments.read_keys(framework, x, "x")
     if axis is None:
         keys, axis = keys.reshape(-1), 0
-    flags = _flags(descending, stable, nan_largest, algorithm)
-    dtype = arguments.read_index_dtype(framework, index_dtype)
-    return _sort(framework, keys, (), axis, flags, offsets, check, threads, False, dtype, None)[0]
+    flags = _flags(descending, stable, nan_largest, algorithm, check)
+    flags += arguments.read_index_dtype(framework, index_dtype)
+    return _sort(framework, keys, flags, threads, axis, None, True, (), offsets, None)[1]
 
 
 def sort_by_key(
@@ -214,18 +216,18 @@ def sort_by_key(
         length = math.prod(keys.shape)
         payloads = tuple([payload.reshape((length, *payload.shape[keys.ndim :])) for payload in payloads])
         keys, axis = keys.reshape(-1), 0
-    flags = _flags(descending, stable, nan_largest, algorithm)
+    flags = _flags(descending, stable, nan_largest, algorithm, check)
 
     outs = None
     if out is not None:
         arguments.check_out_tuple(out, 1 + len(payloads))
         inputs = (keys, *payloads)
         outs = [arguments.read_out(framework, out[i], f"out[{i}]", like) for i, like in enumerate(inputs)]
-    results = _sort(framework, keys, payloads, axis, flags, offsets, check, threads, True, None, outs)
-    return tuple(results if out is None else out)
+    values, _, *moved = _sort(framework, keys, flags, threads, axis, True, None, payloads, offsets, outs)
+    return (values, *moved) if out is None else tuple(out)
 
 
-def _flags(descending: bool, stable: bool, nan_largest: bool, algorithm: str) -> int:
+def _flags(descending: bool, stable: bool, nan_largest: bool, algorithm: str, check: bool) -> int:
     if algorithm not in _ALGORITHMS:
         raise ValueError(f"algorithm is {algorithm!r}, but must be 'auto', 'bitonic' or 'radix'")
     return (
@@ -233,6 +235,7 @@ def _flags(descending: bool, stable: bool, nan_largest: bool, algorithm: str) ->
         + (_core.DESCENDING if descending else 0)
         + (_core.NAN_LARGEST if nan_largest else 0)
         + (0 if stable else _core.UNSTABLE)
+        + (0 if check else _core.UNCHECKED)
     )
 
 
@@ -254,56 +257,121 @@ def _check_bitonic(key_type: str, flags: int, has_payloads: bool, has_indices: b
         raise ValueError(f"algorithm='bitonic' cannot keep the order of ties with {what}: pass stable=False")
 
 
+def _read_offsets(framework: Framework, keys: Array, given: Any) -> Array:
+    if keys.ndim != 1:
+        raise ValueError(f"offsets need one-dimensional keys, but these have shape {tuple(keys.shape)}")
+    offsets = arguments.read_positions(framework, keys, given, "offsets")
+    if offsets.ndim != 1 or offsets.shape[0] == 0:
+        raise ValueError(f"offsets has shape {tuple(offsets.shape)}, but must be a list of at least one")
+    return offsets
+
+
 def _sort(
     framework: Framework,
     keys: Array,
-    payloads: tuple[Array, ...],
-    axis: int,
     flags: int,
-    offsets: Any,
-    check: bool,
     threads: int | None,
-    with_values: bool,
-    index_dtype: Any,
+    axis: int,
+    values: Any,
+    indices: Any,
+    payloads: tuple[Array, ...],
+    offsets: Any,
     outs: Sequence[Array] | None,
 ) -> Sequence[Array]:
-    """Returns the values if asked for, the indices if they have a dtype, and then the payloads."""
+    """Ends the checks. `values` and `indices` are True or None, and `outs` has an array for each result."""
     axis = arguments.read_axis(framework, keys, axis)
     threads = arguments.read_threads(threads)
-    with_indices = index_dtype is not None
     if flags & _core.BITONIC:
-        _check_bitonic(framework.dtype_name(keys), flags, bool(payloads), with_indices, offsets)
+        _check_bitonic(framework.dtype_name(keys), flags, bool(payloads), bool(indices), offsets)
     if offsets is not None:
-        offsets = arguments.read_offsets(framework, keys, offsets)
+        offsets = _read_offsets(framework, keys, offsets)
+    is_traced = framework.is_traced(keys, offsets, *payloads, *(outs or ()))
+    if outs is None:
+        if is_traced:
+            return framework.traced_sort(keys, flags, threads, axis, values, payloads, offsets)
+        return run_sort(framework, keys, flags, threads, axis, values, indices, payloads, offsets)
 
     # The library checks the arrays that it is given, so this runs only where those are not the caller's.
-    check_outs = None
-    if outs is not None:
-        sources = (keys, None, *payloads) if with_indices else (keys, *payloads)
-        inputs = (keys, *payloads) if offsets is None else (keys, *payloads, offsets)
-        check_outs = partial(refuse_overlaps, framework, outs, sources, inputs)
+    sources = (keys, None) if indices else (keys, *payloads)
+    inputs = (keys, *payloads) if offsets is None else (keys, *payloads, offsets)
+    check_outs = partial(refuse_overlaps, framework, outs, sources, inputs)
+    targets = tuple(outs) if indices else (outs[0], None, *outs[1:])
+    if not is_traced:
+        arrays = (targets[0], targets[1], payloads, offsets, targets[2:])
+        return run_sort(framework, keys, flags, threads, axis, *arrays, check_outs)
+    check_outs()
+    results = framework.traced_sort(keys, flags, threads, axis, values, payloads, offsets)
+    _copy_results(framework, targets, results)
+    return targets
 
-    if framework.is_traced(keys, offsets, *payloads, *(outs or ())):
-        from lanesort._torch_operators import traced_sort
 
-        if check_outs is not None:
-            check_outs()
-        how = (axis, flags, offsets, bool(check), threads)
-        results = traced_sort(keys, payloads, how, with_values, index_dtype)
-        if outs is not None:
-            for out, result in zip(outs, results, strict=True):
-                framework.copy_into(out, result)
-        return results
+@retried_without_cache
+def run_sort(
+    framework: Framework,
+    keys: Array,
+    flags: int,
+    threads: int,
+    axis: int,
+    values: Any,
+    indices: Any,
+    payloads: tuple[Array, ...] = (),
+    offsets: Array | None = None,
+    payload_outs: tuple[Array, ...] = (),
+    before_copies: Callable[[], None] | None = None,
+) -> tuple[Array, ...]:
+    """Sorts checked arrays of any strides, and returns the values, the indices and the payloads.
 
-    if outs is None:
-        outs = [framework.empty_like(keys, keys.dtype)] if with_values else []
-        if with_indices:
-            outs.append(framework.empty_like(keys, index_dtype))
-        for payload in payloads:
-            outs.append(framework.empty_like(payload, payload.dtype))
-    values = outs[0] if with_values else None
-    indices = outs[with_values] if with_indices else None
-    payload_outs = tuple(outs[with_values + with_indices :])
-    arrays = (values, indices, payloads, payload_outs, offsets)
-    sort_into(framework, keys, axis, flags, *arrays, check, threads, check_outs)
-    return outs
+    `values` and `indices` are each an array to write, True for a new one, or None.
+    """
+    status = None if offsets is None or flags & _core.UNCHECKED else framework.new_word(keys)
+    if payloads and not payload_outs:
+        payload_outs = tuple([framework.empty_like(each, each.dtype) for each in payloads])
+    results = _core.sort(
+        framework.hooks, keys, flags, threads, axis, values, indices, payloads, payload_outs, offsets, status
+    )
+    if results is None:
+        if before_copies is not None:
+            before_copies()
+        results = (
+            framework.empty_like(keys, keys.dtype) if values is True else values,
+            framework.empty_like(keys, framework.index_dtype(flags)) if indices is True else indices,
+        )
+        outs = (*results, *payload_outs)
+        _sort_copies(framework, (keys, *payloads), flags, threads, axis, outs, offsets, status)
+    if status is not None and framework.has_failed(status, keys):
+        raise ValueError(f"offsets must never decrease, and must lie between 0 and {keys.shape[0]}")
+    return results + payload_outs
+
+
+def _sort_copies(
+    framework: Framework,
+    inputs: tuple[Array, ...],
+    flags: int,
+    threads: int,
+    axis: int,
+    outs: tuple[Array, ...],
+    offsets: Array | None,
+    status: Any,
+) -> None:
+    """Sorts dense copies of the inputs: straight into `outs` if those are dense too, else by way of more."""
+    keys, *payloads = map(framework.dense, inputs)
+    segments = (None if offsets is None else framework.dense(offsets), status)
+
+    def sort_into(values: Array, indices: Array, *payload_outs: Array) -> object:
+        arrays = (values, indices, tuple(payloads), payload_outs)
+        return _core.sort(framework.hooks, keys, flags, threads, axis, *arrays, *segments)
+
+    if not any(map(framework.is_byte_swapped, inputs)) and sort_into(*outs):
+        return
+    targets = [
+        None if out is None else framework.empty(keys, out.shape, like.dtype)
+        for out, like in zip(outs, (keys, outs[1], *payloads), strict=True)
+    ]
+    must_fit(sort_into(*targets))
+    _copy_results(framework, outs, targets)
+
+
+def _copy_results(framework: Framework, outs: Sequence[Array], results: Sequence[Array]) -> None:
+    for out, result in zip(outs, results, strict=True):
+        if out is not None:
+            framework.copy_into(out, result)

@@ -7,8 +7,7 @@ from typing import Any, Literal, NamedTuple
 from lanesort import _arguments as arguments
 from lanesort import _core
 from lanesort._frameworks import framework_of
-from lanesort._frameworks.base import Array, Framework
-from lanesort._select import select, shape_of_top
+from lanesort._frameworks.base import Array, Framework, must_fit, retried_without_cache
 
 _MODES = {"largest": _core.DESCENDING, "smallest": 0}
 
@@ -68,18 +67,16 @@ def top_k(
         raise ValueError(f"k is {k}, but axis {axis} has only {keys.shape[axis]} keys")
     if mode not in _MODES:
         raise ValueError(f"mode is {mode!r}, but must be 'largest' or 'smallest'")
-    flags = _MODES[mode] + (_core.NAN_LARGEST if nan_largest else 0)
-    dtype = arguments.read_index_dtype(framework, index_dtype)
+    flags = _MODES[mode] + (_core.NAN_LARGEST if nan_largest else 0) + (0 if check else _core.UNCHECKED)
+    flags += arguments.read_index_dtype(framework, index_dtype)
+    threads = arguments.read_threads(threads)
     if lengths is not None:
         lengths = _read_lengths(framework, keys, axis, lengths)
-    how = (k, axis, flags, dtype, lengths, bool(check), arguments.read_threads(threads))
 
     if framework.is_traced(keys, lengths):
-        from lanesort._torch_operators import traced_top_k
-
-        values, indices = traced_top_k(keys, *how)
+        values, indices = framework.traced_top_k(keys, flags, threads, axis, k, lengths)
     else:
-        values, indices = select(framework, keys, *how)
+        values, indices = run_top_k(framework, keys, flags, threads, axis, k, lengths)
     return TopKResult(values[0], indices[0]) if is_scalar and k else TopKResult(values, indices)
 
 
@@ -89,3 +86,57 @@ def _read_lengths(framework: Framework, keys: Array, axis: int, given: Any) -> A
     if tuple(lengths.shape) not in (rows, kept):
         raise ValueError(f"lengths has shape {tuple(lengths.shape)}, but the rows of x have {rows}")
     return lengths.reshape(kept)
+
+
+def shape_of_top(keys: Array, k: int, axis: int) -> tuple[int, ...]:
+    shape = list(keys.shape)
+    if shape:
+        shape[axis] = k
+    return tuple(shape)
+
+
+@retried_without_cache
+def run_top_k(
+    framework: Framework,
+    keys: Array,
+    flags: int,
+    threads: int,
+    axis: int,
+    k: int,
+    lengths: Array | None = None,
+) -> tuple[Array, Array]:
+    """Selects from a checked array of any strides, into dense values and indices.
+
+    `lengths` has the keys' shape, with 1 along the axis.
+    """
+    if lengths is not None and 0 in lengths.shape:
+        lengths = None  # there is no row, so the library would give no status
+    status = None if lengths is None or flags & _core.UNCHECKED else framework.new_word(keys)
+    results = _core.top_k(framework.hooks, keys, flags, threads, axis, k, True, True, lengths, status)
+    if results is None:
+        results = _select_by_copies(framework, keys, (flags, threads, axis, k), lengths, status)
+    if status is not None and framework.has_failed(status, keys):
+        raise ValueError(f"lengths must lie between 0 and {keys.shape[axis]}")
+    return results
+
+
+def _select_by_copies(
+    framework: Framework, keys: Array, how: tuple[int, int, int, int], lengths: Array | None, status: Any
+) -> tuple[Array, Array]:
+    flags, _, axis, k = how
+    # The keys are far larger than the rest. So first let the rest follow their order of dimensions.
+    if keys.ndim > 1:
+        before = (slice(None),) * (axis % keys.ndim)
+        top = keys[(*before, slice(k))]
+        outs = framework.empty_like(top, keys.dtype), framework.empty_like(top, framework.index_dtype(flags))
+        reordered = lengths
+        if lengths is not None and keys.shape[axis]:
+            reordered = framework.empty_like(keys[(*before, slice(1))], lengths.dtype)
+            framework.copy_into(reordered, lengths)
+        if _core.top_k(framework.hooks, keys, *how, *outs, reordered, status):
+            return framework.dense(outs[0]), framework.dense(outs[1])
+
+    dense = framework.dense(keys)
+    lengths = None if lengths is None else framework.dense(lengths)
+    values, indices = must_fit(_core.top_k(framework.hooks, dense, *how, True, True, lengths, status))
+    return (values.astype(keys.dtype) if framework.is_byte_swapped(keys) else values), indices

@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
 from typing import Any
 
 from lanesort import _arguments as arguments
 from lanesort import _core
-from lanesort._find_groups import COUNTS, EVERYTHING, FIRST_INDICES, INVERSE, find_groups, group_along
 from lanesort._frameworks import framework_of
-from lanesort._frameworks.base import Array, Framework
+from lanesort._frameworks.base import Array, Framework, must_fit, retried_without_cache
+
+# The bits of `wanted`, in the order in which the results follow the values.
+FIRST_INDICES, INVERSE, COUNTS, ORDER, OFFSETS = 1, 2, 4, 8, 16
+EVERYTHING = 31
+
+# A result keeps the room that was made for it, as torch's do, unless it fills under an eighth and this many
+# entries are spare. A copy then frees far more than it moves, and its launch hardly shows.
+_SPARE_ENTRIES = 1 << 17
+
+# Below this many elements and groups, allocating group_by's results one by one would take longer than its
+# kernels, and one result that keeps the others alive costs little.
+_SHARED_BELOW = 1 << 19
 
 
 @dataclass(eq=False)
@@ -79,7 +90,7 @@ def unique(
         + (COUNTS if return_counts else 0)
     )
     flags = 0 if equal_nan else _core.NANS_APART
-    values, *rest = _group(framework, keys, axis, flags, wanted, index_dtype, None, False, threads)
+    values, *rest = _group(framework, keys, axis, flags, wanted, index_dtype, None, threads)
     if not wanted:
         return values
     asked = (return_index, return_inverse, return_counts)
@@ -108,8 +119,8 @@ def group_by(
             `inverse_indices` and `order` are still complete. If there are fewer, the entries past them hold
             value 0, index -1, count 0 and the number of elements as offset.
         num_groups: The keys are integers from 0 to num_groups - 1, and group g is key g, even if it is empty.
-        check: False skips the wait for the GPU's verdict on that range. With keys outside it, the results
-            are then unspecified.
+        check: False allows keys outside that range, and never waits for the GPU. Such a key belongs to no
+            group, has inverse -1, and follows the last group in `order`, in input order.
 
     >>> groups = group_by([2, 0, 2, 2], num_groups=3)
     >>> groups.order, groups.offsets
@@ -121,14 +132,13 @@ def group_by(
     if num_groups is not None:
         _check_numbered(framework, keys, axis, size)
         capacity, flags = arguments.read_count(num_groups, "num_groups"), _core.NUMBERED
+        flags += 0 if check else _core.UNCHECKED
     elif size is not None:
         capacity = arguments.read_count(size, "size")
     else:
         capacity = None
     try:
-        results = _group(
-            framework, keys, axis, flags, EVERYTHING, index_dtype, capacity, bool(check), threads
-        )
+        results = _group(framework, keys, axis, flags, EVERYTHING, index_dtype, capacity, threads)
     except ValueError as error:
         if num_groups is None or "capacity" not in str(error):
             raise
@@ -155,15 +165,141 @@ def _group(
     wanted: int,
     index_dtype: Any,
     size: int | None,
-    check: bool,
     threads: int | None,
 ) -> list[Array]:
     if axis is not None:
         axis = arguments.read_axis(framework, keys, axis)
-    dtype = arguments.read_index_dtype(framework, index_dtype)
-    find: Callable[..., list[Array]] = find_groups
+    flags += arguments.read_index_dtype(framework, index_dtype)
+    how = (flags, arguments.read_threads(threads), wanted, size)
+    elements = as_elements(framework, keys, axis)
     if framework.is_traced(keys):
-        from lanesort._torch_operators import traced_groups as find
-    return group_along(
-        find, framework, keys, axis, flags, wanted, dtype, size, check, arguments.read_threads(threads)
+        results = framework.traced_unique(elements, *how)
+    else:
+        results = run_unique(framework, elements, *how)
+    return results if elements is keys else restore_shapes(framework, results, keys, axis, wanted)
+
+
+def as_elements(framework: Framework, x: Array, axis: int | None) -> Array:
+    """What is grouped: the keys of x as a vector, or its slices along an axis as the rows of a matrix."""
+    if x.ndim == 1 or (axis == 0 and x.ndim == 2):
+        return x
+    if axis is None or x.ndim == 0:
+        return x.reshape(-1)
+    slices = framework.move_axis(x, axis, 0)
+    return slices.reshape((slices.shape[0], math.prod(slices.shape[1:])))
+
+
+def restore_shapes(
+    framework: Framework, results: list[Array], x: Array, axis: int | None, wanted: int
+) -> list[Array]:
+    """Undoes as_elements in the results."""
+    if axis is not None and x.ndim:
+        values = results[0].reshape((results[0].shape[0], *x.shape[:axis], *x.shape[axis + 1 :]))
+        results[0] = framework.move_axis(values, 0, axis)
+    elif wanted & INVERSE:
+        results[2] = results[2].reshape(x.shape)
+    return results
+
+
+@retried_without_cache
+def run_unique(
+    framework: Framework,
+    keys: Array,
+    flags: int,
+    threads: int,
+    wanted: int,
+    size: int | None,
+    placeholders: int = 0,
+) -> list[Array]:
+    """Groups the keys of a vector or the rows of a matrix. Without `size` it waits to learn their number.
+
+    Returns:
+        The values; the first indices, inverse, counts, order and offsets; and the number of groups as an
+        array of no dimensions, unless the shapes tell it. What is missing is None, or an empty array if its
+        bit is among the `placeholders`.
+    """
+    if framework.is_byte_swapped(keys):
+        values, *rest = run_unique(framework, framework.dense(keys), flags, threads, wanted, size)
+        return [values.astype(keys.dtype), *rest]
+
+    count = status = None
+    if size is None:
+        capacity, flags = _most_groups(keys, flags), flags | _core.UNPADDED
+        count = framework.new_word(keys, keys.ndim > 1)
+        if count is None:
+            raise RuntimeError("a CUDA graph cannot wait for the number of groups: use group_by with size=")
+    elif flags & _core.NUMBERED:
+        capacity, status = size, None if flags & _core.UNCHECKED else framework.new_word(keys)
+    else:
+        capacity = size
+        # The count has 64 bits, for which JAX may have no type.
+        count = framework.empty(
+            keys, (2 if flags & _core.INT32_INDICES else 1,), framework.index_dtype(flags)
+        )
+    # Placeholders are for the results of torch's operators, which must not share memory.
+    may_share = flags & _core.NUMBERED and wanted == EVERYTHING and not placeholders
+    if may_share and keys.shape[0] + capacity < _SHARED_BELOW:
+        results = _allocate_together(framework, keys, flags, capacity)
+    else:
+        results = allocate_groups(framework, keys, flags, wanted, capacity)
+    how: tuple[Any, ...] = (flags, threads, capacity, count, status, *results)
+    if not _core.unique(framework.hooks, keys, *how):
+        must_fit(_core.unique(framework.hooks, framework.dense(keys), *how))
+
+    # The GPU is busy now, so what can be done before the wait costs no time.
+    results.append(None if size is None or count is None else count[0, ...])
+    if placeholders & ~wanted:
+        add_placeholders(framework, keys, results, placeholders)
+    if status is not None and framework.has_failed(status, keys, is_stored_once=True):
+        raise ValueError(f"with num_groups={size}, keys must lie between 0 and {capacity - 1}")
+    if size is None:
+        found = framework.read_word(count, keys, is_stored_once=True)
+        if found != capacity:
+            _drop_spare_room(framework, results, wanted, capacity, found)
+    return results
+
+
+def allocate_groups(framework: Framework, keys: Array, flags: int, wanted: int, capacity: int) -> list[Array]:
+    empty, length, index_dtype = framework.empty, keys.shape[0], framework.index_dtype(flags)
+    return [
+        empty(keys, (capacity,) if keys.ndim == 1 else (capacity, keys.shape[1]), keys.dtype),
+        empty(keys, (capacity,), index_dtype) if wanted & FIRST_INDICES else None,
+        empty(keys, (length,), index_dtype) if wanted & INVERSE else None,
+        empty(keys, (capacity,), index_dtype) if wanted & COUNTS else None,
+        empty(keys, (length,), index_dtype) if wanted & ORDER else None,
+        empty(keys, (capacity + 1,), index_dtype) if wanted & OFFSETS else None,
+    ]
+
+
+def _allocate_together(framework: Framework, keys: Array, flags: int, capacity: int) -> list[Array]:
+    lengths = (keys.shape[0],) * 2 + (capacity, capacity, capacity + 1)
+    inverse, order, firsts, counts, offsets = framework.empty_vectors(
+        keys, lengths, framework.index_dtype(flags)
     )
+    return [framework.empty(keys, (capacity,), keys.dtype), firsts, inverse, counts, order, offsets]
+
+
+def add_placeholders(framework: Framework, keys: Array, results: list[Array], bits: int) -> None:
+    for place in range(1, len(results)):
+        if results[place] is None and bits >> (place - 1) & 1:
+            results[place] = framework.empty(keys, (0,), framework.hooks.int64)
+
+
+def _most_groups(keys: Array, flags: int) -> int:
+    length: int = keys.shape[0]
+    if keys.ndim == 1 and not flags & (_core.CONSECUTIVE | _core.NANS_APART):
+        return min(length, int(256**keys.itemsize))
+    return length
+
+
+def _drop_spare_room(
+    framework: Framework, results: list[Array], wanted: int, capacity: int, count: int
+) -> None:
+    by_copy = 8 * count < capacity and capacity - count > _SPARE_ENTRIES
+    results[0] = framework.truncate(results[0], count, by_copy)
+    if wanted & FIRST_INDICES:
+        results[1] = framework.truncate(results[1], count, by_copy)
+    if wanted & COUNTS:
+        results[3] = framework.truncate(results[3], count, by_copy)
+    if wanted & OFFSETS:
+        results[5] = framework.truncate(results[5], count + 1, by_copy)

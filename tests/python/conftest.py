@@ -1,7 +1,10 @@
-"""One suite for both devices. With --gpu every framework's arrays lie on the GPU, and nothing may skip."""
+"""One suite for both devices. With --gpu every framework's arrays lie on the GPU."""
 
+import collections
 import importlib.util
 import os
+import sys
+from pathlib import Path
 
 import kinds
 import pytest
@@ -23,13 +26,16 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--gpu", action="store_true", help="test on the GPU; needs torch, CuPy and JAX")
-    parser.addoption("--no-skips", action="store_true", help="fail if torch or JAX is not installed")
+    parser.addoption("--no-skips", action="store_true", help="fail unless all of frameworks.txt is installed")
 
 
 def pytest_configure(config):
     on_gpu = config.getoption("--gpu")
-    needed = ["torch", "jax", "expecttest"] if on_gpu or config.getoption("--no-skips") else []
-    for module in needed + (["cupy"] if on_gpu else []):
+    config.addinivalue_line("markers", "gpu: runs only with --gpu")
+    needed = ["torch", "jax", "expecttest", "cupy"] if on_gpu else []
+    if config.getoption("--no-skips"):
+        needed += ["torch", "jax", "expecttest", "pandas", "pyarrow", "polars"]
+    for module in needed:
         if importlib.util.find_spec(module) is None:
             raise pytest.UsageError(f"{module} is not installed")
     if not on_gpu:
@@ -39,7 +45,31 @@ def pytest_configure(config):
 
 
 def pytest_ignore_collect(collection_path, config):
-    return True if collection_path.name == "test_gpu.py" and not config.getoption("--gpu") else None
+    return True if collection_path.match("test_gpu*.py") and not config.getoption("--gpu") else None
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("--gpu"):
+        items[:] = [item for item in items if not item.get_closest_marker("gpu")]
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_terminal_summary(terminalreporter, config):
+    result = yield
+    skipped = terminalreporter.stats.get("skipped", [])
+    reasons = collections.Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    if reasons or not config.getoption("--gpu"):
+        terminalreporter.section("not run")
+    for reason, count in reasons.most_common():
+        terminalreporter.line(f"{count} tests or whole files: {reason}")
+    if reasons:
+        requirements = Path(__file__).with_name("frameworks.txt")
+        terminalreporter.line(f"    To run them: {sys.executable} -m pip install -r {requirements}")
+    if not config.getoption("--gpu"):
+        terminalreporter.line(
+            "Everything on the GPU. To run it, with torch, CuPy and JAX for CUDA: pytest --gpu"
+        )
+    return result
 
 
 def pytest_generate_tests(metafunc):

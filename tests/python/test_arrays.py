@@ -122,7 +122,7 @@ def test_bitonic_in_place(mutable_kind):
 
 @pytest.mark.parametrize("axis", [0, 1, 2])
 def test_permuted_arrays_and_sliced_rows_are_not_copied(mutable_kind, monkeypatch, axis):
-    monkeypatch.setattr("lanesort._sort_into._sort_copies", lambda *_: pytest.fail("copied"))
+    monkeypatch.setattr("lanesort._sort._sort_copies", lambda *_: pytest.fail("copied"))
     x = mutable_kind.put(oracle.draw("int32", (4, 5, 6)))
     for view, along in [(mutable_kind.permute(x, (2, 0, 1)), axis), (x[:, :, 1:4], 2), (x[::2, 0], 1)]:
         order = oracle.argsort(mutable_kind.get(view), along)

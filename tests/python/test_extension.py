@@ -1,10 +1,12 @@
-"""The extension's handling of devices, with capsules that claim to lie on a GPU that does not exist."""
+"""The extension's own checks. Some capsules here claim to lie on a GPU that does not exist."""
 
 import ctypes
+import sys
 
 import numpy as np
 import pytest
 from lanesort import _core
+from lanesort._frameworks.numpy import NUMPY
 
 CUDA, ROCM, MISSING_GPU = 2, 10, 99
 
@@ -22,8 +24,8 @@ def sort(device_type=None, is_claimed=lambda array: True, scratch=None, length=3
         return capsule
 
     keys, indices = np.zeros(length, np.float32), np.zeros(length, np.int64)
-    key_type = _core.KEY_TYPES["float32"]
-    return _core.sort(reader, scratch, 0, 0, keys, key_type, 0, 0, None, indices, (), (), None, None)
+    hooks = NUMPY.hooks._replace(reader=reader, scratch=scratch, stream=lambda keys: 0)
+    return _core.sort(hooks, keys, 0, 0, 0, None, indices)
 
 
 def test_missing_gpu():
@@ -43,8 +45,7 @@ def test_two_devices():
 
 def test_a_count_goes_to_a_bare_address():
     keys, count = np.int8([4, 2, 4]), ctypes.c_uint64()
-    how = (_core.KEY_TYPES["int8"], 0, 0, ctypes.addressof(count), *[None] * 7)
-    assert _core.unique(None, lambda _, size: np.empty(size, np.uint8), 0, 0, keys, *how) and count.value == 2
+    assert _core.unique(NUMPY.hooks, keys, 0, 0, 0, ctypes.addressof(count), None) and count.value == 2
 
 
 def test_the_allocators_error_passes_through():
@@ -53,3 +54,40 @@ def test_the_allocators_error_passes_through():
 
     with pytest.raises(MemoryError, match=r"no \d+ bytes"):
         sort(scratch=scratch, length=100_000)
+
+
+KEYS = np.int32([2, 0, 1])
+CALLS_WITH_ONE_ARRAY = {
+    "sort's values": lambda array: _core.sort(NUMPY.hooks, KEYS, 0, 0, 0, array, None),
+    "sort's indices": lambda array: _core.sort(NUMPY.hooks, KEYS, 0, 0, 0, None, array),
+    "a payload's out": lambda array: _core.sort(NUMPY.hooks, KEYS, 0, 0, 0, True, None, (KEYS,), (array,)),
+    "offsets": lambda array: _core.sort(NUMPY.hooks, KEYS, 0, 0, 0, True, None, (), (), array),
+    "top_k's values": lambda array: _core.top_k(NUMPY.hooks, KEYS, 0, 0, 0, 3, array, None),
+    "top_k's indices": lambda array: _core.top_k(NUMPY.hooks, KEYS, 0, 0, 0, 3, None, array),
+    "lengths": lambda array: _core.top_k(NUMPY.hooks, KEYS, 0, 0, 0, 3, True, True, array[:1]),
+    "lexsort's indices": lambda array: _core.lexsort(NUMPY.hooks, KEYS, 0, 0, (KEYS,), (0,), array),
+    "unique's values": lambda array: _core.unique(NUMPY.hooks, KEYS, 0, 0, 3, None, None, array),
+    "unique's indices": lambda array: _core.unique(NUMPY.hooks, KEYS, 0, 0, 3, None, None, None, array),
+}
+
+
+@pytest.mark.parametrize("name", CALLS_WITH_ONE_ARRAY)
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_every_dtype_is_checked(name, dtype):
+    array = np.zeros(3, dtype)
+    with pytest.raises(TypeError, match=dtype):
+        CALLS_WITH_ONE_ARRAY[name](array)
+    assert not array.any()
+
+
+def test_constants_keep_their_references():
+    """Built with the headers of Python 3.12, a module can drop references to these that 3.11 counts."""
+
+    def references_after(calls):
+        for _ in range(calls):
+            assert _core.sort(NUMPY.hooks, KEYS, 0, 0, 7, True, True) is None
+            assert _core.sort(NUMPY.hooks, KEYS, 0, 0, 0, None, True)[0] is None
+            assert _core.unique(NUMPY.hooks, KEYS, 0, 0, 3, None, None, np.empty_like(KEYS)) is True
+        return np.array([sys.getrefcount(each) for each in (None, True, False)])
+
+    assert abs(references_after(0) - references_after(3000)).max() < 100

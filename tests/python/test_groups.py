@@ -169,3 +169,14 @@ def test_lexsort_refusals(kind):
     ]:
         with pytest.raises(error, match=words):
             lanesort.lexsort(columns, **options)
+
+
+@pytest.mark.parametrize(("length", "num_groups"), [(7, 3), (50_000, 256), (50_000, 70_000)])
+def test_unchecked_keys_out_of_range_follow_the_last_group(kind, length, num_groups):
+    keys = np.random.default_rng(0).integers(-num_groups // 2, 3 * num_groups // 2 + 1, length, "int32")
+    is_kept = (keys >= 0) & (keys < num_groups)
+    groups = lanesort.group_by(kind.put(keys), num_groups=num_groups, check=False)
+    assert np.array_equal(kind.get(groups.order), np.where(is_kept, keys, num_groups).argsort(kind="stable"))
+    assert np.array_equal(kind.get(groups.inverse_indices), np.where(is_kept, keys, -1))
+    assert np.array_equal(kind.get(groups.counts), np.bincount(keys[is_kept], minlength=num_groups))
+    assert kind.get(groups.offsets)[-1] == is_kept.sum()

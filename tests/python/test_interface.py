@@ -1,5 +1,6 @@
 """What programs may rely on. A release may add names, keywords and attributes, and change none of these."""
 
+import contextlib
 import dataclasses
 import importlib
 import inspect
@@ -8,6 +9,7 @@ import types
 import lanesort
 import pytest
 from lanesort import _core
+from lanesort._frameworks.base import require_version
 
 ORDER = "axis=-1, descending=False, stable=True, nan_largest=False, offsets=None"
 PLACE = "threads=None, device=None"
@@ -26,6 +28,9 @@ PUBLIC = {
         f"equal_nan=True, index_dtype=None, {PLACE})",
         "group_by": "(keys, /, *, axis=None, size=None, num_groups=None, equal_nan=True, index_dtype=None, "
         f"check=True, {PLACE})",
+        "info": "()",
+        "Info": "version targets gpus problem",
+        "GpuInfo": "name memory_size compute_capability multiprocessors driver_version target tuning",
         "SortResult": "values indices",
         "TopKResult": "values indices",
         "Groups": "values indices inverse_indices counts order offsets num_groups",
@@ -38,6 +43,7 @@ PUBLIC = {
         "unique_consecutive": "(input, return_inverse=False, return_counts=False, dim=None)",
         "enable": "(*, devices=('cuda',))",
         "disable": "()",
+        "is_enabled": "(device=None)",
         "stats": "(*, reset=False)",
         "Routing": "",
         "Stats": "served declined",
@@ -56,6 +62,15 @@ OPERATORS = {
     "bool check, int threads) -> (Tensor, Tensor)",
     "unique": "(Tensor keys, int flags, int wanted, ScalarType index_dtype, SymInt? size, bool check, "
     "int threads) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+}
+SORTING_V2 = "Tensor keys, int flags, int threads, int axis, Tensor? offsets"
+OPERATORS_V2 = {
+    "sort": f"({SORTING_V2}) -> (Tensor, Tensor)",
+    "argsort": f"({SORTING_V2}) -> Tensor",
+    "lexsort": "(Tensor[] columns, int flags, int threads, int[] orders) -> Tensor",
+    "top_k": "(Tensor keys, int flags, int threads, int axis, SymInt k, Tensor? lengths) -> (Tensor, Tensor)",
+    "unique": "(Tensor keys, int flags, int threads, int wanted, SymInt? size) "
+    "-> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
 }
 
 
@@ -87,14 +102,31 @@ def test_version():
     assert [part.isdigit() for part in lanesort.__version__.split(".")] == [True] * 3
 
 
+def test_info():
+    info = lanesort.info()
+    assert info.version == lanesort.__version__ and bool(info.gpus) != bool(info.problem)
+    assert all(target.startswith(("sm_", "compute_")) for target in info.targets)
+
+
+@pytest.mark.parametrize(
+    ("found", "is_refused"), [("2.4.1+cu121", True), ("2.5.0a0", False), ("2.11.0", False)]
+)
+def test_too_old_a_framework_is_named(found, is_refused):
+    with pytest.raises(ImportError, match=r"torch 2\.5 or later") if is_refused else contextlib.nullcontext():
+        require_version("torch", found, "2.5")
+
+
 def test_what_an_exported_program_stores():
     torch = pytest.importorskip("torch")
     importlib.import_module("lanesort.torch")
-    from lanesort import _find_groups as groups
-    from lanesort._torch_operators import COUNTED
+    from lanesort import _unique as groups
+    from lanesort.torch._operators import COUNTED
 
     for name, schema in OPERATORS.items():
         assert str(getattr(torch.ops.lanesort, name).default._schema) == f"lanesort::{name}{schema}"
+    for name, schema in OPERATORS_V2.items():
+        assert str(getattr(torch.ops.lanesort, name).v2._schema) == f"lanesort::{name}.v2{schema}"
+    assert (_core.UNCHECKED, _core.INT32_INDICES) == (1 << 8, 1 << 9)
     sorting = _core.DESCENDING, _core.NAN_LARGEST, _core.UNSTABLE, _core.BITONIC, _core.RADIX
     assert sorting == (1, 2, 4, 8, 16)
     assert (_core.NANS_APART, _core.CONSECUTIVE, _core.NUMBERED, COUNTED) == (1, 4, 8, 1 << 16)

@@ -75,7 +75,7 @@ def test_any_strides(mutable_kind, data, shape, with_lengths):
 
 
 def test_permuted_keys_are_not_copied(mutable_kind, monkeypatch):
-    monkeypatch.setattr("lanesort._frameworks.base.Framework.run_dense", lambda *_: pytest.fail("copied"))
+    monkeypatch.setattr("lanesort._top_k.must_fit", lambda *_: pytest.fail("copied"))
     x = mutable_kind.permute(mutable_kind.put(oracle.draw("int32", (4, 5, 6))), (2, 0, 1))
     for axis in range(3):
         expected = expected_top(mutable_kind.get(x), 2, axis, descending=True)
@@ -99,3 +99,11 @@ def test_permuted_keys_are_not_copied(mutable_kind, monkeypatch):
 def test_refusals(kind, k, options, error, words):
     with pytest.raises(error, match=words):
         lanesort.top_k(kind.put(np.ones((2, 3), np.float32)), k, **options)
+
+
+@pytest.mark.parametrize("width", [0, 3])
+def test_lengths_are_checked_when_nothing_is_chosen(kind, width):
+    x = kind.put(np.ones((2, width), np.float32))
+    assert lanesort.top_k(x, 0, lengths=[0, width]).indices.shape == (2, 0)
+    with pytest.raises(ValueError, match="lengths"):
+        lanesort.top_k(x, 0, lengths=[0, width + 1])

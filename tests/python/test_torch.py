@@ -184,8 +184,8 @@ def test_array_interface_refusals(device):
 
 
 def test_without_the_exchange_table(device, monkeypatch):
-    adapter = sys.modules["lanesort._frameworks.torch"]
-    monkeypatch.setattr(adapter.TORCH, "reader", adapter._to_capsule)
+    tensors = lanesort.torch._tensors
+    monkeypatch.setattr(tensors.TENSORS, "hooks", tensors.TENSORS.hooks._replace(reader=tensors._to_capsule))
     x = draw((30, 2000), device)[1:, 1:]
     assert_same(lanesort.torch.sort(x), reference(x))
 

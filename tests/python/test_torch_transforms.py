@@ -6,6 +6,7 @@ import pytest
 torch = pytest.importorskip("torch")
 
 import lanesort.torch  # noqa: E402
+from lanesort._core import INT32_INDICES  # noqa: E402
 from tensors import assert_same  # noqa: E402
 
 
@@ -167,16 +168,16 @@ def test_writing_in_place_is_seen_by_autograd(device):
 
 @pytest.mark.parametrize("name", ["sort", "argsort", "top_k", "unique", "unique with a size", "lexsort"])
 def test_operators_are_well_formed(device, name):
-    x, sorting = distinct(device, 3, 4).T, (torch.int64, 0, 0, None, True, 0)
+    x, sorting = distinct(device, 3, 4).T, (0, 0, 0, None)
     arguments = {
         "sort": (x, *sorting),
         "argsort": (x, *sorting),
-        "top_k": (x, 2, 0, 0, torch.int32, None, True, 0),
-        "unique": (x, 0, 31, torch.int64, None, True, 0),
-        "unique with a size": (x[0], 0, 6, torch.int32, 5, True, 0),
-        "lexsort": (list(x), [0, 1, 0, 1], torch.int64, 0),
+        "top_k": (x, INT32_INDICES, 0, 0, 2, None),
+        "unique": (x, 0, 0, 31, None),
+        "unique with a size": (x[0], INT32_INDICES, 0, 6, 5),
+        "lexsort": (list(x), 0, 0, [0, 1, 0, 1]),
     }[name]
-    operator = getattr(torch.ops.lanesort, name.split()[0])
+    operator = getattr(torch.ops.lanesort, name.split()[0]).v2
     assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}
 
 

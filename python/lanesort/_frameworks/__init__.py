@@ -7,6 +7,9 @@ import sys
 from lanesort._frameworks.base import Framework
 from lanesort._frameworks.numpy import NUMPY
 
+# An import statement costs about a microsecond even when the module is loaded.
+_loaded: dict[str, Framework] = {}
+
 
 def framework_of(array: object) -> Framework:
     torch = sys.modules.get("torch")
@@ -21,14 +24,11 @@ def framework_of(array: object) -> Framework:
     return NUMPY
 
 
-# An import statement costs about a microsecond even when the module is loaded.
-_loaded: dict[str, Framework] = {}
-
-
 def _load(name: str) -> Framework:
+    """Loads a plug-in. torch.compile can follow an import statement, but not importlib."""
     framework: Framework
     if name == "torch":
-        from lanesort._frameworks.torch import TORCH as framework
+        from lanesort.torch._framework import TORCH as framework
     elif name == "cupy":
         from lanesort._frameworks.cupy import CUPY as framework
     else:

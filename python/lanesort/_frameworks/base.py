@@ -2,49 +2,86 @@
 
 from __future__ import annotations
 
+import functools
+import operator
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar, cast
 
 from lanesort import _core
 
 Array = Any
+Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Where an array's elements lie: its address, item size, shape and strides, in bytes.
+Placement = tuple[int, int, tuple[int, ...], tuple[int, ...]]
 
 _LOW_HALF = (1 << 32) - 1
 
 
-class Placement(NamedTuple):
-    """Where an array's elements lie, in bytes."""
+class Hooks(NamedTuple):
+    """What the extension needs from a framework. extension/call.h lists the fields in the same order."""
 
-    address: int
-    item_size: int
-    shape: tuple[int, ...]
-    strides: tuple[int, ...]
-
-    @staticmethod
-    def of(address: int, item_size: int, shape: Sequence[int], strides: Iterable[int]) -> Placement:
-        """The stride of a dimension with one element means nothing, so it is left out of comparisons."""
-        steps = (stride if size > 1 else 0 for size, stride in zip(shape, strides, strict=True))
-        return Placement(address, item_size, tuple(shape), tuple(steps))
+    # A DLPack exchange table, or None for the buffer protocol, or a function of an array that returns a
+    # DLPack capsule, or a Placement with the GPU's ordinal added.
+    reader: object
+    # The library's code for each dtype. Others are missing or have 0.
+    types: Mapping[Any, int]
+    int32: Any
+    int64: Any
+    empty: Callable[..., Array]
+    empty_like: Callable[..., Array]
+    scratch: Callable[..., Array]
+    # The stream for an array's GPU, unless a table tells it.
+    stream: Callable[[Array], int] | None = None
+    # A C function that waits for that stream, where the framework's own work and allocator do not follow it.
+    wait: Callable[[int], int] | None = None
+    # The most threads for a call that names no number.
+    threads: Callable[[], int] | None = None
+    # The GPU through which host arrays go, and the most bytes to use of it.
+    gpu: int | None = None
+    memory_limit: int = 0
+    # Faster than `empty`: functions of a shape, strides and a dtype. The second serves only the current GPU.
+    allocate_on_host: Callable[..., Array] | None = None
+    allocate_on_gpu: Callable[..., Array] | None = None
+    current_gpu: Callable[[], int] | None = None
 
 
 class Framework(ABC):
     name: str
 
-    # How the extension reads an array: a DLPack exchange table, a function that returns a DLPack capsule,
-    # or None for the buffer protocol.
-    reader: object = None
-
     # Whether an array of no dimensions counts as one row of one key.
     sorts_scalars = False
 
-    @abstractmethod
-    def adopt(self, given: Any, name: str) -> Array:
-        """The argument as an array, or a TypeError that says why lanesort cannot take it."""
+    # For traced arrays, these stand in for run_sort, run_top_k, run_unique and run_lexsort.
+    traced_sort: Callable[..., list[Array]]
+    traced_top_k: Callable[..., tuple[Array, Array]]
+    traced_unique: Callable[..., list[Array]]
+    traced_lexsort: Callable[..., Array]
+
+    def __init__(self, reader: object, types: Mapping[Any, int], **hooks: Any) -> None:
+        index_dtypes = self.dtype("int32"), self.dtype("int64")
+        self.hooks = Hooks(reader, types, *index_dtypes, self.empty, self.empty_like, self.scratch, **hooks)
 
     @abstractmethod
-    def from_list(self, like: Array, numbers: Any) -> Array:
-        """A sequence or NumPy array as an array on the device of `like`."""
+    def adopt(self, given: Any, name: str) -> Array:
+        """The argument as an array to read, or a TypeError that says why lanesort cannot take it."""
+
+    @abstractmethod
+    def adopt_out(self, given: Any, name: str) -> Array:
+        """The same for an array that is about to be written."""
+
+    @abstractmethod
+    def from_host(self, like: Array, numbers: Any, name: str) -> Array:
+        """A list or a NumPy array, as an array on the device of `like`."""
+
+    @abstractmethod
+    def dtype(self, name: str) -> Any: ...
+
+    @abstractmethod
+    def dtype_name(self, array: Array) -> str: ...
 
     @abstractmethod
     def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
@@ -58,9 +95,24 @@ class Framework(ABC):
     def dense(self, array: Array) -> Array:
         """The array, or a copy if need be: aligned, in native byte order, the last dimension fastest."""
 
+    def read_integer(self, given: Any, name: str) -> int:
+        try:
+            return operator.index(given)
+        except TypeError:
+            raise TypeError(f"{name} must be an integer, not {type(given).__name__}") from None
+
+    def index_flag(self, name: str | None) -> int:
+        return _core.INT32_INDICES if name == "int32" else 0
+
+    def index_dtype(self, flags: int) -> Any:
+        return self.hooks.int32 if flags & _core.INT32_INDICES else self.hooks.int64
+
     def empty_vectors(self, like: Array, lengths: tuple[int, ...], dtype: Any) -> Sequence[Array]:
         """Dense vectors, which may be parts of one allocation."""
         return [self.empty(like, (length,), dtype) for length in lengths]
+
+    def scratch(self, like: Array, size: int) -> Array:
+        return self.empty(like, (size,), self.dtype("uint8"))
 
     def move_axis(self, array: Array, source: int, destination: int) -> Array:
         order = [d for d in range(array.ndim) if d != source]
@@ -71,20 +123,8 @@ class Framework(ABC):
         """The start of a dense array that nothing else has seen. A copy frees the rest."""
         return array[:length].copy() if by_copy else array[:length]
 
-    def dtype(self, name: str) -> Any:
-        return name
-
-    def dtype_name(self, array: Array) -> str:
-        return str(array.dtype.name)
-
-    def key_type(self, keys: Array) -> int | None:
-        return _core.KEY_TYPES.get(self.dtype_name(keys))
-
-    def index_dtype(self, name: str | None) -> Any:
-        return self.dtype(name or "int64")
-
-    def is_int64(self, index_dtype: Any) -> bool:
-        return bool(index_dtype == "int64")
+    def copy_into(self, target: Array, source: Array) -> None:
+        target[...] = source
 
     def is_byte_swapped(self, array: Array) -> bool:
         return False
@@ -93,30 +133,25 @@ class Framework(ABC):
         """Whether the framework must see the call, to differentiate, batch or compile it."""
         return False
 
-    def prepare_out(self, out: Array, name: str) -> None:  # noqa: B027
-        """Called before an array of the caller's is written. Raises if it must not be."""
-
     def placement(self, array: Array) -> Placement | None:
         """None where it is unknown."""
         return None
-
-    def copy_into(self, target: Array, source: Array) -> None:
-        target[...] = source
-
-    def scratch(self, like: Array, size: int) -> Array:
-        return self.empty(like, (size,), self.dtype("uint8"))
 
     def is_capturing(self, like: Array) -> bool:
         """Whether the stream is recording a CUDA graph, so that nothing may wait for it."""
         return False
 
+    def free_cache(self, like: Array) -> bool:
+        """Gives the GPU back the memory that the framework keeps for later. False if it cannot."""
+        return False
+
     def new_word(self, like: Array, on_device: bool = False) -> Any:
-        """Eight bytes for a count or a verdict that the host will wait for, or None while it cannot wait.
+        """Eight bytes for a count or a status that the host will wait for, or None while it cannot wait.
 
         Args:
             on_device: Kernels read the word too, so it must lie near them.
         """
-        return None if self.is_capturing(like) else self.empty(like, (2,), self.dtype("int32"))
+        return None if self.is_capturing(like) else self.empty(like, (2,), self.hooks.int32)
 
     def read_word(self, word: Any, like: Array, is_stored_once: bool = False) -> int:
         """Waits for the GPU. A word is read once.
@@ -130,12 +165,34 @@ class Framework(ABC):
     def has_failed(self, word: Any, like: Array, is_stored_once: bool = False) -> bool:
         return self.read_word(word, like, is_stored_once) & _LOW_HALF != 0
 
-    def run(self, operation: Callable[..., bool], threads: int, keys: Array, *arguments: object) -> bool:
-        """Call an operation of the extension with this framework's reader, allocator and stream."""
-        return operation(self.reader, self.scratch, 0, threads, keys, *arguments)
 
-    def run_dense(
-        self, operation: Callable[..., bool], threads: int, keys: Array, *arguments: object
-    ) -> None:
-        if not self.run(operation, threads, keys, *arguments):
-            raise RuntimeError("lanesort: dense copies of these arrays still have unusable strides")
+def require_version(name: str, found: str, oldest: str) -> None:
+    def number(version: str) -> list[int]:
+        return [int(part) for part in re.findall("[0-9]+", version)]
+
+    if number(found) < number(oldest):
+        raise ImportError(f"lanesort needs {name} {oldest} or later, but this is {name} {found}")
+
+
+def retried_without_cache(run: Function) -> Function:
+    """A kernel is loaded at its first use, into memory that the framework's cache may have taken."""
+
+    @functools.wraps(run)
+    def retried(framework: Framework, keys: Array, *arguments: Any) -> Any:
+        try:
+            return run(framework, keys, *arguments)
+        except MemoryError as error:
+            # The traceback holds the first try's arrays, and each of them holds on to a block of the cache.
+            error.__traceback__ = None
+            if not framework.free_cache(keys):
+                raise
+        return run(framework, keys, *arguments)
+
+    return cast(Function, retried)
+
+
+def must_fit(results: Result | None) -> Result:
+    """The extension's results for dense copies, which only unchecked arguments can make it decline."""
+    if results is None:
+        raise ValueError("lanesort: the keys' dtype, their shape or an option does not suit this operation")
+    return results

@@ -2,70 +2,108 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import contextlib
 from typing import Any
 
 import cupy  # type: ignore[import-not-found, import-untyped, unused-ignore]
 
-from lanesort._frameworks.base import Array, Framework, Placement
-from lanesort._frameworks.numpy import importable, name_of_dtype
+from lanesort._frameworks.base import Array, Placement, require_version
+from lanesort._frameworks.cuda import keep_with_graph
+from lanesort._frameworks.numpy import NUMPY, WithNumPyDtypes
 
-# Tells the exporter to order no streams: the sort runs in CuPy's own.
-_NO_SYNCHRONISATION = -1
+require_version("CuPy", cupy.__version__, "13.0")
 
-
-def _to_capsule(array: Array) -> object:
-    # Not every release exports bfloat16, and the extension needs only the width.
-    exported = array.view("uint16") if array.itemsize == 2 else array
-    return exported.__dlpack__(stream=_NO_SYNCHRONISATION)
+_NO_CHANGE = contextlib.nullcontext()
 
 
-class CuPy(Framework):
+def _on_device_of(array: Array) -> Any:
+    """Entering even the current device would replace the caller's context by the primary one."""
+    return _NO_CHANGE if array.data.device_id == cupy.cuda.runtime.getDevice() else array.device
+
+
+def _stream(array: Array) -> int:
+    return int(cupy.cuda.get_current_stream(array.data.device_id).ptr)
+
+
+def _is_capturing(stream: int) -> bool:
+    return bool(stream and cupy.cuda.runtime.streamIsCapturing(stream))
+
+
+def _keep_if_captured(array: Array) -> None:
+    """CuPy's pool knows nothing of graphs, and would hand out memory that a later launch overwrites."""
+    if _is_capturing(stream := _stream(array)):
+        keep_with_graph(stream, array.data)
+
+
+def _describe(array: Array) -> tuple[Any, ...]:
+    """The extension reads every array of a call through this, its scratch too."""
+    _keep_if_captured(array)
+    return array.data.ptr, array.itemsize, array.shape, array.strides, array.data.device_id
+
+
+def _is_aligned(array: Array) -> bool:
+    bits = array.data.ptr
+    for stride in array.strides:
+        bits |= stride
+    return bool(array.itemsize == 0 or bits % array.itemsize == 0)
+
+
+class CuPy(WithNumPyDtypes):
     name = "CuPy"
-    reader = staticmethod(_to_capsule)
 
     def adopt(self, given: Any, name: str) -> Array:
+        # CuPy's own kernels fault on an unaligned array, so not even a reshape may see it.
+        return given if _is_aligned(given) else self._copy(given)
+
+    def adopt_out(self, given: Any, name: str) -> Array:
         return given
 
-    def from_list(self, like: Array, numbers: Any) -> Array:
-        with like.device:
-            return cupy.asarray(importable(numbers))
+    def from_host(self, like: Array, numbers: Any, name: str) -> Array:
+        if self.is_capturing(like):
+            raise RuntimeError(f"a CUDA graph cannot copy {name} from the host: pass a CuPy array")
+        with _on_device_of(like):
+            is_list = isinstance(numbers, (list, tuple))  # which may hold numbers that lie on the GPU
+            return cupy.asarray(numbers if is_list else NUMPY.from_host(like, numbers, name))
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
-        with like.device:
+        with _on_device_of(like):
             return cupy.empty(shape, dtype)
 
     def empty_like(self, like: Array, dtype: Any) -> Array:
-        with like.device:
+        with _on_device_of(like):
             return cupy.empty_like(like, dtype)
 
     def dense(self, array: Array) -> Array:
-        with array.device:
-            return array if array.flags.c_contiguous else array.copy(order="C")
+        return array if array.flags.c_contiguous else self._copy(array)
+
+    def _copy(self, array: Array) -> Array:
+        copy = self.empty(array, array.shape, array.dtype)
+        self.copy_into(copy, array)
+        return copy
 
     def truncate(self, array: Array, length: int, by_copy: bool) -> Array:
-        with array.device:
-            return super().truncate(array, length, by_copy)
-
-    def dtype_name(self, array: Array) -> str:
-        return name_of_dtype(array.dtype)
-
-    def placement(self, array: Array) -> Placement:
-        return Placement.of(array.data.ptr, array.itemsize, array.shape, array.strides)
+        return self._copy(array[:length]) if by_copy else array[:length]
 
     def copy_into(self, target: Array, source: Array) -> None:
-        with target.device:
+        _keep_if_captured(target)
+        _keep_if_captured(source)
+        if not (_is_aligned(target) and _is_aligned(source)):
+            target, source = (each[..., None].view("uint8") for each in (target, source))
+        with _on_device_of(target):
             cupy.copyto(target, source)
 
+    def placement(self, array: Array) -> Placement:
+        return array.data.ptr, array.itemsize, array.shape, array.strides
+
     def is_capturing(self, like: Array) -> bool:
-        with like.device:
-            stream = cupy.cuda.get_current_stream()
-            return bool(stream.ptr and stream.is_capturing())
+        return _is_capturing(_stream(like))
 
-    def run(self, operation: Callable[..., bool], threads: int, keys: Array, *arguments: object) -> bool:
-        with keys.device:
-            stream = cupy.cuda.get_current_stream().ptr
-            return operation(self.reader, self.scratch, stream, threads, keys, *arguments)
+    def free_cache(self, like: Array) -> bool:
+        if self.is_capturing(like):
+            return False
+        with _on_device_of(like):
+            cupy.get_default_memory_pool().free_all_blocks()
+        return True
 
 
-CUPY = CuPy()
+CUPY = CuPy(_describe, stream=_stream)

@@ -7,16 +7,17 @@ else has seen, and waits for the sort before JAX may read them or reuse the work
 from __future__ import annotations
 
 import ctypes
-import functools
-from collections.abc import Callable
 from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 
-from lanesort._frameworks.base import Array, Framework
-from lanesort._frameworks.numpy import importable, name_of_dtype
+from lanesort._frameworks.base import Array, require_version
+from lanesort._frameworks.cuda import driver
+from lanesort._frameworks.numpy import NUMPY, WithNumPyDtypes
+
+require_version("JAX", jax.__version__, "0.4.30")
 
 # Workspaces are whole rows of this many bytes: no dimension passes 2^31, and fewer shapes are compiled.
 _SCRATCH_ROW = 1 << 16
@@ -31,24 +32,21 @@ def _to_capsule(array: Array) -> object:
     return array.block_until_ready().__dlpack__()
 
 
-@functools.cache
-def _driver() -> ctypes.CDLL:
-    return ctypes.CDLL("libcuda.so.1")
-
-
-def _wait_for(stream: int) -> None:
-    result = _driver().cuStreamSynchronize(ctypes.c_void_p(stream))
-    if result:
-        raise RuntimeError(f"lanesort: cuStreamSynchronize failed with CUDA error {result}")
-
-
 def _device_of(array: Array) -> Any:
     return next(iter(array.devices()))
 
 
-class Jax(Framework):
+def _stream(array: Array) -> int:
+    return int(_device_of(array).get_stream_for_external_ready_events())
+
+
+def _find_wait() -> Any:
+    library = driver()
+    return library and ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_void_p)(("cuStreamSynchronize", library))
+
+
+class Jax(WithNumPyDtypes):
     name = "JAX"
-    reader = staticmethod(_to_capsule)
 
     def adopt(self, given: Any, name: str) -> Array:
         _refuse_tracer(given)
@@ -60,12 +58,21 @@ class Jax(Framework):
             raise TypeError(f"{name} is on device {_device_of(given)}, neither the CPU nor an NVIDIA GPU")
         return given
 
-    def from_list(self, like: Array, numbers: Any) -> Array:
-        host = np.asarray(importable(numbers))
+    def adopt_out(self, given: Any, name: str) -> Array:
+        raise TypeError(f"{name} cannot be used with JAX arrays, which are immutable")
+
+    def from_host(self, like: Array, numbers: Any, name: str) -> Array:
+        host = NUMPY.from_host(like, numbers, name)
         array = jax.device_put(host, _device_of(like))
         if host.dtype.kind == "i" and not np.array_equal(host.astype(array.dtype), host):
-            raise ValueError(f"offsets or other integers do not fit {array.dtype}, JAX's widest without x64")
+            raise ValueError(f"{name} does not fit {array.dtype}, JAX's widest integer without x64")
         return array
+
+    def index_flag(self, name: str | None) -> int:
+        widest = jax.dtypes.canonicalize_dtype(np.int64).name
+        if name == "int64" and widest != name:
+            raise ValueError("index_dtype is int64, which JAX has only with jax_enable_x64")
+        return super().index_flag(name or widest)
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
         array = jnp.empty(shape, dtype, device=_device_of(like))
@@ -75,6 +82,9 @@ class Jax(Framework):
     def empty_like(self, like: Array, dtype: Any) -> Array:
         return self.empty(like, like.shape, dtype)
 
+    def scratch(self, like: Array, size: int) -> Array:
+        return self.empty(like, (-(-size // _SCRATCH_ROW), _SCRATCH_ROW), "uint8")
+
     def dense(self, array: Array) -> Array:
         # Only an array that was imported or given a layout is not dense already.
         return jax.device_put(np.array(array, order="C"), _device_of(array))
@@ -82,35 +92,5 @@ class Jax(Framework):
     def truncate(self, array: Array, length: int, by_copy: bool) -> Array:
         return array[:length]  # always a copy
 
-    def dtype_name(self, array: Array) -> str:
-        return name_of_dtype(array.dtype)
 
-    def index_dtype(self, name: str | None) -> Any:
-        widest = jax.dtypes.canonicalize_dtype(np.int64).name
-        if name == "int64" and widest != name:
-            raise ValueError("index_dtype is int64, which JAX has only with jax_enable_x64")
-        return name or widest
-
-    def prepare_out(self, out: Array, name: str) -> None:
-        raise TypeError(f"{name} cannot be used with JAX arrays, which are immutable")
-
-    def scratch(self, like: Array, size: int) -> Array:
-        return self.empty(like, (-(-size // _SCRATCH_ROW), _SCRATCH_ROW), "uint8")
-
-    def run(self, operation: Callable[..., bool], threads: int, keys: Array, *arguments: object) -> bool:
-        held = []
-
-        def held_scratch(like: Array, size: int) -> Array:
-            held.append(self.scratch(like, size))
-            return held[-1]
-
-        device = _device_of(keys)
-        stream = device.get_stream_for_external_ready_events() if device.platform != "cpu" else 0
-        try:
-            return operation(self.reader, held_scratch, stream, threads, keys, *arguments)
-        finally:
-            if stream:
-                _wait_for(stream)
-
-
-JAX = Jax()
+JAX = Jax(_to_capsule, stream=_stream, wait=_find_wait())

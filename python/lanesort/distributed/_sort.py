@@ -11,9 +11,9 @@ import torch.distributed as dist
 from torch import Tensor
 
 import lanesort
-from lanesort._frameworks.torch import KEY_TYPES, needs_derivatives
 from lanesort.distributed import _agreement as agreement
 from lanesort.distributed._splitters import find_cuts
+from lanesort.torch._tensors import KEY_TYPES, needs_derivatives
 
 
 @overload

@@ -13,7 +13,7 @@ import torch
 import torch.distributed as dist
 from torch import Tensor
 
-from lanesort._frameworks.torch import SIGNED_TYPES
+from lanesort.torch._tensors import SIGNED_TYPES
 
 # With every s-th key of P ranks sampled, a rank gets fewer than (P + 1) s keys above its share. This many
 # samples for each pair of ranks keep that below a tenth of the share.

@@ -8,7 +8,8 @@ tensor([1, 2, 0])
 enable() routes torch's own operators through lanesort, so that unchanged code uses it.
 """
 
-from lanesort.torch._routing import Routing, Stats, disable, enable, stats
+from lanesort.torch import _lexsort, _stored  # noqa: F401 (they register operators that exported programs hold)
+from lanesort.torch._routing import Routing, Stats, disable, enable, is_enabled, stats
 from lanesort.torch._sort import argsort, sort
 from lanesort.torch._topk import topk
 from lanesort.torch._unique import unique, unique_consecutive
@@ -19,6 +20,7 @@ __all__ = [
     "argsort",
     "disable",
     "enable",
+    "is_enabled",
     "sort",
     "stats",
     "topk",

@@ -9,10 +9,14 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor
 
-from lanesort._frameworks.torch import KEY_TYPES, is_dense_and_reachable, is_frozen, needs_derivatives
-from lanesort._torch_operators import calls
+from lanesort import _core
+from lanesort.torch._operators import calls
+from lanesort.torch._tensors import KEY_TYPES, is_dense_and_reachable, is_frozen, needs_derivatives
 
 Result = TypeVar("Result")
+
+# By `descending` or `largest`. The order is stable whatever the caller allows.
+FLAGS = {False: _core.NAN_LARGEST, True: _core.NAN_LARGEST | _core.DESCENDING}
 
 
 def alias_of_dim(axis: int, dim: int) -> int:
@@ -44,7 +48,9 @@ def takes_input(keys: Any, dim: Any) -> bool:
 
 def _is_ordinary_subclass(tensor: Tensor) -> bool:
     """A subclass that does its own dispatch, such as DTensor, knows torch's operators but not lanesort's."""
-    return torch.compiler.is_compiling() or type(tensor).__torch_dispatch__ is Tensor.__torch_dispatch__
+    if torch.compiler.is_compiling():  # the compiler's own stand-ins dispatch too, but wrap no tensors
+        return not hasattr(type(tensor), "__tensor_flatten__")
+    return type(tensor).__torch_dispatch__ is Tensor.__torch_dispatch__
 
 
 def takes_out(keys: Tensor, out: Any, dtype: torch.dtype) -> bool:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import threading
 import warnings
-from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple, cast
 
 import torch
+from torch.utils._contextlib import context_decorator
 
 from lanesort import _core
-from lanesort._torch_operators import Library, calls
+from lanesort._frameworks.base import Function
 from lanesort.torch import _sort, _topk, _unique
+from lanesort.torch._operators import Library, calls
 
 # By overload of an aten operator: a function of its arguments that returns None to decline.
 _KERNELS = _sort.KERNELS | _topk.KERNELS | _unique.KERNELS
@@ -19,6 +23,9 @@ _DISPATCH_KEYS = {"cuda": "CUDA", "cpu": "CPU"}
 
 _lock = threading.Lock()
 _libraries: dict[str, Library] = {}  # by routed device type
+_enabled: set[str] = set()  # the device types that enable() has asked for
+_running: Counter[str] = Counter()  # the calls of decorated functions that are under way, by device type
+_unusable_gpus: set[int] = set()
 
 
 class Stats(NamedTuple):
@@ -29,21 +36,45 @@ class Stats(NamedTuple):
 
 
 class Routing:
-    """What enable returns. As a context manager it restores the earlier routing on exit."""
+    """What enable returns: a context manager that restores the earlier routing on exit, and a decorator."""
 
-    def __init__(self, earlier: frozenset[str]) -> None:
-        self._earlier = earlier
+    def __init__(self, devices: frozenset[str], earlier: frozenset[str]) -> None:
+        self._devices, self._earlier = devices, earlier
+        self._has_decorated = False
 
     def __enter__(self) -> Routing:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        with _lock:
-            _route_only(self._earlier)
+        with _changing_routes():
+            _enabled.clear()
+            _enabled.update(self._earlier)
+
+    def __call__(self, function: Function) -> Function:
+        """Routes only while the function runs, so it first undoes the call of enable that made it."""
+        if not self._has_decorated:
+            self._has_decorated = True
+            self.__exit__()
+        decorate: Any = context_decorator  # which follows generators too, and has no annotations
+        return cast(Function, decorate(self._during_call, function))
+
+    @contextlib.contextmanager
+    def _during_call(self) -> Iterator[None]:
+        """Counted, since calls in several threads need not end in the order in which they began."""
+        try:
+            with _changing_routes():
+                _running.update(self._devices)
+            yield
+        finally:
+            with _changing_routes():
+                _running.subtract(self._devices)
 
 
 def enable(*, devices: Iterable[str] = ("cuda",)) -> Routing:
     """Route torch's sort, topk and unique through lanesort, in every thread, from now on.
+
+    What lanesort cannot serve still goes to torch's kernels. The result is also a context manager and a
+    decorator, which limit the routing to a block or to a function's calls.
 
     Args:
         devices: "cuda", "cpu" or both. Those already routed stay so.
@@ -57,21 +88,27 @@ def enable(*, devices: Iterable[str] = ("cuda",)) -> Routing:
         if device not in _DISPATCH_KEYS:
             raise ValueError(f"devices holds {device!r}, but only 'cuda' and 'cpu' can be routed")
     if not hasattr(torch.library, "get_kernel"):
-        raise RuntimeError(f"enable() needs torch.library.get_kernel, which torch {torch.__version__} lacks")
-    if "cuda" in wanted and torch.version.hip is not None:
-        raise RuntimeError("this torch is built for ROCm, but lanesort runs only on NVIDIA GPUs")
-    if "cuda" in wanted and not _core.HAS_CUDA and torch.cuda.is_available():
-        raise RuntimeError("this lanesort was built without CUDA: reinstall it with nvcc 13 on the PATH")
-    with _lock:
-        earlier = frozenset(_libraries)
-        _route_only(earlier | wanted)
-    return Routing(earlier)
+        warnings.warn(
+            f"lanesort routes nothing: that needs torch 2.9, but this is {torch.__version__}",
+            RuntimeWarning,
+            2,
+        )
+        wanted = frozenset()
+    with _changing_routes():
+        earlier = frozenset(_enabled)
+        _enabled.update(wanted)
+    return Routing(wanted, earlier)
 
 
 def disable() -> None:
     """Give every operator back to torch."""
-    with _lock:
-        _route_only(frozenset())
+    with _changing_routes():
+        _enabled.clear()
+
+
+def is_enabled(device: str | None = None) -> bool:
+    """Whether torch's operators are routed on "cuda", on "cpu", or by default on either."""
+    return bool(_libraries) if device is None else device in _libraries
 
 
 def stats(*, reset: bool = False) -> Stats:
@@ -89,20 +126,32 @@ def stats(*, reset: bool = False) -> Stats:
     return counts
 
 
-def _route_only(devices: frozenset[str]) -> None:
-    for device in _libraries.keys() - devices:
-        _libraries.pop(device)._destroy()
-    for device in devices - _libraries.keys():
-        _libraries[device] = _replace_kernels(_DISPATCH_KEYS[device])
+@contextlib.contextmanager
+def _changing_routes() -> Iterator[None]:
+    with _lock:
+        yield
+        devices = _enabled.union(+_running)
+        for device in _libraries.keys() - devices:
+            _libraries.pop(device)._destroy()
+        for device in devices - _libraries.keys():
+            _libraries[device] = _replace_kernels(_DISPATCH_KEYS[device])
 
 
 def _replace_kernels(dispatch_key: str) -> Library:
     library = Library("aten", "IMPL")
+    if dispatch_key == "CUDA" and not torch._C._has_cuda:  # such a torch has no kernel to replace
+        return library
+    is_rocm = dispatch_key == "CUDA" and torch.version.hip is not None
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", message="(?s).*Overriding a previously registered kernel")
         for name, kernel in _KERNELS.items():
-            library.impl(name, _with_fallback(kernel, name, dispatch_key), dispatch_key, allow_override=True)
+            routed = _with_fallback(_refuse_rocm if is_rocm else kernel, name, dispatch_key)
+            library.impl(name, routed, dispatch_key, allow_override=True)
     return library
+
+
+def _refuse_rocm(*arguments: Any, **options: Any) -> None:
+    raise _core.UnusableGpu("lanesort: this torch is built for ROCm, but lanesort runs only on NVIDIA GPUs")
 
 
 def _with_fallback(kernel: Callable[..., Any], name: str, dispatch_key: str) -> Callable[..., Any]:
@@ -111,9 +160,17 @@ def _with_fallback(kernel: Callable[..., Any], name: str, dispatch_key: str) -> 
     keyset = torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, dispatch_key))
 
     def routed(*arguments: Any, **options: Any) -> Any:
-        result = kernel(*arguments, **options)
-        if result is not None:
-            return result
+        # Each of these failures comes before anything is written.
+        try:
+            if not (_unusable_gpus and arguments[0].get_device() in _unusable_gpus):
+                result = kernel(*arguments, **options)
+                if result is not None:
+                    return result
+        except (MemoryError, torch.OutOfMemoryError):
+            pass  # torch's kernel may need less
+        except _core.UnusableGpu as error:
+            _unusable_gpus.add(arguments[0].get_device())
+            warnings.warn(f"{error}; torch's own kernels serve {arguments[0].device}", RuntimeWarning, 2)
         calls["declined"] += 1
         return original.call_boxed(keyset, *arguments, **options)
 

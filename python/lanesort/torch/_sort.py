@@ -1,4 +1,4 @@
-"""torch.sort and torch.argsort, and the kernels that stand in for torch's own."""
+"""torch.sort and torch.argsort, the kernels that stand in for torch's own, and the operators."""
 
 from __future__ import annotations
 
@@ -10,10 +10,9 @@ import torch
 from torch import Tensor
 
 from lanesort import _core
-from lanesort._frameworks.torch import TOOLS, TORCH, is_traced
-from lanesort._sort_into import sort_into
-from lanesort._torch_operators import COUNTED, calls, traced_sort
+from lanesort._sort import run_sort
 from lanesort.torch._calls import (
+    FLAGS,
     alias_of_dim,
     copy_to_outs,
     count_storages,
@@ -24,11 +23,10 @@ from lanesort.torch._calls import (
     takes_out,
     takes_pair,
 )
+from lanesort.torch._operators import COUNTED, calls, count, define, gather, may_be_differentiated
+from lanesort.torch._tensors import TENSORS, is_traced
 
 _SortOut: type[torch.return_types.sort] = vars(torch.return_types)["sort_out"]
-
-# By `descending`. The sort is stable whatever the caller allows.
-FLAGS = {False: _core.NAN_LARGEST, True: _core.NAN_LARGEST | _core.DESCENDING}
 
 
 def sort(
@@ -47,18 +45,24 @@ def sort(
     """
     if axis is not None:
         dim = alias_of_dim(axis, dim)
-    is_eager = out is None and type(stable) is bool and type(input) is Tensor and not is_traced(input)
-    if is_eager and (plain := _core.anew(TOOLS, input, dim, descending)):
-        calls["served"] += 1
-        return torch.return_types.sort(plain)
+    if (
+        out is None
+        and type(stable) is type(descending) is bool
+        and type(input) is Tensor
+        and not is_traced(input)
+    ):
+        results: Any = _sort_in_one_step(input, dim, descending, True)
+        if results:
+            return torch.return_types.sort(results)
     if not _takes_call(input, dim, descending, stable) or not (out is None or takes_pair(input, out)):
         return decline(torch.sort, input, dim=dim, descending=descending, stable=stable, out=out)
 
-    results: Any
-    if is_traced(input) if out is None else is_traced(input, *out):
-        results = _sort_traced(input, dim, descending, True, out)
+    dim = operator.index(dim)
+    if is_traced(input, *(out or ())):
+        results = traced(input, FLAGS[descending] | COUNTED, 0, dim % (input.ndim or 1), True)
+        results = results if out is None else copy_to_outs(out, results)
     elif out is None:
-        results = _sort_new(input, dim, descending)
+        results = _sort_new(input, dim, descending, True)
     else:
         torch.autograd.graph.increment_version(out)
         results = _sort_out(input, dim, descending, out[0], out[1])
@@ -85,29 +89,41 @@ def argsort(
     if not takes_call or not (out is None or takes_out(input, out, torch.int64)):
         return decline(torch.argsort, input, dim=dim, descending=descending, stable=stable, out=out)
 
-    if out is not None or is_traced(input):
-        return _sort_traced(input, dim, descending, False, None if out is None else (out,))[0]
-    indices = torch.empty_like(input, dtype=torch.int64)
-    sort_into(TORCH, input, dim, FLAGS[descending], None, indices)
-    calls["served"] += 1
-    return indices
+    dim = operator.index(dim)
+    indices: Tensor
+    if is_traced(input):
+        indices = traced(input, FLAGS[descending] | COUNTED, 0, dim % (input.ndim or 1), None)[1]
+    else:
+        indices = (
+            _sort_in_one_step(input, dim, descending, None) or _sort_new(input, dim, descending, None)
+        )[1]
+    return indices if out is None else copy_to_outs((out,), (indices,))[0]
 
 
 def _takes_call(keys: Any, dim: Any, descending: Any, stable: Any) -> bool:
     return type(descending) is bool and (stable is None or type(stable) is bool) and takes_input(keys, dim)
 
 
-def _sort_new(keys: Tensor, dim: int, descending: bool) -> tuple[Tensor, Tensor]:
-    # A vector's results are dense whatever its stride, so its copy can take the short way.
-    if keys.ndim == 1 and (plain := _core.anew(TOOLS, keys.contiguous(), dim, descending)):
+def _sort_in_one_step(
+    keys: Tensor, dim: int, descending: bool, values: bool | None
+) -> tuple[Any, ...] | None:
+    """None if the call needs more: checks, a copy, or room for a kernel."""
+    try:
+        results = _core.sort(TENSORS.hooks, keys, FLAGS[descending], 0, dim, values, True)
+    except MemoryError:
+        return None
+    if results:
         calls["served"] += 1
-        return plain
-    # empty_like infers the same strides as torch's sort.
-    values = torch.empty_like(keys)
-    indices = torch.empty_like(keys, dtype=torch.int64)
-    sort_into(TORCH, keys, dim, FLAGS[descending], values, indices)
+    return results
+
+
+def _sort_new(keys: Tensor, dim: int, descending: bool, values: bool | None) -> tuple[Any, ...]:
+    # A vector's results are dense whatever its stride, so its copy can take the short way.
+    results = run_sort(
+        TENSORS, keys.contiguous() if keys.ndim == 1 else keys, FLAGS[descending], 0, dim, values, True
+    )
     calls["served"] += 1
-    return values, indices
+    return results
 
 
 def _sort_out(
@@ -117,19 +133,11 @@ def _sort_out(
     resize(indices, keys)
     # torch lets outputs overlap the keys in any way. lanesort allows only a sort in place.
     if count_storages(keys, values, indices) < (2 if values is keys else 3):
-        new_values, new_indices = _sort_new(keys, dim, descending)
+        new_values, new_indices = _sort_new(keys, dim, descending, True)
         return values.copy_(new_values), indices.copy_(new_indices)
-    sort_into(TORCH, keys, dim, FLAGS[descending], values, indices)
+    run_sort(TENSORS, keys, FLAGS[descending], 0, dim, values, indices)
     calls["served"] += 1
     return values, indices
-
-
-def _sort_traced(
-    keys: Tensor, dim: int, descending: bool, with_values: bool, outs: Sequence[Tensor] | None
-) -> Sequence[Tensor]:
-    how = (operator.index(dim) % (keys.ndim or 1), FLAGS[descending] | COUNTED, None, False, 0)
-    results = traced_sort(keys, (), how, with_values, torch.int64)
-    return results if outs is None else copy_to_outs(outs, results)
 
 
 # The dispatcher calls these below autograd, vmap and subclasses. They return None to decline.
@@ -137,11 +145,10 @@ def _sort_traced(
 
 def sort_kernel(
     keys: Tensor, *, stable: bool | None, dim: int = -1, descending: bool = False
-) -> tuple[Tensor, Tensor] | None:
-    if plain := _core.anew(TOOLS, keys, dim, descending):
-        calls["served"] += 1
-        return plain
-    return _sort_new(keys, dim, descending) if takes_keys(keys, dim) else None
+) -> tuple[Tensor, ...] | None:
+    if results := _sort_in_one_step(keys, dim, descending, True):
+        return results
+    return _sort_new(keys, dim, descending, True) if takes_keys(keys, dim) else None
 
 
 def sort_out_kernel(
@@ -157,5 +164,63 @@ def sort_out_kernel(
     return _sort_out(keys, dim, descending, values, indices) if takes_outs and takes_keys(keys, dim) else None
 
 
-# torch's other forms of sort, and argsort, msort and quantile, end in these two.
+# torch's other forms of sort, and all its functions that sort, end in these two.
 KERNELS: dict[str, Callable[..., Any]] = {"sort.stable": sort_kernel, "sort.values_stable": sort_out_kernel}
+
+
+def traced(
+    keys: Tensor,
+    flags: int,
+    threads: int,
+    axis: int,
+    with_values: bool | None,
+    payloads: tuple[Tensor, ...] = (),
+    offsets: Tensor | None = None,
+) -> list[Any]:
+    """Returns the values or None, the indices, and the payloads. `axis` counts from 0."""
+    if with_values and not may_be_differentiated(keys):
+        values, indices = torch.ops.lanesort.sort.v2(keys.detach(), flags, threads, axis, offsets)
+    else:
+        indices = torch.ops.lanesort.argsort.v2(keys.detach(), flags, threads, axis, offsets)
+        values = _reorder(keys, axis, indices) if with_values else None
+    # A scalar key has no axis along which its payload could move.
+    return [values, indices] + [
+        _reorder(each, axis, indices) if keys.ndim else each.clone() for each in payloads
+    ]
+
+
+def _reorder(source: Tensor, axis: int, indices: Tensor) -> Tensor:
+    """Gathers into the strides that a direct sort gives."""
+    result = gather(source, axis, indices)
+    return result if source.is_contiguous() else torch.empty_like(source).copy_(result)
+
+
+def _define(name: str, with_values: bool) -> None:
+    def run(keys: Tensor, flags: int, threads: int, axis: int, offsets: Tensor | None) -> Any:
+        results = run_sort(TENSORS, keys, flags, threads, axis, with_values or None, True, (), offsets)
+        count(flags)
+        return results if with_values else results[1]
+
+    def allocate(keys: Tensor, flags: int, *rest: Any) -> Any:
+        indices = torch.empty_like(keys, dtype=TENSORS.index_dtype(flags))
+        return (torch.empty_like(keys), indices) if with_values else indices
+
+    def batch(info: Any, dims: Any, keys: Tensor, flags: int, threads: int, axis: int, offsets: Any) -> Any:
+        if offsets is not None:
+            raise NotImplementedError("lanesort cannot vmap over a sort with offsets")
+        rows = keys.movedim(dims[0], 0)
+        of_scalars = rows.ndim == 1
+        result = getattr(torch.ops.lanesort, name).v2(
+            rows.unsqueeze(1) if of_scalars else rows, flags, threads, axis + 1, None
+        )
+        if not with_values:
+            return (result.squeeze(1) if of_scalars else result), 0
+        return tuple(part.squeeze(1) if of_scalars else part for part in result), (0, 0)
+
+    results = "(Tensor, Tensor)" if with_values else "Tensor"
+    schema = f"{name}.v2(Tensor keys, int flags, int threads, int axis, Tensor? offsets) -> {results}"
+    define(schema, run, allocate, batch)
+
+
+_define("sort", with_values=True)
+_define("argsort", with_values=False)

@@ -1,4 +1,4 @@
-"""torch.topk, and the kernels that stand in for torch's own."""
+"""torch.topk, the kernels that stand in for torch's own, and the operator."""
 
 from __future__ import annotations
 
@@ -10,20 +10,23 @@ import torch
 from torch import Tensor
 
 from lanesort import _core
-from lanesort._frameworks.torch import KEY_TYPES, TOOLS, TORCH, is_traced
-from lanesort._select import select, select_into
-from lanesort._torch_operators import COUNTED, calls, traced_top_k
+from lanesort._top_k import run_top_k, shape_of_top
+from lanesort.torch import _operators as operators
+from lanesort.torch import _sort
 from lanesort.torch._calls import (
+    FLAGS,
     alias_of_dim,
     copy_to_outs,
     count_storages,
     decline,
     is_integer,
     takes_input,
+    takes_keys,
     takes_out,
     takes_pair,
 )
-from lanesort.torch._sort import FLAGS
+from lanesort.torch._operators import COUNTED, calls
+from lanesort.torch._tensors import TENSORS, is_traced
 
 _TopkOut: type[torch.return_types.topk] = vars(torch.return_types)["topk_out"]
 
@@ -45,53 +48,74 @@ def topk(
     """
     if axis is not None:
         dim = alias_of_dim(axis, dim)
-    is_eager = out is None and type(sorted) is bool and type(input) is Tensor and not is_traced(input)
-    if is_eager and (plain := _core.anew(TOOLS, input, dim, largest, k)):
-        calls["served"] += 1
-        return torch.return_types.topk(plain)
+    if (
+        out is None
+        and type(sorted) is type(largest) is bool
+        and type(input) is Tensor
+        and not is_traced(input)
+    ):
+        results: Any = _topk_in_one_step(input, k, dim, largest)
+        if results:
+            return torch.return_types.topk(results)
     if not (
         type(largest) is bool
         and type(sorted) is bool
         and takes_input(input, dim)
         and is_integer(k)
-        and _shape_of_results(input, k, dim) is not None
+        and _takes_k(input, k, dim)
         and (out is None or takes_pair(input, out))
     ):
         return decline(torch.topk, input, k, dim, largest, sorted, out=out)
 
-    if type(k) is not int and not isinstance(k, torch.SymInt):
-        k = operator.index(k)
-    results: Any
-    if is_traced(input) if out is None else is_traced(input, *out):
-        axis = operator.index(dim) % (input.ndim or 1)
-        results = traced_top_k(input, k, axis, FLAGS[largest] | COUNTED, torch.int64)
-        if out is not None:
-            results = copy_to_outs(out, results)
-    elif out is None:
-        results = _topk_new(input, k, dim, largest)
+    dim = operator.index(dim) % (input.ndim or 1)
+    if isinstance(k, Tensor) and input.ndim and not torch.compiler.is_compiling() and torch._C._is_tracing():
+        # torch.jit.trace would record an operator's k as a constant, but it follows that of narrow.
+        whole = _sort.traced(input, FLAGS[largest] | COUNTED, 0, dim, True)
+        results = [each.narrow(dim, 0, k).contiguous() for each in whole]
     else:
-        torch.autograd.graph.increment_version(out)
-        results = topk_out_kernel(input, k, dim, largest, values=out[0], indices=out[1])
+        k = k if type(k) is int or isinstance(k, torch.SymInt) else operator.index(k)
+        if is_traced(input, *(out or ())):
+            results = traced(input, FLAGS[largest] | COUNTED, 0, dim, k)
+        elif out is None:
+            results = _topk_new(input, k, dim, largest)
+        else:
+            torch.autograd.graph.increment_version(out)
+            return _TopkOut(_topk_out(input, k, dim, largest, out[0], out[1]))
+    results = results if out is None else copy_to_outs(out, results)
     return (torch.return_types.topk if out is None else _TopkOut)(results)
 
 
-def _shape_of_results(keys: Tensor, k: int, dim: int) -> tuple[int, ...] | None:
-    """None for a call that torch must answer."""
-    shape = list(keys.shape)
-    if keys.dtype not in KEY_TYPES:
+def _takes_k(keys: Tensor, k: int, dim: int) -> bool:
+    return takes_keys(keys, dim) and (0 <= k <= keys.shape[dim] if keys.ndim else k == 1)
+
+
+def _topk_in_one_step(
+    keys: Tensor, k: int, dim: int, largest: bool, values: Any = True, indices: Any = True
+) -> tuple[Tensor, Tensor] | None:
+    """None if the call needs more: checks, a copy, or room for a kernel."""
+    try:
+        results = _core.top_k(TENSORS.hooks, keys, FLAGS[largest], 0, dim, k, values, indices)
+    except MemoryError:
         return None
-    if not shape:
-        return () if k == 1 and -1 <= dim < 1 else None
-    if not (-len(shape) <= dim < len(shape) and 0 <= k <= shape[dim]):
-        return None
-    shape[dim] = k
-    return tuple(shape)
+    if results:
+        calls["served"] += 1
+    return results
 
 
 def _topk_new(keys: Tensor, k: int, dim: int, largest: bool) -> tuple[Tensor, Tensor]:
-    results = select(TORCH, keys, k, dim, FLAGS[largest], torch.int64)
+    results = run_top_k(TENSORS, keys, FLAGS[largest], 0, dim, k)
     calls["served"] += 1
     return results
+
+
+def _topk_out(keys: Tensor, k: int, dim: int, largest: bool, values: Tensor, indices: Tensor) -> Any:
+    outs = values, indices
+    is_usable = (
+        values.shape == indices.shape == shape_of_top(keys, k, dim) and count_storages(keys, *outs) == 3
+    )
+    if is_usable and _topk_in_one_step(keys, k, dim, largest, *outs):
+        return outs
+    return copy_to_outs(outs, _topk_new(keys, k, dim, largest))
 
 
 # The dispatcher calls these below autograd, vmap and subclasses. They return None to decline.
@@ -100,10 +124,9 @@ def _topk_new(keys: Tensor, k: int, dim: int, largest: bool) -> tuple[Tensor, Te
 def topk_kernel(
     keys: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
 ) -> tuple[Tensor, Tensor] | None:
-    if plain := _core.anew(TOOLS, keys, dim, largest, k):
-        calls["served"] += 1
-        return plain
-    return None if _shape_of_results(keys, k, dim) is None else _topk_new(keys, k, dim, largest)
+    if results := _topk_in_one_step(keys, k, dim, largest):
+        return results
+    return _topk_new(keys, k, dim, largest) if _takes_k(keys, k, dim) else None
 
 
 def topk_out_kernel(
@@ -115,20 +138,55 @@ def topk_out_kernel(
     *,
     values: Tensor,
     indices: Tensor,
-) -> tuple[Tensor, ...] | None:
-    shape = _shape_of_results(keys, k, dim)
-    if shape is None or not takes_out(keys, values, keys.dtype) or not takes_out(keys, indices, torch.int64):
-        return None
-    outs = values, indices
-    if (
-        0 in shape
-        or count_storages(keys, *outs) < 3
-        or not all(out.shape == shape and out.is_contiguous() for out in outs)
-    ):
-        return copy_to_outs(outs, _topk_new(keys, k, dim, largest))
-    select_into(TORCH, keys, k, dim, FLAGS[largest], values, indices)
-    calls["served"] += 1
-    return outs
+) -> Any:
+    takes_outs = takes_out(keys, values, keys.dtype) and takes_out(keys, indices, torch.int64)
+    return (
+        _topk_out(keys, k, dim, largest, values, indices) if takes_outs and _takes_k(keys, k, dim) else None
+    )
 
 
 KERNELS: dict[str, Callable[..., Any]] = {"topk": topk_kernel, "topk.values": topk_out_kernel}
+
+
+def traced(
+    keys: Tensor, flags: int, threads: int, axis: int, k: int, lengths: Tensor | None = None
+) -> tuple[Tensor, Tensor]:
+    """As run_top_k, with `axis` counted from 0."""
+    values, indices = torch.ops.lanesort.top_k.v2(keys.detach(), flags, threads, axis, k, lengths)
+    if operators.may_be_differentiated(keys):
+        values = (operators.gather if lengths is None else operators.gather_padded)(keys, axis, indices)
+    return values, indices
+
+
+def _run(keys: Tensor, flags: int, *rest: Any) -> tuple[Tensor, Tensor]:
+    results = run_top_k(TENSORS, keys, flags, *rest)
+    operators.count(flags)
+    return results
+
+
+def _allocate(
+    keys: Tensor, flags: int, threads: int, axis: int, k: int, lengths: Any
+) -> tuple[Tensor, Tensor]:
+    shape = shape_of_top(keys, k, axis)
+    return keys.new_empty(shape), keys.new_empty(shape, dtype=TENSORS.index_dtype(flags))
+
+
+def _batch(
+    info: Any, dims: Any, keys: Tensor, flags: int, threads: int, axis: int, k: int, lengths: Any
+) -> Any:
+    rows = operators.batch_first(keys, dims[0], info.batch_size)
+    if lengths is not None:
+        lengths = operators.batch_first(lengths, dims[5], info.batch_size)
+    of_scalars = rows.ndim == 1
+    results = torch.ops.lanesort.top_k.v2(
+        rows.unsqueeze(1) if of_scalars else rows, flags, threads, axis + 1, k, lengths
+    )
+    return tuple(part.squeeze(1) if of_scalars else part for part in results), (0, 0)
+
+
+operators.define(
+    "top_k.v2(Tensor keys, int flags, int threads, int axis, SymInt k, Tensor? lengths) -> (Tensor, Tensor)",
+    _run,
+    _allocate,
+    _batch,
+)

@@ -1,4 +1,4 @@
-"""torch.unique and torch.unique_consecutive, and the kernels that stand in for torch's own."""
+"""torch.unique and torch.unique_consecutive, the kernels that stand in for torch's own, and the operator."""
 
 from __future__ import annotations
 
@@ -10,12 +10,25 @@ import torch
 from torch import Tensor
 
 from lanesort import _core
-from lanesort._find_groups import COUNTS, INVERSE, find_groups, group_along
-from lanesort._frameworks.torch import KEY_TYPES, TORCH, is_traced, without_elements
-from lanesort._torch_operators import COUNTED, calls, traced_groups
+from lanesort._unique import (
+    COUNTS,
+    FIRST_INDICES,
+    INVERSE,
+    add_placeholders,
+    allocate_groups,
+    as_elements,
+    restore_shapes,
+    run_unique,
+)
+from lanesort.torch import _operators as operators
 from lanesort.torch._calls import decline, takes_input
+from lanesort.torch._operators import COUNTED, calls
+from lanesort.torch._tensors import KEY_TYPES, TENSORS, is_traced, without_elements
 
 _DISTINCT = 0
+
+# An operator returns a tensor in every place.
+_ALL_PLACES = -1
 
 Triple = tuple[Tensor, Tensor, Tensor]
 
@@ -67,33 +80,31 @@ def _takes_dim(keys: Tensor, dim: int) -> bool:
 
 
 def _group(
-    keys: Tensor, flags: int, with_inverse: bool, with_counts: bool, dim: int | None, find: Any, *more: int
-) -> tuple[Tensor, Any, Any]:
+    keys: Tensor, flags: int, with_inverse: bool, with_counts: bool, dim: int | None, placeholders: int = 0
+) -> Triple:
+    """With the flag COUNTED the call goes through the operator."""
+    if not flags & COUNTED and dim is None and not keys.numel():
+        values, inverse, counts = without_elements(keys, keys.dtype, torch.int64, torch.int64)
+        calls["served"] += 1
+        return values, inverse.resize_(keys.shape) if with_inverse and keys.ndim > 1 else inverse, counts
     if keys.is_floating_point():
         flags |= _core.NANS_APART
     wanted = (INVERSE if with_inverse else 0) + (COUNTS if with_counts else 0)
     axis = None if dim is None else operator.index(dim) % keys.ndim
-    results = group_along(find, TORCH, keys, axis, flags, wanted, torch.int64, None, False, 0, *more)
+    elements = as_elements(TENSORS, keys, axis)
+    if flags & COUNTED:
+        results = traced(elements, flags, 0, wanted, None)
+    else:
+        results = run_unique(TENSORS, elements, flags, 0, wanted, None, placeholders)
+        calls["served"] += 1
+    if elements is not keys:
+        restore_shapes(TENSORS, results, keys, axis, wanted)
     return (results[0].contiguous() if axis else results[0]), results[2], results[3]
 
 
-def _group_now(
-    keys: Tensor, flags: int, with_inverse: bool, with_counts: bool, dim: int | None, placeholders: int = 0
-) -> Triple:
-    if dim is None and not keys.numel():
-        values, inverse, counts = without_elements(keys, keys.dtype, torch.int64, torch.int64)
-        results = values, inverse.resize_(keys.shape) if with_inverse and keys.ndim > 1 else inverse, counts
-    else:
-        results = _group(keys, flags, with_inverse, with_counts, dim, find_groups, placeholders)
-    calls["served"] += 1
-    return results
-
-
 def _serve(keys: Tensor, flags: int, with_inverse: bool, with_counts: bool, dim: int | None) -> Any:
-    if is_traced(keys):
-        values, inverse, counts = _group(keys, flags | COUNTED, with_inverse, with_counts, dim, traced_groups)
-    else:
-        values, inverse, counts = _group_now(keys, flags, with_inverse, with_counts, dim)
+    flags |= COUNTED if is_traced(keys) else 0
+    values, inverse, counts = _group(keys, flags, with_inverse, with_counts, dim)
     if with_inverse:
         return (values, inverse, counts) if with_counts else (values, inverse)
     return (values, counts) if with_counts else values
@@ -109,7 +120,7 @@ def _kernel(
         return None
     if dim is not None and keys.is_cpu:  # as torch's kernels do, and its compiler expects
         with_inverse = with_counts = True
-    return _group_now(keys, flags, with_inverse, with_counts, dim, INVERSE | COUNTS)
+    return _group(keys, flags, with_inverse, with_counts, dim, INVERSE | COUNTS)
 
 
 def unique_kernel(
@@ -148,3 +159,37 @@ KERNELS: dict[str, Callable[..., Any]] = {
     "unique_consecutive": consecutive_kernel,
     "unique_dim_consecutive": consecutive_dim_kernel,
 }
+
+
+def traced(keys: Tensor, flags: int, threads: int, wanted: int, size: int | None) -> list[Tensor]:
+    """As run_unique, with empty tensors for what is not wanted. A value's gradient goes to its first key."""
+    gathers = operators.may_be_differentiated(keys) and keys.shape[0] > 0
+    if gathers:
+        wanted |= FIRST_INDICES
+    results = list(torch.ops.lanesort.unique.v2(keys.detach(), flags, threads, wanted, size))
+    if gathers:
+        results[0] = operators.gather_padded(keys, 0, results[1])
+    return results
+
+
+def _run(keys: Tensor, flags: int, threads: int, wanted: int, size: int | None) -> tuple[Tensor, ...]:
+    results = run_unique(TENSORS, keys, flags, threads, wanted, size, _ALL_PLACES)
+    operators.count(flags)
+    return tuple(results)
+
+
+def _allocate(keys: Tensor, flags: int, threads: int, wanted: int, size: int | None) -> tuple[Tensor, ...]:
+    capacity: Any = torch.library.get_ctx().new_dynamic_size() if size is None else size
+    results = allocate_groups(TENSORS, keys, flags, wanted, capacity)
+    has_count = size is not None and not flags & _core.NUMBERED
+    results.append(keys.new_empty((), dtype=TENSORS.index_dtype(flags)) if has_count else None)
+    add_placeholders(TENSORS, keys, results, _ALL_PLACES)
+    return tuple(results)
+
+
+operators.define(
+    "unique.v2(Tensor keys, int flags, int threads, int wanted, SymInt? size) "
+    "-> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+    _run,
+    _allocate,
+)

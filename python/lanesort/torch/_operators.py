@@ -1,4 +1,11 @@
-"""What the operators share: their registration, the counts of calls, and differentiable gathers."""
+"""What lanesort's operators share. Autograd, vmap and the compilers follow a tensor through these.
+
+The operators have no derivatives. Where those are needed, the values are gathered by the indices, which
+gives every mode and order of differentiation at once.
+
+Exported programs store the schemas and the flags, so neither may change. The type of the indices is a flag,
+because AOTInductor in torch 2.11 hands a ScalarType argument over as another type.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +15,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from lanesort._frameworks.torch import SIGNED_TYPES, needs_derivatives
+from lanesort.torch._tensors import SIGNED_TYPES, needs_derivatives
 
 # Not among the flags that the extension reads: asks the kernel to count the call in `calls`. Only the kernel
 # runs each time a compiled graph does.
@@ -19,7 +26,7 @@ calls = {"served": 0, "declined": 0}
 
 Library: Any = torch.library.Library  # its methods have no annotations
 
-_library = Library("lanesort", "DEF")
+library = Library("lanesort", "DEF")
 _is_exporting = getattr(torch.compiler, "is_exporting", lambda: False)
 
 
@@ -31,13 +38,14 @@ def define(
 ) -> None:
     # A sort's outputs follow the keys' strides, so a compiler must lay those out as it traced them.
     tag = getattr(torch.Tag, "needs_exact_strides", torch.Tag.needs_fixed_stride_order)
-    name = _library.define(schema, tags=(tag,))
-    _library.impl(name, kernel, "CPU")
-    _library.impl(name, kernel, "CUDA")
-    _library.impl(name, torch.library.fallthrough_kernel, "Autograd")
-    torch.library.register_fake(f"lanesort::{name}", allocate, lib=_library)
+    library.define(schema, tags=(tag,))
+    name = schema.partition("(")[0]
+    library.impl(name, kernel, "CPU")
+    library.impl(name, kernel, "CUDA")
+    library.impl(name, torch.library.fallthrough_kernel, "Autograd")
+    torch.library.register_fake(f"lanesort::{name}", allocate, lib=library)
     if batching_rule is not None:
-        torch.library.register_vmap(f"lanesort::{name}", batching_rule, lib=_library)
+        torch.library.register_vmap(f"lanesort::{name}", batching_rule, lib=library)
 
 
 def count(flags: int) -> None:

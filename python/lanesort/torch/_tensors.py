@@ -11,8 +11,10 @@ from torch import Tensor
 from torch.autograd import forward_ad
 
 from lanesort import _core
-from lanesort._frameworks.base import Array, Framework, Placement
-from lanesort._frameworks.numpy import importable
+from lanesort._frameworks.base import Array, Framework, Placement, require_version
+from lanesort._frameworks.numpy import NUMPY
+
+require_version("torch", torch.__version__, "2.5")
 
 KEY_TYPES = {getattr(torch, name): code for name, code in _core.KEY_TYPES.items() if hasattr(torch, name)}
 SIGNED_TYPES = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}  # by size
@@ -20,7 +22,6 @@ _NAMES = {dtype: str(dtype).removeprefix("torch.") for dtype in KEY_TYPES}
 
 # A ROCm build calls its devices "cuda" too.
 _CUDA_IS_NVIDIA = torch.version.hip is None
-_EXCHANGE_TABLE = getattr(Tensor, "__dlpack_c_exchange_api__", None)
 
 # What torch's compiled graphs allocate with. They skip the argument parser and the dispatcher, which take
 # half of torch.empty's time. Each takes a shape and strides as plain tuples, and a dtype.
@@ -84,37 +85,55 @@ def _to_capsule(tensor: Tensor) -> object:
     return torch._C._to_dlpack(tensor.detach())
 
 
+def _stream(tensor: Tensor) -> int:
+    return torch.cuda.current_stream(tensor.device).cuda_stream
+
+
 class _PinnedWord(int):
     """The address of host memory that every GPU can write, which spares the host a copy when it waits."""
 
-    owner: Tensor
     cell: ctypes.c_uint64
 
 
-# No verdict, and clear above a verdict's 32 bits. A count of just this many only waits for the stream.
+# No status, and clear above a status's 32 bits. A count of just this many only waits for the stream.
 _UNWRITTEN = (1 << 32) - 1
 _POLLS = 1000  # about 50 microseconds with the GIL held; a longer wait is left to the stream
+_WORDS_A_PAGE = 512
 
-# Only words that have been read come back, so no kernel is still to write one of these.
+# An exception can end a call while a kernel has yet to write its word. So the pages are never freed, and
+# only a word that has been read is used again.
+_pages: list[Tensor] = []
 _free_words: list[_PinnedWord] = []
 
 
 def _take_word() -> _PinnedWord:
-    try:
-        return _free_words.pop()
-    except IndexError:
-        owner = torch.empty(1, dtype=torch.int64, device="cpu", pin_memory=True)
-        word = _PinnedWord(owner.data_ptr())
-        word.owner, word.cell = owner, ctypes.c_uint64.from_address(word)
-        return word
+    while True:
+        try:
+            return _free_words.pop()
+        except IndexError:
+            page = torch.empty(_WORDS_A_PAGE, dtype=torch.int64, device="cpu", pin_memory=True)
+            _pages.append(page)
+            for word in map(_PinnedWord, range(page.data_ptr(), page.data_ptr() + page.nbytes, 8)):
+                word.cell = ctypes.c_uint64.from_address(word)
+                _free_words.append(word)
 
 
-class Torch(Framework):
+class Tensors(Framework):
+    """Tensors whose memory can be used at once. _framework.py adds the traced ones."""
+
     name = "torch"
     sorts_scalars = True
 
     def __init__(self) -> None:
-        self.reader = _EXCHANGE_TABLE or _to_capsule
+        super().__init__(
+            getattr(Tensor, "__dlpack_c_exchange_api__", _to_capsule),
+            KEY_TYPES,
+            stream=_stream,
+            threads=torch.get_num_threads,
+            allocate_on_host=_allocate_on_cpu,
+            allocate_on_gpu=_allocate_on_current_gpu,
+            current_gpu=getattr(torch._C, "_cuda_getDevice", None),
+        )
 
     def adopt(self, given: Any, name: str) -> Array:
         if is_dense_and_reachable(given) and not given.is_quantized:
@@ -126,10 +145,31 @@ class Torch(Framework):
             raise TypeError(f"{name} has layout {given.layout}, but only dense tensors are supported")
         raise TypeError(f"{name} is on device {given.device}, neither the CPU nor an NVIDIA GPU")
 
-    def from_list(self, like: Array, numbers: Any) -> Array:
-        if not torch.compiler.is_compiling():  # the compiler cannot read a NumPy array's byte order
-            numbers = importable(numbers)
+    def adopt_out(self, given: Any, name: str) -> Array:
+        out = self.adopt(given, name)
+        if out.requires_grad and torch.is_grad_enabled():
+            raise RuntimeError(f"{name} requires gradients, so it cannot be written in place")
+        if is_frozen(out):
+            raise RuntimeError(f"{name} is an inference tensor, which can only be written in inference mode")
+        if not torch.compiler.is_compiling():
+            # Autograd must notice if it had saved the old contents.
+            torch.autograd.graph.increment_version(out)
+        return out
+
+    def from_host(self, like: Array, numbers: Any, name: str) -> Array:
+        # A list may hold tensors, and the compiler cannot read a NumPy array's byte order.
+        if not isinstance(numbers, (list, tuple)) and not torch.compiler.is_compiling():
+            numbers = NUMPY.from_host(
+                like, numbers, name
+            ).copy()  # torch refuses even unused negative strides
         return torch.tensor(numbers, device=like.device)
+
+    def read_integer(self, given: Any, name: str) -> int:
+        if not torch.compiler.is_compiling() and torch._C._is_tracing():
+            raise TypeError(
+                f"{name} is computed from tensors, which torch.jit.trace cannot record: use int()"
+            )
+        return super().read_integer(given, name)
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
         # A compiler's fake tensors come here too.
@@ -143,9 +183,6 @@ class Torch(Framework):
     def dense(self, array: Array) -> Array:
         is_aligned = array.data_ptr() % array.element_size() == 0
         return array.contiguous() if is_aligned else array.clone(memory_format=torch.contiguous_format)
-
-    def is_int64(self, index_dtype: Any) -> bool:
-        return index_dtype is torch.int64
 
     def empty_vectors(self, like: Array, lengths: tuple[int, ...], dtype: Any) -> Sequence[Array]:
         # To autograd these parts are no views, so writing one does not mark the others as changed.
@@ -166,32 +203,14 @@ class Torch(Framework):
     def dtype_name(self, array: Array) -> str:
         return _NAMES.get(array.dtype) or str(array.dtype).removeprefix("torch.")
 
-    def key_type(self, keys: Array) -> int | None:
-        return KEY_TYPES.get(keys.dtype)
-
-    def is_traced(self, *arrays: Array | None) -> bool:
-        return is_traced(*arrays)
-
-    def prepare_out(self, out: Array, name: str) -> None:
-        if out.requires_grad and torch.is_grad_enabled():
-            raise RuntimeError(f"{name} requires gradients, so it cannot be written in place")
-        if is_frozen(out):
-            raise RuntimeError(f"{name} is an inference tensor, which can only be written in inference mode")
-        if not torch.compiler.is_compiling():
-            # Autograd must notice if it had saved the old contents.
-            torch.autograd.graph.increment_version(out)
-
     def placement(self, array: Array) -> Placement | None:
         if torch.compiler.is_compiling() or is_transformed() or torch._C._is_tracing():
             return None
         if type(array) not in (Tensor, torch.nn.Parameter) or not torch._C._has_storage(array):
             return None
         size, address = array.element_size(), array.data_ptr()
-        return (
-            Placement.of(address, size, array.shape, (size * step for step in array.stride()))
-            if address
-            else None
-        )
+        strides = tuple(size * step for step in array.stride())
+        return (address, size, tuple(array.shape), strides) if address else None
 
     def copy_into(self, target: Array, source: Array) -> None:
         target.copy_(source)
@@ -206,6 +225,12 @@ class Torch(Framework):
             return torch.cuda.is_current_stream_capturing()
         with torch.cuda.device(like.device):
             return torch.cuda.is_current_stream_capturing()
+
+    def free_cache(self, like: Array) -> bool:
+        if not like.is_cuda or self.is_capturing(like):
+            return False
+        torch.cuda.empty_cache()
+        return True
 
     def new_word(self, like: Array, on_device: bool = False) -> Any:
         if on_device or not like.is_cuda:
@@ -229,28 +254,5 @@ class Torch(Framework):
         _free_words.append(word)
         return value
 
-    def run(self, operation: Callable[..., bool], threads: int, keys: Array, *arguments: object) -> bool:
-        stream = 0  # the exchange table gives the stream too
-        if not keys.is_cuda:
-            threads = threads or torch.get_num_threads()
-        elif self.reader is _to_capsule:
-            stream = torch.cuda.current_stream(keys.device).cuda_stream
-        return operation(self.reader, self.scratch, stream, threads, keys, *arguments)
 
-
-TORCH = Torch()
-
-# For _core.anew, in the order that it lists them, if this torch has them all.
-TOOLS = None
-if _EXCHANGE_TABLE and _allocate_on_cpu and _allocate_on_current_gpu:
-    TOOLS = (
-        _EXCHANGE_TABLE,
-        TORCH.scratch,
-        KEY_TYPES,
-        torch.int64,
-        _allocate_on_cpu,
-        _allocate_on_current_gpu,
-        getattr(torch._C, "_cuda_getDevice", None),
-        torch.get_num_threads,
-        "dtype",
-    )
+TENSORS = Tensors()

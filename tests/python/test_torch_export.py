@@ -1,0 +1,78 @@
+"""Exported programs, AOTInductor packages, and DTensors under the compiler."""
+
+import io
+
+import pytest
+
+torch = pytest.importorskip("torch")
+
+import lanesort.torch  # noqa: E402
+from tensors import assert_same  # noqa: E402
+
+
+class Current(torch.nn.Module):
+    def forward(self, x):
+        ids = x.long().flatten()
+        groups = lanesort.group_by(ids, size=8, index_dtype=torch.int32)
+        return (
+            *lanesort.torch.sort(x),
+            lanesort.argsort(x, index_dtype=torch.int32),
+            *lanesort.torch.topk(x, 3),
+            groups.counts,
+            groups.order,
+            lanesort.lexsort([ids, x.flatten()], descending=[True, False]),
+        )
+
+
+class AsRelease01Exported(torch.nn.Module):
+    def forward(self, x):
+        operators, ids = torch.ops.lanesort, x.long().flatten()
+        groups = operators.unique.default(ids, 0, 31, torch.int32, 8, True, 0)
+        return (
+            *operators.sort.default(x, torch.int64, 1, 2, None, False, 0),
+            operators.argsort.default(x, torch.int32, 1, 0, None, True, 0),
+            *operators.top_k.default(x, 3, 1, 3, torch.int64, None, False, 0),
+            groups[3],
+            groups[4],
+            operators.lexsort.default([x.flatten(), ids], [0, 1], torch.int64, 0),
+        )
+
+
+class Both(torch.nn.Module):
+    def forward(self, x):
+        return *Current().forward(x), *AsRelease01Exported().forward(x.clone())
+
+
+def scores(device, seed):
+    return (6 * torch.rand(4, 700, generator=torch.Generator().manual_seed(seed))).to(device)
+
+
+@pytest.mark.parametrize("module", [Current, AsRelease01Exported])
+def test_a_saved_program_loads_and_runs(device, module):
+    file = io.BytesIO()
+    torch.export.save(torch.export.export(module(), (scores(device, 0),)), file)
+    file.seek(0)
+    x = scores(device, 1)
+    assert_same(torch.export.load(file).module()(x), Current()(x))
+
+
+@pytest.mark.gpu
+def test_an_aotinductor_package(device, tmp_path):
+    program = torch.export.export(Both(), (scores(device, 0),))
+    package = torch._inductor.aoti_compile_and_package(program, package_path=str(tmp_path / "both.pt2"))
+    x = scores(device, 1)
+    assert_same(torch._inductor.aoti_load_package(package)(x), Current()(x) * 2)
+
+
+def test_a_dtensor_goes_to_torch_under_the_compiler():
+    from torch.distributed.tensor import DeviceMesh, DTensor, Shard
+    from torch.testing._internal.distributed.fake_pg import FakeStore
+
+    torch.distributed.init_process_group("fake", rank=0, world_size=1, store=FakeStore())
+    try:
+        local = scores("cpu", 0)
+        x = DTensor.from_local(local, DeviceMesh("cpu", [0]), [Shard(0)])
+        top = torch.compile(lambda x: lanesort.torch.topk(x, 3).values, fullgraph=True, backend="aot_eager")
+        assert torch.equal(top(x).to_local(), local.topk(3).values)
+    finally:
+        torch.distributed.destroy_process_group()
