@@ -21,8 +21,9 @@ for size in (1 << 30, 1 << 25, 1 << 20):
         pass
 del held
 lanesort.torch.enable()
-for values in (x.sort().values, x.unique(), x.topk(1000, largest=False).values):
-    assert torch.equal(values.cpu(), torch.arange(max(len(values), 1000)))
+for values in (x.sort().values, x.unique()):
+    assert torch.equal(values.cpu(), torch.arange(1 << 20))
+assert x.topk(1000, largest=False).values.tolist() == list(range(1000))
 assert lanesort.torch.stats() == (3, 0), lanesort.torch.stats()
 """)
     assert result.returncode == 0, result.stderr

@@ -5,6 +5,7 @@ import gc
 import signal
 import subprocess
 import sys
+import time
 
 import cupy
 import lanesort
@@ -39,8 +40,9 @@ for _ in range(10):
     source, x = torch.randperm(1 << 20).float().cuda(), torch.zeros(1 << 20, device="cuda")
     torch.cuda._sleep(5_000_000)
     x.copy_(source)
-    for values in (x.sort().values, x.unique(), x.topk(1000, largest=False).values):
-        assert torch.equal(values.cpu(), torch.arange(max(len(values), 1000)).float())
+    for values in (x.sort().values, x.unique()):
+        assert torch.equal(values.cpu(), torch.arange(1 << 20).float())
+    assert x.topk(1000, largest=False).values.tolist() == list(range(1000))
 assert lanesort.torch.stats() == (30, 0)
 """)
     assert result.returncode == 0, result.stderr
@@ -59,8 +61,7 @@ def test_a_call_that_a_signal_ends_touches_nothing_later(served):
             with contextlib.suppress(TimeoutError):
                 signal.setitimer(signal.ITIMER_REAL, microseconds / 1e6)
                 served.unique(many)
-                while True:  # until the signal comes
-                    pass
+                time.sleep(1)  # until the signal comes
             pinned = torch.full((1,), 7, pin_memory=True)
             assert len(served.unique(few)) == 10 and pinned.item() == 7
     finally:
@@ -117,6 +118,7 @@ def test_an_unchecked_replay_has_defined_results():
 )
 def test_a_cupy_graph_owns_its_scratch(call):
     pool = cupy.get_default_memory_pool()
+    pool.free_all_blocks()
     with cupy.cuda.Stream(non_blocking=True) as stream:
         x = cupy.asarray(np.random.default_rng(0).random(LENGTH, "float32"))
         expected = call(x).get()

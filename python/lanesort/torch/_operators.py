@@ -27,7 +27,9 @@ calls = {"served": 0, "declined": 0}
 Library: Any = torch.library.Library  # its methods have no annotations
 
 library = Library("lanesort", "DEF")
-_is_exporting = getattr(torch.compiler, "is_exporting", lambda: False)
+_is_jit_tracing: Any = vars(torch.jit)["is_tracing"]
+# Before 2.7, torch does not tell an export from a compilation.
+_is_exporting = getattr(torch.compiler, "is_exporting", torch.compiler.is_compiling)
 
 
 def define(
@@ -59,7 +61,7 @@ def batch_first(tensor: Tensor, dim: int | None, batch_size: int) -> Tensor:
 
 def may_be_differentiated(keys: Tensor) -> bool:
     # Unlike torch.compile, export and jit.trace do not trace again when an input comes to need gradients.
-    return keys.is_floating_point() and (needs_derivatives(keys) or _is_exporting() or torch._C._is_tracing())
+    return keys.is_floating_point() and (needs_derivatives(keys) or _is_exporting() or _is_jit_tracing())
 
 
 def gather(source: Tensor, axis: int, indices: Tensor) -> Tensor:
