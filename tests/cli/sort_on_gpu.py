@@ -15,6 +15,12 @@ from harness import CommandTest, npy, pack, split_npy, stable_order
 
 
 class SortOnGpu(CommandTest):
+    def test_info_names_the_code_that_runs(self):
+        info = self.succeed("info").decode()
+        print(info)
+        built_and_run = r"(?s)built for:[^\n]* (\w+)\b.*\ncuda:0: [^\n]+\n  runs \1 \((machine code|PTX)"
+        self.assertRegex(info, built_and_run + r"[^\n]*, tuning: \w+\n")
+
     def test_floats_with_indices(self):
         generator = random.Random(1)
         # Multiples of 1/64 are exact in float32, and few enough to tie often.

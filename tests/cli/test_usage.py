@@ -106,7 +106,8 @@ class Usage(CommandTest):
     def test_missing_gpu_is_explained_alike_by_info_and_sort(self):
         info = self.run_command("info", env=NO_GPU)
         self.assertEqual(info.returncode, 0)
-        self.assertRegex(info.stdout, rb"^lanesort \S+\ncpu: [1-9]\d* threads?\ncuda: none: .+\n$")
+        built = rb"built for:( the CPU only|( (sm|compute)_\w+)+)\n"
+        self.assertRegex(info.stdout, rb"^lanesort \S+\n%scpu: [1-9]\d* threads?\ncuda: none: .+\n$" % built)
         result = self.run_command("sort", "--device", "cuda", "-o", "out", stdin=b"1\n", env=NO_GPU)
         self.assertEqual((result.returncode, self.files()), (1, []))
         self.assertIn(info.stdout.split(b"none: ")[1], result.stderr)
