@@ -21,8 +21,9 @@ bool call_open(python_call *call, PyObject *const *args, Py_ssize_t count) {
         call->fits = view_is_aligned(&call->keys);
         return true;
     }
-    // A table refuses sparse tensors and other devices' tensors, for which the caller has better words.
-    if (!call->reader.table) return false;
+    // torch's readers refuse sparse tensors and other devices' tensors, for which the caller has better
+    // words.
+    if (!call->reader.table && !PyErr_ExceptionMatches(PyExc_BufferError)) return false;
     PyErr_Clear();
     call->fits = false;
     return true;

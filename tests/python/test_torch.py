@@ -188,6 +188,7 @@ def test_without_the_exchange_table(device, monkeypatch):
     monkeypatch.setattr(tensors.TENSORS, "hooks", tensors.TENSORS.hooks._replace(reader=tensors._to_capsule))
     x = draw((30, 2000), device)[1:, 1:]
     assert_same(lanesort.torch.sort(x), reference(x))
+    assert lanesort.torch.sort(x.to("meta")).values.is_meta
 
 
 @pytest.mark.parametrize("module", ["", "._sort", "._topk", "._unique", "._routing"])

@@ -82,6 +82,9 @@ def without_elements(like: Tensor, *dtypes: torch.dtype) -> list[Tensor]:
 
 
 def _to_capsule(tensor: Tensor) -> object:
+    """For a torch that has no exchange table, such as 2.9."""
+    if not is_dense_and_reachable(tensor):
+        raise BufferError(f"lanesort cannot read a tensor of layout {tensor.layout} on {tensor.device}")
     return torch._C._to_dlpack(tensor.detach())
 
 
@@ -159,9 +162,8 @@ class Tensors(Framework):
     def from_host(self, like: Array, numbers: Any, name: str) -> Array:
         # A list may hold tensors, and the compiler cannot read a NumPy array's byte order.
         if not isinstance(numbers, (list, tuple)) and not torch.compiler.is_compiling():
-            numbers = NUMPY.from_host(
-                like, numbers, name
-            ).copy()  # torch refuses even unused negative strides
+            # torch refuses even negative strides that are never used, which only a copy is free of.
+            numbers = NUMPY.from_host(like, numbers, name).copy()
         return torch.tensor(numbers, device=like.device)
 
     def read_integer(self, given: Any, name: str) -> int:
