@@ -76,3 +76,12 @@ def test_a_dtensor_goes_to_torch_under_the_compiler():
         assert torch.equal(top(x).to_local(), local.topk(3).values)
     finally:
         torch.distributed.destroy_process_group()
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::torch.jit.TracerWarning")
+def test_a_trace_never_freezes_a_k_that_depends_on_a_shape(device):
+    x = scores(device, 0)
+    half = torch.jit.trace(lambda x: lanesort.torch.topk(x, x.shape[1] // 2).values, x[:, :10].clone())
+    assert torch.equal(half(x), x.topk(350).values)
+    with pytest.raises(TypeError, match="cannot record"):
+        torch.jit.trace(lambda x: lanesort.top_k(x, x.shape[1] // 2).values, x)
