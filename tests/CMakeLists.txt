@@ -20,8 +20,8 @@ add_library(test_support INTERFACE)
 target_include_directories(test_support INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support INTERFACE lanesort_objects lanesort_warnings)
 
-add_library(checks STATIC support/checks.cpp support/last_words.cpp)
-target_link_libraries(checks PUBLIC test_support)
+add_library(last_words STATIC support/last_words.cpp)
+target_link_libraries(last_words PRIVATE test_support)
 
 find_package(doctest 2.4.9 QUIET)
 if(NOT doctest_FOUND)
@@ -34,12 +34,12 @@ if(NOT doctest_FOUND)
 endif()
 
 # doctest's implementation, which is compiled only here. C++20 lets tests use the header's struct macros.
-add_library(test_main STATIC support/test_main.cpp support/last_words.cpp)
+add_library(test_main STATIC support/test_main.cpp)
 target_include_directories(test_main PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(test_main PUBLIC doctest::doctest lanesort_warnings)
+target_link_libraries(test_main PUBLIC doctest::doctest lanesort_warnings PRIVATE last_words)
 target_compile_definitions(test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 target_compile_features(test_main PUBLIC cxx_std_20)
-target_compile_options(test_main INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
+target_compile_options(test_main PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-Wno-missing-field-initializers>)
 set_source_files_properties(support/test_main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 # Makes the test NAME and its program tests/NAME_test from a file of doctest cases and the libraries after it.

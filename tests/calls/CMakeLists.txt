@@ -1,7 +1,3 @@
 foreach(name assertions cards chunks far refusals launches workspace)
-    add_executable(${name}_test ${name}_test.cpp)
-    target_link_libraries(${name}_test PRIVATE sort_cases checks lanesort_objects emulator)
-    set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
-    add_test(NAME ${name} COMMAND ${name}_test)
-    set_tests_properties(${name} PROPERTIES LABELS emulator)
+    add_doctest(${name} ${name}_test.cpp sort_cases lanesort_objects emulator)
 endforeach()

@@ -2,7 +2,9 @@
 // workspace query plans them all, and fails if one does not. workspace_test.cpp covers the sort.
 #include "calls/cards.h"
 
-#include "calls/fixture.h"
+#include <algorithm>
+
+#include "support/test.h"
 
 namespace {
 
@@ -20,84 +22,65 @@ void for_real_sizes(Body body) {
 }
 
 template <class Args, class Query>
-void expect_fit(Args args, Query query, const std::string &call) {
-    args.struct_size = sizeof args;
-    lanesort_exec exec{};
-    exec.struct_size = sizeof exec;
-    exec.memory = LANESORT_MEMORY_DEVICE;
+void check_fit(const Args &args, Query query, const std::string &call) {
+    INFO(call, " of length ", args.length, " with ", emulator::device.limits.shared_per_block >> 10,
+         " KB a block");
+    const lanesort_exec exec = on_device();
     size_t size = 0;
-    expect_status(query(&args, &exec, &size), LANESORT_OK,
-                  call + " of length " + std::to_string(args.length) + " with " +
-                      std::to_string(emulator::device.limits.shared_per_block >> 10) + " KB a block");
+    REQUIRE(query(&args, &exec, &size) == LANESORT_OK);
 }
 
-void top_k() {
+TEST_CASE("top k") {
     for_real_sizes([](lanesort_type type, uint64_t length) {
         for (const uint64_t rows : {1u, 30u, 1000u})
             for (uint64_t k = 1; k <= std::min<uint64_t>(length, 1 << 14); k *= 2)
                 for (const bool with_lengths : {false, true}) {
-                    lanesort_top_k_args args{};
-                    args.key_type = type;
-                    args.layout = LANESORT_LAYOUT_ROWS;
-                    args.rows = rows;
-                    args.length = length;
-                    args.k = k;
-                    args.keys = address(1);
-                    args.keys_out = address(2);
-                    args.indices_out = address(3);
-                    args.lengths = with_lengths ? address(4) : nullptr;
-                    expect_fit(args, lanesort_top_k_workspace_size, "top " + std::to_string(k));
+                    const lanesort_top_k_args args =
+                        LANESORT_TOP_K_ARGS(.key_type = type, .length = length, .k = k, .keys = address(1),
+                                            .keys_out = address(2), .indices_out = address(3),
+                                            .layout = LANESORT_LAYOUT_ROWS, .rows = rows,
+                                            .lengths = with_lengths ? address(4) : nullptr);
+                    check_fit(args, lanesort_top_k_workspace_size, "top " + std::to_string(k));
                 }
     });
 }
 
-void unique() {
+TEST_CASE("unique") {
     for_real_sizes([](lanesort_type type, uint64_t length) {
-        lanesort_unique_args args{};
-        args.key_type = type;
-        args.length = args.capacity = length;
-        args.keys = address(1);
-        args.keys_out = address(2);
-        expect_fit(args, lanesort_unique_workspace_size, "distinct keys");
+        lanesort_unique_args args =
+            LANESORT_UNIQUE_ARGS(.key_type = type, .length = length, .keys = address(1), .capacity = length,
+                                 .keys_out = address(2));
+        check_fit(args, lanesort_unique_workspace_size, "distinct keys");
         args.inverse_out = address(3);
         args.counts_out = address(4);
         args.first_indices_out = address(5);
-        expect_fit(args, lanesort_unique_workspace_size, "an inverse");
+        check_fit(args, lanesort_unique_workspace_size, "an inverse");
         args.indices_out = address(6);
         lanesort_unique_args rows = args;
         rows.layout = LANESORT_LAYOUT_ROWS;
         rows.rows = length;
         rows.length = 20;
-        expect_fit(rows, lanesort_unique_workspace_size, std::to_string(length) + " rows");
+        check_fit(rows, lanesort_unique_workspace_size, std::to_string(length) + " rows");
         if (type != LANESORT_INT64) return;
         args.grouping = LANESORT_GROUPING_NUMBERED;
         for (const uint64_t groups : {256u, 1024u, 100'000u}) {
             args.capacity = groups;
-            expect_fit(args, lanesort_unique_workspace_size, std::to_string(groups) + " groups");
+            check_fit(args, lanesort_unique_workspace_size, std::to_string(groups) + " groups");
         }
     });
 }
 
-void lexsort() {
+TEST_CASE("lexsort") {
     for_real_sizes([](lanesort_type type, uint64_t length) {
-        lanesort_column column{};
-        column.struct_size = sizeof column;
-        column.key_type = type;
-        column.keys = address(1);
+        const lanesort_column column = LANESORT_COLUMN(.key_type = type, .keys = address(1));
         const std::vector<lanesort_column> columns(200, column);
         for (const size_t count : {1u, 3u, 200u}) {
-            lanesort_lexsort_args args{};
-            args.length = length;
-            args.columns = columns.data();
-            args.column_count = count;
-            args.indices_out = address(2);
-            expect_fit(args, lanesort_lexsort_workspace_size, std::to_string(count) + " columns");
+            const lanesort_lexsort_args args =
+                LANESORT_LEXSORT_ARGS(.length = length, .columns = columns.data(), .column_count = count,
+                                      .indices_out = address(2));
+            check_fit(args, lanesort_lexsort_workspace_size, std::to_string(count) + " columns");
         }
     });
 }
 
 }  // namespace
-
-int main(int count, char **words) {
-    return run_tests({{"top_k", top_k}, {"unique", unique}, {"lexsort", lexsort}}, count, words, 300);
-}

@@ -1,10 +1,5 @@
 // Host arrays under a limit on device memory. The suite `chunks` of the sort tests has the variety of inputs.
 #include "calls/fixture.h"
-#include "emulator/emulator.h"
-
-extern "C" {
-#include "gpu/runtime/tuning.h"
-}
 
 namespace {
 
@@ -22,32 +17,32 @@ Case long_case(bool own_workspace, uint64_t length = 3000) {
 }
 
 // The emulator refuses a larger allocation, so success shows that the call kept within it.
-void free_memory_is_the_default_limit() {
+TEST_CASE("free memory is the default limit") {
     Memory memory(false);
     for (const size_t limit : {size_t{0}, 2 * LIMIT, SIZE_MAX}) {
+        CAPTURE(limit);
         const Case spec = long_case(false);
         Trial trial(spec, memory);
         trial.exec.gpu_memory_limit = limit;
         emulator::device.available_memory = LIMIT;
-        expect_status(sort_and_download(trial), LANESORT_OK, describe(spec));
-        expect_no_problem(trial.check_sorted(), describe(spec));
+        check_right_answer(trial, memory);
     }
 }
 
 // A real device cannot hand out all that it says is free. The largest of these would hold the whole sort.
-void less_can_be_had_than_is_free() {
+TEST_CASE("less can be had than is free") {
     Memory memory(false);
     for (size_t allocatable = LIMIT / 2; allocatable < 8 * LIMIT; allocatable += allocatable / 3) {
+        CAPTURE(allocatable);
         const Case spec = long_case(false);
         Trial trial(spec, memory);
         emulator::device.available_memory = 2 * allocatable;
         emulator::device.hidden_memory = allocatable;
-        expect_status(sort_and_download(trial), LANESORT_OK, describe(spec));
-        expect_no_problem(trial.check_sorted(), describe(spec));
+        check_right_answer(trial, memory);
     }
 }
 
-void interrupted() {
+TEST_CASE("interrupted") {
     Memory memory(false);
     Case spec = long_case(false);
     spec.keys_out = Output::separate;
@@ -57,29 +52,32 @@ void interrupted() {
     trial.exec.gpu_memory_limit = LIMIT;
     trial.exec.interrupted = [](void *count) { return ++*static_cast<int *>(count) == 20; };
     trial.exec.interrupt_context = &questions;
-    expect_status(sort_and_download(trial), LANESORT_INTERRUPTED, describe(spec));
-    expect(questions == 20, "the call asked again");
+    memory.upload();
+    REQUIRE(trial.call() == LANESORT_INTERRUPTED);
+    memory.download();
+    CHECK(questions == 20);
     // The inputs are intact if they still give the answer.
-    expect_status(lanesort_sort(&trial.args, &trial.exec), LANESORT_OK, describe(spec));
+    REQUIRE(lanesort_sort(&trial.args, &trial.exec) == LANESORT_OK);
     trial.download();
-    expect_no_problem(trial.check_sorted(), describe(spec));
+    CHECK(trial.check_sorted() == "");
 }
 
-void limit_bounds_the_allocation() {
+TEST_CASE("limit bounds the allocation") {
     Memory memory(false);
     const Case spec = long_case(false);
     Trial trial(spec, memory);
     trial.exec.gpu_memory_limit = LIMIT;
-    expect_status(sort_and_download(trial), LANESORT_OK, describe(spec));
-    expect_no_problem(trial.check_sorted(), describe(spec));
+    check_right_answer(trial, memory);
     const size_t largest = emulator::device.largest_allocation;
-    expect(largest <= LIMIT && largest > LIMIT / 4 * 3, "it allocated " + std::to_string(largest) + " bytes");
+    CHECK(largest <= LIMIT);
+    CHECK(largest > LIMIT / 4 * 3);
 }
 
 // Only long pieces bypass the cache. Falling keys put most runs where merges would overwrite them.
-void long_pieces() {
+TEST_CASE("long pieces") {
     Memory memory(false);
     for (const char *pattern : {"uniform", "reversed"}) {
+        INFO(std::string(pattern));
         Case spec = long_case(false, 300'001);
         tuning_force(&TUNING_HOPPER);
         spec.pattern = &pattern_named(pattern);
@@ -89,45 +87,29 @@ void long_pieces() {
         spec.payloads.clear();
         spec.memory_percent = 60;
         Trial trial(spec, memory);
-        expect_status(sort_and_download(trial), LANESORT_OK, describe(spec));
-        expect_no_problem(trial.check_sorted(), describe(spec));
+        check_right_answer(trial, memory);
     }
 }
 
-void workspace_must_match_the_query() {
+TEST_CASE("workspace must match the query") {
     Memory memory(false);
     Case spec = long_case(true);
     spec.memory_percent = 30;
     Trial trial(spec, memory);
-    expect(trial.exec.workspace_size == trial.exec.gpu_memory_limit, "the query does not give the limit");
+    CHECK(trial.exec.workspace_size == trial.exec.gpu_memory_limit);
     trial.exec.workspace_size--;
-    expect_status(sort_and_download(trial), LANESORT_WORKSPACE_TOO_SMALL, describe(spec));
-    expect_no_problem(trial.check_unchanged(), describe(spec));
+    check_refused(trial, memory, LANESORT_WORKSPACE_TOO_SMALL, "workspace");
 }
 
-void too_small_a_limit_is_refused() {
+TEST_CASE("too small a limit is refused") {
     Memory memory(false);
     const Case spec = long_case(false, 200'000);
     for (const size_t limit : {1u, 100u, 8000u}) {
+        CAPTURE(limit);
         Trial trial(spec, memory);
         trial.exec.gpu_memory_limit = limit;
-        expect_status(sort_and_download(trial), LANESORT_OUT_OF_MEMORY, describe(spec));
-        expect(std::strstr(lanesort_last_error(), "gpu_memory_limit"), lanesort_last_error());
-        expect_no_problem(trial.check_unchanged(), describe(spec));
+        check_refused(trial, memory, LANESORT_OUT_OF_MEMORY, "gpu_memory_limit");
     }
 }
 
 }  // namespace
-
-int main(int count, char **words) {
-    const std::vector<Test> tests = {
-        {"free_memory_is_the_default_limit", free_memory_is_the_default_limit},
-        {"less_can_be_had_than_is_free", less_can_be_had_than_is_free},
-        {"interrupted", interrupted},
-        {"limit_bounds_the_allocation", limit_bounds_the_allocation},
-        {"long_pieces", long_pieces},
-        {"workspace_must_match_the_query", workspace_must_match_the_query},
-        {"too_small_a_limit_is_refused", too_small_a_limit_is_refused},
-    };
-    return run_tests(tests, count, words, 120);
-}

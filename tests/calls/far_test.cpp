@@ -6,12 +6,6 @@
 #include <numeric>
 
 #include "calls/fixture.h"
-#include "emulator/emulator.h"
-#include "support/queue.h"
-
-extern "C" {
-#include "gpu/runtime/tuning.h"
-}
 
 namespace {
 
@@ -25,7 +19,7 @@ public:
           size_(count * width + 1),
           start_(mmap(nullptr, size_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
                       0)) {
-        expect(start_ != MAP_FAILED, "cannot map " + std::to_string(size_) + " bytes");
+        REQUIRE(start_ != MAP_FAILED);
     }
     SparseArray(const SparseArray &) = delete;
     SparseArray &operator=(const SparseArray &) = delete;
@@ -74,10 +68,10 @@ void call(lanesort_status (*operation)(const Args *, const lanesort_exec *),
     Random random(1);
     args.struct_size = sizeof args;
     lanesort_exec exec = make_exec({0, path, 1}, random);
-    require_ok(query(&args, &exec, &exec.workspace_size));
+    REQUIRE(query(&args, &exec, &exec.workspace_size) == LANESORT_OK);
     const SparseArray workspace(exec.workspace_size, 1);
     exec.workspace = workspace.start();
-    require_ok(operation(&args, &exec));
+    REQUIRE(operation(&args, &exec) == LANESORT_OK);
 }
 
 // Calls check(path, type, random) on each back end with keys of each width.
@@ -88,19 +82,16 @@ void on_each_path(Check check) {
     for (const Path path : {Path::cpu, Path::device})
         for (const lanesort_type type : TYPES) {
             emulator::device = {};
-            try {
-                check(path, key_type(type), random);
-            } catch (const std::runtime_error &error) {
-                throw std::runtime_error(std::string(key_type(type).name) + ", " +
-                                         describe_setting({0, path}) + ": " + error.what());
-            }
+            INFO(std::string(key_type(type).name), ", ", describe_setting({0, path}));
+            check(path, key_type(type), random);
         }
 }
 
 // Each length takes another method. The first segment lies across element 2^32, and the second beyond it.
-void segments() {
+TEST_CASE("segments") {
     on_each_path([](Path path, const KeyType &type, Random &random) {
         for (const uint64_t length : {7u, 200u, 5000u, 20'000u}) {
+            CAPTURE(length);
             const uint64_t offsets[] = {FAR - length / 2, FAR - length / 2 + length,
                                         FAR - length / 2 + 2 * length};
             const SparseArray keys(offsets[2], type.width), payload(offsets[2], 4);
@@ -110,20 +101,15 @@ void segments() {
                 payload.write(offsets[i], parts[i].positions);
             }
             const lanesort_payload moved = {sizeof moved, payload.start(), payload.start(), 4};
-            lanesort_sort_args args{};
-            args.key_type = type.id;
-            args.length = offsets[2];
-            args.keys = args.keys_out = keys.start();
-            args.payloads = &moved;
-            args.payload_count = 1;
-            args.layout = LANESORT_LAYOUT_SEGMENTS;
-            args.segments = 2;
-            args.offsets = offsets;
-            call(lanesort_sort, lanesort_sort_workspace_size, args, path);
-            for (const size_t i : {0u, 1u})
-                expect(keys.read(offsets[i], length) == parts[i].sorted &&
-                           payload.read(offsets[i], length) == parts[i].order,
-                       "wrong for length " + std::to_string(length));
+            call(lanesort_sort, lanesort_sort_workspace_size,
+                 LANESORT_SORT_ARGS(.key_type = type.id, .length = offsets[2], .keys = keys.start(),
+                                    .keys_out = keys.start(), .payloads = &moved, .payload_count = 1,
+                                    .layout = LANESORT_LAYOUT_SEGMENTS, .segments = 2, .offsets = offsets),
+                 path);
+            for (const size_t i : {0u, 1u}) {
+                CHECK(keys.read(offsets[i], length) == parts[i].sorted);
+                CHECK(payload.read(offsets[i], length) == parts[i].order);
+            }
         }
     });
 }
@@ -154,18 +140,19 @@ struct FarRows {
         return args;
     }
 
-    void expect_first(uint64_t count) const {
-        for (const size_t i : {0u, 1u})
-            expect(keys_out.read(i * STRIDE, count) == front(rows[i].sorted, count) &&
-                       indices.read(i * STRIDE, count) == front(rows[i].order, count),
-                   "wrong for " + std::to_string(count) + " of " + std::to_string(rows[i].keys.size()));
+    void check_first(uint64_t count) const {
+        INFO("the first ", count, " of ", rows[0].keys.size());
+        for (const size_t i : {0u, 1u}) {
+            CHECK(keys_out.read(i * STRIDE, count) == front(rows[i].sorted, count));
+            CHECK(indices.read(i * STRIDE, count) == front(rows[i].order, count));
+        }
     }
 
     Sequence rows[2];
     SparseArray keys, keys_out, indices;
 };
 
-void sorted_rows() {
+TEST_CASE("sorted rows") {
     on_each_path([](Path path, const KeyType &type, Random &random) {
         for (const auto &[length, algorithm] : {std::pair{7u, LANESORT_ALGORITHM_AUTO},
                                                 {200u, LANESORT_ALGORITHM_AUTO},
@@ -182,26 +169,26 @@ void sorted_rows() {
             args.payloads = &moved;
             args.payload_count = 1;
             call(lanesort_sort, lanesort_sort_workspace_size, args, path);
-            far.expect_first(length);
-            expect(payload.read(FarRows::STRIDE, length) == far.rows[1].order, "the payload is wrong");
+            far.check_first(length);
+            REQUIRE(payload.read(FarRows::STRIDE, length) == far.rows[1].order);
         }
     });
 }
 
-void top_k_of_rows() {
+TEST_CASE("top k of rows") {
     on_each_path([](Path path, const KeyType &type, Random &random) {
         for (const auto &[length, k] : {std::pair{200u, 8u}, {40'000u, 50u}, {5000u, 4500u}}) {
             const FarRows far({&type, true}, length, random);
             auto args = far.arguments<lanesort_top_k_args>(type);
             args.k = k;
             call(lanesort_top_k, lanesort_top_k_workspace_size, args, path);
-            far.expect_first(k);
+            far.check_first(k);
         }
     });
 }
 
 // A column of a very wide table, for lexsort and as the rows of unique.
-void strided_column() {
+TEST_CASE("strided column") {
     on_each_path([](Path path, const KeyType &type, Random &random) {
         constexpr uint64_t LENGTH = 100, STRIDE = FAR / 16 + 3;
         const Sequence column({&type}, LENGTH, random);
@@ -212,32 +199,20 @@ void strided_column() {
         const lanesort_column given = {sizeof given, type.id, false, false, keys.start(), STRIDE};
         call(lanesort_lexsort, lanesort_lexsort_workspace_size,
              {0, LANESORT_INT64, LENGTH, &given, 1, order.data()}, path);
-        expect(order == column.order, "lexsort is wrong");
+        REQUIRE(order == column.order);
 
         uint64_t count = 0;
-        lanesort_unique_args args{};
-        args.key_type = type.id;
-        args.length = 1;
-        args.keys = keys.start();
-        args.count_out = &count;
-        args.capacity = args.rows = LENGTH;
-        args.keys_out = keys_out.start();
-        args.layout = LANESORT_LAYOUT_ROWS;
-        args.row_stride = STRIDE;
-        call(lanesort_unique, lanesort_unique_workspace_size, args, path);
+        call(lanesort_unique, lanesort_unique_workspace_size,
+             LANESORT_UNIQUE_ARGS(.key_type = type.id, .length = 1, .keys = keys.start(), .count_out = &count,
+                                  .capacity = LENGTH, .keys_out = keys_out.start(),
+                                  .layout = LANESORT_LAYOUT_ROWS, .rows = LENGTH, .row_stride = STRIDE),
+             path);
         Keys distinct = column.sorted;
         const auto ties = [&](uint64_t left, uint64_t right) { return !comes_before({&type}, left, right); };
         distinct.erase(std::unique(distinct.begin(), distinct.end(), ties), distinct.end());
-        expect(count == distinct.size() && keys_out.read(0, count) == distinct, "unique is wrong");
+        REQUIRE(count == distinct.size());
+        REQUIRE(keys_out.read(0, count) == distinct);
     });
 }
 
 }  // namespace
-
-int main(int count, char **words) {
-    return run_tests({{"segments", segments},
-                      {"sorted_rows", sorted_rows},
-                      {"top_k_of_rows", top_k_of_rows},
-                      {"strided_column", strided_column}},
-                     count, words, 300);
-}

@@ -1,14 +1,9 @@
 // How many launches and allocations a sort takes.
 #include "calls/fixture.h"
-#include "emulator/emulator.h"
-
-extern "C" {
-#include "gpu/runtime/tuning.h"
-}
 
 namespace {
 
-void short_arrays_take_one_launch() {
+TEST_CASE("short arrays take one launch") {
     tuning_force(nullptr);
     Memory memory(false);
     for (const KeyType &type : KEY_TYPES)
@@ -21,11 +16,9 @@ void short_arrays_take_one_launch() {
                 spec.payloads.assign(outputs == 2, {8, Output::separate});
                 Trial trial(spec, memory);
                 emulator::device = {};
-                expect_status(sort_and_download(trial), LANESORT_OK, describe(spec));
-                expect_no_problem(trial.check_sorted(), describe(spec));
-                expect(emulator::device.launches == 1 && emulator::device.allocations == 0,
-                       describe(spec) + ": " + std::to_string(emulator::device.launches) + " launches and " +
-                           std::to_string(emulator::device.allocations) + " allocations");
+                INFO(describe(spec));
+                CHECK(check_right_answer(trial, memory) == 1);
+                CHECK(emulator::device.allocations == 0);
             }
 }
 
@@ -47,23 +40,16 @@ std::vector<Case> long_cases() {
     return cases;
 }
 
-void given_workspace_spares_allocation() {
+TEST_CASE("a given workspace spares the allocation") {
     tuning_force(&TUNING_TINY);
     Memory memory(false);
     for (const Case &spec : long_cases()) {
         Trial trial(spec, memory);
         emulator::device = {};
-        expect_status(sort_and_download(trial), LANESORT_OK, describe(spec));
-        expect(emulator::device.allocations == 0, describe(spec) + ": the call allocated");
+        INFO(describe(spec));
+        check_right_answer(trial, memory);
+        CHECK(emulator::device.allocations == 0);
     }
 }
 
 }  // namespace
-
-int main(int count, char **words) {
-    const std::vector<Test> tests = {
-        {"short_arrays_take_one_launch", short_arrays_take_one_launch},
-        {"given_workspace_spares_allocation", given_workspace_spares_allocation},
-    };
-    return run_tests(tests, count, words, 300);
-}

@@ -1,21 +1,22 @@
 // A call that is refused names the argument at fault and changes nothing.
 #include "calls/fixture.h"
-#include "emulator/emulator.h"
-
-extern "C" {
-#include "gpu/runtime/tuning.h"
-}
 
 namespace {
 
 // A valid call, for a test to spoil.
 struct Call : lanesort_sort_args {
+    explicit Call(const Trial &trial)
+        : lanesort_sort_args(trial.args), exec(trial.exec), payload{payloads[0], payloads[1]} {
+        payloads = payload;
+    }
+    lanesort_status call() const { return lanesort_sort(this, &exec); }
+
     lanesort_exec exec;
     lanesort_payload payload[2];
 };
 
-struct Mistake {
-    const char *argument;  // which the message must name
+struct SortMistake {
+    const char *words;  // which the message must hold
     void (*make)(Call &call);
     lanesort_layout layout = LANESORT_LAYOUT_ARRAY;
     lanesort_status status = LANESORT_INVALID_ARGUMENT;
@@ -23,16 +24,6 @@ struct Mistake {
 
 constexpr lanesort_layout ARRAY = LANESORT_LAYOUT_ARRAY, ROWS = LANESORT_LAYOUT_ROWS,
                           AXIS = LANESORT_LAYOUT_AXIS, SEGMENTS = LANESORT_LAYOUT_SEGMENTS;
-
-void *shifted(const void *pointer, uint64_t bytes) {
-    return static_cast<char *>(const_cast<void *>(pointer)) + bytes;
-}
-
-// A C caller can store any number in an enum. A C++ one may only copy the bytes.
-template <class Enum>
-void set_number(Enum &field, int32_t number) {
-    std::memcpy(&field, &number, sizeof field);
-}
 
 Case case_for(Path path, lanesort_layout layout) {
     Case spec = plain_case(path, 5000);
@@ -47,33 +38,22 @@ Case case_for(Path path, lanesort_layout layout) {
     return spec;
 }
 
-Call call_of(const Trial &trial) {
-    return {trial.args, trial.exec, {trial.args.payloads[0], trial.args.payloads[1]}};
-}
-
-void expect_refusals(std::initializer_list<Mistake> mistakes) {
+void check_refusals(std::initializer_list<SortMistake> mistakes) {
+    tuning_force(&TUNING_TINY);  // so that these lengths need a workspace
     Memory memory(false);
-    for (const Mistake &mistake : mistakes)
+    for (const SortMistake &mistake : mistakes)
         for (const Path path : PATHS) {
             const Case spec = case_for(path, mistake.layout);
-            Trial trial(spec, memory);
-            Call call = call_of(trial);
-            call.payloads = call.payload;
+            INFO("mistake ", &mistake - mistakes.begin(), ", ", describe(spec));
+            const Trial trial(spec, memory);
+            Call call(trial);
             mistake.make(call);
-            const std::string name =
-                "mistake " + std::to_string(&mistake - mistakes.begin()) + ", in " + mistake.argument;
-            emulator::device.launches = 0;
-            trial.upload();
-            expect_status(lanesort_sort(&call, &call.exec), mistake.status, name);
-            expect(std::strstr(lanesort_last_error(), mistake.argument), name + ": " + lanesort_last_error());
-            expect(emulator::device.launches == 0, name + ": a kernel ran");
-            trial.download();
-            expect_no_problem(trial.check_unchanged(), name);
+            check_refused(call, memory, mistake.status, mistake.words);
         }
 }
 
-void unknown_values() {
-    expect_refusals({
+TEST_CASE("unknown values") {
+    check_refusals({
         {"key_type", [](Call &call) { call.key_type = LANESORT_DEFAULT_TYPE; }},
         {"key_type", [](Call &call) { set_number(call.key_type, 14); }},
         {"key_type", [](Call &call) { set_number(call.key_type, -1); }},
@@ -86,8 +66,8 @@ void unknown_values() {
     });
 }
 
-void devices() {
-    expect_refusals({
+TEST_CASE("devices") {
+    check_refusals({
         {"gpu", [](Call &call) { call.exec.gpu = -1; }},
         {"gpu",
          [](Call &call) {
@@ -103,8 +83,8 @@ void devices() {
     });
 }
 
-void pointers() {
-    expect_refusals({
+TEST_CASE("pointers") {
+    check_refusals({
         {"keys is", [](Call &call) { call.keys = nullptr; }},
         {"keys is", [](Call &call) { call.keys = shifted(call.keys, 2); }},
         {"keys_out", [](Call &call) { call.keys_out = shifted(call.keys_out, 1); }},
@@ -119,8 +99,8 @@ void pointers() {
     });
 }
 
-void counts() {
-    expect_refusals({
+TEST_CASE("counts") {
+    check_refusals({
         {"length", [](Call &call) { call.length = UINT64_MAX / 2; }},
         {"rows", [](Call &call) { call.rows = UINT64_MAX / call.length + 1; }, ROWS},
         {"inner", [](Call &call) { call.inner = uint64_t{1} << 63; }, AXIS},
@@ -138,8 +118,8 @@ void counts() {
     });
 }
 
-void fields_of_other_layouts() {
-    expect_refusals({
+TEST_CASE("fields of other layouts") {
+    check_refusals({
         {"rows", [](Call &call) { call.rows = 1; }},
         {"rows", [](Call &call) { call.rows = 1; }, SEGMENTS},
         {"inner", [](Call &call) { call.inner = 1; }, ROWS},
@@ -151,8 +131,8 @@ void fields_of_other_layouts() {
     });
 }
 
-void bitonic_rules() {
-    expect_refusals({
+TEST_CASE("bitonic rules") {
+    check_refusals({
         {"algorithm", [](Call &call) { call.algorithm = LANESORT_ALGORITHM_BITONIC; }, SEGMENTS},
         {"unstable",
          [](Call &call) {
@@ -169,8 +149,8 @@ void bitonic_rules() {
     });
 }
 
-void overlaps() {
-    expect_refusals({
+TEST_CASE("overlaps") {
+    check_refusals({
         {"keys_out", [](Call &call) { call.keys_out = shifted(call.keys, 4); }},
         {"keys_out", [](Call &call) { call.keys_out = shifted(call.keys, 4 * (call.length - 1)); }},
         {"keys_out", [](Call &call) { call.keys = shifted(call.keys_out, 4 * (call.length - 1)); }},
@@ -194,8 +174,8 @@ void overlaps() {
     });
 }
 
-void small_workspace() {
-    expect_refusals({
+TEST_CASE("small workspace") {
+    check_refusals({
         {"workspace_size", [](Call &call) { call.exec.workspace_size--; }, ARRAY,
          LANESORT_WORKSPACE_TOO_SMALL},
         {"workspace_size", [](Call &call) { call.exec.workspace_size--; }, SEGMENTS,
@@ -205,8 +185,8 @@ void small_workspace() {
     });
 }
 
-void wrong_struct_sizes() {
-    expect_refusals({
+TEST_CASE("wrong struct sizes") {
+    check_refusals({
         {"struct_size", [](Call &call) { call.struct_size = 0; }},
         {"struct_size", [](Call &call) { call.struct_size -= 8; }},
         {"struct_size", [](Call &call) { call.struct_size = SIZE_MAX; }},
@@ -225,7 +205,7 @@ struct Later : Struct {
 };
 
 // A program built against a later header works until it uses a new field.
-void later_structs() {
+TEST_CASE("later structs") {
     Memory memory(false);
     const Case spec = plain_case(Path::cpu, 100);
     Trial trial(spec, memory);
@@ -236,64 +216,38 @@ void later_structs() {
     trial.upload();
     for (uint64_t *field : {&args.new_field, &exec.new_field, &payloads[1].new_field}) {
         *field = 1;
-        expect_status(lanesort_sort(&args, &exec), LANESORT_INVALID_ARGUMENT, "a new field set");
+        REQUIRE(lanesort_sort(&args, &exec) == LANESORT_INVALID_ARGUMENT);
         *field = 0;
     }
-    expect_status(lanesort_sort(&args, &exec), LANESORT_OK, "new fields at zero");
+    REQUIRE(lanesort_sort(&args, &exec) == LANESORT_OK);
     trial.download();
-    expect_no_problem(trial.check_sorted(), "new fields at zero");
+    CHECK(trial.check_sorted() == "");
 }
 
-void null_structs() {
+TEST_CASE("null structs") {
     Memory memory(false);
     const Case spec = plain_case(Path::cpu, 100);
     Trial trial(spec, memory);
     size_t size = 0;
-    expect_status(lanesort_sort(nullptr, nullptr), LANESORT_INVALID_ARGUMENT, "no args");
-    expect_status(lanesort_sort_workspace_size(nullptr, nullptr, &size), LANESORT_INVALID_ARGUMENT,
-                  "no args");
-    expect_status(lanesort_sort_workspace_size(&trial.args, nullptr, nullptr), LANESORT_INVALID_ARGUMENT,
-                  "no size_out");
+    REQUIRE(lanesort_sort(nullptr, nullptr) == LANESORT_INVALID_ARGUMENT);
+    REQUIRE(lanesort_sort_workspace_size(nullptr, nullptr, &size) == LANESORT_INVALID_ARGUMENT);
+    REQUIRE(lanesort_sort_workspace_size(&trial.args, nullptr, nullptr) == LANESORT_INVALID_ARGUMENT);
     trial.upload();
-    expect_status(lanesort_sort(&trial.args, nullptr), LANESORT_OK, "no exec");
+    REQUIRE(lanesort_sort(&trial.args, nullptr) == LANESORT_OK);
     trial.download();
-    expect_no_problem(trial.check_sorted(), "no exec");
+    CHECK(trial.check_sorted() == "");
 }
 
 // Columns of one table share a range of addresses, but no byte.
-void interleaved_rows_are_no_overlap() {
+TEST_CASE("interleaved rows are no overlap") {
     int32_t table[2][6] = {{3, 1, 2}, {6, 5, 4}};
-    lanesort_sort_args args{};
-    args.struct_size = sizeof args;
-    args.key_type = LANESORT_INT32;
-    args.layout = ROWS;
-    args.rows = 2;
-    args.length = 3;
-    args.row_stride = args.out_row_stride = 6;
-    args.keys = &table[0][0];
-    args.keys_out = &table[0][3];
-    expect_status(lanesort_sort(&args, nullptr), LANESORT_OK, "interleaved rows");
+    const lanesort_sort_args args =
+        LANESORT_SORT_ARGS(.key_type = LANESORT_INT32, .length = 3, .keys = &table[0][0],
+                           .keys_out = &table[0][3], .layout = ROWS, .rows = 2, .row_stride = 6,
+                           .out_row_stride = 6);
+    REQUIRE(lanesort_sort(&args, nullptr) == LANESORT_OK);
     const int32_t expected[2][6] = {{3, 1, 2, 1, 2, 3}, {6, 5, 4, 4, 5, 6}};
-    expect(std::memcmp(table, expected, sizeof table) == 0, "interleaved rows are sorted wrongly");
+    CHECK(std::memcmp(table, expected, sizeof table) == 0);
 }
 
 }  // namespace
-
-int main(int count, char **words) {
-    tuning_force(&TUNING_TINY);  // so that these lengths need a workspace
-    const std::vector<Test> tests = {
-        {"unknown_values", unknown_values},
-        {"devices", devices},
-        {"pointers", pointers},
-        {"counts", counts},
-        {"fields_of_other_layouts", fields_of_other_layouts},
-        {"bitonic_rules", bitonic_rules},
-        {"overlaps", overlaps},
-        {"small_workspace", small_workspace},
-        {"wrong_struct_sizes", wrong_struct_sizes},
-        {"later_structs", later_structs},
-        {"null_structs", null_structs},
-        {"interleaved_rows_are_no_overlap", interleaved_rows_are_no_overlap},
-    };
-    return run_tests(tests, count, words, 300);
-}

@@ -1,11 +1,7 @@
 // The bound on the workspace, by query alone, so that the sizes can be real. A query also fails if a launch
 // would not fit the card.
-#include <cstdio>
-
 #include "calls/cards.h"
 #include "calls/fixture.h"
-#include "emulator/emulator.h"
-#include "support/queue.h"
 
 namespace {
 
@@ -16,16 +12,11 @@ void *output_address(Output output, uint64_t input) {
 }
 
 uint64_t workspace_of(const Case &spec) {
-    lanesort_sort_args args{};
-    args.struct_size = sizeof args;
-    args.key_type = spec.ordering.type->id;
-    args.algorithm = spec.algorithm;
-    args.unstable = spec.unstable;
-    args.layout = spec.layout;
-    args.length = spec.length;
-    args.keys = address(1);
-    args.keys_out = output_address(spec.keys_out, 1);
-    args.indices_out = spec.indices ? address(3) : nullptr;
+    lanesort_sort_args args =
+        LANESORT_SORT_ARGS(.key_type = spec.ordering.type->id, .length = spec.length, .keys = address(1),
+                           .keys_out = output_address(spec.keys_out, 1),
+                           .indices_out = spec.indices ? address(3) : nullptr, .unstable = spec.unstable,
+                           .algorithm = spec.algorithm, .layout = spec.layout);
     lanesort_payload payload = {sizeof payload, address(4), nullptr, 0};
     for (const PayloadCase &given : spec.payloads) {
         payload.out = output_address(given.output, 4);
@@ -39,11 +30,9 @@ uint64_t workspace_of(const Case &spec) {
         args.segments = spec.segments.count;
         args.offsets = address(6);
     }
-    lanesort_exec exec{};
-    exec.struct_size = sizeof exec;
-    exec.memory = LANESORT_MEMORY_DEVICE;
+    const lanesort_exec exec = on_device();
     size_t size = 0;
-    require_ok(lanesort_sort_workspace_size(&args, &exec, &size));
+    REQUIRE(lanesort_sort_workspace_size(&args, &exec, &size) == LANESORT_OK);
     return size;
 }
 
@@ -84,53 +73,49 @@ Case shape_of(lanesort_layout layout, uint64_t rows, uint64_t length, uint64_t i
     return spec;
 }
 
-void expect_within(const std::vector<Case> &shapes, uint64_t (*limit_of)(const Case &spec)) {
-    uint64_t excesses = 0;
+void check_within(const std::vector<Case> &shapes, uint64_t (*limit_of)(const Case &spec)) {
     for (const gpu_limits &limits : CARDS) {
         emulator::device.limits = limits;
         for (const Case &shape : shapes)
             for (const Case &spec : with_every_item(shape)) {
-                const uint64_t size = workspace_of(spec), limit = limit_of(spec);
-                if (size <= limit || ++excesses > 5) continue;
-                std::printf("%zu bytes, over %zu, with %u KB a block: %s\n", size_t{size}, size_t{limit},
-                            limits.shared_per_block >> 10, describe(spec).c_str());
+                INFO(describe(spec), ", with ", limits.shared_per_block >> 10, " KB a block");
+                REQUIRE(workspace_of(spec) <= limit_of(spec));
             }
     }
-    expect(excesses == 0, std::to_string(excesses) + " calls need too much");
 }
 
-void expect_bounded(const std::vector<Case> &shapes) {
+void check_bounded(const std::vector<Case> &shapes) {
     std::vector<Case> both = shapes;
     for (Case spec : shapes) {
         spec.algorithm = LANESORT_ALGORITHM_RADIX;
         both.push_back(spec);
     }
-    expect_within(both, bound_of);
+    check_within(both, bound_of);
 }
 
-void arrays() {
+TEST_CASE("arrays") {
     std::vector<Case> shapes;
     for (uint64_t power = 1 << 14; power <= uint64_t{1} << 32; power *= 2)
         for (const uint64_t length : {power - 1, power + 1, power / 2 * 3})
             shapes.push_back(shape_of(LANESORT_LAYOUT_ARRAY, 1, length));
-    expect_bounded(shapes);
+    check_bounded(shapes);
 }
 
-void rows() {
+TEST_CASE("rows") {
     std::vector<Case> shapes;
     for (uint64_t length = 2; length <= 1 << 26; length *= 2)
         shapes.push_back(shape_of(LANESORT_LAYOUT_ROWS, (1 << 28) / length, length + 1));
-    expect_bounded(shapes);
+    check_bounded(shapes);
 }
 
-void axes() {
+TEST_CASE("axes") {
     std::vector<Case> shapes;
     for (uint64_t length = 2; length <= 1 << 22; length *= 4)
         shapes.push_back(shape_of(LANESORT_LAYOUT_AXIS, 4, length + 1, (1 << 25) / length));
-    expect_bounded(shapes);
+    check_bounded(shapes);
 }
 
-void segments() {
+TEST_CASE("segments") {
     std::vector<Case> shapes;
     for (const uint64_t length : {1u << 20, 1u << 24, 1u << 28})
         for (const uint64_t count : {1u, 501u, 1u << 16}) {
@@ -138,10 +123,10 @@ void segments() {
             shapes.back().segments.lengths = Lengths::equal;
             shapes.back().segments.count = count;
         }
-    expect_bounded(shapes);
+    check_bounded(shapes);
 }
 
-void bitonic_needs_none() {
+TEST_CASE("bitonic needs none") {
     std::vector<Case> shapes = {shape_of(LANESORT_LAYOUT_ROWS, 7, 1'000'001)};
     for (const uint64_t length : {uint64_t{100'001}, uint64_t{1} << 27, (uint64_t{1} << 32) + 1})
         shapes.push_back(shape_of(LANESORT_LAYOUT_ARRAY, 1, length));
@@ -149,24 +134,14 @@ void bitonic_needs_none() {
         spec.algorithm = LANESORT_ALGORITHM_BITONIC;
         spec.unstable = true;
     }
-    expect_within(shapes, [](const Case &spec) { return spec.keys_out == Output::none ? UINT64_MAX : 0; });
+    check_within(shapes, [](const Case &spec) { return spec.keys_out == Output::none ? UINT64_MAX : 0; });
 }
 
-void short_rows_need_none() {
+TEST_CASE("short rows need none") {
     std::vector<Case> shapes;
     for (const uint64_t length : {2u, 33u, 1000u, 2048u})
         shapes.push_back(shape_of(LANESORT_LAYOUT_ROWS, (1 << 26) / length, length));
-    expect_within(shapes, [](const Case & /*spec*/) { return uint64_t{0}; });
+    check_within(shapes, [](const Case & /*spec*/) { return uint64_t{0}; });
 }
 
 }  // namespace
-
-int main(int count, char **words) {
-    const std::vector<Test> tests = {{"arrays", arrays},
-                                     {"rows", rows},
-                                     {"axes", axes},
-                                     {"segments", segments},
-                                     {"bitonic_needs_none", bitonic_needs_none},
-                                     {"short_rows_need_none", short_rows_need_none}};
-    return run_tests(tests, count, words, 300);
-}

@@ -10,20 +10,19 @@ set_target_properties(mock_cuda PROPERTIES
 target_include_directories(mock_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
 target_link_libraries(mock_cuda PRIVATE lanesort_warnings)
 
-add_executable(driver_test driver_test.c)
+add_executable(driver_test driver_test.cpp)
 target_include_directories(driver_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
-target_link_libraries(driver_test PRIVATE lanesort_objects lanesort_driver lanesort_warnings)
+target_link_libraries(driver_test PRIVATE test_main lanesort_objects lanesort_driver)
 add_dependencies(driver_test mock_cuda)
 
 # A file that cannot be loaded hides any real driver.
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/broken/libcuda.so.1 "")
-add_test(NAME driver_missing COMMAND driver_test missing)
-set_tests_properties(driver_missing PROPERTIES
-    ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}/broken)
 
-foreach(case stub too_old lacks_function no_device describe no_code set_up_once chaining old_ptx
-             launch_failure out_of_memory late_out_of_memory own_context full_pool no_pools transfers chunks)
-    add_test(NAME driver_${case} COMMAND driver_test ${case})
-    set_tests_properties(driver_${case} PROPERTIES
-        ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${CMAKE_CURRENT_BINARY_DIR}/mock)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS driver_test.cpp)
+file(STRINGS driver_test.cpp cases REGEX "^TEST_CASE")
+foreach(line IN LISTS cases)
+    string(REGEX REPLACE "^[^\"]*\"([^\"]+)\".*" "\\1" case "${line}")
+    set(folder ${CMAKE_CURRENT_BINARY_DIR}/$<IF:$<STREQUAL:${case},missing>,broken,mock>)
+    add_test(NAME driver_${case} COMMAND driver_test --test-case=${case})
+    set_tests_properties(driver_${case} PROPERTIES ENVIRONMENT_MODIFICATION LD_LIBRARY_PATH=path_list_prepend:${folder})
 endforeach()

@@ -4,8 +4,16 @@
 #define LANESORT_MOCK_CUDA_H
 
 #include <cuda.h>
-#include <stdatomic.h>
 #include <stdbool.h>
+
+// The mock is C and its test C++. The two languages' atomics have one layout.
+#ifdef __cplusplus
+#include <atomic>
+#define MOCK_ATOMIC(type) std::atomic<type>
+#else
+#include <stdatomic.h>
+#define MOCK_ATOMIC(type) _Atomic(type)
+#endif
 
 enum { MOCK_DEVICES = 2, MOCK_SHARED_SIZE = 232448, MOCK_LARGEST_PITCH = 1000 };
 
@@ -20,10 +28,10 @@ typedef struct mock_cuda {
     CUresult fill_result, copy_result, wait_result, free_result;
 
     // Set by the mock.
-    atomic_int inits, retained_contexts, pushed_contexts, relaxed_threads, libraries, shared_opt_ins;
-    atomic_int launches, chained_launches, allocations, pins, unpins, streams, waits, copies;
-    _Atomic(CUstream) last_stream;
-    _Atomic(CUcontext) last_context;
+    MOCK_ATOMIC(int) inits, retained_contexts, pushed_contexts, relaxed_threads, libraries, shared_opt_ins;
+    MOCK_ATOMIC(int) launches, chained_launches, allocations, pins, unpins, streams, waits, copies;
+    MOCK_ATOMIC(CUstream) last_stream;
+    MOCK_ATOMIC(CUcontext) last_context;
 
     // For the test to call: makes current a context that is not the primary one, or with -1 none.
     CUcontext (*use_own_context)(int device);

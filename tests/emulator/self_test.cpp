@@ -2,9 +2,8 @@
 // kind of wrong one must be caught under some.
 #include "gpu/device/ptx.cuh"
 
-#include <cstdio>
-
 #include "emulator/grid.h"
+#include "support/test.h"
 
 namespace {
 
@@ -126,16 +125,16 @@ std::string first_finding(const Trial &trial) {
     return {};
 }
 
-}  // namespace
-
-int main() {
-    int passed = 0, failed = 0;
+TEST_CASE("wrong kernels are caught, and right ones pass") {
     for (const Trial &trial : TRIALS) {
+        INFO(std::string(trial.name));
         const std::string finding = first_finding(trial);
-        const bool right = trial.finding ? finding.find(trial.finding) != std::string::npos : finding.empty();
-        if (!right) std::printf("FAILED %s: found \"%s\"\n", trial.name, finding.c_str());
-        (right ? passed : failed)++;
+        if (trial.finding) {
+            CHECK(doctest::String(finding.c_str()) == doctest::Contains(trial.finding));
+        } else {
+            CHECK(finding == "");
+        }
     }
-    std::printf("%d passed, %d failed\n", passed, failed);
-    return failed != 0;
 }
+
+}  // namespace

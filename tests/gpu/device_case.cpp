@@ -1,7 +1,5 @@
 #include "gpu/device_case.h"
 
-#include "support/queue.h"
-
 namespace {
 
 constexpr uint64_t PIECE = 1 << 19;
@@ -31,22 +29,15 @@ DeviceCase::DeviceCase(const Ordering &ordering, uint64_t length, uint64_t segme
       sorted_indices_(host_array(length * 8)),
       other_(host_array(length * std::max(ordering.type->width, 4u))),
       offsets_({0, length}) {
-    args.struct_size = sizeof args;
-    args.key_type = ordering.type->id;
-    args.descending = ordering.descending;
-    args.nan_largest = ordering.nan_largest;
-    args.length = length;
-    args.keys = keys_.get();
-    args.keys_out = keys_out_.get();
-    args.indices_out = indices_.get();
+    args = LANESORT_SORT_ARGS(.key_type = ordering.type->id, .length = length, .keys = keys_.get(),
+                              .keys_out = keys_out_.get(), .indices_out = indices_.get(),
+                              .descending = ordering.descending, .nan_largest = ordering.nan_largest);
     if (segments) {
         args.layout = LANESORT_LAYOUT_SEGMENTS;
         args.segments = segments;
         args.offsets = device_offsets_.get();
     }
-    exec.struct_size = sizeof exec;
-    exec.memory = LANESORT_MEMORY_DEVICE;
-    exec.stream = stream();
+    exec = on_device(stream());
 }
 
 void DeviceCase::give_workspace(size_t size) {
@@ -58,7 +49,7 @@ void DeviceCase::give_workspace(size_t size) {
 
 void DeviceCase::give_workspace() {
     size_t size = 0;
-    require_ok(lanesort_sort_workspace_size(&args, &exec, &size));
+    REQUIRE(lanesort_sort_workspace_size(&args, &exec, &size) == LANESORT_OK);
     give_workspace(size);
 }
 
@@ -89,7 +80,7 @@ void DeviceCase::load(const Pattern &pattern, uint64_t seed) {
     copy_and_wait(device_offsets_.get(), offsets_.data(), offsets_.size() * 8, stream());
 }
 
-void DeviceCase::sort() const { require_ok(lanesort_sort(&args, &exec)); }
+void DeviceCase::sort() const { REQUIRE(lanesort_sort(&args, &exec) == LANESORT_OK); }
 
 uint64_t DeviceCase::key_at(const HostArray &keys, uint64_t position) const {
     switch (ordering_.type->width) {
@@ -128,9 +119,7 @@ void DeviceCase::verify_range(uint64_t from, uint64_t to) const {
         const bool outside = next == offsets_.begin() || next == offsets_.end();
         const char *fault =
             outside ? fault_at(position, position, position + 1) : fault_at(position, next[-1], *next);
-        if (fault)
-            throw std::runtime_error("at " + std::to_string(position) + " of " + std::to_string(args.length) +
-                                     ", " + fault);
+        if (fault) FAIL("at ", position, " of ", args.length, ", ", std::string(fault));
     }
 }
 
@@ -140,26 +129,22 @@ void DeviceCase::verify() {
     in_parallel(args.length, PIECE / 4, [&](uint64_t from, uint64_t to) { verify_range(from, to); });
 }
 
-void DeviceCase::expect_keys(const void *keys, const HostArray &expected, const std::string &otherwise) {
+void DeviceCase::check_keys(const void *keys, const HostArray &expected) {
     copy_and_wait(other_.get(), keys, keys_size(), stream());
     in_parallel(keys_size(), 8 * PIECE, [&](uint64_t begin, uint64_t end) {
-        expect(std::memcmp(&other_[begin], &expected[begin], end - begin) == 0, otherwise);
+        REQUIRE(std::memcmp(&other_[begin], &expected[begin], end - begin) == 0);
     });
 }
 
-void DeviceCase::expect_input(const void *keys, const std::string &otherwise) {
-    expect_keys(keys, input_, otherwise);
-}
+void DeviceCase::check_input(const void *keys) { check_keys(keys, input_); }
 
-void DeviceCase::expect_sorted_keys(const void *keys, const std::string &otherwise) {
-    expect_keys(keys, sorted_, otherwise);
-}
+void DeviceCase::check_sorted_keys(const void *keys) { check_keys(keys, sorted_); }
 
-void DeviceCase::expect_indices(const void *positions, const std::string &otherwise) {
+void DeviceCase::check_indices(const void *positions) {
     copy_and_wait(other_.get(), positions, args.length * 4, stream());
     in_parallel(args.length, PIECE, [&](uint64_t begin, uint64_t end) {
         uint64_t at = begin;
         while (at < end && word_at<uint32_t>(other_.get(), at) == index_at(at)) at++;
-        expect(at == end, otherwise);
+        REQUIRE(at == end);
     });
 }

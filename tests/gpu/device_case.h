@@ -19,14 +19,14 @@ public:
     // Draws and uploads new keys and offsets, and spoils the outputs.
     void load(const Pattern &pattern, uint64_t seed);
     void sort() const;
-    // Waits for the stream. Throws unless the outputs are the one stable answer.
+    // Waits for the stream. Requires that the outputs are the one stable answer.
     void verify();
 
-    // Throws unless this device array holds the input, or the keys that verify() accepted.
-    void expect_input(const void *keys, const std::string &otherwise);
-    void expect_sorted_keys(const void *keys, const std::string &otherwise);
+    // Requires that this device array holds the input, or the keys that verify() accepted.
+    void check_input(const void *keys);
+    void check_sorted_keys(const void *keys);
     // The same for an array of uint32 and the indices.
-    void expect_indices(const void *positions, const std::string &otherwise);
+    void check_indices(const void *positions);
 
     cudaStream_t stream() const { return stream_.get(); }
     size_t keys_size() const { return args.length * ordering_.type->width; }
@@ -40,7 +40,7 @@ private:
     uint64_t index_at(uint64_t position) const;
     const char *fault_at(uint64_t position, uint64_t begin, uint64_t end) const;
     void verify_range(uint64_t from, uint64_t to) const;
-    void expect_keys(const void *keys, const HostArray &expected, const std::string &otherwise);
+    void check_keys(const void *keys, const HostArray &expected);
 
     Ordering ordering_;
     Stream stream_;

@@ -4,8 +4,9 @@
 #include <mutex>
 
 #include "gpu/runtime.h"
-#include "support/queue.h"
 #include "support/random.h"
+
+TEST_SUITE_BEGIN("gpu" * doctest::timeout(120));
 
 namespace {
 
@@ -39,17 +40,12 @@ struct HugeSort {
             });
             copy_and_wait(keys.get() + start, staged, size, nullptr);
         }
-        args.struct_size = sizeof args;
-        args.key_type = LANESORT_UINT8;
-        args.length = count;
-        args.keys = keys.get();
+        args = LANESORT_SORT_ARGS(.key_type = LANESORT_UINT8, .length = count, .keys = keys.get());
     }
 
     void run() const {
-        lanesort_exec exec{};
-        exec.struct_size = sizeof exec;
-        exec.memory = LANESORT_MEMORY_DEVICE;
-        require_ok(lanesort_sort(&args, &exec));
+        const lanesort_exec exec = on_device();
+        REQUIRE(lanesort_sort(&args, &exec) == LANESORT_OK);
     }
 
     // Calls check(first, elements, count) on pieces made of whole groups. Unless `first` is 0, the element
@@ -73,11 +69,11 @@ struct HugeSort {
         Histogram output;
         inspect<uint8_t>(args.keys_out, args.length, 1,
                          [&](uint64_t first, const uint8_t *sorted, uint64_t count) {
-                             expect(std::is_sorted(first ? sorted - 1 : sorted, sorted + count),
-                                    "keys out of order after " + std::to_string(first));
+                             CAPTURE(first);
+                             REQUIRE(std::is_sorted(first ? sorted - 1 : sorted, sorted + count));
                              output.add(sorted, count);
                          });
-        expect(output.counts == input.counts, "the keys are not the input's");
+        REQUIRE(output.counts == input.counts);
     }
 
     // Pairs (key, index) that rise strictly hold no index twice, so they are the stable permutation.
@@ -89,7 +85,8 @@ struct HugeSort {
                 uint64_t previous = first ? pair_of(indices[-1]) : 0, at = 0;
                 for (; at < count && indices[at] < length && pair_of(indices[at]) > previous; at++)
                     previous = pair_of(indices[at]);
-                expect(at == count, "a wrong index at " + std::to_string(first + at));
+                CAPTURE(first);
+                REQUIRE(at == count);
             });
     }
 
@@ -98,7 +95,7 @@ struct HugeSort {
     lanesort_sort_args args{};
 };
 
-void keys_alone() {
+TEST_CASE("keys alone") {
     for (const uint64_t length : {BOUNDARY - 1, BOUNDARY + 1}) {
         HugeSort sort(length);
         sort.args.keys_out = sort.keys.get();
@@ -107,7 +104,7 @@ void keys_alone() {
     }
 }
 
-void with_indices() {
+TEST_CASE("with indices") {
     HugeSort sort(BOUNDARY + 1);
     const CudaMemory keys_out = device_memory(sort.args.length),
                      indices = device_memory(sort.args.length * 8);
@@ -118,7 +115,7 @@ void with_indices() {
     sort.verify_indices();
 }
 
-void short_rows() {
+TEST_CASE("short rows") {
     constexpr uint64_t LENGTH = 17, ROWS = BOUNDARY / LENGTH + 2;
     HugeSort sort(ROWS * LENGTH);
     sort.args.layout = LANESORT_LAYOUT_ROWS;
@@ -126,22 +123,16 @@ void short_rows() {
     sort.args.length = LENGTH;
     sort.args.keys_out = sort.keys.get();
     sort.run();
-    sort.inspect<uint8_t>(
-        sort.keys.get(), ROWS * LENGTH, LENGTH, [](uint64_t first, const uint8_t *keys, uint64_t count) {
-            for (uint64_t row = 0; row < count; row += LENGTH) {
-                uint64_t balance = 0;
-                for (uint64_t i = row; i < row + LENGTH; i++)
-                    balance += scramble(keys[i]) - scramble(key_at(first + i));
-                if (balance != 0 || !std::is_sorted(keys + row, keys + row + LENGTH))
-                    throw std::runtime_error("row " + std::to_string((first + row) / LENGTH) + " is wrong");
-            }
-        });
+    sort.inspect<uint8_t>(sort.keys.get(), ROWS * LENGTH, LENGTH,
+                          [](uint64_t first, const uint8_t *keys, uint64_t count) {
+                              for (uint64_t row = 0; row < count; row += LENGTH) {
+                                  uint64_t balance = 0;
+                                  for (uint64_t i = row; i < row + LENGTH; i++)
+                                      balance += scramble(keys[i]) - scramble(key_at(first + i));
+                                  if (balance != 0 || !std::is_sorted(keys + row, keys + row + LENGTH))
+                                      FAIL("row ", (first + row) / LENGTH, " is wrong");
+                              }
+                          });
 }
 
 }  // namespace
-
-int main(int count, char **words) {
-    const std::vector<Test> tests = {
-        {"keys_alone", keys_alone}, {"with_indices", with_indices}, {"short_rows", short_rows}};
-    return run_tests(tests, count, words, 120);
-}

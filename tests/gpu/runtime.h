@@ -4,18 +4,16 @@
 #include <cuda_runtime_api.h>
 
 #include <algorithm>
+#include <cstring>
 #include <future>
 #include <memory>
 #include <thread>
 
-#include "support/checks.h"
-#include "support/queue.h"
+#include "support/test.h"
 
-inline void check_cuda(cudaError_t error, const char *call) {
-    if (error != cudaSuccess) throw std::runtime_error(std::string(call) + ": " + cudaGetErrorString(error));
-}
+inline doctest::String toString(cudaError_t error) { return cudaGetErrorString(error); }
 
-#define CUDA(call) check_cuda(call, #call)
+#define CUDA(call) REQUIRE((call) == cudaSuccess)
 
 using CudaMemory = std::unique_ptr<unsigned char, cudaError_t (*)(void *)>;
 
@@ -49,7 +47,7 @@ public:
         CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
         const lanesort_status status = call();
         CUDA(cudaStreamEndCapture(stream, &graph_));
-        require_ok(status);
+        REQUIRE(status == LANESORT_OK);
         CUDA(cudaGraphInstantiate(&instance_, graph_, 0));
     }
     Graph(const Graph &) = delete;
@@ -72,7 +70,7 @@ inline void copy_and_wait(void *target, const void *source, size_t size, cudaStr
     CUDA(cudaStreamSynchronize(stream));
 }
 
-// Calls body(begin, end) on pieces of [0, count) from many threads, and passes on what they throw.
+// Calls body(begin, end) on pieces of [0, count) from many threads, and passes on a failed REQUIRE.
 template <class Body>
 void in_parallel(uint64_t count, uint64_t piece, Body body) {
     const uint64_t threads = std::min<uint64_t>(std::thread::hardware_concurrency(), count / piece + 1);

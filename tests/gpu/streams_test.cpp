@@ -2,9 +2,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <cstdio>
-
 #include "gpu/device_case.h"
+
+TEST_SUITE_BEGIN("gpu" * doctest::timeout(60));
 
 namespace {
 
@@ -14,24 +14,27 @@ constexpr Ordering FLOATS = {&key_type(LANESORT_FLOAT32)};
 constexpr uint64_t LENGTHS[] = {1001, 300'001, 5'000'001};
 
 // Runs `body` in new processes, all at once. CUDA does not survive fork, so this process must not have used
-// it.
+// it: the test cases that fork come first. Only a REQUIRE, which throws, can fail `body`; a CHECK would be
+// lost.
 void in_new_processes(int count, void (*body)()) {
     for (int child = 0; child < count; child++) {
         const pid_t id = fork();
-        expect(id >= 0, "cannot fork");
+        REQUIRE(id >= 0);
         if (id > 0) continue;
         alarm(50);
         try {
             body();
         } catch (const std::exception &error) {
-            std::printf("%s\n", error.what());
+            FAIL_CHECK(std::string(error.what()));
+            _exit(1);
+        } catch (...) {
             _exit(1);
         }
         _exit(0);
     }
     int failures = 0;
     for (int child = 0, status = 0; child < count; child++) failures += wait(&status) < 0 || status != 0;
-    expect(failures == 0, std::to_string(failures) + " of its processes failed");
+    REQUIRE(failures == 0);
 }
 
 void capture_and_replay(DeviceCase &sort) {
@@ -46,14 +49,14 @@ void capture_and_replay(DeviceCase &sort) {
 }
 
 // The captured call is the library's first, so it loads the kernels and makes its pool during the capture.
-void cold_graph() {
+TEST_CASE("cold graph") {
     in_new_processes(1, [] {
         DeviceCase sort(FLOATS, 300'001);
         capture_and_replay(sort);
     });
 }
 
-void cold_graph_with_workspace() {
+TEST_CASE("cold graph with workspace") {
     in_new_processes(1, [] {
         DeviceCase sort(FLOATS, 300'001, 501);
         sort.give_workspace(size_t{256} << 20);  // ample, since a query would warm the library
@@ -72,11 +75,52 @@ void sort_repeatedly(uint64_t length, uint64_t segments, uint64_t rounds) {
     }
 }
 
-void several_processes() {
+TEST_CASE("several processes") {
     in_new_processes(4, [] { sort_repeatedly(5'000'001, 0, 4); });
 }
 
-void graphs() {
+std::vector<CudaMemory> fill_device(size_t spare_size) {
+    const CudaMemory spare = device_memory(spare_size);
+    std::vector<CudaMemory> ballast;
+    for (size_t size = size_t{1} << 36; size >= spare_size / 4;) {
+        void *start = nullptr;
+        if (cudaMalloc(&start, size) == cudaSuccess) {
+            ballast.emplace_back(static_cast<unsigned char *>(start), cudaFree);
+        } else {
+            size /= 2;
+        }
+    }
+    (void)cudaGetLastError();
+    return ballast;
+}
+
+// In a new process, whose pool holds no memory yet.
+TEST_CASE("nearly full device") {
+    in_new_processes(1, [] {
+        DeviceCase sort({&key_type(LANESORT_UINT64)}, uint64_t{1} << 25);
+        sort.load(pattern_named("uniform"), 1);
+        lanesort_sort_args in_place = sort.args;
+        in_place.keys_out = sort.input();
+        in_place.indices_out = nullptr;
+        size_t needed = 0;
+        REQUIRE(lanesort_sort_workspace_size(&in_place, &sort.exec, &needed) == LANESORT_OK);
+
+        std::vector<CudaMemory> ballast = fill_device(needed / 4);
+        const lanesort_status status = lanesort_sort(&in_place, &sort.exec);
+        REQUIRE(status == LANESORT_OUT_OF_MEMORY);
+        sort.check_input(sort.input());
+
+        sort.args.algorithm = LANESORT_ALGORITHM_BITONIC;  // which needs no workspace
+        sort.sort();
+        sort.verify();
+
+        ballast.clear();
+        REQUIRE(lanesort_sort(&in_place, &sort.exec) == LANESORT_OK);
+        sort.check_sorted_keys(sort.input());
+    });
+}
+
+TEST_CASE("graphs") {
     for (const bool with_workspace : {false, true})
         for (const uint64_t length : LENGTHS)
             for (const uint64_t segments : {0u, 501u}) {
@@ -100,7 +144,7 @@ struct Gate {
 };
 
 // The input arrives only after the call has returned: work on another stream would see the old keys.
-void slow_producer() {
+TEST_CASE("slow producer") {
     for (const bool with_workspace : {false, true})
         for (const uint64_t length : LENGTHS) {
             DeviceCase sort(FLOATS, length);
@@ -120,16 +164,16 @@ void slow_producer() {
             gate.opened.set_value();
             CUDA(cudaStreamSynchronize(sort.stream()));
             CUDA(copied);
-            expect(status == LANESORT_OK, lanesort_last_error());
-            expect(!gate.gave_up, "the call waited for its stream");
+            REQUIRE(status == LANESORT_OK);
+            REQUIRE_MESSAGE(!gate.gave_up, "the call waited for its stream");
             sort.verify();
         }
 }
 
-void thread_without_context() {
+TEST_CASE("a thread without a context is left without one") {
     void *entry = nullptr;
     CUDA(cudaGetDriverEntryPointByVersion("cuCtxGetCurrent", &entry, 12000, cudaEnableDefault, nullptr));
-    expect(entry != nullptr, "the driver has no cuCtxGetCurrent");
+    REQUIRE(entry != nullptr);
     const auto get_context = reinterpret_cast<int (*)(void **)>(entry);
 
     DeviceCase sort(FLOATS, 300'001);
@@ -138,13 +182,14 @@ void thread_without_context() {
     std::async(std::launch::async, [&] {
         sort.sort();
         void *context = nullptr;
-        expect(get_context(&context) == 0 && !context, "the call left a context current on its thread");
+        REQUIRE(get_context(&context) == 0);
+        REQUIRE(context == nullptr);
     }).get();
     CUDA(cudaDeviceSynchronize());
     sort.verify();
 }
 
-void several_threads() {
+TEST_CASE("several threads") {
     std::vector<std::future<void>> threads;
     for (uint64_t thread = 0; thread < 8; thread++)
         threads.push_back(std::async(std::launch::async, sort_repeatedly,
@@ -152,62 +197,4 @@ void several_threads() {
     for (std::future<void> &thread : threads) thread.get();
 }
 
-std::vector<CudaMemory> fill_device(size_t spare_size) {
-    const CudaMemory spare = device_memory(spare_size);
-    std::vector<CudaMemory> ballast;
-    for (size_t size = size_t{1} << 36; size >= spare_size / 4;) {
-        void *start = nullptr;
-        if (cudaMalloc(&start, size) == cudaSuccess) {
-            ballast.emplace_back(static_cast<unsigned char *>(start), cudaFree);
-        } else {
-            size /= 2;
-        }
-    }
-    (void)cudaGetLastError();
-    return ballast;
-}
-
-// In a new process, whose pool holds no memory yet.
-void nearly_full_device() {
-    in_new_processes(1, [] {
-        DeviceCase sort({&key_type(LANESORT_UINT64)}, uint64_t{1} << 25);
-        sort.load(pattern_named("uniform"), 1);
-        lanesort_sort_args in_place = sort.args;
-        in_place.keys_out = sort.input();
-        in_place.indices_out = nullptr;
-        size_t needed = 0;
-        expect(lanesort_sort_workspace_size(&in_place, &sort.exec, &needed) == LANESORT_OK,
-               lanesort_last_error());
-
-        std::vector<CudaMemory> ballast = fill_device(needed / 4);
-        const lanesort_status status = lanesort_sort(&in_place, &sort.exec);
-        expect(status == LANESORT_OUT_OF_MEMORY,
-               std::string("the status is ") + lanesort_status_name(status));
-        sort.expect_input(sort.input(), "the failed call changed its input");
-
-        sort.args.algorithm = LANESORT_ALGORITHM_BITONIC;  // which needs no workspace
-        sort.sort();
-        sort.verify();
-
-        ballast.clear();
-        expect(lanesort_sort(&in_place, &sort.exec) == LANESORT_OK, lanesort_last_error());
-        sort.expect_sorted_keys(sort.input(), "the same call is wrong once there is room");
-    });
-}
-
 }  // namespace
-
-int main(int count, char **words) {
-    const std::vector<Test> tests = {
-        // Those that fork come first.
-        {"cold_graph", cold_graph},
-        {"cold_graph_with_workspace", cold_graph_with_workspace},
-        {"several_processes", several_processes},
-        {"nearly_full_device", nearly_full_device},
-        {"graphs", graphs},
-        {"slow_producer", slow_producer},
-        {"thread_without_context", thread_without_context},
-        {"several_threads", several_threads},
-    };
-    return run_tests(tests, count, words, 60);
-}

@@ -5,14 +5,14 @@ if(LANESORT_HAS_CUDA AND LANESORT_CUDA_ARCHITECTURES MATCHES "(^|;)(90|90-real|a
                      -P ${CMAKE_CURRENT_SOURCE_DIR}/check_spills.cmake)
 endif()
 
-add_executable(sample_test sample_test.cpp)
-target_include_directories(sample_test BEFORE PRIVATE ../emulator)
-target_link_libraries(sample_test PRIVATE sort_cases checks lanesort_objects emulator)
-# Device code narrows integers freely, as nvcc allows.
-target_compile_options(sample_test PRIVATE -fno-strict-aliasing -ffp-contract=off)
-set_source_files_properties(sample_test.cpp PROPERTIES COMPILE_OPTIONS "-Wno-conversion;-Wno-missing-field-initializers")
-add_test(NAME sample COMMAND sample_test)
-set_tests_properties(sample PROPERTIES LABELS emulator)
+# Single device functions, compiled for the host. They take liberties that nvcc allows.
+foreach(name sample windows)
+    add_doctest(${name} ${name}_test.cpp sort_cases lanesort_objects emulator)
+    target_include_directories(${name}_test BEFORE PRIVATE ../emulator)
+    target_compile_options(${name}_test PRIVATE -fno-strict-aliasing -ffp-contract=off)
+    set_source_files_properties(${name}_test.cpp PROPERTIES COMPILE_OPTIONS
+        "-Wno-conversion;-Wno-missing-field-initializers;-Wno-bitwise-instead-of-logical")
+endforeach()
 
 # The emulator must notice a missing barrier. The linker takes this copy of one kernel file, and so leaves the
 # true one in its archive.

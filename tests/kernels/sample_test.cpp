@@ -7,7 +7,7 @@
 #include "emulator/grid.h"
 #include "gpu/params.h"
 #include "sort/patterns.h"
-#include "support/checks.h"
+#include "support/test.h"
 
 extern "C" {
 #include "core/types.h"
@@ -67,12 +67,13 @@ level_segment run_split(const std::string &name, const Keys &keys, const key_ord
     std::vector<uint32_t> expected;
     for (const uint64_t key : keys) expected.push_back(static_cast<uint32_t>(ordered_bits(&order, key)));
     std::sort(expected.begin(), expected.end());
-    expect(problem.empty() && split.sorted == expected,
-           name + ": " + std::to_string(count) + " samples are not sorted. " + problem);
+    INFO(name, ", ", count, " samples");
+    CHECK(problem == "");
+    CHECK(split.sorted == expected);
     return split.segment;
 }
 
-void every_pattern_is_sorted() {
+TEST_CASE("every pattern is sorted") {
     Random random(1);
     for (const Pattern &pattern : patterns()) {
         for (const uint32_t count : {16u, 256u, 2048u, 8192u}) {
@@ -85,7 +86,7 @@ void every_pattern_is_sorted() {
     }
 }
 
-void pivots_are_sorted() {
+TEST_CASE("pivots are sorted") {
     static uint32_t words[512];
     Random random(4);
     for (uint32_t count = 1; count <= std::size(words); count *= 2) {
@@ -98,13 +99,14 @@ void pivots_are_sorted() {
         std::sort(expected.begin(), expected.end());
         const std::string problem =
             emulator::run_grid({sort, &count, 1, std::size(words), 3 * 4 * count, false, random.bits()});
-        expect(problem.empty() && std::equal(expected.begin(), expected.end(), words),
-               std::to_string(count) + " pivots are not sorted. " + problem);
+        CAPTURE(count);
+        CHECK(problem == "");
+        CHECK(std::equal(expected.begin(), expected.end(), words));
     }
 }
 
 // The slots that give the pivots hold far lower keys than the rest, which then share a bin twice.
-void bad_pivots_are_survived() {
+TEST_CASE("bad pivots are survived") {
     Random random(2);
     Keys keys(2048);
     for (size_t slot = 0; slot < keys.size(); slot++) {
@@ -114,7 +116,7 @@ void bad_pivots_are_survived() {
     run_split("bad pivots", keys, key_order_for(LANESORT_UINT32, false, true), 128, random);
 }
 
-void infinities_and_nans_need_no_search() {
+TEST_CASE("infinities and NaNs need no search") {
     Random random(3);
     const KeyType &type = key_type(LANESORT_FLOAT32);
     for (const uint64_t end : {type.infinity(), type.sign() | type.infinity(), type.infinity() + 1}) {
@@ -123,20 +125,11 @@ void infinities_and_nans_need_no_search() {
             std::fill_n(keys.begin() + 1000, 800, end);
             const level_segment segment =
                 run_split("a run", keys, key_order_for(type.id, descending, true), 512, random);
-            expect(segment.depth == 0 && segment.ends_apart,
-                   "a run of " + std::to_string(end) + " forces a search");
+            CAPTURE(end);
+            CHECK(segment.depth == 0);
+            CHECK(segment.ends_apart);
         }
     }
 }
 
 }  // namespace
-
-int main(int count, char **words) {
-    const std::vector<Test> tests = {
-        {"every_pattern_is_sorted", every_pattern_is_sorted},
-        {"pivots_are_sorted", pivots_are_sorted},
-        {"bad_pivots_are_survived", bad_pivots_are_survived},
-        {"infinities_and_nans_need_no_search", infinities_and_nans_need_no_search},
-    };
-    return run_tests(tests, count, words, 300);
-}

@@ -5,6 +5,7 @@
 
 #include <ostream>
 #include <string>
+#include <vector>
 
 #include "lanesort.h"
 
@@ -14,4 +15,9 @@ inline doctest::String toString(lanesort_status status) {
     return status == LANESORT_OK ? name : name + " (last error: " + lanesort_last_error() + ")";
 }
 
-#define CHECK_LAST_ERROR(part) CHECK(lanesort_last_error() == doctest::Contains(part))
+// For arrays in the memory of GPU 0, or of the emulator.
+inline lanesort_exec on_device(void *stream = nullptr) {
+    return LANESORT_EXEC(.memory = LANESORT_MEMORY_DEVICE, .stream = stream);
+}
+
+#define CHECK_LAST_ERROR(part) CHECK(doctest::String(lanesort_last_error()) == doctest::Contains(part))

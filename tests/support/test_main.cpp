@@ -8,7 +8,7 @@
 
 namespace {
 
-constexpr unsigned HANG_SECONDS = 600;
+constexpr unsigned HANG_SECONDS = 300;  // unless a test case has a doctest::timeout
 
 bool matched_nothing;
 
@@ -20,7 +20,7 @@ public:
 private:
     void test_case_start(const doctest::TestCaseData &test) override {
         name_ = test.m_name;
-        last_words_.emplace(name_, HANG_SECONDS);
+        last_words_.emplace(name_, test.m_timeout > 0 ? static_cast<unsigned>(test.m_timeout) : HANG_SECONDS);
     }
     void test_case_end(const doctest::CurrentTestCaseStats &) override { last_words_.reset(); }
     void test_run_end(const doctest::TestRunStats &run) override {

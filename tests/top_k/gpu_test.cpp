@@ -1,7 +1,8 @@
 // What only a real GPU can show of lanesort_top_k.
 #include "gpu/runtime.h"
 #include "sort/patterns.h"
-#include "support/queue.h"
+
+TEST_SUITE_BEGIN("gpu" * doctest::timeout(60));
 
 namespace {
 
@@ -11,30 +12,22 @@ struct DeviceTopK {
         : keys(device_memory(rows * length * lanesort_type_size(type))),
           lengths(device_memory(rows * sizeof(int64_t))),
           indices(device_memory(rows * k * sizeof(int64_t))) {
-        args.struct_size = sizeof args;
-        args.key_type = type;
-        args.layout = LANESORT_LAYOUT_ROWS;
-        args.rows = rows;
-        args.length = length;
-        args.k = k;
-        args.keys = keys.get();
-        args.indices_out = indices.get();
-        exec.struct_size = sizeof exec;
-        exec.memory = LANESORT_MEMORY_DEVICE;
-        exec.stream = stream.get();
+        args =
+            LANESORT_TOP_K_ARGS(.key_type = type, .length = length, .k = k, .keys = keys.get(),
+                                .indices_out = indices.get(), .layout = LANESORT_LAYOUT_ROWS, .rows = rows);
     }
 
-    void expect_indices(const std::vector<uint64_t> &expected) const {
+    void check_indices(const std::vector<uint64_t> &expected) const {
         std::vector<uint64_t> found(expected.size());
         copy_and_wait(found.data(), indices.get(), found.size() * sizeof(uint64_t), stream.get());
-        expect(found == expected,
-               "wrong for length " + std::to_string(args.length) + ", k " + std::to_string(args.k));
+        INFO("the top ", args.k, " of ", args.length);
+        CHECK(found == expected);
     }
 
     Stream stream = side_stream();
     CudaMemory keys, lengths, indices;
     lanesort_top_k_args args{};
-    lanesort_exec exec{};
+    lanesort_exec exec = on_device(stream.get());
 };
 
 // Draws and uploads keys and lengths, and returns the right indices.
@@ -56,7 +49,7 @@ std::vector<uint64_t> load(const DeviceTopK &top, const Pattern &pattern, Random
 }
 
 // Each method, replayed on other keys and other lengths.
-void graphs() {
+TEST_CASE("graphs") {
     Random random(1);
     for (const auto &[length, k] : {std::pair<uint64_t, uint64_t>{300, 8}, {100'001, 50}, {100'001, 6000}}) {
         DeviceTopK top(LANESORT_FLOAT32, 4, length, k);
@@ -65,13 +58,13 @@ void graphs() {
         for (const char *pattern : {"normal", "constant", "sorted", "dense_specials"}) {
             const std::vector<uint64_t> expected = load(top, pattern_named(pattern), random);
             graph.replay();
-            top.expect_indices(expected);
+            top.check_indices(expected);
         }
     }
 }
 
 // All keys tie but three, of which the largest is the last.
-void positions_beyond_32_bits() {
+TEST_CASE("positions beyond 32 bits") {
     for (const uint64_t length : {(uint64_t{1} << 32) - 1, (uint64_t{1} << 32) + 1001})
         for (const uint64_t k : {100u, 10'000u}) {
             const DeviceTopK top(LANESORT_UINT8, 1, length, k);
@@ -80,14 +73,9 @@ void positions_beyond_32_bits() {
             for (const int i : {0, 1, 2})
                 CUDA(cudaMemsetAsync(top.keys.get() + expected[size_t(i)], 9 - i, 1, top.stream.get()));
             while (expected.size() < k) expected.push_back(expected.size() - 3);
-            require_ok(lanesort_top_k(&top.args, &top.exec));
-            top.expect_indices(expected);
+            REQUIRE(lanesort_top_k(&top.args, &top.exec) == LANESORT_OK);
+            top.check_indices(expected);
         }
 }
 
 }  // namespace
-
-int main(int count, char **words) {
-    return run_tests({{"graphs", graphs}, {"positions_beyond_32_bits", positions_beyond_32_bits}}, count,
-                     words, 60);
-}

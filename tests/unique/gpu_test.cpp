@@ -3,8 +3,9 @@
 #include <functional>
 
 #include "gpu/runtime.h"
-#include "support/queue.h"
 #include "support/random.h"
+
+TEST_SUITE_BEGIN("gpu" * doctest::timeout(60));
 
 namespace {
 
@@ -14,14 +15,6 @@ using Words = std::vector<uint64_t>;
 using Call =
     std::function<lanesort_status(const uint64_t *keys, uint64_t *outputs, const lanesort_exec *exec)>;
 using MakeKey = uint64_t (*)(Random &random);
-
-lanesort_exec on_device(cudaStream_t stream) {
-    lanesort_exec exec{};
-    exec.struct_size = sizeof exec;
-    exec.memory = LANESORT_MEMORY_DEVICE;
-    exec.stream = stream;
-    return exec;
-}
 
 void capture_and_replay(const Call &call, uint64_t keys, uint64_t outputs,
                         std::initializer_list<MakeKey> inputs) {
@@ -40,10 +33,11 @@ void capture_and_replay(const Call &call, uint64_t keys, uint64_t outputs,
         for (uint64_t &key : host_keys) key = make_key(random);
         copy_and_wait(device_keys.get(), host_keys.data(), 8 * keys, stream.get());
         graph.replay();
-        require_ok(call(host_keys.data(), expected.data(), nullptr));
+        REQUIRE(call(host_keys.data(), expected.data(), nullptr) == LANESORT_OK);
         copy_and_wait(found.data(), device_outputs.get(), 8 * outputs, stream.get());
-        expect(found == expected,
-               "replay " + std::to_string(number++) + " on " + std::to_string(keys) + " keys is wrong");
+        number++;
+        INFO("replay ", number, " on ", keys, " keys");
+        CHECK(found == expected);
     }
 }
 
@@ -56,9 +50,7 @@ void replay_unique(uint64_t rows, uint64_t columns, uint64_t capacity, lanesort_
                    bool with_indices, std::initializer_list<MakeKey> inputs) {
     const Call call = [=](const uint64_t *keys, uint64_t *next, const lanesort_exec *exec) {
         const auto take = [&](uint64_t count) { return (next += count) - count; };
-        lanesort_unique_args args{};
-        args.struct_size = sizeof args;
-        args.key_type = LANESORT_INT64;
+        lanesort_unique_args args = LANESORT_UNIQUE_ARGS(.key_type = LANESORT_INT64);
         args.length = columns > 1 ? columns : rows;
         args.layout = columns > 1 ? LANESORT_LAYOUT_ROWS : LANESORT_LAYOUT_ARRAY;
         args.rows = columns > 1 ? rows : 0;
@@ -79,7 +71,7 @@ void replay_unique(uint64_t rows, uint64_t columns, uint64_t capacity, lanesort_
 }
 
 // The inputs lead the device to the table and to the sort by turns.
-void unique_graphs() {
+TEST_CASE("unique graphs") {
     for (const bool with_indices : {false, true}) {
         replay_unique(1001, 1, 500, LANESORT_GROUPING_DISTINCT, with_indices, {narrow, wide});
         replay_unique(2'500'001, 1, with_indices ? 1000 : 2'500'001, LANESORT_GROUPING_DISTINCT, with_indices,
@@ -92,7 +84,7 @@ void unique_graphs() {
 }
 
 // The list of columns is gone by the time of the replay.
-void lexsort_graphs() {
+TEST_CASE("lexsort graphs") {
     constexpr uint64_t ROWS = 100'001, COLUMNS = 6;
     const Call call = [](const uint64_t *keys, uint64_t *indices, const lanesort_exec *exec) {
         std::vector<lanesort_column> columns;
@@ -107,44 +99,31 @@ void lexsort_graphs() {
 }
 
 // Fives, then beyond position 2^32 two threes and a nine.
-void more_keys_than_32_bits_count() {
+TEST_CASE("more keys than 32 bits count") {
     constexpr uint64_t FIVES = (uint64_t{1} << 32) + 1, KEYS = FIVES + 3, NONE = UINT64_MAX;
     const CudaMemory keys = device_memory(KEYS), outputs = device_memory(256);
     CUDA(cudaMemset(keys.get(), 5, FIVES));
     CUDA(cudaMemset(keys.get() + FIVES, 3, 2));
     CUDA(cudaMemset(keys.get() + FIVES + 2, 9, 1));
-    const auto expect_groups = [&](lanesort_grouping grouping, const Words &expected) {
+    const auto check_groups = [&](lanesort_grouping grouping, const Words &expected) {
         auto *const words = reinterpret_cast<uint64_t *>(outputs.get());
-        lanesort_unique_args args{};
-        args.struct_size = sizeof args;
-        args.key_type = LANESORT_UINT8;
-        args.length = KEYS;
-        args.keys = keys.get();
-        args.grouping = grouping;
-        args.capacity = (expected.size() - 1) / 2;
-        args.count_out = words;
-        args.counts_out = words + 1;
-        args.first_indices_out = words + 1 + args.capacity;
-        const lanesort_exec exec = on_device(nullptr);
-        require_ok(lanesort_unique(&args, &exec));
+        const uint64_t groups = (expected.size() - 1) / 2;
+        const lanesort_unique_args args =
+            LANESORT_UNIQUE_ARGS(.key_type = LANESORT_UINT8, .length = KEYS, .keys = keys.get(),
+                                 .count_out = words, .capacity = groups, .counts_out = words + 1,
+                                 .first_indices_out = words + 1 + groups, .grouping = grouping);
+        const lanesort_exec exec = on_device();
+        REQUIRE(lanesort_unique(&args, &exec) == LANESORT_OK);
         Words found(expected.size());
         copy_and_wait(found.data(), words, 8 * found.size(), nullptr);
-        expect(found == expected, "grouping " + std::to_string(grouping) + " is wrong");
+        CAPTURE(grouping);
+        CHECK(found == expected);
     };
-    expect_groups(LANESORT_GROUPING_DISTINCT, {3, 2, FIVES, 1, FIVES, 0, FIVES + 2});
-    expect_groups(LANESORT_GROUPING_CONSECUTIVE, {3, FIVES, 2, 1, 0, FIVES, FIVES + 2});
-    expect_groups(LANESORT_GROUPING_NUMBERED,
-                  {10,   0,    0,    0,     2,    0, FIVES, 0,    0,    0,        1,  //
-                   NONE, NONE, NONE, FIVES, NONE, 0, NONE,  NONE, NONE, FIVES + 2});
+    check_groups(LANESORT_GROUPING_DISTINCT, {3, 2, FIVES, 1, FIVES, 0, FIVES + 2});
+    check_groups(LANESORT_GROUPING_CONSECUTIVE, {3, FIVES, 2, 1, 0, FIVES, FIVES + 2});
+    check_groups(LANESORT_GROUPING_NUMBERED,
+                 {10,   0,    0,    0,     2,    0, FIVES, 0,    0,    0,        1,  //
+                  NONE, NONE, NONE, FIVES, NONE, 0, NONE,  NONE, NONE, FIVES + 2});
 }
 
 }  // namespace
-
-int main(int count, char **words) {
-    const std::vector<Test> tests = {
-        {"unique_graphs", unique_graphs},
-        {"lexsort_graphs", lexsort_graphs},
-        {"more_keys_than_32_bits_count", more_keys_than_32_bits_count},
-    };
-    return run_tests(tests, count, words, 60);
-}

@@ -1,8 +1,8 @@
 // The kernels test keys against windows of bits, which must hold exactly the keys up to a rank.
 #include "gpu/top_k/stream/windows.cuh"
 #include "sort/key_types.h"
-#include "support/checks.h"
 #include "support/random.h"
+#include "support/test.h"
 
 extern "C" {
 #include "core/types.h"
@@ -31,14 +31,13 @@ void check_order(const KeyType &type, const key_order &order) {
         const auto limit = static_cast<Bits>(wide_limit);
         const auto windows = KeyWindows<Bits>::up_to(order, limit);
         for (const uint64_t key : keys) {
-            if (windows.hold(static_cast<Bits>(key)) == (ordered_bits(&order, key) <= limit)) continue;
-            expect(false, std::string(type.name) + " key " + std::to_string(key) + ", limit " +
-                              std::to_string(limit));
+            INFO(std::string(type.name), " key ", key, ", limit ", limit);
+            REQUIRE(windows.hold(static_cast<Bits>(key)) == (ordered_bits(&order, key) <= limit));
         }
     }
 }
 
-void windows_agree_with_ranks() {
+TEST_CASE("windows agree with ranks") {
     for (const KeyType &type : KEY_TYPES)
         for (const int direction : {0, 1, 2}) {
             const key_order order = key_order_for(type.id, direction > 0, direction > 1);
@@ -48,7 +47,3 @@ void windows_agree_with_ranks() {
 }
 
 }  // namespace
-
-int main(int count, char **words) {
-    return run_tests({{"windows_agree_with_ranks", windows_agree_with_ranks}}, count, words, 60);
-}
