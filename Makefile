@@ -23,7 +23,7 @@ demo: all
 test: everything
 	$(ctest) -LE gpu --parallel $(JOBS)
 	$(MAKE) test-python
-	@echo "The C library's tests on a real GPU. To run them, with nvcc and a GPU: make test-gpu"
+	@echo "Not run: the C library's tests that need a GPU. To run them, with nvcc and a GPU: make test-gpu"
 
 test-python: $(VENV)/test-requirements.txt
 	$(configure) -DLANESORT_PYTHON=ON -DPython_EXECUTABLE=$(abspath $(VENV))/bin/python

@@ -58,8 +58,8 @@ TEST_CASE("interrupted") {
     CHECK(questions == 20);
     // The inputs are intact if they still give the answer.
     REQUIRE(lanesort_sort(&trial.args, &trial.exec) == LANESORT_OK);
-    trial.download();
-    CHECK(trial.check_sorted() == "");
+    memory.download();
+    CHECK(trial.check() == "");
 }
 
 TEST_CASE("limit bounds the allocation") {

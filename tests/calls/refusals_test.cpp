@@ -213,15 +213,15 @@ TEST_CASE("later structs") {
     Later args(trial.args);
     Later exec(trial.exec);
     args.payloads = payloads;
-    trial.upload();
+    memory.upload();
     for (uint64_t *field : {&args.new_field, &exec.new_field, &payloads[1].new_field}) {
         *field = 1;
         REQUIRE(lanesort_sort(&args, &exec) == LANESORT_INVALID_ARGUMENT);
         *field = 0;
     }
     REQUIRE(lanesort_sort(&args, &exec) == LANESORT_OK);
-    trial.download();
-    CHECK(trial.check_sorted() == "");
+    memory.download();
+    CHECK(trial.check() == "");
 }
 
 TEST_CASE("null structs") {
@@ -232,10 +232,10 @@ TEST_CASE("null structs") {
     REQUIRE(lanesort_sort(nullptr, nullptr) == LANESORT_INVALID_ARGUMENT);
     REQUIRE(lanesort_sort_workspace_size(nullptr, nullptr, &size) == LANESORT_INVALID_ARGUMENT);
     REQUIRE(lanesort_sort_workspace_size(&trial.args, nullptr, nullptr) == LANESORT_INVALID_ARGUMENT);
-    trial.upload();
+    memory.upload();
     REQUIRE(lanesort_sort(&trial.args, nullptr) == LANESORT_OK);
-    trial.download();
-    CHECK(trial.check_sorted() == "");
+    memory.download();
+    CHECK(trial.check() == "");
 }
 
 // Columns of one table share a range of addresses, but no byte.

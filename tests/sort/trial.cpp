@@ -172,7 +172,7 @@ void Trial::accept_any_order(const Segment &segment, uint64_t begin, uint64_t en
     }
 }
 
-std::string Trial::check_sorted() {
+std::string Trial::check() {
     const uint64_t *keys = keys_.data();
     for (const Segment &segment : segments_) {
         const std::vector<uint64_t> positions = sorted_positions(spec_.ordering, keys, segment.length);

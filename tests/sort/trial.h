@@ -6,21 +6,14 @@
 
 class Trial : public Attempt {
 public:
-    // Draws the data and queries the workspace. The arrays are ready after upload().
+    // Draws the data and queries the workspace.
     Trial(const Case &spec, Memory &memory);
 
     lanesort_status call() override { return lanesort_sort(&args, &exec); }
     bool must_be_refused() const override {
         return spec_.segments.bad != BadOffset::none && spec_.path != Path::device;
     }
-    std::string check() override { return check_sorted(); }
-
-    void upload() { memory_.upload(); }
-    void download() { memory_.download(); }
-
-    // These follow download(), and return what is wrong or an empty string.
-    std::string check_sorted();
-    std::string check_unchanged() const { return memory_.first_difference(); }
+    std::string check() override;
 
     lanesort_sort_args args{};
 
