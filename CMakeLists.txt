@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 # The header is the one place that states the version.
 file(READ include/lanesort.h header)
 string(REGEX MATCH "MAJOR ([0-9]+)\n[^\n]*MINOR ([0-9]+)\n[^\n]*PATCH ([0-9]+)" _ "${header}")
-project(lanesort VERSION ${CMAKE_MATCH_1}.${CMAKE_MATCH_2}.${CMAKE_MATCH_3} LANGUAGES C
+project(lanesort VERSION ${CMAKE_MATCH_1}.${CMAKE_MATCH_2}.${CMAKE_MATCH_3} LANGUAGES C CXX
         DESCRIPTION "Exact, stable sorting on NVIDIA GPUs and on the CPU")
 
 option(LANESORT_CUDA "Build the GPU back end if nvcc is found" ON)

@@ -13,21 +13,35 @@ uint64_t array_count(const array *values) {
 
 size_t array_size(const array *values) { return array_count(values) * lanesort_type_size(values->type); }
 
-void *reallocate(void *block, size_t size) {
-    void *resized = realloc(block, size > 0 ? size : 1);
-    if (!resized) report("out of memory: cannot allocate %zu bytes", size);
-    return resized;
+uint64_t array_get(const array *values, uint64_t position) {
+    const size_t size = lanesort_type_size(values->type);
+    const void *data = values->data;
+    if (size == 8) return ((const uint64_t *)data)[position];
+    const uint64_t bits = size == 4   ? ((const uint32_t *)data)[position]
+                          : size == 2 ? ((const uint16_t *)data)[position]
+                                      : ((const uint8_t *)data)[position];
+    const uint64_t sign = (uint64_t)is_signed(values->type) << (8 * size - 1);
+    return values->type == LANESORT_BOOL ? bits != 0 : (bits ^ sign) - sign;
+}
+
+bool resize(void *pointer, size_t size) {
+    void *block = NULL;
+    memcpy(&block, pointer, sizeof block);
+    block = realloc(block, size > 0 ? size : 1);
+    if (block) memcpy(pointer, &block, sizeof block);
+    return block || FAIL("out of memory: cannot allocate %zu bytes", size);
 }
 
 bool array_allocate(array *values) {
-    values->data = reallocate(NULL, array_size(values));
-    return values->data != NULL;
+    values->data = NULL;
+    return resize(&values->data, array_size(values));
 }
 
-bool array_allocate_like(array *values, const array *model, lanesort_type type) {
-    *values = *model;
-    values->type = type;
-    values->big_endian_file = false;
+bool array_allocate_like(array *values, const array *model) {
+    *values = (array){.type = values->type ? values->type : LANESORT_INT64,
+                      .rank = model->rank,
+                      .fortran_order = model->fortran_order};
+    memcpy(values->shape, model->shape, sizeof values->shape);
     return array_allocate(values);
 }
 
@@ -114,15 +128,11 @@ bool array_flatten(array *values) {
 
 void array_swap_bytes(array *values) {
     const uint64_t count = array_count(values);
-    const size_t element_size = lanesort_type_size(values->type);
-    if (element_size == 2) {
-        uint16_t *words = values->data;
-        for (uint64_t i = 0; i < count; i++) words[i] = __builtin_bswap16(words[i]);
-    } else if (element_size == 4) {
-        uint32_t *words = values->data;
-        for (uint64_t i = 0; i < count; i++) words[i] = __builtin_bswap32(words[i]);
-    } else if (element_size == 8) {
-        uint64_t *words = values->data;
-        for (uint64_t i = 0; i < count; i++) words[i] = __builtin_bswap64(words[i]);
-    }
+    const size_t size = lanesort_type_size(values->type);
+    uint16_t *twos = values->data;
+    uint32_t *fours = values->data;
+    uint64_t *eights = values->data;
+    for (uint64_t i = 0; size == 2 && i < count; i++) twos[i] = __builtin_bswap16(twos[i]);
+    for (uint64_t i = 0; size == 4 && i < count; i++) fours[i] = __builtin_bswap32(fours[i]);
+    for (uint64_t i = 0; size == 8 && i < count; i++) eights[i] = __builtin_bswap64(eights[i]);
 }

@@ -10,13 +10,26 @@
 
 enum { MAX_RANK = 64 }; /* NumPy's limit */
 
+/* The first three can share a column, which then has the last of its cells' forms. */
+typedef enum time_form { TIME_NONE, TIME_MONTH, TIME_DATE, TIME_LOCAL, TIME_ZONED, TIME_OF_DAY } time_form;
+
+/* What keys from text stand for, beyond numbers. */
+typedef struct meaning {
+    time_form time;   /* the keys count microseconds, since 1970 or since midnight, */
+    bool nanoseconds; /* or these */
+    uint64_t missing_count;
+    uint64_t missing_key; /* comes last in the direction asked for, and equals no other key */
+    char missing_word[8]; /* as the first missing cell has it */
+} meaning;
+
 typedef struct array {
     lanesort_type type;
     int rank;
     uint64_t shape[MAX_RANK];
     bool fortran_order;
     bool big_endian_file; /* how a .npy file holds it; `data` is always in the host's order */
-    void *data;           /* owned, from malloc */
+    meaning means;
+    void *data; /* owned, from malloc */
 } array;
 
 /* An array as it lies in memory, seen from one axis, in the simplest of the library's layouts that serves.
@@ -26,17 +39,33 @@ typedef struct axis_view {
     uint64_t rows, length, inner;
 } axis_view;
 
+static inline bool is_float(lanesort_type type) { return type >= LANESORT_FLOAT16; }
+static inline bool is_signed(lanesort_type type) { return type <= LANESORT_INT64 && type % 2 == 0; }
+
+static inline uint64_t largest_integer(lanesort_type type) {
+    return type == LANESORT_BOOL ? 1
+                                 : UINT64_MAX >> (64 - (8 << (type - LANESORT_INT8) / 2) + is_signed(type));
+}
+
+static inline lanesort_type narrowest_index_type(uint64_t count) {
+    return count <= INT32_MAX ? LANESORT_INT32 : LANESORT_INT64;
+}
+
+/* An element's bits, with the sign of an integer extended. */
+uint64_t array_get(const array *values, uint64_t position);
+
 uint64_t array_count(const array *values);
 size_t array_size(const array *values); /* in bytes */
 
-/* Like realloc, but reports a failure and never asks for zero bytes. */
-void *reallocate(void *block, size_t size);
+/* Reallocates the pointer that lies at `pointer`, and reports a failure. */
+bool resize(void *pointer, size_t size);
 
 /* Gives new data to an array whose other fields are set. */
 bool array_allocate(array *values);
 
-/* Allocates an array with the shape and the order of `model`. */
-bool array_allocate_like(array *values, const array *model, lanesort_type type);
+/* Allocates indices or counts with the shape and the order of `model`. They are int64 unless `values` already
+ * has the type int32. */
+bool array_allocate_like(array *values, const array *model);
 
 void array_free(array *values);
 

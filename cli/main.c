@@ -9,12 +9,14 @@
 #include "options.h"
 #include "report.h"
 
-static const command *const COMMANDS[] = {&COMMAND_SORT, &COMMAND_UNIQUE, &COMMAND_TOP, &COMMAND_INFO, NULL};
+static const command *const COMMANDS[] = {&COMMAND_SORT,     &COMMAND_UNIQUE, &COMMAND_TOP,
+                                          &COMMAND_QUANTILE, &COMMAND_INFO,   NULL};
 
 static void print_usage(FILE *stream) {
     fputs(
         "Usage: lanesort COMMAND [OPTIONS]\n\n"
-        "Sorts numbers in .npy, raw binary and text files, on an NVIDIA GPU or the CPU.\n\nCommands:\n",
+        "Sorts numbers and tables in .npy, raw binary, text and CSV files, on an NVIDIA GPU or the "
+        "CPU.\n\nCommands:\n",
         stream);
     for (size_t i = 0; COMMANDS[i]; i++)
         fprintf(stream, "  %-12s%s\n", COMMANDS[i]->name, COMMANDS[i]->summary);

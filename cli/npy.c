@@ -21,23 +21,13 @@ static const char *const TYPE_CODES[LANESORT_FLOAT64 + 1] = {
     [LANESORT_UINT64] = "u8", [LANESORT_FLOAT16] = "f2", [LANESORT_FLOAT32] = "f4", [LANESORT_FLOAT64] = "f8",
 };
 
-typedef struct span {
-    const char *begin, *end;
-} span;
-
 typedef struct header_parser {
     const char *name;
     const char *next, *end;
 } header_parser;
 
-static bool equals(span text, const char *word) {
-    return (size_t)(text.end - text.begin) == strlen(word) && memcmp(text.begin, word, strlen(word)) == 0;
-}
-
 static void skip_spaces(header_parser *parser) {
-    while (parser->next < parser->end && *parser->next != '\0' && strchr(" \t\r\n", *parser->next)) {
-        parser->next++;
-    }
+    while (parser->next < parser->end && is_one_of(*parser->next, " \t\r\n")) parser->next++;
 }
 
 static bool take(header_parser *parser, const char *token) {
@@ -52,7 +42,7 @@ static bool expected(const header_parser *parser, const char *what) {
     const char *end = parser->end;
     while (end > parser->next && (end[-1] == ' ' || end[-1] == '\n')) end--;
     return FAIL("%s: damaged .npy header: expected %s at \"%s\"", parser->name, what,
-                excerpt_of(parser->next, end).text);
+                excerpt_of((span){parser->next, end}).text);
 }
 
 static bool parse_string(header_parser *parser, span *text) {
@@ -65,20 +55,9 @@ static bool parse_string(header_parser *parser, span *text) {
 }
 
 static const char *describe_kind(span code) {
-    switch (code.begin < code.end ? *code.begin : '\0') {
-    case 'c':
-        return "complex numbers";
-    case 'O':
-        return "Python objects";
-    case 'S':
-    case 'U':
-        return "strings";
-    case 'M':
-    case 'm':
-        return "dates or durations";
-    default:
-        return "elements";
-    }
+    if (contains(code, "c")) return "complex numbers";
+    if (contains(code, "O")) return "Python objects";
+    return contains(code, "SU") ? "strings" : contains(code, "Mm") ? "dates or durations" : "elements";
 }
 
 static bool parse_type(header_parser *parser, array *values) {
@@ -89,7 +68,7 @@ static bool parse_type(header_parser *parser, array *values) {
     if (!parse_string(parser, &descriptor)) return false;
 
     span code = descriptor;
-    if (code.begin < code.end && *code.begin != '\0' && strchr("<>|=", *code.begin)) code.begin++;
+    if (code.begin < code.end && is_one_of(*code.begin, "<>|=")) code.begin++;
     for (lanesort_type type = LANESORT_BOOL; type <= LANESORT_FLOAT64; type++) {
         if (TYPE_CODES[type] && equals(code, TYPE_CODES[type])) {
             values->type = type;
@@ -98,7 +77,7 @@ static bool parse_type(header_parser *parser, array *values) {
         }
     }
     return FAIL("%s: cannot sort %s of type '%s'; keys are bools, integers or floats of up to 64 bits",
-                parser->name, describe_kind(code), excerpt_of(descriptor.begin, descriptor.end).text);
+                parser->name, describe_kind(code), excerpt_of(descriptor).text);
 }
 
 static bool parse_order(header_parser *parser, array *values) {
@@ -109,7 +88,7 @@ static bool parse_order(header_parser *parser, array *values) {
 static bool parse_extent(header_parser *parser, uint64_t *extent) {
     skip_spaces(parser);
     const char *first = parser->next;
-    for (*extent = 0; parser->next < parser->end && *parser->next >= '0' && *parser->next <= '9';) {
+    for (*extent = 0; parser->next < parser->end && is_digit(*parser->next);) {
         if (*extent > (UINT64_MAX - 9) / 10) return FAIL("%s: the .npy shape is too large", parser->name);
         *extent = *extent * 10 + (uint64_t)(*parser->next++ - '0');
     }
@@ -144,7 +123,7 @@ static bool parse_dictionary(header_parser *parser, array *values) {
         while (field < FIELD_COUNT && !equals(key, fields[field].key)) field++;
         if (field == FIELD_COUNT || seen[field]) {
             return FAIL("%s: damaged .npy header: unknown or repeated key '%s'", parser->name,
-                        excerpt_of(key.begin, key.end).text);
+                        excerpt_of(key).text);
         }
         seen[field] = true;
         if (!take(parser, ":")) return expected(parser, "':'");

@@ -13,7 +13,7 @@
 
 /* ---- The options ---- */
 
-static bool parse_integer(const char *text, long long least, long long most, long long *value) {
+bool parse_integer(const char *text, long long least, long long most, long long *value) {
     char *end = NULL;
     errno = 0;
     *value = strtoll(text, &end, 10);
@@ -25,44 +25,12 @@ static bool set_output(settings *asked, const char *value) {
     return *value != '\0';
 }
 
-static bool set_second_output(settings *asked, const char *value) {
+static bool set_indices(settings *asked, const char *value) {
     asked->second_output = value;
     return *value != '\0';
 }
 
-static bool set_descending(settings *asked, const char *value) {
-    (void)value;
-    asked->descending = true;
-    return true;
-}
-
-static bool set_smallest(settings *asked, const char *value) {
-    (void)value;
-    asked->smallest = true;
-    return true;
-}
-
-static bool set_k(settings *asked, const char *value) {
-    long long k = 0;
-    if (!parse_integer(value, 0, INT64_MAX, &k)) return false;
-    asked->k = (uint64_t)k;
-    asked->k_given = true;
-    return true;
-}
-
-static bool set_flatten(settings *asked, const char *value) {
-    (void)value;
-    asked->flatten = true;
-    return true;
-}
-
-static bool set_stats(settings *asked, const char *value) {
-    (void)value;
-    asked->stats = true;
-    return true;
-}
-
-static bool set_axis(settings *asked, const char *value) {
+bool set_axis(settings *asked, const char *value) {
     long long axis = 0;
     if (!parse_integer(value, INT32_MIN, INT32_MAX, &axis)) return false;
     asked->axis = (int)axis;
@@ -97,27 +65,68 @@ static bool set_skip_lines(settings *asked, const char *value) {
     return true;
 }
 
+static bool take_affix(span *text, const char *affix) {
+    const size_t length = strlen(affix);
+    const bool is_suffix = *affix == ':';
+    if (length_of(*text) < length || memcmp(is_suffix ? text->end - length : text->begin, affix, length) != 0)
+        return false;
+    *text = is_suffix ? (span){text->begin, text->end - length} : (span){text->begin + length, text->end};
+    return true;
+}
+
+static bool add_column(settings *asked, const char *value) {
+    if (asked->column_count == MAX_COLUMNS) return FAIL("at most %d columns can be keys", MAX_COLUMNS);
+    column_choice *choice = &asked->columns[asked->column_count++];
+    span *name = &choice->name;
+    *name = (span){value, value + strlen(value)};
+    choice->descending = take_affix(name, ":desc");
+    choice->ascending = !choice->descending && take_affix(name, ":asc");
+    choice->may_be_name = !take_affix(name, "number:");
+    char *end = NULL;
+    choice->number = strtoull(name->begin, &end, 10);
+    choice->may_be_number = is_digit(*name->begin) && end == name->end;
+    return choice->may_be_number ||
+           (choice->may_be_name && (take_affix(name, "name:") || length_of(*name) > 0));
+}
+
+static bool set_only_column(settings *asked, const char *value) {
+    return asked->column_count == 0 && add_column(asked, value) && !asked->columns[0].descending;
+}
+
+static bool set_delimiter(settings *asked, const char *value) {
+    if (strcmp(value, "tab") == 0 || strcmp(value, "\\t") == 0) value = "\t";
+    asked->delimiter = *value;
+    return is_one_of(*value, DELIMITERS) && value[1] == '\0';
+}
+
+static bool set_decimal_mark(settings *asked, const char *value) {
+    asked->decimal_mark = *value;
+    return is_one_of(*value, ".,") && value[1] == '\0';
+}
+
+static bool set_encoding(settings *asked, const char *value) {
+    asked->encoding = value;
+    return *value != '\0' && !strchr(value, '/'); /* iconv's //IGNORE would drop bytes */
+}
+
 static bool set_device(settings *asked, const char *value) {
     static const char numbered[] = "cuda:";
     long long gpu = 0;
-    if (strcmp(value, "auto") == 0) {
-        asked->backend = LANESORT_BACKEND_AUTO;
-    } else if (strcmp(value, "cpu") == 0) {
-        asked->backend = LANESORT_BACKEND_CPU;
-    } else if (strcmp(value, "cuda") == 0 || (strncmp(value, numbered, strlen(numbered)) == 0 &&
-                                              parse_integer(value + strlen(numbered), 0, INT32_MAX, &gpu))) {
-        asked->backend = LANESORT_BACKEND_CUDA;
-    } else {
-        return false;
-    }
-    asked->gpu = (int32_t)gpu;
-    return true;
+    const bool is_cpu = strcmp(value, "cpu") == 0;
+    const bool is_gpu =
+        strcmp(value, "cuda") == 0 || (strncmp(value, numbered, strlen(numbered)) == 0 &&
+                                       parse_integer(value + strlen(numbered), 0, INT32_MAX, &gpu));
+    asked->device.backend = is_gpu   ? LANESORT_BACKEND_CUDA
+                            : is_cpu ? LANESORT_BACKEND_CPU
+                                     : LANESORT_BACKEND_AUTO;
+    asked->device.gpu = (int32_t)gpu;
+    return is_cpu || is_gpu || strcmp(value, "auto") == 0;
 }
 
 static bool set_threads(settings *asked, const char *value) {
     long long threads = 0;
     if (!parse_integer(value, 1, INT32_MAX, &threads)) return false;
-    asked->threads = (uint32_t)threads;
+    asked->device.threads = (uint32_t)threads;
     return true;
 }
 
@@ -138,50 +147,59 @@ static bool set_memory_limit(settings *asked, const char *value) {
     errno = 0;
     const long long count = strtoll(value, &unit, 10);
     return errno == 0 && count > 0 &&
-           !__builtin_mul_overflow(count, bytes_in_unit(unit), &asked->gpu_memory_limit) &&
-           asked->gpu_memory_limit > 0;
+           !__builtin_mul_overflow(count, bytes_in_unit(unit), &asked->device.gpu_memory_limit) &&
+           asked->device.gpu_memory_limit > 0;
 }
 
-const option OPTION_OUTPUT = {"--output", "-o",
-                              "OUT",      "write to OUT, which may be FILE (default: standard output)",
-                              set_output, "a file name"};
-const option OPTION_INDICES = {
-    "--indices",       NULL,         "OUT2", "write each key's position in the input, from 0, to OUT2",
-    set_second_output, "a file name"};
-const option OPTION_COUNTS = {"--counts",        NULL,         "OUT2", "write how often each occurs to OUT2",
-                              set_second_output, "a file name"};
-const option OPTION_K = {"-k",  NULL,     "K", "how many to list (required); all if there are fewer",
-                         set_k, "a count"};
-const option OPTION_SMALLEST = {"--smallest", NULL, NULL, "list the smallest instead", set_smallest, NULL};
-const option OPTION_DESCENDING = {"--descending", NULL, NULL, "put the largest key first",
-                                  set_descending, NULL};
-const option OPTION_AXIS = {"--axis", NULL,        "N", "the axis of a .npy array (default: -1, the last)",
-                            set_axis, "an integer"};
-const option OPTION_SLICES = {"--axis", NULL,
-                              "N",      "list distinct slices along this axis (default: single keys)",
-                              set_axis, "an integer"};
-const option OPTION_FLATTEN = {"--flatten", NULL, NULL, "take all numbers of an array or a table as one list",
-                               set_flatten, NULL};
+const option OPTION_INDICES = {"--indices", "OUT2", "write each key's position in the input, from 0, to OUT2",
+                               "a file name", .set = set_indices};
+const option OPTION_COLUMNS = {"--column",
+                               "KEY",
+                               "a table's key, by name or from 1, with :asc or :desc; repeat to break ties",
+                               "a name or a number",
+                               add_column,
+                               .only_text = true};
+const option OPTION_COLUMN = {"--column",
+                              "KEY",
+                              "a table's column, by name or from 1",
+                              "one name or number in all, with no direction",
+                              set_only_column,
+                              .only_text = true};
+const option OPTION_AXIS = {"--axis", "N", "the axis of a .npy array (default: -1, the last)", "an integer",
+                            .set = set_axis};
 
-static const option *const FILE_OPTIONS[] = {
-    &(const option){"--type", NULL, "TYPE", "the key type of raw or text input, such as float32", set_type,
-                    "bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16, bfloat16, "
-                    "float32 or float64"},
-    &(const option){"--input-format", NULL, "FORMAT", "npy, raw or text (default: by content and extension)",
-                    set_input_format, "npy, raw or text"},
-    &(const option){"--output-format", NULL, "FORMAT",
-                    "the same for OUT (default: by extension, else as FILE)", set_output_format,
-                    "npy, raw or text"},
-    &(const option){"--skip-lines", NULL, "N", "ignore the first N lines of text", set_skip_lines, "a count"},
-    &(const option){"--device", NULL, "DEVICE", "auto, cpu, cuda or cuda:N (default: auto, by size)",
-                    set_device, "auto, cpu, cuda or cuda:N"},
-    &(const option){"--memory-limit", NULL, "SIZE", "use at most SIZE of GPU memory (default: what is free)",
-                    set_memory_limit, "a whole number of bytes, or of K, M, G or T, such as 1500M"},
-    &(const option){"--threads", NULL, "N", "use at most N CPU threads (default: all cores)", set_threads,
-                    "a count of 1 or more"},
-    &(const option){"--stats", NULL, NULL, "print the device and each phase's time on standard error",
-                    set_stats, NULL},
-    NULL,
+static const option FILE_OPTIONS[] = {
+    {"--output", "OUT", "write to OUT, which may be FILE (default: standard output)", "a file name",
+     set_output, .short_name = "-o"},
+    {"--flatten", .help = "take all numbers of an array or a table as one list",
+     .flag = offsetof(settings, flatten)},
+    {"--type", "TYPE", "the key type of raw or text input, such as float32",
+     "bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16, bfloat16, float32 or float64",
+     .set = set_type},
+    {"--input-format", "FORMAT", "npy, raw or text (default: by content and extension)", "npy, raw or text",
+     .set = set_input_format},
+    {"--output-format", "FORMAT", "the same for OUT (default: by extension, else as FILE)",
+     "npy, raw or text", .set = set_output_format},
+    {"--delimiter", "CHAR", "what divides a table's cells (default: as its header shows)",
+     "',', ';', '|', ' ' or tab", set_delimiter, .only_text = true},
+    {"--decimal", "CHAR", "the decimal mark (default: as the numbers show)", "'.' or ','", set_decimal_mark,
+     .only_text = true},
+    {"--header", .help = "the first row holds names, even if they are numbers",
+     .flag = offsetof(settings, header), .only_text = true},
+    {"--no-header", .help = "the first row holds values", .flag = offsetof(settings, no_header),
+     .only_text = true},
+    {"--skip-lines", "N", "ignore the first N lines of text", "a count", .set = set_skip_lines},
+    {"--encoding", "NAME", "of text that has no byte-order mark, such as UTF-16LE",
+     "a name that iconv -l lists", set_encoding, .only_text = true},
+    {"--device", "DEVICE", "auto, cpu, cuda or cuda:N (default: auto, by size)", "auto, cpu, cuda or cuda:N",
+     .set = set_device},
+    {"--memory-limit", "SIZE", "use at most SIZE of GPU memory (default: what is free)",
+     "a whole number of bytes, or of K, M, G or T, such as 1500M", .set = set_memory_limit},
+    {"--threads", "N", "use at most N CPU threads (default: all cores)", "a count of 1 or more",
+     .set = set_threads},
+    {"--stats", .help = "print the device and each phase's time on standard error",
+     .flag = offsetof(settings, stats)},
+    {0},
 };
 
 /* The command's own options, then those of every command that reads a file. NULL past the last. */
@@ -189,7 +207,7 @@ static const option *option_at(const command *chosen, size_t position) {
     size_t own = 0;
     while (chosen->options[own]) own++;
     if (position < own) return chosen->options[position];
-    return chosen->reads_file ? FILE_OPTIONS[position - own] : NULL;
+    return chosen->reads_file && FILE_OPTIONS[position - own].name ? &FILE_OPTIONS[position - own] : NULL;
 }
 
 /* ---- Help ---- */
@@ -240,8 +258,12 @@ static bool parse_option(const command *chosen, char **arguments, size_t *positi
     const char *value = NULL;
     const option *entry = find_option(chosen, arguments[*position], &value);
     if (!entry) return FAIL("unknown option '%s'", arguments[*position]);
-    if (!entry->value_name && value) return FAIL("%s takes no value", entry->name);
-    if (entry->value_name && !value) {
+    if (entry->only_text) asked->text_option = entry->name;
+    if (!entry->value_name) {
+        *((bool *)asked + entry->flag) = true;
+        return !value || FAIL("%s takes no value", entry->name);
+    }
+    if (!value) {
         /* "-o --descending" is a forgotten name, not a wish for a file of that name. */
         value = arguments[++*position];
         if (!value || (is_option(value) && !isdigit((unsigned char)value[1]))) {
@@ -277,6 +299,11 @@ static bool parse_arguments(const command *chosen, char **arguments, settings *a
         }
     }
     if (asked->axis_given && asked->flatten) return FAIL("--axis and --flatten exclude each other");
+    if (asked->column_count && asked->flatten) return FAIL("--column and --flatten exclude each other");
+    if (asked->header && asked->no_header) return FAIL("--header and --no-header exclude each other");
+    if (asked->delimiter == ',' && asked->decimal_mark == ',')
+        return FAIL("--delimiter and --decimal must differ");
+    if (asked->skip_lines > 0) asked->text_option = "--skip-lines";
     return !chosen->reads_file || asked->input || default_to_standard_input(asked);
 }
 

@@ -72,17 +72,18 @@ void report(const char *format, ...) {
     pthread_mutex_lock(&lock);
     erase_line();
     fputs("lanesort: ", stderr);
-    vfprintf(stderr, format, arguments); /* NOLINT(clang-analyzer-valist.Uninitialized): va_start is above */
+    vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     pthread_mutex_unlock(&lock);
     va_end(arguments);
 }
 
-excerpt excerpt_of(const char *begin, const char *end) {
+excerpt excerpt_of(span text) {
     enum { SHOWN = 56 }; /* leaves room for the rest of a UTF-8 sequence, an escape and the dots */
     excerpt result = {{0}};
     size_t used = 0;
-    for (; begin < end; begin++) {
+    const char *begin = text.begin;
+    for (; begin < text.end; begin++) {
         const unsigned char byte = (unsigned char)*begin;
         const bool continues_character = (byte & 0xc0) == 0x80;
         if (used >= (continues_character ? SHOWN + 3U : SHOWN)) break;
@@ -92,7 +93,7 @@ excerpt excerpt_of(const char *begin, const char *end) {
             result.text[used++] = *begin;
         }
     }
-    if (begin < end) memcpy(result.text + used, "...", sizeof "...");
+    if (begin < text.end) memcpy(result.text + used, "...", sizeof "...");
     return result;
 }
 

@@ -2,9 +2,9 @@
 #ifndef LANESORT_CLI_REPORT_H
 #define LANESORT_CLI_REPORT_H
 
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
+
+#include "span.h"
 
 enum { EXIT_USAGE = 2 };
 
@@ -18,7 +18,7 @@ typedef struct excerpt {
     char text[80];
 } excerpt;
 
-excerpt excerpt_of(const char *begin, const char *end);
+excerpt excerpt_of(span text);
 
 /* Starts the clock and, if standard error is a terminal, the progress line. */
 void progress_start(void);

@@ -1,17 +1,14 @@
-#include "number.h"
-
+/* The grammar of numbers, and their exact values. */
+#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
-enum {
-    SAFE_DIGITS = 19,       /* any this many fit 64 bits */
-    EXPONENT_LIMIT = 99999, /* far past every float, and far from overflowing an int */
-};
+#include "charconv.h"
+#include "value.h"
+
+enum { SAFE_DIGITS = 19 }; /* any this many fit 64 bits */
 
 /* ---- Scanning ---- */
-
-static bool is_digit(char character) { return character >= '0' && character <= '9'; }
 
 /* Appends a run of digits to `*value`, modulo 2^64. It takes up to eight at a time with no branch on their
  * count, which varies too randomly to predict. */
@@ -36,19 +33,6 @@ static inline const char *scan_digits(const char *text, uint64_t *value) {
     return text;
 }
 
-/* For digits that may have overflowed. Zeros that end a fraction are dropped first, so that a large integer
- * printed with "%f" stays whole. */
-static void rescan_digits(const char *text, const char *end, number *scanned) {
-    for (; scanned->magnitude.exponent < 0 && end[-1] == '0'; end--) scanned->magnitude.exponent++;
-    uint64_t value = 0;
-    for (; text < end && !scanned->too_long; text++) {
-        if (*text == '.') continue;
-        scanned->too_long =
-            __builtin_mul_overflow(value, 10, &value) || __builtin_add_overflow(value, *text - '0', &value);
-    }
-    scanned->magnitude.digits = value;
-}
-
 static const char *scan_word(const char *text, number *scanned) {
     static const struct {
         const char *word;
@@ -66,120 +50,104 @@ static const char *scan_word(const char *text, number *scanned) {
     return NULL;
 }
 
-/* `text` is at an 'e', which belongs to the number only if digits follow. */
+/* `text` is at an 'e', which belongs to the number only if digits follow. Returns NULL for an exponent so
+ * large that sums with it could overflow. */
 static const char *scan_exponent(const char *text, number *scanned) {
-    const bool negative = text[1] == '-';
-    const char *next = text + 1 + (negative || text[1] == '+');
-    if (!is_digit(*next)) return text;
-    int exponent = 0;
-    for (; is_digit(*next); next++) {
-        if (exponent <= EXPONENT_LIMIT) exponent = exponent * 10 + (*next - '0');
-    }
+    if (!is_digit(text[1 + is_one_of(text[1], "+-")])) return text;
+    char *end = NULL;
     scanned->kind = NUMBER_REAL;
-    scanned->too_long |= exponent > EXPONENT_LIMIT;
-    scanned->magnitude.exponent += negative ? -exponent : exponent;
-    return next;
+    scanned->exponent = strtoll(text + 1, &end, 10);
+    return scanned->exponent > INT64_MIN / 2 && scanned->exponent < INT64_MAX / 2 ? end : NULL;
 }
 
-const char *number_scan(const char *text, number *scanned) {
+const char *number_scan(span text, bool takes_comma, number *scanned) {
     static const char typeset_minus[] = "\xe2\x88\x92";
-    bool negative = *text == '-';
-    if (memcmp(text, typeset_minus, sizeof typeset_minus - 1) == 0) {
-        negative = true;
-        text += sizeof typeset_minus - 1;
-    } else {
-        text += negative | (*text == '+');
-    }
-    *scanned = (number){.kind = NUMBER_INTEGER, .negative = negative, .unsigned_text = text};
-    if (!is_digit(text[0]) && !(text[0] == '.' && is_digit(text[1]))) return scan_word(text, scanned);
+    const bool typeset = memcmp(text.begin, typeset_minus, sizeof typeset_minus - 1) == 0;
+    const bool minus = *text.begin == '-';
+    const char *begin = text.begin + (typeset ? sizeof typeset_minus - 1 : minus | (*text.begin == '+'));
+    *scanned = (number){.kind = NUMBER_INTEGER, .negative = minus || typeset};
 
-    uint64_t digits = 0;
-    const char *end = scan_digits(text, &digits);
-    ptrdiff_t count = end - text;
-    if (*end == '.') {
-        const char *fraction = end + 1;
-        end = scan_digits(fraction, &digits);
-        count += end - fraction;
+    const char *mark = scan_digits(begin, &scanned->whole), *end = mark;
+    if (*mark == '.' || (takes_comma && *mark == ',' && mark < text.end && is_digit(mark[1]))) {
+        uint64_t unused = 0;
+        end = scan_digits(mark + 1, &unused);
         scanned->kind = NUMBER_REAL;
-        scanned->too_long = end - fraction > EXPONENT_LIMIT;
-        scanned->magnitude.exponent = scanned->too_long ? 0 : -(int)(end - fraction);
     }
-    scanned->magnitude.digits = digits;
-    if (count > SAFE_DIGITS) rescan_digits(text, end, scanned);
-    return *end == 'e' || *end == 'E' ? scan_exponent(end, scanned) : end;
+    scanned->fraction = (span){mark, end};
+    if (mark == begin && end <= mark + 1) {
+        end = scan_word(begin, scanned);
+    } else if (*end == 'e' || *end == 'E') {
+        end = scan_exponent(end, scanned);
+    }
+    scanned->text = (span){begin, end};
+    return end;
 }
 
-/* ---- Converting ---- */
+/* ---- Exact values ---- */
 
-key_range key_range_of(lanesort_type type, bool exact_integers) {
-    const bool is_signed =
-        type == LANESORT_INT8 || type == LANESORT_INT16 || type == LANESORT_INT32 || type == LANESORT_INT64;
-    const uint64_t all_ones = type == LANESORT_BOOL ? 1 : UINT64_MAX >> (64 - 8 * lanesort_type_size(type));
-    return (key_range){.layout = float_layout_of(type),
-                       .most_positive = is_signed ? all_ones / 2 : all_ones,
-                       .most_negative = is_signed ? all_ones / 2 + 1 : 0,
-                       .exact_integers = exact_integers};
+static const int64_t NO_POWER = INT64_MIN;
+
+/* The digit that counts 10^power. */
+static int digit_at(const number *value, int64_t power) {
+    const char *mark = value->fraction.begin;
+    const int64_t place = power - value->exponent;
+    if (place >= 0) return place < mark - value->text.begin ? mark[-1 - place] - '0' : 0;
+    return -place < value->fraction.end - mark ? mark[-place] - '0' : 0;
 }
 
-/* Takes 1.0 and 1e3 too, as programs that print everything as a float write them. */
-static conversion to_integer(const number *scanned, const key_range *range, uint64_t *bits) {
-    uint64_t magnitude = scanned->magnitude.digits;
-    if (scanned->kind != NUMBER_INTEGER) {
-        if (scanned->kind != NUMBER_REAL || scanned->too_long) return NOT_WHOLE;
-        for (int power = scanned->magnitude.exponent; power < 0 && magnitude > 0; power++, magnitude /= 10) {
-            if (magnitude % 10 != 0) return NOT_WHOLE;
-        }
-        for (int power = scanned->magnitude.exponent; power > 0 && magnitude > 0; power--) {
-            if (__builtin_mul_overflow(magnitude, 10, &magnitude)) return OUT_OF_RANGE;
+/* No written digit counts less than this power of ten. */
+static int64_t last_power(const number *value) {
+    return value->exponent - (int64_t)length_of(value->fraction);
+}
+
+/* The power of the first digit, from `power` down, that is not 0. */
+static int64_t next_power(const number *value, int64_t power) {
+    const int64_t highest = value->exponent + (value->fraction.begin - value->text.begin);
+    for (power = power < highest ? power : highest; power >= last_power(value); power--) {
+        if (digit_at(value, power) != 0) return power;
+    }
+    return NO_POWER;
+}
+
+static int signed_digit_at(const number *value, int64_t power) {
+    return value->negative ? -digit_at(value, power) : digit_at(value, power);
+}
+
+int number_compare(const number *first, const number *second) {
+    for (int64_t power = INT64_MAX;; power--) {
+        const int64_t of_first = next_power(first, power), of_second = next_power(second, power);
+        if (of_first == NO_POWER && of_second == NO_POWER) return 0;
+        power = of_first > of_second ? of_first : of_second;
+        const int difference = signed_digit_at(first, power) - signed_digit_at(second, power);
+        if (difference != 0) return difference;
+    }
+}
+
+static conversion to_integer(const number *scanned, lanesort_type type, uint64_t *bits) {
+    uint64_t magnitude = scanned->whole;
+    if (scanned->kind != NUMBER_INTEGER || length_of(scanned->text) > SAFE_DIGITS) {
+        if (scanned->kind > NUMBER_REAL || next_power(scanned, -1) != NO_POWER) return NOT_WHOLE;
+        magnitude = 0;
+        for (int64_t power = next_power(scanned, INT64_MAX); power >= 0; power--) {
+            if (__builtin_mul_overflow(magnitude, 10, &magnitude) ||
+                __builtin_add_overflow(magnitude, digit_at(scanned, power), &magnitude)) {
+                return OUT_OF_RANGE;
+            }
         }
     }
     /* Masks, since signs are as random as lengths. */
-    const uint64_t sign = 0 - (uint64_t)scanned->negative;
-    const uint64_t most = (range->most_negative & sign) | (range->most_positive & ~sign);
+    const uint64_t sign = 0 - (uint64_t)scanned->negative, largest = largest_integer(type);
     *bits = (magnitude ^ sign) - sign;
-    return scanned->too_long || magnitude > most ? OUT_OF_RANGE : CONVERTED;
+    return magnitude > (is_signed(type) ? largest - sign : largest & ~sign) ? OUT_OF_RANGE : CONVERTED;
 }
 
-/* The command never calls setlocale, so the C library's decimal mark is the point. */
-static uint64_t round_slowly(const char *text, float_layout layout) {
-    if (layout.fraction_bits == float_layout_of(LANESORT_FLOAT32).fraction_bits) {
-        return float_narrow((double)strtof(text, NULL), layout); /* by way of a double it could round twice */
-    }
-    const double value = strtod(text, NULL);
-    if (layout.fraction_bits < float_layout_of(LANESORT_FLOAT64).fraction_bits)
-        return float_narrow(value, layout);
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof bits);
-    return bits;
-}
-
-static bool fits_significand(const number *integer, float_layout layout) {
-    const uint64_t digits = integer->magnitude.digits;
-    return !integer->too_long &&
-           (digits == 0 || digits >> __builtin_ctzll(digits) >> layout.fraction_bits <= 1);
-}
-
-static conversion to_float(const number *scanned, const key_range *range, uint64_t *bits) {
-    const float_layout layout = range->layout;
-    if (scanned->kind == NUMBER_INTEGER && range->exact_integers && !fits_significand(scanned, layout)) {
-        return INEXACT;
-    }
-    uint64_t magnitude = 0;
-    if (scanned->kind == NUMBER_NAN) {
-        magnitude = float_infinity(layout) | UINT64_C(1) << (layout.fraction_bits - 1);
-    } else if (scanned->kind == NUMBER_INFINITY) {
-        magnitude = float_infinity(layout);
-    } else if (scanned->too_long || scanned->magnitude.digits > 0) {
-        if (scanned->too_long || !float_from_decimal(scanned->magnitude, layout, &magnitude)) {
-            magnitude = round_slowly(scanned->unsigned_text, layout);
-        }
-        if (magnitude >= float_infinity(layout)) return OUT_OF_RANGE;
-    }
-    *bits = magnitude | float_sign_bit(layout) * scanned->negative;
-    return CONVERTED;
-}
-
-conversion number_to_key(const number *scanned, const key_range *range, uint64_t *bits) {
-    return range->layout.fraction_bits > 0 ? to_float(scanned, range, bits)
-                                           : to_integer(scanned, range, bits);
+conversion number_to_key(const number *scanned, lanesort_type type, uint64_t *bits) {
+    if (!is_float(type)) return to_integer(scanned, type, bits);
+    const bool finite = scanned->kind <= NUMBER_REAL;
+    const double magnitude =
+        finite ? float_parse(scanned->text.begin, scanned->fraction.begin, scanned->text.end, type)
+        : scanned->kind == NUMBER_NAN ? (double)NAN
+                                      : HUGE_VAL;
+    *bits = float_bits(copysign(magnitude, 0.5 - scanned->negative), type);
+    return finite && isinf(float_value(*bits, type)) ? OUT_OF_RANGE : CONVERTED;
 }

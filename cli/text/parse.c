@@ -1,206 +1,237 @@
-/* Turns lines into keys. The type is found by trial: a number that the present type cannot hold starts the
- * text again with a wider one, so nothing is ever converted twice and clean integers take one pass. */
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
+/* Walks the rows of a list or a table, and hands the keys' cells to their columns. */
+#include <stdarg.h>
+#include <stdio.h>
 
-#include "line.h"
-#include "report.h"
-#include "text.h"
+#include "reader.h"
 
-enum { BATCH_SIZE = 1 << 20 }; /* bytes of text between two checks for room, and two reports of progress */
+enum { PROGRESS_STEP = 1 << 20 }; /* bytes of text */
 
-typedef struct parser {
-    const text_options *options;
-    const char *next, *end;
-    uint64_t line_number; /* of the line before `next` */
+/* One attempt to read all rows with the columns' present types. */
+typedef struct pass {
+    reader *in;
+    table *result;
+    column *columns;
+    size_t column_count;
+    uint64_t rows, capacity; /* of the pieces */
+    const char *next;        /* the line to read */
+    const char *kept;        /* the end of the last row's line */
+    const char *content;     /* the next line that is no filler, once a blank one has asked */
+    span footer;             /* a table's first line of words with no delimiter */
+} pass;
 
-    lanesort_type type;
-    lanesort_type wider_type; /* set when a pass stops for want of it */
-    key_range range;
-    size_t key_size;
-    char *keys;
-    size_t count, capacity;
-
-    line header; /* `begin` is NULL if there is none */
-    uint64_t header_number;
-    line list; /* the first line with several numbers */
-    uint64_t list_number;
-    size_t list_count;
-} parser;
-
-static bool refuse(const parser *state, uint64_t line_number, line shown, const char *cause,
-                   const char *hint) {
-    return FAIL("%s: line %" PRIu64 ": '%s' %s%s", state->options->name, line_number,
-                excerpt_of(shown.begin, shown.end).text, cause, hint);
+size_t line_number(const reader *in, const char *place) {
+    size_t count = 1;
+    for (const char *line = in->text.begin; *line && (line = next_line(line)) <= place;)
+        count += is_one_of(line[-1], "\r\n");
+    return count;
 }
 
-/* Makes room for every number in `size` more bytes of text, at two bytes a number, and for the one that may
- * run past them. Untouched room costs no memory. */
-static bool reserve(parser *state, size_t size) {
-    const size_t needed = state->count + size / 2 + 2;
-    if (state->keys && needed <= state->capacity) return true;
-    const size_t capacity = needed + state->capacity / 2;
-    char *keys = reallocate(state->keys, capacity * state->key_size + sizeof(uint64_t));
-    if (!keys) return false;
-    state->keys = keys;
-    state->capacity = capacity;
+void report_at(const reader *in, span shown, const char *format, ...) {
+    char cause[512];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    report("%s: line %zu: '%s' %s", in->name, line_number(in, shown.begin), excerpt_of(shown).text, cause);
+}
+
+/* Counts a row whose line starts or goes on at `begin`. Where every line is kept, a comment moves with the
+ * row below it, except above the first. */
+static bool add_row(pass *self, const char *begin, const char *end) {
+    const reader *in = self->in;
+    const uint64_t row = self->rows++;
+    if (in->use < USE_ROWS) return true;
+    if (in->use == USE_WHOLE_FILE && row == 0) self->result->above[0].end = begin;
+    if (in->use == USE_WHOLE_FILE && row > 0 && self->kept < begin) begin = self->kept;
+    self->kept = self->next;
+    const span text = {begin, end};
+    if (length_of(text) > MAX_PIECE) return REFUSE(in, text, TOO_LONG);
+    if (row == self->capacity &&
+        !resize(&self->result->pieces, (self->capacity += row / 2 + 1024) * sizeof(piece)))
+        return false;
+    self->result->pieces[row] = pack_piece(in->text.begin, text);
     return true;
 }
 
-/* Stores a whole word, whatever the key's size; the next key overwrites the excess. */
-static void append(parser *state, uint64_t bits) {
-    memcpy(state->keys + state->count++ * state->key_size, &bits, sizeof bits);
+static bool check_quotes(const reader *in, const row_cursor *row, span cell) {
+    return !row->broken || REFUSE(in, cell, "has a quote that does not close at the end of its cell");
 }
 
-/* Always false: either the pass must start again with `wider_type`, or the number has been refused. */
-static bool widen_or_refuse(parser *state, const number *scanned, line written, conversion result) {
-    const bool inferring = state->options->type == LANESORT_DEFAULT_TYPE;
-    const char *type_name = lanesort_type_name(state->type);
-    const char *round_hint = "; pass --type float64 --input-format text to round it";
-
-    if (result == INEXACT) {
-        return refuse(state, state->line_number, written,
-                      "is too long an integer for float64, which other numbers in the file need", round_hint);
+/* In a single column a blank line is a missing cell, unless only filler follows it. */
+static bool read_blank_line(pass *self, const char *line) {
+    if (self->content <= line) self->content = next_content(self->in, line);
+    if (self->in->width > 1 || !*self->content) return true;
+    for (size_t i = 0; i < self->column_count; i++) {
+        if (!column_add(self->in, &self->columns[i], (span){line, line})) return false;
     }
-    if (!inferring || state->type == LANESORT_FLOAT64) {
-        const char *cause =
-            result == NOT_WHOLE ? "is not a plain integer, but --type is " : "is out of range for ";
-        return refuse(state, state->line_number, written, cause, type_name);
-    }
-    if (scanned->kind != NUMBER_INTEGER) {
-        state->wider_type = LANESORT_FLOAT64;
-        return false;
-    }
-    if (scanned->too_long || (scanned->negative && state->type == LANESORT_INT64)) {
-        return refuse(state, state->line_number, written, "does not fit in 64 bits", round_hint);
-    }
-    if (state->type == LANESORT_UINT64) {
-        return refuse(state, state->line_number, written,
-                      "is negative, but other numbers in the file fit only uint64", round_hint);
-    }
-    state->wider_type = LANESORT_UINT64;
-    return false;
+    return add_row(self, line, self->next);
 }
 
-/* Left to find the type, the parser reads "1.0" as a float, although an integer could hold it. */
-static conversion convert(const parser *state, const number *scanned, uint64_t *bits) {
-    if (scanned->kind != NUMBER_INTEGER && state->options->type == LANESORT_DEFAULT_TYPE &&
-        state->type != LANESORT_FLOAT64) {
-        return NOT_WHOLE;
-    }
-    return number_to_key(scanned, &state->range, bits);
-}
+/* ---- Lists ---- */
 
-/* Several numbers on the file's only line are a list. Beside other lines, or under a header, they
- * could be columns or digit groups just as well. */
-static bool check_columns(const parser *state) {
-    if (state->list_count == 0 || state->options->flatten) return true;
-    return (state->count == state->list_count && !state->header.begin) ||
-           refuse(state, state->list_number, state->list, "has a second column, or spaces inside a number",
-                  "; keep one number a line, or pass --flatten to take them all");
-}
-
-static bool parse_numbers(parser *state, line content) {
-    if (!reserve(state, (size_t)(content.end - content.begin))) return false;
-    const size_t count_before = state->count;
-    for (line rest = content; rest.begin < rest.end;) {
-        number scanned;
-        line written;
-        if (!line_take_number(&rest, &scanned, &written)) {
-            const bool at_top = state->count == 0 && (state->header.begin || line_count_words(rest) > 1);
-            return refuse(state, state->line_number, rest, line_explain(rest),
-                          at_top ? " (--skip-lines N passes over the lines above the numbers)" : "");
+static bool read_cells(pass *self, const char *line, span content) {
+    reader *in = self->in;
+    row_cursor row = {.next = in->delimiter == ' ' ? content.begin : line, .delimiter = in->delimiter};
+    size_t count = 0;
+    for (span cell; next_cell(&row, &cell); count++) {
+        if (in->delimiter == ' ' && cell.end >= content.end) {
+            cell.end = content.end;
+            row.ended = true;
         }
-        uint64_t bits = 0;
-        const conversion result = convert(state, &scanned, &bits);
-        if (result != CONVERTED) return widen_or_refuse(state, &scanned, written, result);
-        append(state, bits);
+        if (!check_quotes(in, &row, cell) || !column_add(in, self->columns, cell) ||
+            !add_row(self, count == 0 ? line : cell.begin, cell.end)) {
+            return false;
+        }
     }
-    if (state->count - count_before > 1 && state->list_count == 0) {
-        state->list = content;
-        state->list_number = state->line_number;
-        state->list_count = state->count - count_before;
-    }
-    return check_columns(state);
+    return count == in->width || in->delimiter != ',' || in->asked->delimiter ||
+           REFUSE(in, content,
+                  "is not as wide as the first row, so commas may lie inside numbers; if not, say "
+                  "--delimiter ,");
 }
 
-static bool parse_any_line(parser *state) {
-    const line content = line_at(state->next, state->end, &state->next);
-    state->line_number++;
-    if (state->line_number <= state->options->skip_lines) return true;
-    if (content.begin == content.end || line_is_comment(content)) return true;
-    if (state->count == 0 && !state->header.begin && line_is_header(content)) {
-        state->header = content;
-        state->header_number = state->line_number;
+static bool read_list_line(pass *self) {
+    reader *in = self->in;
+    const char *line = self->next, *end = line + strcspn(line, "\n\r \t,;|#");
+    const bool is_bare =
+        end > line && is_digit(end[-1]) && (*end == '\n' || (*end == '\r' && end[1] == '\n'));
+    if (is_bare && (!in->delimiter || in->delimiter == ' ')) { /* nearly every line */
+        self->next = end + 1 + (*end == '\r');
+        return column_add(in, self->columns, (span){line, end}) && add_row(self, line, self->next);
+    }
+    const span content = line_content(line);
+    self->next = next_line(content.end);
+    if (is_comment(content)) return true;
+    if (length_of(content) == 0 && (in->width == 1 || in->delimiter == ' ' || *line != in->delimiter))
+        return read_blank_line(self, line);
+    const bool is_one_cell = !in->delimiter || (in->delimiter == ' ' && is_value(cell_content(content)));
+    if (!is_one_cell) return read_cells(self, line, content);
+    return column_add(in, self->columns, content) && add_row(self, line, self->next);
+}
+
+/* ---- Tables ---- */
+
+/* More cells than the header has mean an unquoted delimiter, which may have shifted the key. Fewer are how
+ * some programs write empty last cells. */
+static bool read_table_row(pass *self) {
+    reader *in = self->in;
+    const char *line = self->next;
+    if (*line == '#' && is_filler(in, line) &&
+        (in->width == 1 || count_cells(line, in->delimiter, NULL) != in->width)) {
+        self->next = next_line(line);
         return true;
     }
-    return parse_numbers(state, content);
+    span keys[MAX_COLUMNS], cell = {line, line};
+    for (size_t i = 0; i < self->column_count; i++) keys[i] = cell;
+    row_cursor row = {.next = line, .delimiter = in->delimiter};
+    size_t count = 0;
+    bool overfull = false;
+    for (; next_cell(&row, &cell); count++) {
+        if (!check_quotes(in, &row, cell)) return false;
+        overfull |= count >= in->width && length_of(cell_content(cell)) > 0;
+        for (size_t i = 0; i < self->column_count; i++) {
+            if (in->places[i] == count) keys[i] = cell;
+        }
+    }
+    self->next = row.next;
+    if (self->next - line > MAX_PIECE) return REFUSE(in, line_content(line), TOO_LONG);
+    if (count == 1 && length_of(line_content(line)) == 0) return read_blank_line(self, line);
+    if (count == 1 && in->width > 1 && self->rows > 0 && is_name(cell_content(cell)) &&
+        !contains(cell, ",;\t")) {
+        if (!self->footer.begin) self->footer = cell;
+        return true;
+    }
+    if (self->footer.begin) return REFUSE(in, self->footer, "has 1 cell where the table has %zu", in->width);
+    if (overfull ||
+        (count < in->width && (count == 1 || length_of(in->header) == 0 || in->delimiter == ' '))) {
+        return REFUSE(in, line_content(line), "has %zu cell%s where the table has %zu", count,
+                      count == 1 ? "" : "s", in->width);
+    }
+    for (size_t i = 0; i < self->column_count; i++) {
+        if (!column_add(in, &self->columns[i], keys[i])) return false;
+    }
+    return add_row(self, line, self->next);
 }
 
-/* The fast path, for a line that is one good number and nothing else. Otherwise it changes nothing. */
-static bool parse_clean_line(parser *state) {
-    number scanned;
-    uint64_t bits = 0;
-    const char *end = number_scan(state->next, &scanned);
-    if (!end) return false;
-    if (*end == '\r') end++;
-    if (*end != '\n' || convert(state, &scanned, &bits) != CONVERTED) return false;
-    append(state, bits);
-    state->next = end + 1;
-    state->line_number++;
+/* ---- The whole text ---- */
+
+/* Says what was left out on a guess. A list's header over nothing is more likely a file of words. */
+static bool report_other_lines(const pass *self) {
+    const reader *in = self->in;
+    const bool guessed_header = length_of(in->header) > 0 && !in->asked->column_count && !in->asked->header;
+    const span header = line_content(in->header.begin);
+    if (guessed_header && self->rows == 0) {
+        return REFUSE(in, header,
+                      "is not a number, and no numbers follow it (say --header if it is a header)");
+    }
+    const span skipped[] = {in->title, guessed_header ? header : (span){0}, self->footer};
+    for (size_t i = 0; i < 3 && in->use != USE_WHOLE_FILE; i++) {
+        if (!skipped[i].begin) continue;
+        report("%s: line %zu: skipped the %s '%s'", in->name, line_number(in, skipped[i].begin),
+               (const char *[]){"title", "header", "footer"}[i], excerpt_of(skipped[i]).text);
+    }
     return true;
 }
 
-static bool parse_all(parser *state) {
-    progress_phase("parse", (uint64_t)(state->end - state->next));
+static bool read_rows(pass *self) {
+    reader *in = self->in;
+    progress_phase("parse", length_of(in->text));
+    for (const char *reported = in->text.begin; *self->next;) {
+        if (!(in->asked->column_count ? read_table_row(self) : read_list_line(self))) return false;
+        if (self->next - reported < PROGRESS_STEP) continue;
+        progress_advance((uint64_t)(self->next - reported));
+        reported = self->next;
+    }
+    for (size_t i = 0; i < self->column_count; i++) {
+        if (!column_finish(in, &self->columns[i])) return false;
+    }
+    if (in->use == USE_WHOLE_FILE) self->result->below = (span){self->kept, in->text.end};
+    return report_other_lines(self);
+}
+
+static bool read_columns(reader *in, table *result) {
+    const size_t count = key_count(in);
+    column columns[MAX_COLUMNS];
+    for (size_t i = 0; i < count; i++) {
+        result->columns[i] = (array){.type = in->asked->type ? in->asked->type : LANESORT_INT64, .rank = 1};
+        columns[i] = (column){.keys = &result->columns[i], .descending = is_descending(in->asked, i)};
+    }
+    bool done = false;
     do {
-        const char *start = state->next;
-        const char *stop = state->end - start > BATCH_SIZE ? start + BATCH_SIZE : state->end;
-        if (!reserve(state, (size_t)(stop - start))) return false;
-        while (state->next < stop) {
-            const bool skipping = state->line_number < state->options->skip_lines;
-            if ((skipping || !parse_clean_line(state)) && !parse_any_line(state)) return false;
+        for (column *each = columns; each < columns + count; each++) {
+            *each = (column){each->keys, each->descending, each->has_long_numbers,
+                             .key_size = lanesort_type_size(each->keys->type)};
+            each->keys->shape[0] = each->keys->means.missing_count = 0;
         }
-        progress_advance((uint64_t)(state->next - start));
-    } while (state->next < state->end);
-    return check_columns(state);
-}
-
-/* A mistyped count would empty a file that is sorted onto itself. */
-static bool check_skipped_lines(const parser *state) {
-    return state->line_number == 0 || state->line_number >= state->options->skip_lines ||
-           FAIL("%s: --skip-lines is %" PRIu64 ", but line %" PRIu64 " is the last", state->options->name,
-                state->options->skip_lines, state->line_number);
-}
-
-/* A header over nothing is more likely a file of words, which sorting it onto itself would empty. */
-static bool report_header(const parser *state) {
-    if (!state->header.begin) return true;
-    if (state->count == 0) {
-        return refuse(state, state->header_number, state->header, "is not a number, and no numbers follow it",
-                      " (--skip-lines N passes over a header)");
-    }
-    report("%s: line %" PRIu64 ": skipped the header '%s'", state->options->name, state->header_number,
-           excerpt_of(state->header.begin, state->header.end).text);
-    return true;
-}
-
-bool text_parse(const text_options *options, const char *text, size_t size, array *values) {
-    const bool inferring = options->type == LANESORT_DEFAULT_TYPE;
-    for (lanesort_type type = inferring ? LANESORT_INT64 : options->type; type != LANESORT_DEFAULT_TYPE;) {
-        parser state = {.options = options,
-                        .next = text,
-                        .end = text + size,
-                        .type = type,
-                        .range = key_range_of(type, inferring),
-                        .key_size = lanesort_type_size(type)};
-        if (parse_all(&state) && check_skipped_lines(&state) && report_header(&state)) {
-            *values = (array){.type = type, .rank = 1, .shape = {state.count}, .data = state.keys};
-            return true;
+        in->starts_again = false;
+        done = read_rows(
+            &(pass){in, result, columns, count, .next = in->rows, .kept = in->rows, .content = in->rows});
+        for (size_t i = 0; i < count; i++) {
+            const bool is_written = done && in->use == USE_VALUES && columns[i].merges;
+            if (is_written) result->pieces = columns[i].cells;
+            if (!is_written) free(columns[i].cells);
         }
-        free(state.keys);
-        type = state.wider_type;
-    }
-    return false;
+    } while (in->starts_again);
+    return done;
+}
+
+bool text_parse(const char *name, const settings *asked, size_t size, table *result) {
+    result->encoding = text_encoding(result->text, size, asked->encoding);
+    if (result->encoding && !text_convert(name, result->encoding, "UTF-8", &result->text, &size))
+        return false;
+    if (size > 0 && result->text[size - 1] == '\x1a') size--; /* DOS ended files with it */
+    memset(result->text + size, 0, TEXT_PADDING);
+
+    reader in = {
+        .name = name, .asked = asked, .use = result->use, .text = {result->text, result->text + size}};
+    if (!text_check_zeros(name, result->text, 0, size) || !find_layout(&in)) return false;
+
+    static const char newline[] = "\n";
+    const char *end = in.text.begin + strcspn(in.text.begin, "\r\n");
+    result->line_end =
+        *end && in.use >= USE_ROWS ? (span){end, next_line(end)} : (span){newline, newline + 1};
+    if (in.use == USE_ROWS)
+        memcpy(result->above, (span[]){in.byte_order_mark, in.delimiter_line, in.header},
+               sizeof result->above);
+    if (in.use == USE_WHOLE_FILE) result->above[0] = (span){in.text.begin, in.rows};
+    return (in.use < USE_ROWS || resize(&result->pieces, 0)) && read_columns(&in, result);
 }

@@ -1,33 +1,27 @@
-/* Numbers as text. Nothing here depends on the locale. docs/command.md lists what is accepted. */
+/* Lists and tables as text. Nothing here depends on the locale. docs/command.md lists what is accepted. */
 #ifndef LANESORT_CLI_TEXT_H
 #define LANESORT_CLI_TEXT_H
 
-#include "array.h"
+#include "charconv.h"
+#include "table.h"
 
-enum {
-    TEXT_PADDING = 16,  /* zero bytes after the text, so that the scanner reads ahead without checks */
-    TEXT_KEY_SIZE = 48, /* room to print any key and its separator, with scratch space beyond them */
-};
-
-typedef struct text_options {
-    const char *name;   /* of the input, for messages */
-    lanesort_type type; /* LANESORT_DEFAULT_TYPE: the first of int64, uint64 and float64 that holds all */
-    uint64_t skip_lines;
-    bool flatten; /* several lines may each hold several numbers */
-} text_options;
+/* Zero bytes after the text, which has no others, so that scanners need no bounds. */
+enum { TEXT_PADDING = 16 };
 
 /* Whether the start of a file looks more like written numbers than like binary keys. */
 bool text_is_likely(const char *bytes, size_t size);
 
-/* Refuses a file that starts like binary data, and says what to do with it. */
-bool text_check_start(const char *name, const char *bytes, size_t size);
+/* The encoding that a byte-order mark names, else `stated`. NULL: the bytes pass through as they are. */
+const char *text_encoding(const char *bytes, size_t size, const char *stated);
 
-/* Converts UTF-16 and UTF-32 to UTF-8 and adds the padding. `*bytes` comes from malloc, has room for the
- * padding, and may be replaced. */
-bool text_decode(const char *name, char **bytes, size_t *size);
+/* Refuses bytes that hold a zero from `start` on. `name` is for messages. */
+bool text_check_zeros(const char *name, const char *bytes, size_t start, size_t size);
 
-/* Parses decoded text into an array of rank 1. */
-bool text_parse(const text_options *options, const char *text, size_t size, array *values);
+/* Replaces `*bytes`, which come from malloc, with the same text in another encoding and room for padding. */
+bool text_convert(const char *name, const char *from, const char *to, char **bytes, size_t *size);
+
+/* Decodes and parses the `size` bytes of `result->text`, which has room for the padding. */
+bool text_parse(const char *name, const settings *asked, size_t size, table *result);
 
 /* Prints `count` keys of an array in C order, from key `first`, and returns the bytes used. Each key gets a
  * line; in an array of higher rank, each run along the last axis does, with `separator` between its keys. */

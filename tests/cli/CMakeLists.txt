@@ -1,6 +1,6 @@
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
-foreach(topic usage binary text outputs unique top)
+foreach(topic usage binary text table outputs unique top quantile)
     add_test(NAME cli_${topic} COMMAND Python3::Interpreter -B -m unittest test_${topic}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     set_tests_properties(cli_${topic} PROPERTIES ENVIRONMENT LANESORT_BINARY=$<TARGET_FILE:lanesort_cli>)

@@ -28,6 +28,10 @@ def pack(descr, keys):
     return struct.pack(f"{descr[0].replace('|', '<')}{len(keys)}{STRUCT_CODES[descr[1:]]}", *keys)
 
 
+def lines(keys):
+    return "".join(f"{key}\n" for key in keys).encode()
+
+
 def npy_header(dictionary, version=1):
     text = dictionary.encode() + b"\n"
     return b"\x93NUMPY" + bytes([version, 0]) + struct.pack("<H" if version == 1 else "<I", len(text)) + text

@@ -11,7 +11,7 @@ import random
 import sys
 import unittest
 
-from harness import CommandTest, npy, pack, split_npy, stable_order
+from harness import CommandTest, lines, npy, pack, split_npy, stable_order
 
 
 class SortOnGpu(CommandTest):
@@ -58,6 +58,20 @@ class SortOnGpu(CommandTest):
         order = stable_order(keys, descending=True)[:100]
         self.assert_npy("a.npy", "<i4", [keys[i] for i in order])
         self.assert_npy("b.npy", "<i8", order)
+
+        self.succeed("quantile", "-q0,0.5,1", *common)
+        self.assert_npy("a.npy", "<f8", sorted(keys)[::100_001])
+
+    def test_table_by_two_columns(self):
+        generator = random.Random(3)
+        rows = [(generator.randrange(50), generator.randrange(999) / 8, i) for i in range(100_003)]
+        table = [
+            lines(["a,b,c", *(",".join(map(str, row)) for row in each)])
+            for each in (rows, sorted(rows, key=lambda row: (row[0], -row[1])))
+        ]
+        self.assertTrue(
+            self.sort("--column=a", "--column=b:desc", "--device=cuda", stdin=table[0]) == table[1]
+        )
 
 
 if __name__ == "__main__":

@@ -5,13 +5,9 @@ import math
 import random
 import struct
 
-from harness import CommandTest, pack, split_npy
+from harness import CommandTest, lines, pack, split_npy
 
 AS_TEXT = ("--input-format", "text")
-
-
-def lines(keys):
-    return "".join(f"{key}\n" for key in keys).encode()
 
 
 class Tolerance(CommandTest):
@@ -22,10 +18,15 @@ class Tolerance(CommandTest):
             b"30 -1\t200\n",
             b"30\r-1\r200\r",
             b"30\r\n-1\r\n200\r\n\x1a",
-            b"\n \n\t30 \n\n  -1\n200\n\n",
+            b"\n \nv\n\t30 \n  -1\n200\n\n# end\n\n",
+            b"30\r\r\n-1\r\r\n200\r\r\n",
+            *(
+                b"%s\n30\n-1\n200\n" % name
+                for name in (b"2015_total", b"1st place", b"2015 total", b"95%_ci", b"3rd")
+            ),
             b'"30"\n\'-1\'\n" 200 "\n',
             b"+30\n-01\n000000000000000000000000200\n",
-            b"30,\n-1;;\n,,\n200\n",
+            b"30,\n-1;;\n200\n,,\n",
             b"# made by savetxt\n30\n#-7\n-1\n200\n",
             b"Gr\xf6\xdfe\n30\xa0\n-1\n200\n",
             b"sep=;\nvalue\n30\n-1\n200\n",
@@ -33,13 +34,73 @@ class Tolerance(CommandTest):
             "\u00a030\n\u22121\u202f\n\ufeff200\n".encode(),
             "\u5024 1\n30\n-1\n200\n".encode("utf-16"),
             *(("\ufeff" + windows).encode(f"utf-{form}") for form in ("8", "16le", "16be", "32le", "32be")),
-            *(windows.encode(form) for form in ("utf-16le", "utf-16be")),
         ]:
             with self.subTest(content):
                 self.assertEqual(self.sort(stdin=content), b"-1\n30\n200\n")
 
+    def test_other_encodings_must_be_named(self):
+        for form in ("UTF-16LE", "UTF-16BE", "UTF-32LE"):
+            self.refuse("needs --encoding", stdin="2\n1\n".encode(form))
+            self.assertEqual(self.sort("--encoding", form, stdin="2\n1\n".encode(form)), b"1\n2\n")
+        self.refuse("cannot convert klingon", "--encoding", "klingon", stdin=b"1\n")
+        self.refuse("byte 2: not a valid ascii", "--encoding", "ascii", stdin=b"1\n\xe9\n")
+
+    def test_a_missing_cell_keeps_its_row(self):
+        output = self.succeed("top", "-k1", "--smallest", "--indices", "i", stdin=b"v\n30\n\n10\n20\n")
+        self.assertEqual((output, self.read("i")), (b"10\n", b"2\n"))
+        for options in ([], ["--type", "uint8", *AS_TEXT]):
+            for flags, expected in (([], b"0\n255\nNA\nNA\n"), (["--descending"], b"255\n0\nNA\nNA\n")):
+                self.assertEqual(self.sort(*options, *flags, stdin=b'NA\n0\n""\n255\n'), expected)
+        self.assertEqual(self.sort("--indices", "i", stdin=b"\n0.5\nnan\n-1\n"), b"-1.0\n0.5\n\nnan\n")
+        self.assertEqual(self.read("i"), lines([3, 1, 0, 2]))
+        self.sort("-o", "out.npy", stdin=b"2\nnull\n1\n")
+        self.assert_npy("out.npy", "<f8", [1, 2, math.nan])
+        self.refuse(
+            "line 2: .* binary int8 cannot show", "--type=int8", *AS_TEXT, "-oout.bin", stdin=b"2\n\n1"
+        )
+        self.refuse("too long an integer", stdin=lines(["NA", 2**63 - 1]))
+
+    def test_error_cells_are_no_comments(self):
+        for cell in (
+            "#DIV/0!",
+            "#\u00a1DIV/0!",
+            "#\u041d/\u0414",
+            "########",
+            "#NV",
+            "#N/A N/A",
+            "#Num!",
+            "Err:502",
+        ):
+            for content in (f"1\n{cell}\n2\n", f"v\n{cell}\n"):
+                self.refuse("line 2: .* spreadsheet's error value", stdin=content.encode())
+            self.refuse("line 1: .* spreadsheet's error value", stdin=f"{cell}\n1\n".encode())
+            self.refuse("line 2: .* error value", "--column=a", stdin=f"a,b\n{cell},1\n".encode())
+
+    def test_a_file_sorted_onto_itself_keeps_its_lines(self):
+        top, rows, end = (
+            "# by me\r\n\r\nprice\r\n# in EUR\r\n",
+            ["3.10\r\n", "# odd\r\n +1 \r\n", "2\r\n"],
+            "\r\n# end",
+        )
+        for form in ("utf-8", "utf-8-sig", "utf-16"):
+            self.sort(self.write("f", (top + "".join(rows) + end).encode(form)), "-o", "f")
+            self.assertEqual(self.read("f"), (top + rows[1] + rows[2] + rows[0] + end).encode(form))
+        for arguments, before, after in [
+            (["sort", "--skip-lines", "1"], b"9 a\n2.0\n1.50", b"9 a\n1.50\n2.0\n"),
+            (["sort"], b"# c\n2.0 1.50\n", b"# c\n1.50\n2.0\n"),
+            (["top", "-k1"], b"v\n1\n2.50\n", b"v\n2.50\n"),
+            (["unique"], b"v\n2.50\n1\n2.5\n", b"v\n1\n2.50\n"),
+        ]:
+            self.succeed(*arguments, self.write("f", before), "-o", "f")
+            self.assertEqual(self.read("f"), after)
+
+    def test_cells_have_a_limit(self):
+        for content in (b"1" * 2**24, b"2\n0." + b"1" * 2**24 + b"\n"):
+            self.refuse("under 16 MiB", stdin=content)
+        self.refuse("line 2: .* under 16 MiB", "--column=a", stdin=b'a,b\n1,"' + b"x\n" * 2**23 + b'"\n')
+
     def test_spellings_of_floats(self):
-        output = self.sort(stdin=b"NaN\n-nan\n+INF\n-Infinity\n1E3\n.5\n5.\n2.5e-1\n-0\n7\n1e-999\n")
+        output = self.sort(stdin=b"NaN\n-nan\n+INF\n-Infinity\n1E3\n.5\n5.\n2.5e-1\n-0\n7\n0e-999\n")
         self.assertEqual(output.split(), b"-inf -0.0 0.0 0.25 0.5 5.0 7.0 1000.0 inf nan nan".split())
 
     def test_a_nan_from_windows_is_no_header(self):
@@ -69,8 +130,8 @@ class Tolerance(CommandTest):
             "1\n1,234\n": "line 2: '1,234' has a comma",
             '"1,5"\n2\n': "line 1: .* has a comma",
             "1\n,5\n": "line 2: .* has a comma",
-            "nan,5\n2\n": "line 1: .* has a comma",
-            "1;2\n": "line 1: .* second column",
+            "nan,5\n2\n": "is a table",
+            "1;2\n": "is a table",
             "1 2\n3 4\n": "line 1: '1 2' has a second column.*--flatten",
             "1 234\n5\n": "line 1: .* spaces inside a number",
             "5\r\n\r\n1\t2\r\n": "line 3: .* second column",
@@ -83,7 +144,8 @@ class Tolerance(CommandTest):
             "2\n1.25-\n": "line 2: .* leading minus",
             "0x10\n": "not a decimal number",
             "12kg\n5\n": "line 1: .* characters after the number",
-            "1-2\n": "characters after the number",
+            "1 Mar 2024\n5\n": "line 1: .* no date like",
+            "1-2\n": "not a date",
             "1\n2e\n": "line 2: .* characters after the number",
             "$5\n6\n": "line 1: .* not a number",
             "\u20ac5\n6\n": "line 1: .* not a number",
@@ -91,11 +153,8 @@ class Tolerance(CommandTest):
             "1\nabc\n": "line 2: 'abc' is not a number",
             "Title\nname\n1\n": "line 2: .*--skip-lines",
             "words alone\n": "line 1: .* no numbers follow",
-            "NA\n1\n": "line 1: .* missing value",
-            "1\n#DIV/0!\n": "line 2: .* missing value",
-            '1\n""\n': "line 2: .* missing value",
             '"1\n': "quote that does not close",
-            "1\n" * 3000 + "2\0\n": r"line 3001: '2\\x00' holds a zero byte",
+            "1\n" * 3000 + "2\0\n": "byte 6001 is zero",
             "1\n1e309\n": "line 2: .* out of range for float64",
             "1e99999999999999999999\n": "out of range for float64",
             f"{2**64}\n": "does not fit in 64 bits",
@@ -105,7 +164,7 @@ class Tolerance(CommandTest):
         }.items():
             with self.subTest(content[-40:]):
                 self.refuse(cause, stdin=content.encode())
-        self.refuse("ends inside a UTF-16 character", stdin="1\n".encode("utf-16")[:-1])
+        self.refuse("ends inside a UTF-16LE character", stdin="1\n".encode("utf-16")[:-1])
 
 
 class Exactness(CommandTest):
@@ -154,7 +213,30 @@ class Exactness(CommandTest):
         written += [f"{digits}e{power}" for digits in (1, 5, 123) for power in range(-330, 306)]
         written += [f"{2**53 + odd}.0" for odd in range(1, 50, 2)]  # ties
         written += ["1.7976931348623157e308", "0." + "0" * 200_000 + "1e200001"]
-        self.assertEqual(self.sort(stdin=lines(written)), lines(sorted(map(float, written))))
+        output = self.sort("--type", "float64", *AS_TEXT, stdin=lines(written))
+        self.assertEqual(output, lines(sorted(map(float, written))))
+
+    def test_different_numbers_never_merge(self):
+        for low, high in [
+            ("1700000000.123456701", "1700000000.123456789"),
+            ("1e-400", "2e-400"),
+            ("0", "1e-400"),
+        ]:
+            content = lines([high, "NA", low, high])
+            self.assertEqual(self.succeed("unique", "--counts", "n", stdin=content), lines([low, high, "NA"]))
+            self.assertEqual(self.read("n"), lines([1, 2, 1]))
+            self.refuse("differs from .* on line 1, but not in float64", "-o", "out.npy", stdin=content)
+        self.assertEqual(
+            self.succeed("unique", stdin=b"0.1000000000000000055\n2\n.10000000000000000550"), b"0.1\n2.0\n"
+        )
+
+    def test_long_decimals_are_ordered_exactly(self):
+        generator = random.Random(4)
+        forms = ("%d", "-%d", "0.1%020d", "-1.%030d", "%de-400", "9007199254740%03d", "1%025d")
+        keys = [generator.choice(forms) % generator.randrange(300) for _ in range(3000)]
+        for flags in ([], ["--descending"]):
+            output = self.sort("--column", "k", *flags, stdin=lines(["k", *keys]))
+            self.assertEqual(output, lines(["k", *sorted(keys, key=decimal.Decimal, reverse=bool(flags))]))
 
     def test_float32_is_rounded_once(self):
         with decimal.localcontext() as context:

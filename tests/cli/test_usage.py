@@ -19,6 +19,7 @@ class Usage(CommandTest):
             ["sort", "--help"],
             ["unique", "-h"],
             ["top", "-h"],
+            ["quantile", "-h"],
             ["info", "-h"],
         ):
             result = self.run_command(*arguments)
@@ -31,11 +32,20 @@ class Usage(CommandTest):
             *("-o, --output OUT", "--axis N", "--flatten", "--type TYPE", "--skip-lines N", "--stats"),
             *("--input-format FORMAT", "--output-format FORMAT"),
             *("--device DEVICE", "--memory-limit SIZE", "--threads N"),
+            *(
+                "--column KEY",
+                "--delimiter CHAR",
+                "--decimal CHAR",
+                "--header",
+                "--no-header",
+                "--encoding NAME",
+            ),
         )
         for command, options in {
             "sort": {*shared, "--indices OUT2", "--descending"},
             "unique": {*shared, "--counts OUT2"},
             "top": {*shared, "--indices OUT2", "-k K", "--smallest"},
+            "quantile": {*shared, "-q P[,P...]", "--method METHOD"},
             "info": set(),
         }.items():
             listed = re.findall(r"^  (-.*?)  ", self.succeed(command, "--help").decode(), re.MULTILINE)

@@ -1,5 +1,4 @@
-#include "read_array.h"
-
+/* Recognises the input's format and reads it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -9,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "job.h"
 #include "npy.h"
 #include "report.h"
 #include "text/text.h"
@@ -50,9 +50,7 @@ static bool open_input(input_file *input, const char *path) {
 static bool grow(input_file *input, size_t limit) {
     size_t capacity = input->unread > 0 ? input->size + input->unread + 1 : 2 * input->size + FIRST_CAPACITY;
     if (capacity > limit) capacity = limit;
-    char *bytes = reallocate(input->bytes, capacity + TEXT_PADDING);
-    if (!bytes) return false;
-    input->bytes = bytes;
+    if (!resize(&input->bytes, capacity + TEXT_PADDING)) return false;
     input->capacity = capacity;
     return true;
 }
@@ -135,15 +133,28 @@ static bool read_raw(input_file *input, const settings *asked, array *values) {
     return true;
 }
 
-static bool read_text(input_file *input, const settings *asked, array *values) {
-    const text_options options = {
-        .name = input->name, .type = asked->type, .skip_lines = asked->skip_lines, .flatten = asked->flatten};
-    if (!read_up_to(input, SAMPLE_SIZE) || !text_check_start(input->name, input->bytes, input->size) ||
-        !read_up_to(input, PTRDIFF_MAX)) {
-        return false;
+/* Reads in steps, so that binary data or an endless cell is refused before it fills the memory. */
+static bool read_text(input_file *input, const settings *asked, table *data) {
+    while (!input->ended) {
+        const size_t start = input->size;
+        if (!read_up_to(input, start + MAX_PIECE + SAMPLE_SIZE)) return false;
+        if (!text_encoding(input->bytes, input->size, asked->encoding) &&
+            !text_check_zeros(input->name, input->bytes, start, input->size)) {
+            return false;
+        }
+        const span step = {input->bytes + start, input->bytes + input->size};
+        if (!asked->encoding && length_of(step) > MAX_PIECE && !contains(step, "\n\r" DELIMITERS)) {
+            return FAIL("%s: the text from byte %zu " TOO_LONG, input->name, start);
+        }
     }
-    return text_decode(input->name, &input->bytes, &input->size) &&
-           text_parse(&options, input->bytes, input->size, values);
+    const size_t size = input->size;
+    data->text = take_bytes(input);
+    const bool parsed = text_parse(input->name, asked, size, data);
+    if (!data->pieces) {
+        free(data->text);
+        data->text = NULL;
+    }
+    return parsed;
 }
 
 static bool recognise_format(input_file *input, const settings *asked, file_format *format) {
@@ -159,7 +170,7 @@ static bool recognise_format(input_file *input, const settings *asked, file_form
     }
     if (*format != FORMAT_UNKNOWN) return true;
 
-    *format = asked->type == LANESORT_DEFAULT_TYPE ? FORMAT_TEXT : FORMAT_RAW;
+    *format = asked->type == LANESORT_DEFAULT_TYPE || asked->text_option ? FORMAT_TEXT : FORMAT_RAW;
     if (*format == FORMAT_TEXT) return true;
 
     /* Any bytes are valid raw keys, so `seq 9 | lanesort sort --type int16` would quietly sort characters. */
@@ -171,16 +182,17 @@ static bool recognise_format(input_file *input, const settings *asked, file_form
                input->name);
 }
 
-static bool read_format(input_file *input, const settings *asked, file_format format, array *values) {
-    if (format == FORMAT_TEXT) return read_text(input, asked, values);
-    if (asked->skip_lines > 0) return FAIL("%s: --skip-lines applies only to text", input->name);
-    return format == FORMAT_NPY ? read_npy(input, asked, values) : read_raw(input, asked, values);
+static bool read_format(input_file *input, const settings *asked, file_format format, table *data) {
+    if (format == FORMAT_TEXT) return read_text(input, asked, data);
+    if (asked->text_option) return FAIL("%s: %s applies only to text", input->name, asked->text_option);
+    return format == FORMAT_NPY ? read_npy(input, asked, data->columns)
+                                : read_raw(input, asked, data->columns);
 }
 
-bool read_array(const settings *asked, array *values, file_format *format) {
+bool read_input(const settings *asked, table *data, file_format *format) {
     input_file input = {0};
     const bool done = open_input(&input, asked->input) && recognise_format(&input, asked, format) &&
-                      read_format(&input, asked, *format, values);
+                      read_format(&input, asked, *format, data);
     free(input.bytes);
     if (input.fd > STDIN_FILENO) close(input.fd);
     return done;
