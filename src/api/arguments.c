@@ -32,21 +32,6 @@ lanesort_status check_index_range(uint32_t index_width, uint64_t length) {
     return REFUSE("index_type is int32, which cannot hold the indices of length %" PRIu64, length);
 }
 
-lanesort_status check_alignment(const void *pointer, uint32_t width, const char *name) {
-    if (((uintptr_t)pointer & (width - 1)) == 0) return LANESORT_OK;
-    return REFUSE("%s is %p, which is not aligned to its %" PRIu32 "-byte elements", name, pointer, width);
-}
-
-lanesort_status check_input(const void *array, array_shape shape, uint32_t width, const char *name) {
-    if (!array && has_elements(shape)) return REFUSE("%s is NULL", name);
-    return check_output(array, shape, width, name);
-}
-
-lanesort_status check_output(const void *array, array_shape shape, uint32_t width, const char *name) {
-    if (array && !array_fits(shape, width)) return REFUSE("%s would be over 2^56 bytes", name);
-    return check_alignment(array, width, name);
-}
-
 lanesort_status check_unused(bool is_set, const char *name, lanesort_layout layout) {
     if (!is_set) return LANESORT_OK;
     return REFUSE("%s is set, but layout LANESORT_LAYOUT_%s does not use it", name, LAYOUT_NAMES[layout]);

@@ -22,12 +22,6 @@ lanesort_status read_integer_type(uint32_t *width, lanesort_type type, const cha
 // Refuses an index_type that cannot hold the positions in `length` elements.
 lanesort_status check_index_range(uint32_t index_width, uint64_t length);
 
-lanesort_status check_alignment(const void *pointer, uint32_t width, const char *name);
-
-// These accept a NULL output, and a NULL input without elements.
-lanesort_status check_input(const void *array, array_shape shape, uint32_t width, const char *name);
-lanesort_status check_output(const void *array, array_shape shape, uint32_t width, const char *name);
-
 // Refuses a field that is set although `layout`, which names a layout, does not use it.
 lanesort_status check_unused(bool is_set, const char *name, lanesort_layout layout);
 

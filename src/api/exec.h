@@ -12,7 +12,4 @@ static inline bool gpu_asserts(const lanesort_exec *exec, const uint32_t *status
     return exec->memory == LANESORT_MEMORY_DEVICE && !status_out && !exec->unchecked;
 }
 
-// Refuses a caller's workspace that is smaller than `needed`.
-lanesort_status check_workspace_size(const lanesort_exec *exec, size_t needed);
-
 #endif

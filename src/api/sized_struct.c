@@ -28,3 +28,16 @@ lanesort_status read_sized_struct(void *copy, size_t size, size_t first_size, co
     memcpy(copy, given, given_size < size ? given_size : size);
     return LANESORT_OK;
 }
+
+lanesort_status read_sized_element(void *copy, size_t size, size_t first_size, const void *array, size_t i,
+                                   const char *name) {
+    size_t step = 0, own_size = 0;
+    memcpy(&step, array, sizeof step);
+    const char *given = (const char *)array + i * step;
+    memcpy(&own_size, given, sizeof own_size);
+    if (own_size != step) {
+        return fail(LANESORT_INVALID_ARGUMENT, "%s[%zu].struct_size is %zu, but the first is %zu", name, i,
+                    own_size, step);
+    }
+    return read_sized_struct(copy, size, first_size, given, name);
+}

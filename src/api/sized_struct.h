@@ -12,4 +12,8 @@
 lanesort_status read_sized_struct(void *copy, size_t size, size_t first_size, const void *given,
                                   const char *name);
 
+// The same for element `i` of an array of structs, which is stepped by the caller's struct size.
+lanesort_status read_sized_element(void *copy, size_t size, size_t first_size, const void *array, size_t i,
+                                   const char *name);
+
 #endif

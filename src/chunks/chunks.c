@@ -4,7 +4,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "api/exec.h"
 #include "chunks/schedule.h"
 #include "chunks/transfer.h"
 #include "core/arithmetic.h"
@@ -140,9 +139,12 @@ static lanesort_status run_in(pipeline *self, uint64_t capacity, void *workspace
     buffers_take(&self->device, capacity, arena_over(workspace));
     // The copiers' streams know nothing of the caller's, which may still be using the arrays or the
     // workspace.
-    RETURN_IF_FAILED(driver_wait(&self->queue));
-    RETURN_IF_FAILED(visit_chunks(self->device.job, capacity, &(chunk_visitor){self, step, cut_runs}));
-    return drain(self);
+    lanesort_status status = driver_wait(&self->queue);
+    if (status == LANESORT_OK)
+        status = visit_chunks(self->device.job, capacity, &(chunk_visitor){self, step, cut_runs});
+    if (status == LANESORT_OK) status = drain(self);
+    arena_close(&self->device.rest);
+    return status;
 }
 
 static lanesort_status prepare_and_run(pipeline *self, const sort_job *job, const lanesort_exec *exec,

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// Element i of lane j in row r lies at r * stride + i * inner + j. One array is one row with inner 1.
+// Element i of column j in row r lies at r * stride + i * inner + j. One array is one row with inner 1.
 typedef struct array_shape {
     uint64_t rows, length, inner;
     uint64_t stride;  // length * inner unless the rows have gaps

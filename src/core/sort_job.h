@@ -12,7 +12,7 @@ typedef struct sort_payload {
     size_t width;
 } sort_payload;
 
-// Element i of lane j in row r lies at r * stride + i * inner + j. One array is one row with inner 1.
+// Element i of column j in row r lies at r * stride + i * inner + j. One array is one row with inner 1.
 // With offsets, rows and inner are 1. A back end never sees a job without elements, except that one with
 // `status_out` always reaches it.
 typedef struct sort_job {

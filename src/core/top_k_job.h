@@ -6,8 +6,8 @@
 #include "core/key_order.h"
 #include "lanesort.h"
 
-// A lane is one sequence to select from: lane r * inner + j is lane j of row r. A back end never sees a job
-// without outputs to write, except that one which the GPU must check always reaches it.
+// It selects from rows * inner sequences. A back end never sees a job without outputs to write, except that
+// one which the GPU must check always reaches it.
 typedef struct top_k_job {
     key_order order;
     array_shape in, out;  // out.length is k
@@ -17,7 +17,7 @@ typedef struct top_k_job {
     void *indices_out;     // or NULL
     uint32_t index_width;  // 4 or 8
 
-    const void *lengths;  // one a lane, or NULL; already validated if in host memory
+    const void *lengths;  // one for each sequence, or NULL; already validated if in host memory
     uint32_t length_width;
     uint32_t *status_out;  // only in device memory; may be NULL
     bool asserts;          // bad lengths stop the GPU

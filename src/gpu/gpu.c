@@ -1,19 +1,46 @@
 #include "gpu/gpu.h"
 
-#include "api/exec.h"
 #include "core/error.h"
+#include "gpu/lexsort/lexsort.h"
+#include "gpu/runtime/staging.h"
+#include "gpu/sort/sort.h"
+#include "gpu/top_k/top_k.h"
+#include "gpu/unique/unique.h"
 
-static lanesort_status measure(gpu_enqueue enqueue, const void *job, gpu_queue *queue, size_t *size_out) {
+static lanesort_status enqueue_kernels(const any_job *job, gpu_queue *queue, arena *workspace) {
+    switch (job->operation) {
+    case OPERATION_SORT:
+        return device_sort(&job->sort, queue, workspace);
+    case OPERATION_LEXSORT:
+        return device_lexsort(&job->lexsort, queue, workspace);
+    case OPERATION_UNIQUE:
+        return device_unique(&job->unique, queue, workspace);
+    case OPERATION_TOP_K:
+        return device_top_k(&job->top_k, queue, workspace);
+    }
+    __builtin_unreachable();
+}
+
+// With a counting arena this enqueues nothing, and only takes what it would need.
+static lanesort_status enqueue(any_job *job, const lanesort_exec *exec, gpu_queue *queue, arena *workspace) {
+    if (exec->memory == LANESORT_MEMORY_DEVICE) return enqueue_kernels(job, queue, workspace);
+    lanesort_status status = stage_arrays(job, queue, workspace);
+    if (status == LANESORT_OK) status = enqueue_kernels(job, queue, workspace);
+    if (status == LANESORT_OK && !workspace->counting) status = return_outputs(job, queue);
+    unstage_arrays(job);
+    return status;
+}
+
+static lanesort_status measure(any_job *job, const lanesort_exec *exec, gpu_queue *queue, size_t *size_out) {
     arena counter = arena_for_counting();
-    RETURN_IF_FAILED(enqueue(job, queue, &counter));
+    RETURN_IF_FAILED(enqueue(job, exec, queue, &counter));
     *size_out = arena_size(&counter);
     return LANESORT_OK;
 }
 
-static lanesort_status run(gpu_enqueue enqueue, const void *job, const lanesort_exec *exec,
-                           gpu_queue *queue) {
+static lanesort_status run(any_job *job, const lanesort_exec *exec, gpu_queue *queue) {
     size_t size = 0;
-    RETURN_IF_FAILED(measure(enqueue, job, queue, &size));
+    RETURN_IF_FAILED(measure(job, exec, queue, &size));
     if (exec->gpu_memory_limit && size > exec->gpu_memory_limit) {
         return fail(LANESORT_OUT_OF_MEMORY, "gpu_memory_limit is %zu, but this call needs %zu bytes",
                     exec->gpu_memory_limit, size);
@@ -23,26 +50,26 @@ static lanesort_status run(gpu_enqueue enqueue, const void *job, const lanesort_
     if (size && !exec->workspace) RETURN_IF_FAILED(driver_allocate(queue, size, &allocated));
 
     arena workspace = arena_over(allocated ? allocated : exec->workspace);
-    lanesort_status status = enqueue(job, queue, &workspace);
+    lanesort_status status = enqueue(job, exec, queue, &workspace);
+    arena_close(&workspace);
     if (allocated) status = first_failure(status, driver_free(queue, allocated));
     // Even after a failure: no copy may still be using the caller's host arrays when the call returns.
     if (exec->memory == LANESORT_MEMORY_HOST) status = first_failure(status, driver_wait(queue));
     return status;
 }
 
-lanesort_status gpu_run(gpu_enqueue enqueue, const void *job, const lanesort_exec *exec) {
+lanesort_status gpu_run(any_job *job, const lanesort_exec *exec) {
     gpu_queue queue;
     RETURN_IF_FAILED(driver_open(&queue, exec->gpu, exec->stream));
-    const lanesort_status status = run(enqueue, job, exec, &queue);
+    const lanesort_status status = run(job, exec, &queue);
     driver_close(&queue);
     return status;
 }
 
-lanesort_status gpu_workspace_size(gpu_enqueue enqueue, const void *job, const lanesort_exec *exec,
-                                   size_t *size_out) {
+lanesort_status gpu_workspace_size(any_job *job, const lanesort_exec *exec, size_t *size_out) {
     gpu_queue queue;
     RETURN_IF_FAILED(driver_open(&queue, exec->gpu, exec->stream));
-    const lanesort_status status = measure(enqueue, job, &queue, size_out);
+    const lanesort_status status = measure(job, exec, &queue, size_out);
     driver_close(&queue);
     return status;
 }

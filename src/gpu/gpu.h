@@ -1,16 +1,11 @@
-// Runs an operation on the GPU: opens the device, provides the workspace, and waits if the arrays lie in host
-// memory.
+// Runs a job on the GPU: opens the device, provides the workspace, and for arrays in host memory copies them
+// both ways and waits. The job is the same again when these return.
 #ifndef LANESORT_GPU_GPU_H
 #define LANESORT_GPU_GPU_H
 
-#include "core/arena.h"
-#include "gpu/runtime/driver.h"
+#include "core/job.h"
 
-// Enqueues a whole job. With a counting arena it enqueues nothing and only takes what it would need.
-typedef lanesort_status (*gpu_enqueue)(const void *job, gpu_queue *queue, arena *workspace);
-
-lanesort_status gpu_run(gpu_enqueue enqueue, const void *job, const lanesort_exec *exec);
-lanesort_status gpu_workspace_size(gpu_enqueue enqueue, const void *job, const lanesort_exec *exec,
-                                   size_t *size_out);
+lanesort_status gpu_run(any_job *job, const lanesort_exec *exec);
+lanesort_status gpu_workspace_size(any_job *job, const lanesort_exec *exec, size_t *size_out);
 
 #endif

@@ -3,63 +3,25 @@
 #ifndef LANESORT_GPU_TABLES_H
 #define LANESORT_GPU_TABLES_H
 
-#include <stdint.h>
-
-#include "core/shared_function.h"
-
-typedef unsigned long long counter64;  // the type that CUDA's 64-bit atomics take
+#include "gpu/device/types.h"
 
 enum {
-    WARP_THREADS = 32,
     MAX_DIGITS = 256,
     SPLITTER_ENTRIES = 2 * MAX_DIGITS,
-    MAX_LEVELS = 3,  // of partitioning
-    ITEMS_PER_THREAD = 16,
-    KEYS_ONLY_PER_THREAD = 32,   // in passes over keys of up to 32 bits that carry no value
-    TAGGED_PER_THREAD = 8,       // in merges that carry values
-    BINS_PER_THREAD = 8,         // in the counting step of an on-chip sort
-    SLOTS_PER_PIVOT = 32,        // at least, in such a bin that is searched for a repeated key
-    CELLS_PER_DIGIT = 16,        // in a classifier's look-up table
-    KEY_RING = 256,              // sorted tiles whose keys span no more ranks are joined by their counts
-    MIN_DIGITS = 4,              // enough to set a repeated key apart from the keys below and above it
-    WARPS_AT_ONCE = 4,           // whose digit counters a thread sums in one go
-    SORT_NOTES_SIZE = 64,        // bytes of shared memory for what an on-chip sort knows of its keys
-    SLICE_WINDOW_SIZE = 32,      // bytes of shared memory for where the search for a cut stands
-    STATE_SIZE = 512,            // bytes of shared memory for where a block of the radix sort stands
-    BUNDLE_SHARED_SIZE = 4096,   // bytes
-    SCAN_STORAGE_SIZE = 48 * 32  // bytes of shared memory through which warps combine their results
+    MAX_LEVELS = 3,             // of partitioning
+    KEYS_ONLY_PER_THREAD = 32,  // in passes over keys of up to 32 bits that carry no value
+    TAGGED_PER_THREAD = 8,      // in merges that carry values
+    BINS_PER_THREAD = 8,        // in the counting step of an on-chip sort
+    SLOTS_PER_PIVOT = 32,       // at least, in such a bin that is searched for a repeated key
+    CELLS_PER_DIGIT = 16,       // in a classifier's look-up table
+    KEY_RING = 256,             // sorted tiles whose keys span no more ranks are joined by their counts
+    MIN_DIGITS = 4,             // enough to set a repeated key apart from the keys below and above it
+    WARPS_AT_ONCE = 4,          // whose digit counters a thread sums in one go
+    SORT_NOTES_SIZE = 64,       // bytes of shared memory for what an on-chip sort knows of its keys
+    SLICE_WINDOW_SIZE = 32,     // bytes of shared memory for where the search for a cut stands
+    STATE_SIZE = 512,           // bytes of shared memory for where a block of the radix sort stands
+    BUNDLE_SHARED_SIZE = 4096,  // bytes
 };
-
-// One array of a sort. The segment of `length` items at `start` in row `row` begins at
-//     base + row * row_stride + start * start_width + length * lead.
-// Usually start_width is width and lead is 0. Otherwise two 4-byte columns share the segment's own part of
-// an int64 output, one behind the other.
-typedef struct column {
-    char *base;  // NULL: there is no such array
-    uint64_t row_stride;
-    uint32_t width;
-    uint16_t start_width, lead;
-} column;
-
-// An item is a key and at most one value: its index, or its payload. A source without a values column
-// stands for indices that are still to be made.
-typedef struct item_columns {
-    column keys, values;
-} item_columns;
-
-typedef struct span {
-    uint64_t row, start, length;
-    uint64_t first_tile;  // the radix tiles of all earlier spans of the list
-} span;
-
-// A list of long segments. One atomic adds a span and its tiles, so first_tile rises along the list.
-typedef struct span_list {
-    span *spans;
-    counter64 *size;  // spans << SPAN_COUNT_SHIFT | tiles
-    uint32_t tile_length;
-} span_list;
-
-enum { SPAN_COUNT_SHIFT = 34 };
 
 // ---- The survey ----
 
@@ -195,10 +157,5 @@ typedef struct segment_classes {
 } segment_classes;
 
 // ---- Radix passes ----
-
-typedef struct phase_progress {
-    counter64 tickets;  // handed out
-    counter64 done;     // finished, with their writes visible
-} phase_progress;
 
 #endif

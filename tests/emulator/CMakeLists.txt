@@ -16,12 +16,23 @@ add_library(emulated_kernels STATIC)
 target_link_libraries(emulated_kernels PRIVATE emulated_device_code)
 foreach(source IN LISTS kernel_sources)
     cmake_path(GET source STEM name)
+    # Only the method's own parameters, so that an edit to another's does not compile this file again.
+    cmake_path(REPLACE_FILENAME source params.h OUTPUT_VARIABLE params)
+    set(include_params "")
+    if(EXISTS ${params})
+        set(include_params "#include \"${params}\"")
+    endif()
     configure_file(kernel_file.cpp.in kernels/${name}.cpp @ONLY)
     target_sources(emulated_kernels PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/kernels/${name}.cpp)
 endforeach()
 
 # Link this in place of lanesort_driver.
 add_library(emulator STATIC driver.cpp $<TARGET_OBJECTS:emulator_grid>)
+file(GLOB_RECURSE all_params CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/gpu/*params.h)
+list(TRANSFORM all_params REPLACE "(.+)" "#include \"\\1\"\n")
+list(JOIN all_params "" all_params)
+file(CONFIGURE OUTPUT all_params.h CONTENT "${all_params}")
+target_include_directories(emulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(emulator PRIVATE test_support emulated_kernels)
 
 add_doctest(emulator self_test.cpp emulator_grid)

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <new>
 
+#include "core/sanitizer.h"
 #include "support/random.h"
-#include "support/sanitizer.h"
 
 namespace emulator {
 

@@ -13,8 +13,8 @@
 #include "emulator/shared_arrays.h"
 
 extern "C" {
+#include "all_params.h"
 #include "core/error.h"
-#include "gpu/params.h"
 
 #define DECLARE_KERNEL(name, params_type, file)      \
     extern const uint32_t lanesort_registers_##name; \

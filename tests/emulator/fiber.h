@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "support/sanitizer.h"
+#include "core/sanitizer.h"
 
 // swapcontext works everywhere, but its system call makes the emulator many times slower.
 #if !defined(__x86_64__) && !defined(FIBER_UCONTEXT)

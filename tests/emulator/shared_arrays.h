@@ -11,7 +11,7 @@
 #include "emulator/grid.h"
 
 extern "C" {
-#include "gpu/params.h"
+#include "all_params.h"
 }
 
 namespace emulator {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "support/sanitizer.h"
+#include "core/sanitizer.h"
 
 struct Options {
     std::string targets, suites, types, patterns;  // lists with commas; empty: the default

@@ -11,7 +11,7 @@ foreach(name sample windows)
     target_include_directories(${name}_test BEFORE PRIVATE ../emulator)
     target_compile_options(${name}_test PRIVATE -fno-strict-aliasing -ffp-contract=off)
     set_source_files_properties(${name}_test.cpp PROPERTIES COMPILE_OPTIONS
-        "-Wno-conversion;-Wno-missing-field-initializers;-Wno-bitwise-instead-of-logical;-Wno-misleading-indentation")
+        "-Wno-conversion;-Wno-deprecated-enum-enum-conversion;-Wno-missing-field-initializers;-Wno-bitwise-instead-of-logical;-Wno-misleading-indentation")
 endforeach()
 
 # The emulator must notice a missing barrier. The linker takes this copy of one kernel file, and so leaves the

@@ -6,7 +6,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "support/sanitizer.h"
+#include "core/sanitizer.h"
 
 namespace {
 

@@ -4,7 +4,7 @@
 #include <type_traits>
 
 #include "gpu/device/ptx.cuh"
-#include "gpu/params.h"
+#include "gpu/device/types.h"
 
 DEVICE uint32_t lane_id() { return opaque(threadIdx.x) % WARP_THREADS; }
 DEVICE uint32_t warp_id() { return opaque(threadIdx.x) / WARP_THREADS; }

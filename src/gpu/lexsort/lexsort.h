@@ -1,4 +1,4 @@
-// Orders rows on the GPU. With a counting arena these enqueue nothing and only take what they would need.
+// Orders rows on the GPU. With a counting arena it enqueues nothing and only takes what it would need.
 #ifndef LANESORT_GPU_LEXSORT_LEXSORT_H
 #define LANESORT_GPU_LEXSORT_LEXSORT_H
 
@@ -7,8 +7,5 @@
 #include "gpu/runtime/driver.h"
 
 lanesort_status device_lexsort(const lexsort_job *job, gpu_queue *queue, arena *workspace);
-
-// For arrays in host memory: also enqueues the copies to the device and back.
-lanesort_status staged_lexsort(const lexsort_job *job, gpu_queue *queue, arena *workspace);
 
 #endif

@@ -8,6 +8,7 @@
 #include "core/types.h"
 #include "gpu/marks/grids.h"
 #include "gpu/unique/emit/emit.h"
+#include "gpu/unique/params.h"
 
 enum { SECTOR_SIZE = 32 };
 

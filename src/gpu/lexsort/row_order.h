@@ -3,6 +3,7 @@
 #define LANESORT_GPU_LEXSORT_ROW_ORDER_H
 
 #include "gpu/sort/borrowing.h"
+#include "gpu/unique/params.h"
 
 typedef struct row_order {
     key_rows rows;  // with at least one row; a list of columns lies in host memory

@@ -3,6 +3,7 @@
 #include "gpu/device/phases.cuh"
 #include "gpu/device/spans.cuh"
 #include "gpu/lexsort/compare_rows.cuh"
+#include "gpu/tables.h"
 
 DEVICE span_list long_runs(const ties_params &params, uint32_t round) {
     return {params.spans, &params.state->rounds[round].long_runs, params.tile_length};

@@ -3,6 +3,7 @@
 #define LANESORT_GPU_MARKS_GRIDS_H
 
 #include "gpu/runtime/plan.h"
+#include "gpu/unique/params.h"
 
 static inline block_shape group_block(const gpu_plan *plan, uint64_t shared_size) {
     return (block_shape){(uint32_t)plan->tuning->group_threads, (uint32_t)shared_size};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gpu/device/wide_sum.cuh"
+#include "gpu/unique/params.h"
 
 static_assert(MARKS_PER_THREAD == 16, "a thread's marks and the count before them share a word");
 

@@ -1,23 +1,19 @@
-// Gives arrays in host memory dense twins in the workspace, and copies between the two.
+// Gives a job's arrays in host memory dense twins in the workspace, and copies between the two.
 #ifndef LANESORT_GPU_RUNTIME_STAGING_H
 #define LANESORT_GPU_RUNTIME_STAGING_H
 
 #include "core/arena.h"
-#include "core/array_shape.h"
+#include "core/job.h"
 #include "gpu/runtime/driver.h"
 
-// With a counting arena nothing is enqueued.
-typedef struct staging {
-    gpu_queue *queue;
-    arena *workspace;
-    lanesort_status status;  // the first failure; nothing is enqueued after it
-} staging;
+// Points the job at the twins, and enqueues the copies of the inputs unless the arena only counts. An output
+// that may be its input shares that one's twin.
+lanesort_status stage_arrays(any_job *job, gpu_queue *queue, arena *workspace);
 
-// These return the twin, or NULL if `host` is NULL. The first enqueues the copy to it.
-void *stage_input(staging *self, const void *host, array_shape shape, size_t width);
-void *stage_output(staging *self, const void *host, array_shape shape, size_t width);
+// Enqueues the copies of the outputs to the host. Gaps between their rows are left untouched.
+lanesort_status return_outputs(const any_job *job, gpu_queue *queue);
 
-// Enqueues the copy of a twin to `host`, if that is not NULL. Gaps between its rows are left untouched.
-void return_output(staging *self, void *host, const void *twin, array_shape shape, size_t width);
+// Points the job at the caller's arrays again.
+void unstage_arrays(any_job *job);
 
 #endif

@@ -3,11 +3,7 @@
 #define LANESORT_GPU_SORT_AXIS_H
 
 #include "core/sort_job.h"
-#include "gpu/runtime/plan.h"
-
-// target[b, x, y] = source[b, y, x], for dense arrays. It does nothing if either is missing.
-void transpose(gpu_plan *plan, column source, column target, uint64_t batches, uint64_t height,
-               uint64_t width);
+#include "gpu/sort/task.h"
 
 // `arrays` holds the job's columns.
 void sort_axis(gpu_plan *plan, const sort_task *arrays, const sort_job *job);

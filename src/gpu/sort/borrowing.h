@@ -2,7 +2,8 @@
 #ifndef LANESORT_GPU_SORT_BORROWING_H
 #define LANESORT_GPU_SORT_BORROWING_H
 
-#include "gpu/runtime/plan.h"
+#include "core/unique_job.h"
+#include "gpu/sort/task.h"
 
 enum { IDLE_KEYS, IDLE_INVERSE, IDLE_COUNTS, IDLE_FIRST_INDICES, IDLE_OFFSETS, IDLE_ARRAYS };
 

@@ -1,4 +1,4 @@
-// The structs that the sort's kernels take. gpu/params.h has the conventions.
+// The structs that the sort's kernels take. gpu/device/types.h has the conventions.
 #ifndef LANESORT_GPU_SORT_PARAMS_H
 #define LANESORT_GPU_SORT_PARAMS_H
 
@@ -185,12 +185,5 @@ typedef struct permute_params {
     column source, target, indices;
     uint64_t rows, length, inner, words;
 } permute_params;
-
-// target[b, x, y] = source[b, y, x]. A tile spans 2^x_bits by 2^y_bits elements of as many b as fill it.
-typedef struct transpose_params {
-    column source, target;
-    uint64_t batches, height, width;
-    uint32_t x_bits, y_bits, batch_bits;
-} transpose_params;
 
 #endif

@@ -1,4 +1,4 @@
-// Sorts on the GPU. With a counting arena these enqueue nothing and only take what they would need.
+// Sorts on the GPU. With a counting arena it enqueues nothing and only takes what it would need.
 #ifndef LANESORT_GPU_SORT_SORT_H
 #define LANESORT_GPU_SORT_SORT_H
 
@@ -7,8 +7,5 @@
 #include "gpu/runtime/driver.h"
 
 lanesort_status device_sort(const sort_job *job, gpu_queue *queue, arena *workspace);
-
-// For arrays in host memory: also enqueues the copies to the device and back.
-lanesort_status staged_sort(const sort_job *job, gpu_queue *queue, arena *workspace);
 
 #endif

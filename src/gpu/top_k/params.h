@@ -1,4 +1,4 @@
-// The structs that the kernels of lanesort_top_k take. gpu/params.h has the conventions.
+// The structs that the kernels of lanesort_top_k take. gpu/device/types.h has the conventions.
 //
 // A row is one sequence to select from. An entry is a key's rank above its position in the row, so a row's
 // entries differ, and its top k are its k least entries. In a kernel's name, 32 or 64 is the width of both
@@ -9,7 +9,7 @@
 #include <stdbool.h>
 
 #include "core/key_order.h"
-#include "gpu/tables.h"
+#include "gpu/device/types.h"
 
 enum {
     TOP_K_SORTED_PER_THREAD = 8,  // entries in a network

@@ -3,6 +3,7 @@
 
 #include "gpu/device/elements.cuh"
 #include "gpu/device/keys.cuh"
+#include "gpu/top_k/params.h"
 
 template <class Bits>
 using EntryOf = std::conditional_t<sizeof(Bits) == 4, uint64_t, __uint128_t>;

@@ -1,12 +1,13 @@
 // Picks the method of a top-k from its shape.
 #include "gpu/top_k/top_k.h"
 
-#include "gpu/sort/axis.h"
 #include "gpu/sort/compare/compare.h"
 #include "gpu/sort/rows.h"
 #include "gpu/sort/sort.h"
 #include "gpu/top_k/blocks/blocks.h"
+#include "gpu/top_k/params.h"
 #include "gpu/top_k/sieve/sieve.h"
+#include "gpu/transpose/transpose.h"
 
 enum {
     NETWORK_THREADS = 128,

@@ -1,4 +1,4 @@
-// The GPU back end's top-k. With a counting arena these enqueue nothing and only take what they would need.
+// The GPU back end's top-k. With a counting arena it enqueues nothing and only takes what it would need.
 #ifndef LANESORT_GPU_TOP_K_TOP_K_H
 #define LANESORT_GPU_TOP_K_TOP_K_H
 
@@ -7,8 +7,5 @@
 #include "gpu/runtime/driver.h"
 
 lanesort_status device_top_k(const top_k_job *job, gpu_queue *queue, arena *workspace);
-
-// For arrays in host memory: also enqueues the copies to the device and back.
-lanesort_status staged_top_k(const top_k_job *job, gpu_queue *queue, arena *workspace);
 
 #endif

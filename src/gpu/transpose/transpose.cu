@@ -1,5 +1,6 @@
 // Swaps the last two axes of a dense array through shared memory, so that both sides are coalesced.
 #include "gpu/device/columns.cuh"
+#include "gpu/transpose/params.h"
 
 struct Point {
     uint32_t batch, y, x;

@@ -4,6 +4,7 @@
 #include "gpu/device/check.cuh"
 #include "gpu/device/elements.cuh"
 #include "gpu/device/keys.cuh"
+#include "gpu/unique/params.h"
 
 // Without indices, an element's place is its position.
 DEVICE uint64_t position_at(const column &indices, uint64_t place) {

@@ -1,10 +1,10 @@
-// The structs that the kernels of lanesort_unique and lanesort_lexsort take. gpu/params.h has the
+// The structs that the kernels of lanesort_unique and lanesort_lexsort take. gpu/device/types.h has the
 // conventions.
 #ifndef LANESORT_GPU_UNIQUE_PARAMS_H
 #define LANESORT_GPU_UNIQUE_PARAMS_H
 
 #include "core/unique_job.h"
-#include "gpu/tables.h"
+#include "gpu/device/types.h"
 
 enum {
     STREAMED_PER_THREAD = 8,  // loads in flight in kernels that read an array once

@@ -4,6 +4,7 @@
 
 #include "gpu/lexsort/row_order.h"
 #include "gpu/unique/emit/emit.h"
+#include "gpu/unique/params.h"
 #include "gpu/unique/tally/tally.h"
 
 static column given_indices(const unique_job *job) {

@@ -2,7 +2,7 @@
 #ifndef LANESORT_GPU_SORT_BITONIC_BITONIC_H
 #define LANESORT_GPU_SORT_BITONIC_BITONIC_H
 
-#include "gpu/runtime/plan.h"
+#include "gpu/sort/task.h"
 
 void bitonic_sort(gpu_plan *plan, const sort_task *task);
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "gpu/device/keys.cuh"
+#include "gpu/sort/params.h"
 
 template <class Bits>
 struct Comparison {

@@ -3,7 +3,7 @@
 #ifndef LANESORT_GPU_SORT_COMPARE_COMPARE_H
 #define LANESORT_GPU_SORT_COMPARE_COMPARE_H
 
-#include "gpu/runtime/plan.h"
+#include "gpu/sort/task.h"
 
 bool compare_all_suits(const gpu_plan *plan, const sort_task *task);
 

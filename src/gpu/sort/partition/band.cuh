@@ -6,6 +6,7 @@
 #pragma once
 
 #include "gpu/device/thread.cuh"
+#include "gpu/sort/params.h"
 
 struct Band {
     static constexpr uint32_t UNCLAIMED = ~0u, BEING_CLAIMED = ~0u - 1;

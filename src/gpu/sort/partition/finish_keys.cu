@@ -3,6 +3,7 @@
 #include "gpu/device/keys.cuh"
 #include "gpu/sort/partition/level.cuh"
 #include "gpu/sort/partition/tile_list.cuh"
+#include "gpu/sort/survey/half_width.cuh"
 #include "gpu/sort/tile/digit_runs.cuh"
 #include "gpu/sort/tile/keys_only.cuh"
 

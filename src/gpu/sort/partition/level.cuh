@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "gpu/device/keys.cuh"
+#include "gpu/sort/params.h"
 
 DEVICE run_source contiguous_from(uint64_t start) { return {start, 0, 0, 0, 0, 0}; }
 

@@ -9,6 +9,7 @@
 #include "gpu/sort/partition/tile_list.cuh"
 #include "gpu/sort/passes/digit_sort.cuh"
 #include "gpu/sort/passes/staged_values.cuh"
+#include "gpu/sort/survey/half_width.cuh"
 #include "gpu/sort/tile/digit_runs.cuh"
 
 // What a block must know of a segment to fetch its tables.

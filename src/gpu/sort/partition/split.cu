@@ -9,6 +9,7 @@
 #include "gpu/sort/partition/level.cuh"
 #include "gpu/sort/partition/sample_sort.cuh"
 #include "gpu/sort/partition/splitters.cuh"
+#include "gpu/sort/survey/half_width.cuh"
 
 constexpr int N = ITEMS_PER_THREAD;
 

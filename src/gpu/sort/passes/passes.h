@@ -3,7 +3,7 @@
 #ifndef LANESORT_GPU_SORT_PASSES_PASSES_H
 #define LANESORT_GPU_SORT_PASSES_PASSES_H
 
-#include "gpu/runtime/plan.h"
+#include "gpu/sort/task.h"
 
 // Everything that must start at zero, so that one enqueued fill resets a sort.
 typedef struct pass_state {

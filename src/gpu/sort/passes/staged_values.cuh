@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/device/columns.cuh"
+#include "gpu/sort/params.h"
 
 template <int N>
 struct StagedValues {

@@ -3,7 +3,7 @@
 #ifndef LANESORT_GPU_SORT_SLICES_SLICES_H
 #define LANESORT_GPU_SORT_SLICES_SLICES_H
 
-#include "gpu/runtime/plan.h"
+#include "gpu/sort/task.h"
 
 bool slices_suit(const gpu_plan *plan, const sort_task *task);
 

@@ -4,6 +4,7 @@
 #include "gpu/device/keys.cuh"
 #include "gpu/device/warp.cuh"
 #include "gpu/sort/passes/copy.cuh"
+#include "gpu/sort/survey/half_width.cuh"
 
 constexpr int N = ITEMS_PER_THREAD;
 

@@ -3,6 +3,8 @@
 
 #include "gpu/device/block.cuh"
 #include "gpu/device/keys.cuh"
+#include "gpu/sort/params.h"
+#include "gpu/sort/survey/half_width.cuh"
 
 // Within the run's tile.
 struct RunBounds {

@@ -1,6 +1,7 @@
 // A tile of the finish whose items lie scattered over runs.
 #pragma once
 
+#include "gpu/sort/survey/half_width.cuh"
 #include "gpu/sort/tile/digit_runs.cuh"
 #include "gpu/sort/tile/sort_tile.cuh"
 

@@ -5,6 +5,7 @@
 // its address, first_index(item), kind(), and survey(params) if its keys may be packed.
 #pragma once
 
+#include "gpu/sort/survey/half_width.cuh"
 #include "gpu/sort/tile/keys_only.cuh"
 #include "gpu/sort/tile/packed/sort.cuh"
 

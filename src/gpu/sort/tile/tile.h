@@ -2,7 +2,7 @@
 #ifndef LANESORT_GPU_SORT_TILE_TILE_H
 #define LANESORT_GPU_SORT_TILE_TILE_H
 
-#include "gpu/runtime/plan.h"
+#include "gpu/sort/task.h"
 
 // The most threads, up to `limit`, whose items fit `shared_size` when each carries `value_width` bytes.
 uint32_t tile_threads(const sort_task *task, uint32_t value_width, uint64_t limit, uint64_t shared_size);

@@ -1,5 +1,6 @@
 #include "gpu/top_k/blocks/blocks.h"
 
+#include "gpu/top_k/params.h"
 #include "gpu/top_k/stream/stream.h"
 
 enum {

@@ -3,6 +3,7 @@
 #define LANESORT_GPU_TOP_K_BLOCKS_BLOCKS_H
 
 #include "gpu/runtime/plan.h"
+#include "gpu/top_k/params.h"
 
 // The largest such k.
 uint64_t top_k_block_limit(const gpu_plan *plan, const top_k_arrays *arrays);

@@ -3,6 +3,8 @@
 #define LANESORT_GPU_TOP_K_SIEVE_SIEVE_H
 
 #include "gpu/runtime/plan.h"
+#include "gpu/sort/task.h"
+#include "gpu/top_k/params.h"
 
 // Lists in input order enough of each row's keys to hold its top k, pads them to one length, and returns the
 // sort of those lists, in place. The values are the positions.

@@ -1,4 +1,6 @@
 #include "gpu/top_k/stream/stream.h"
+#include "gpu/sort/task.h"
+#include "gpu/top_k/params.h"
 
 enum {
     MAX_PART = 1 << 30,

@@ -3,6 +3,7 @@
 #define LANESORT_GPU_TOP_K_STREAM_STREAM_H
 
 #include "gpu/runtime/plan.h"
+#include "gpu/top_k/params.h"
 
 enum { MIN_STREAM_THREADS = 64 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/device/thread.cuh"
+#include "gpu/top_k/params.h"
 
 template <class Bits>
 struct alignas(16) KeyWindows {

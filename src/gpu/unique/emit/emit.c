@@ -2,6 +2,7 @@
 
 #include "gpu/marks/grids.h"
 #include "gpu/unique/inverse/inverse.h"
+#include "gpu/unique/params.h"
 
 mark_table take_marks(gpu_plan *plan, uint64_t length) {
     const uint64_t stretches = plan->tuning->group_stretches * plan->queue->limits.multiprocessors;

@@ -3,6 +3,7 @@
 #define LANESORT_GPU_UNIQUE_EMIT_EMIT_H
 
 #include "gpu/sort/borrowing.h"
+#include "gpu/unique/params.h"
 
 static inline uint64_t marked_tile_length(const gpu_plan *plan) {
     return plan->tuning->group_threads * MARKS_PER_THREAD;

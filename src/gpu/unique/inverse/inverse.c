@@ -2,6 +2,7 @@
 
 #include "gpu/marks/grids.h"
 #include "gpu/unique/emit/emit.h"
+#include "gpu/unique/params.h"
 
 // Each pass bins the positions by its share of the bits above a window's.
 typedef struct inverse_passes {

@@ -3,6 +3,7 @@
 #define LANESORT_GPU_UNIQUE_INVERSE_INVERSE_H
 
 #include "gpu/sort/borrowing.h"
+#include "gpu/unique/params.h"
 
 bool inverse_needs_windows(const gpu_plan *plan, const unique_job *job);
 

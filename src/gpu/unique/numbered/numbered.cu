@@ -2,6 +2,7 @@
 // stretch. In the second, every block sums those counts for itself, so nothing needs clearing and no block
 // waits. A stray is a key out of range: it belongs to no group.
 #include "gpu/device/wide_sum.cuh"
+#include "gpu/tables.h"
 #include "gpu/unique/outputs.cuh"
 
 constexpr int N = STREAMED_PER_THREAD;

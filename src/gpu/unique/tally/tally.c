@@ -3,6 +3,7 @@
 #include "core/types.h"
 #include "gpu/marks/grids.h"
 #include "gpu/sort/borrowing.h"
+#include "gpu/unique/params.h"
 
 enum { KEYS_PER_ENTRY = 4, SUM_STRETCHES = 4 /* a multiprocessor */ };
 

@@ -3,6 +3,7 @@
 #define LANESORT_GPU_UNIQUE_TALLY_TALLY_H
 
 #include "gpu/runtime/plan.h"
+#include "gpu/unique/params.h"
 
 // Whether a table holds every possible key, so that no other method need be enqueued.
 bool tally_always_fits(const unique_job *job);

@@ -1,5 +1,6 @@
 // Whether AddressSanitizer is on, which GCC and Clang say differently, and its calls for builds without it.
-#pragma once
+#ifndef LANESORT_CORE_SANITIZER_H
+#define LANESORT_CORE_SANITIZER_H
 
 #if defined(__SANITIZE_ADDRESS__)
 #define ADDRESS_SANITIZER 1
@@ -18,4 +19,6 @@
 #else
 #define ASAN_POISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
 #define ASAN_UNPOISON_MEMORY_REGION(address, size) ((void)(address), (void)(size))
+#endif
+
 #endif
