@@ -9,7 +9,7 @@ configure = cmake -S . -B $(BUILD) $(CMAKE_FLAGS)
 compile = cmake --build $(BUILD) --parallel $(JOBS)
 ctest = ctest --test-dir $(BUILD) --output-on-failure --no-tests=error
 
-.PHONY: all demo test test-python test-gpu bench install clean everything
+.PHONY: all demo test test-python test-gpu bench wheel install clean everything
 .NOTPARALLEL:
 
 all:
@@ -43,11 +43,14 @@ bench:
 	$(compile) --target lanesort-bench lanesort_python lanesort_cli
 	python3 bench/run.py measure --build $(BUILD) $(BENCH_FLAGS)
 
+wheel:
+	cmake/make_wheel.sh $(BUILD)/wheel
+
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
 
 clean:
-	if [ -f $(BUILD)/CMakeCache.txt ]; then rm -r $(BUILD); fi
+	if [ -f $(BUILD)/CMakeCache.txt ] || [ -d $(BUILD)/wheel/tools ]; then rm -r $(BUILD); fi
 
 everything:
 	$(configure) -DLANESORT_TESTS=ON

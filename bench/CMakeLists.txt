@@ -13,7 +13,7 @@ foreach(name cub_sort device keys)
     set(object ${CMAKE_CURRENT_BINARY_DIR}/${name}.o)
     add_custom_command(
         OUTPUT ${object}
-        COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -c ${nvcc_flags} -MMD -MF ${object}.d
+        COMMAND ${LANESORT_NVCC} -c ${nvcc_flags} -MMD -MF ${object}.d
                 ${CMAKE_CURRENT_SOURCE_DIR}/native/${name}.cu -o ${object}
         DEPENDS native/${name}.cu
         DEPFILE ${object}.d

@@ -18,8 +18,8 @@ add_example(sort_host)
 add_example(demo)
 
 # lanesort needs no CUDA runtime. These programs use it to allocate their own device arrays.
-if(CUDAToolkit_FOUND AND (PROJECT_IS_TOP_LEVEL OR LANESORT_HAS_CUDA))
-    add_example(sort_device CUDA::cudart)
-    target_link_libraries(demo PRIVATE CUDA::cudart)
+if(LANESORT_HAS_CUDA OR (PROJECT_IS_TOP_LEVEL AND CUDAToolkit_FOUND))
+    add_example(sort_device CUDA::cudart_static)
+    target_link_libraries(demo PRIVATE CUDA::cudart_static)
     target_compile_definitions(demo PRIVATE HAVE_CUDA_RUNTIME)
 endif()

@@ -13,10 +13,7 @@ target_link_options(lanesort_python PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(lanesort_python PROPERTIES
     OUTPUT_NAME _core PREFIX "" SUFFIX .abi3.so LIBRARY_OUTPUT_DIRECTORY ${package} C_VISIBILITY_PRESET hidden)
 
-if(SKBUILD)
-    install(TARGETS lanesort_python LIBRARY DESTINATION lanesort COMPONENT python)
-    install(TARGETS lanesort_cli RUNTIME DESTINATION ${SKBUILD_SCRIPTS_DIR} COMPONENT python)
-else()
+if(NOT SKBUILD)
     set(sources ${CMAKE_CURRENT_SOURCE_DIR}/lanesort)
     file(GLOB_RECURSE old_links ${package}/*.py)
     if(old_links)

@@ -7,11 +7,11 @@ endif()
 add_library(mock_cuda MODULE mock_cuda.c)
 set_target_properties(mock_cuda PROPERTIES
     OUTPUT_NAME cuda SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/mock)
-target_include_directories(mock_cuda SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(mock_cuda SYSTEM PRIVATE ${LANESORT_CUDA_INCLUDE})
 target_link_libraries(mock_cuda PRIVATE lanesort_warnings)
 
 add_executable(driver_test driver_test.cpp)
-target_include_directories(driver_test SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+target_include_directories(driver_test SYSTEM PRIVATE ${LANESORT_CUDA_INCLUDE})
 target_link_libraries(driver_test PRIVATE test_main lanesort_objects lanesort_driver)
 add_dependencies(driver_test mock_cuda)
 

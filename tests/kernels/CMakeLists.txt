@@ -1,9 +1,13 @@
-if(LANESORT_HAS_CUDA AND LANESORT_CUDA_ARCHITECTURES MATCHES "(^|;)(90|90-real|all)(;|$)")
-    add_test(NAME no_spills
-             COMMAND ${CMAKE_COMMAND} -DLOGS=${PROJECT_BINARY_DIR}/kernels
-                     -DKERNEL_LIST=${PROJECT_SOURCE_DIR}/src/gpu/runtime/kernel_list.h
-                     -P ${CMAKE_CURRENT_SOURCE_DIR}/check_spills.cmake)
-endif()
+# The most bytes that a kernel may spill. Other compilers allocate registers differently, so the limits hold for one.
+set(spill_limits sm_80=32 sm_86=32 sm_89=32 sm_90=0 sm_100=32 sm_120=32)
+foreach(target IN LISTS LANESORT_TARGETS)
+    if(LANESORT_NVCC_VERSION VERSION_EQUAL 13.0 AND spill_limits MATCHES "${target}=([0-9]+)")
+        add_test(NAME spills_${target}
+                 COMMAND ${CMAKE_COMMAND} -DARCHITECTURE=${target} -DLIMIT=${CMAKE_MATCH_1} -DLOGS=${PROJECT_BINARY_DIR}/kernels
+                         -DKERNEL_LIST=${PROJECT_SOURCE_DIR}/src/gpu/runtime/kernel_list.h
+                         -P ${CMAKE_CURRENT_SOURCE_DIR}/check_spills.cmake)
+    endif()
+endforeach()
 
 # Single device functions, compiled for the host. They take liberties that nvcc allows.
 foreach(name sample windows)

@@ -7,9 +7,6 @@
 
 #include "core/error.h"
 
-// Machine code from a toolkit runs on every driver of the same major version or a later one.
-enum { OLDEST_DRIVER = CUDA_VERSION / 1000 * 1000 };
-
 cuda_api cuda;
 
 static lanesort_status status_for(CUresult result) {
@@ -20,9 +17,6 @@ static lanesort_status status_for(CUresult result) {
     case CUDA_ERROR_INVALID_DEVICE:
     case CUDA_ERROR_DEVICE_UNAVAILABLE:
         return LANESORT_NO_GPU;
-    case CUDA_ERROR_CALL_REQUIRES_NEWER_DRIVER:
-    case CUDA_ERROR_UNSUPPORTED_PTX_VERSION:
-        return LANESORT_DRIVER_TOO_OLD;
     case CUDA_ERROR_NO_BINARY_FOR_GPU:
     case CUDA_ERROR_JIT_COMPILER_NOT_FOUND:
     case CUDA_ERROR_JIT_COMPILATION_DISABLED:
@@ -56,8 +50,9 @@ static lanesort_status check_version(void *library) {
     }
     if (cuda.driver_version < OLDEST_DRIVER) {
         return fail(LANESORT_DRIVER_TOO_OLD,
-                    "the NVIDIA driver supports CUDA %d.%d, but this build of lanesort needs %d.0 or later",
-                    cuda.driver_version / 1000, cuda.driver_version % 1000 / 10, OLDEST_DRIVER / 1000);
+                    "the NVIDIA driver supports CUDA %d.%d, but this build of lanesort needs %d.%d or later",
+                    cuda.driver_version / 1000, cuda.driver_version % 1000 / 10, OLDEST_DRIVER / 1000,
+                    OLDEST_DRIVER % 1000 / 10);
     }
     return LANESORT_OK;
 }

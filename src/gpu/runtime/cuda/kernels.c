@@ -78,6 +78,13 @@ static void load_all(gpu_queue *queue) {
 lanesort_status driver_load(gpu_queue *queue, kernel_id kernel) {
     const CUresult result = load(queue, kernel);
     if (result == CUDA_SUCCESS) load_all(queue);
+    if (result == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
+        return fail(
+            LANESORT_DRIVER_TOO_OLD,
+            "this build of lanesort holds only PTX for this GPU, which needs a driver for CUDA %d.%d; "
+            "update the driver, or build lanesort on this machine",
+            CUDA_VERSION / 1000, CUDA_VERSION % 1000 / 10);
+    }
     if (result != CUDA_ERROR_NO_BINARY_FOR_GPU) return cuda_check(result, "load lanesort's kernels");
     return fail(
         LANESORT_UNSUPPORTED_GPU,
