@@ -94,7 +94,7 @@ static void order_ties(gpu_plan *plan, ties_params ties, uint32_t rounds, idle_o
     }
     if (rows <= WARP_THREADS) return;
     ties.spare = borrow_column(plan, &idle, rows, ties.indices.width);
-    plan_launch(plan, KERNEL_merge_long_ties, group_block(plan, STATE_SIZE),
+    plan_launch(plan, KERNEL_merge_long_ties, group_block(plan, LONG_TIES_SHARED_SIZE),
                 one_wave(plan, rows / (WARP_THREADS + 1), 3), &ties);
 }
 

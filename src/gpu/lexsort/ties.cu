@@ -3,7 +3,6 @@
 #include "gpu/device/phases.cuh"
 #include "gpu/device/spans.cuh"
 #include "gpu/lexsort/compare_rows.cuh"
-#include "gpu/tables.h"
 
 DEVICE span_list long_runs(const ties_params &params, uint32_t round) {
     return {params.spans, &params.state->rounds[round].long_runs, params.tile_length};
@@ -154,7 +153,7 @@ struct LongTies {
         span *run;  // of the block's tile
         uint32_t passes;
     };
-    static_assert(sizeof(State) <= STATE_SIZE, "the host sizes this");
+    static_assert(sizeof(State) <= LONG_TIES_SHARED_SIZE, "the host sizes this");
 
     const ties_params &params;
     span_list list;

@@ -13,6 +13,7 @@ enum {
     MARKED_TILE_OFFSET = 3 * SCAN_STORAGE_SIZE,  // in shared memory, after the exchanges
     ENCODED_COLUMNS = 128,                       // later columns are only compared
     LISTED_PER_LAUNCH = 32,                      // columns, which travel as a kernel's parameters
+    LONG_TIES_SHARED_SIZE = 512,                 // bytes
     MAX_ROUNDS = 3,                              // sorts of packed rows
     TIE_ENTRIES = 33 * WARP_THREADS              // the rows of 32 words of marks, and a run beyond them
 };

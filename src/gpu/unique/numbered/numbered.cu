@@ -2,10 +2,10 @@
 // stretch. In the second, every block sums those counts for itself, so nothing needs clearing and no block
 // waits. A stray is a key out of range: it belongs to no group.
 #include "gpu/device/wide_sum.cuh"
-#include "gpu/tables.h"
 #include "gpu/unique/outputs.cuh"
 
 constexpr int N = STREAMED_PER_THREAD;
+constexpr uint32_t DIGIT_VALUES = 256;  // lanes_with_digit compares eight bits
 
 DEVICE uint32_t group_count(const numbers_params &params) {
     return static_cast<uint32_t>(params.job.out.capacity);
@@ -152,7 +152,7 @@ struct NumberPlacer {
         UNROLL for (int i = 0; i < N; i++) {
             const bool valid = keys[i] < groups;
             uint32_t peers = __ballot_sync(~0u, valid) & lanes_with_digit(keys[i]);
-            if (groups > MAX_DIGITS) peers &= lanes_with_digit(keys[i] >> 8);
+            if (groups > DIGIT_VALUES) peers &= lanes_with_digit(keys[i] >> 8);
             __syncwarp();
             ranks[i] = valid ? own[keys[i]] + __popc(peers & lanes_below()) : 0;
             __syncwarp();
