@@ -5,16 +5,12 @@
 #include "gpu/sort/rows.h"
 #include "gpu/sort/sort.h"
 #include "gpu/top_k/blocks/blocks.h"
-#include "gpu/top_k/params.h"
+#include "gpu/top_k/networks/networks.h"
 #include "gpu/top_k/sieve/sieve.h"
+#include "gpu/top_k/take/take.h"
 #include "gpu/transpose/transpose.h"
 
-enum {
-    NETWORK_THREADS = 128,
-    MIN_ROW_GROUP = 4,  // threads whose neighbouring loads make good use of a sector
-    TAKE_THREADS = 256,
-    BLOCK_SHARE = 4,  // a row shorter than this many times k is sorted whole
-};
+enum { BLOCK_SHARE = 4 };  // a row shorter than this many times k is sorted whole
 
 static top_k_arrays arrays_of(const top_k_job *job) {
     return (top_k_arrays){.order = job->order,
@@ -31,30 +27,8 @@ static top_k_arrays arrays_of(const top_k_job *job) {
                           .length_width = job->length_width};
 }
 
-static void check_lengths(gpu_plan *plan, const top_k_arrays *arrays, uint32_t *status_out) {
-    _Static_assert(LANESORT_OK == 0, "zeroing the status says that all is well");
-    if (status_out) plan_zero(plan, status_out, sizeof *status_out);
-    if (!arrays->lengths) return;
-    const top_k_check_params params = {*arrays, status_out};
-    plan_launch(plan, KERNEL_top_k_check_lengths, (block_shape){TAKE_THREADS, 0},
-                divide_up(arrays->rows, TAKE_THREADS), &params);
-}
-
-// Joining the threads' runs at the end is extra work, so a row gets few threads unless the device is idle.
-static void by_networks(gpu_plan *plan, const top_k_arrays *arrays) {
-    const uint64_t run_threads = power_of_two_from(divide_up(arrays->k, TOP_K_SORTED_PER_THREAD));
-    const uint64_t to_fill =
-        divide_up(plan->queue->limits.multiprocessors * plan->tuning->top_k_network_fill, arrays->rows);
-    const uint64_t useful = min_of(divide_up(arrays->length, TOP_K_SORTED_PER_THREAD), WARP_THREADS);
-    const uint64_t wanted = max_of(to_fill, arrays->in.inner == 1 ? MIN_ROW_GROUP : 1);
-    const top_k_network_params params = {*arrays, bit_length(max_of(min_of(wanted, useful), run_threads) - 1),
-                                         (uint32_t)run_threads};
-    const block_shape shape = {NETWORK_THREADS, NETWORK_THREADS * TOP_K_SORTED_PER_THREAD * sizeof(uint32_t)};
-    plan_launch(plan, arrays->order.width == 8 ? KERNEL_top_k_networks_64 : KERNEL_top_k_networks_32, shape,
-                divide_up(arrays->rows, NETWORK_THREADS >> params.group_bits), &params);
-}
-
-// A few short rows would leave their networks a warp each, and all else idle.
+// For a few short rows, whose networks would keep one warp each busy and leave the device idle. Returns
+// false, with nothing enqueued, for other shapes.
 static bool by_comparing_all(gpu_plan *plan, const top_k_arrays *arrays) {
     const sort_task rows = {
         .order = arrays->order,
@@ -96,15 +70,7 @@ static void by_sorting(gpu_plan *plan, const top_k_arrays *arrays) {
     const sort_task task =
         sieves ? top_k_sieve(plan, arrays, last_key(&arrays->order)) : whole_rows(plan, arrays);
     sort_rows(plan, &task, LANESORT_ALGORITHM_AUTO);
-
-    const uint64_t threads = divide_up(arrays->k, TOP_K_TAKEN_PER_THREAD);
-    top_k_take_params params = {.arrays = *arrays,
-                                .keys = task.target.keys,
-                                .positions = sieves ? task.target.values : task.indices,
-                                .row_tiles = divide_up(threads, TAKE_THREADS),
-                                .group_bits = bit_length(min_of(threads, TAKE_THREADS) - 1)};
-    plan_launch(plan, KERNEL_top_k_take, (block_shape){TAKE_THREADS, 0},
-                divide_up(arrays->rows * params.row_tiles, TAKE_THREADS >> params.group_bits), &params);
+    top_k_take(plan, arrays, task.target.keys, sieves ? task.target.values : task.indices);
 }
 
 static bool blocks_suit(const gpu_plan *plan, const top_k_arrays *arrays) {
@@ -133,7 +99,7 @@ static sort_job as_sort(const top_k_job *job) {
 lanesort_status device_top_k(const top_k_job *job, gpu_queue *queue, arena *workspace) {
     gpu_plan plan = plan_begin(queue, workspace);
     top_k_arrays arrays = arrays_of(job);
-    if (job->status_out || job->asserts) check_lengths(&plan, &arrays, job->status_out);
+    if (job->status_out || job->asserts) top_k_check_lengths(&plan, &arrays, job->status_out);
     if (plan.status != LANESORT_OK || !top_k_has_outputs(job)) return plan.status;
 
     if (arrays.k == arrays.length && !arrays.lengths) {
@@ -142,7 +108,7 @@ lanesort_status device_top_k(const top_k_job *job, gpu_queue *queue, arena *work
     }
     if (by_comparing_all(&plan, &arrays)) return plan.status;
     if (arrays.length <= plan.tuning->top_k_network_length && arrays.k <= plan.tuning->top_k_network_k) {
-        by_networks(&plan, &arrays);
+        top_k_by_networks(&plan, &arrays);
         return plan.status;
     }
     if (arrays.in.inner > 1) transpose_into_rows(&plan, &arrays);

@@ -1,17 +1,17 @@
 #include "gpu/top_k/blocks/blocks.h"
 
-#include "gpu/top_k/params.h"
+#include "gpu/top_k/blocks/params.h"
 #include "gpu/top_k/stream/stream.h"
 
 enum {
-    MIN_SORTED = 128,    // a warp sorts this many sooner than the block selects among them
-    SPARE_ENTRIES = 64,  // for the gaps that an overflow leaves, and the padding of a network
-    ROOM_SHARE = 6,      // a buffer need not hold more than this many times k
-    IDLE_SHARE = 8,      // of the multiprocessors, which may go without a block
-    LARGE_K = 512,       // from which samples grow with k, up to
-    MOST_SAMPLE_GROWTH = 4,
-    TILES_PER_BLOCK = 16,    // beyond which a part gets more threads
-    LAUNCH_COST = 3,         // shortest parts that a block streams in the time of another launch
+    MIN_SORTED = 128,        // a warp sorts this many sooner than the block selects among them
+    SPARE_ENTRIES = 64,      // for the gaps that an overflow leaves, and the padding of a network
+    ROOM_SHARE = 6,          // a buffer need not hold more than this many times k
+    IDLE_SHARE = 8,          // one in this many multiprocessors may go without a block
+    LARGE_K = 512,           // above this, selecting outweighs streaming, and the sample grows with k
+    MOST_SAMPLE_GROWTH = 4,  // the greatest factor by which it grows
+    TILES_PER_BLOCK = 16,    // a part with more tiles than this gets more threads
+    LAUNCH_COST = 3,         // another launch takes as long as streaming this many shortest parts
     LARGE_LAUNCH_COST = 10,  // the same for a large k
 };
 
@@ -23,8 +23,8 @@ uint64_t top_k_block_limit(const gpu_plan *plan, const top_k_arrays *arrays) {
     return min_of(by_shared, most_stream_threads(plan, arrays) * TOP_K_SORTED_PER_THREAD);
 }
 
-// One block a multiprocessor keeps up with the memory on 4-byte keys, and leaves the next launch half as
-// much.
+// On 4-byte keys one block a multiprocessor already saturates the memory, and half as many parts leave the
+// next launch half as many entries.
 static uint64_t parts_to_fill(const gpu_plan *plan, const top_k_arrays *arrays) {
     const uint64_t multiprocessors = plan->queue->limits.multiprocessors;
     const bool one_each = arrays->order.width == 4 && !has_wide_entries(plan, arrays) &&
@@ -73,7 +73,7 @@ static uint64_t threads_for(const gpu_plan *plan, const top_k_block_params *para
     return min_of(power_of_two_from(max_of(threads, MIN_STREAM_THREADS)), most);
 }
 
-// Sets the sampling and the capacity.
+// Sets the sampling and the buffer's capacity. A part that fits the buffer whole may need no sample.
 static void plan_candidates(const gpu_plan *plan, top_k_block_params *params) {
     const gpu_tuning *tuning = plan->tuning;
     const uint64_t k = params->arrays.k, most = tuning->top_k_shared / entry_width(plan, &params->arrays);
@@ -97,7 +97,7 @@ void top_k_by_blocks(gpu_plan *plan, const top_k_arrays *arrays) {
     do {
         cut_rows(plan, &params, params.listed ? params.source_stride : arrays->length);
         plan_candidates(plan, &params);
-        // Slack above k often saves a round of selection.
+        // Keeping somewhat more than k entries often saves a round of selection.
         const bool is_last = params.parts == 1;
         params.keep = (uint32_t)(is_last ? sorted_length(arrays->k) : arrays->k + arrays->k / 8);
         const uint64_t listed = (uint64_t)params.parts * params.keep;
@@ -107,7 +107,8 @@ void top_k_by_blocks(gpu_plan *plan, const top_k_arrays *arrays) {
             params.shared.binned = shared_take(&shape, params.capacity * sizeof(uint16_t));
             params.shared.sorted = shared_take(&shape, arrays->k * sizeof(uint16_t));
         }
-        // Blocks that are placed early would crowd onto the few multiprocessors that have room by then.
+        // A dependent launch places its blocks while the previous kernel still runs. They would then bunch up
+        // on the few multiprocessors that are free by then.
         if (arrays->rows * params.parts > 1 && !fills_multiprocessor(plan, &params)) plan->chained = false;
         plan_launch(plan, has_wide_entries(plan, arrays) ? KERNEL_top_k_blocks_64 : KERNEL_top_k_blocks_32,
                     shape, arrays->rows * params.parts, &params);

@@ -2,6 +2,7 @@
 // keeps what lies below a bound: first a guess from a sample, then, whenever the buffer fills, the k-th least
 // so far. A part that is not its whole row leaves its best entries to the next launch of the same kernel.
 #include "gpu/device/block_network.cuh"
+#include "gpu/top_k/blocks/params.h"
 #include "gpu/top_k/stream/part.cuh"
 #include "gpu/top_k/stream/select.cuh"
 
@@ -25,7 +26,7 @@ struct Candidates : EntrySelect<EntryOf<Bits>> {
         bool overflows = false;
     };
 
-    // A thread whose entries do not all fit stores none of them.
+    // Appends this thread's entries below the bound to the buffer. If they do not all fit, it stores none.
     DEVICE Appended append_below(const Part<Bits> &part, uint32_t tile_start) const {
         uint32_t below = part.items_below(tile_start, shared_bound());
         if (!below) return {};
@@ -40,7 +41,8 @@ struct Candidates : EntrySelect<EntryOf<Bits>> {
         return {slot, false};
     }
 
-    // Of the first `count` entries, in place: a round writes only to slots that have been read.
+    // Compacts the first `count` entries to those below `bound`. It works in place, since each round writes
+    // only to slots that have been read.
     DEVICE void keep_below(uint32_t count, Entry bound) const {
         constexpr int AT_ONCE = 4;
         if (threadIdx.x == 0) notes().count = 0;
@@ -70,8 +72,8 @@ struct Candidates : EntrySelect<EntryOf<Bits>> {
         return find_bound(sampling.count, sampling.wanted, sampling.wanted + sampling.wanted / 4 + SLACK);
     }
 
-    // After a tile has overflowed: tightens the bound, and drops that tile's entries, since it is read
-    // again. Only the buffer's last N slots can have gaps.
+    // Follows a tile that overflowed the buffer. It tightens the bound and drops that tile's entries, since
+    // the tile is read again. Threads that stored nothing left gaps, but only in the buffer's last N slots.
     DEVICE void make_room(uint32_t first_slot) const {
         const uint32_t earlier = over_block(Bounds<uint32_t>{first_slot, 0}, scan_storage()).low;
         __syncthreads();
@@ -80,7 +82,8 @@ struct Candidates : EntrySelect<EntryOf<Bits>> {
         keep_below(earlier, bound);
     }
 
-    // Returns the number of entries that it leaves. Unless there are fewer than k, the best k are among them.
+    // Reads the part once, and returns the number of entries that it leaves in the buffer. Unless there are
+    // fewer than k, the best k are among them.
     DEVICE uint32_t stream(const Part<Bits> &part, Entry bound) const {
         if (threadIdx.x == 0) {
             notes().count = 0;
@@ -102,19 +105,27 @@ struct Candidates : EntrySelect<EntryOf<Bits>> {
         return count;
     }
 
-    // Returns the number of entries that it leaves, among which are the part's best k.
+    // Leaves the part's best k in the buffer among others, and returns the number of entries there. If the
+    // sample's bound lets fewer than k pass, it reads the part again without one.
     DEVICE uint32_t gather(const Part<Bits> &part) const {
         part.prefetch(0, params.look_ahead * part.tile_slots());
         KEEP_ROLLED for (Entry bound = guess_bound(part);; bound = NO_ENTRY<Entry>) {
             const uint32_t count = stream(part, bound);
-            if (count >= k() || bound == NO_ENTRY<Entry>) return count;  // else the guess was too bold
+            if (count >= k() || bound == NO_ENTRY<Entry>) return count;
         }
     }
 
-    // Unless `sorts`, it only trims them to `keep`. Returns their number.
+    // Returns the number of entries left in the buffer. Without `sorts` it only trims them to `keep`. With
+    // it, the first of these that applies puts the best k in order:
+    // 1. a counting sort, unless a bin is overfull;
+    // 2. the same after trimming, which spreads the rest over finer bins;
+    // 3. a sorting network.
     DEVICE uint32_t trim_and_sort(uint32_t count, bool sorts) const {
         KEEP_ROLLED for (; count; count = notes().count) {
-            if (sorts && sort_least(count, lesser(count, k()), sorted_slots())) return count;
+            if (sorts) {
+                const bool is_sorted = sort_least(count, lesser(count, k()), sorted_slots());
+                if (is_sorted) return count;
+            }
             if (count <= params.keep) break;
             keep_below(count, find_bound(count, k(), params.keep));
         }
@@ -129,13 +140,14 @@ struct Candidates : EntrySelect<EntryOf<Bits>> {
         }
     }
 
-    // The bound on the time, where entries crowd.
+    // The last fallback, whose time does not depend on the entries.
     DEVICE void sort_by_network(uint32_t count) const {
         constexpr int SORTED = TOP_K_SORTED_PER_THREAD;
         const TileArray<Entry, SORTED> tile{entries()};
         if (threadIdx.x < (0 - count) % SORTED) entries()[count + threadIdx.x] = NO_ENTRY<Entry>;
         __syncthreads();
-        // The swizzle only permutes each thread's entries, which are in no order yet.
+        // TileArray permutes the slots within each thread's share, which is harmless while they are in no
+        // order.
         Entry own[SORTED];
         UNROLL for (Entry &entry : own) entry = NO_ENTRY<Entry>;
         if (blocked_slot<SORTED>() < count) tile.load(own, blocked_slot<SORTED>());
@@ -167,12 +179,16 @@ template <class Bits>
 DEVICE void select_parts(const top_k_block_params &params) {
     wait_for_previous_kernel();
     const Candidates<Bits> candidates(params);
-    // A part has over 64 keys, so 32 bits count more of them than a device can hold.
+    // 32 bits can count the parts, since each has over 64 keys in device memory.
     for (uint32_t part = blockIdx.x; part < params.arrays.rows * params.parts; part += gridDim.x) {
         const uint32_t row = params.parts == 1 ? part : part / params.parts;
         uint32_t count = candidates.gather(part_of<Bits>(params, row, part - row * params.parts));
         count = candidates.trim_and_sort(count, !params.target);
-        params.target ? candidates.write_list(count, opaque(part)) : candidates.write_sorted(opaque(part));
+        if (params.target) {
+            candidates.write_list(count, opaque(part));
+        } else {
+            candidates.write_sorted(opaque(part));
+        }
         __syncthreads();
     }
 }

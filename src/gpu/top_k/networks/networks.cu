@@ -1,12 +1,13 @@
-// The top k of short rows, in registers. A group of threads sorts each batch of its row into runs of at
-// least k entries, and keeps the better half of each run and the best so far. The time does not depend on the
-// keys.
+// The top k of short rows, in registers. A group of threads reads its row in batches, and sorts each batch
+// into sorted runs of at least k entries. A bitonic merge then keeps the lesser half of that run and of the
+// best run so far. The time does not depend on the keys.
 #include "gpu/device/warp.cuh"
-#include "gpu/top_k/row.cuh"
+#include "gpu/top_k/networks/params.h"
+#include "gpu/top_k/rows/row.cuh"
 
-constexpr int N = TOP_K_SORTED_PER_THREAD;
+constexpr int N = TOP_K_NETWORK_ENTRIES;
 
-// The entries of thread ^ mask, last first.
+// Gives the entries of lane (lane_id() ^ mask), in reverse order.
 template <class Entry>
 DEVICE void mirror(Entry (&mirrored)[N], const Entry (&entries)[N], uint32_t mask) {
     UNROLL for (int i = 0; i < N; i++) mirrored[i] = entries[N - 1 - i];
@@ -14,7 +15,7 @@ DEVICE void mirror(Entry (&mirrored)[N], const Entry (&entries)[N], uint32_t mas
     UNROLL for (Entry &entry : mirrored) entry = shuffle_xor(entry, mask);
 }
 
-// Sorts each bitonic run of `threads` threads.
+// Sorts each bitonic sequence that `threads` neighbouring threads hold together.
 template <class Entry>
 DEVICE void merge_run(Entry (&entries)[N], uint32_t threads) {
     KEEP_ROLLED for (uint32_t mask = threads / 2; mask; mask /= 2) compare_in_warp(entries, mask);
@@ -33,7 +34,8 @@ DEVICE void sort_runs(Entry (&entries)[N], uint32_t run_threads) {
     }
 }
 
-// Leaves in `best` the lesser half of it and of the run that `rivals` is in the threads `distance` away.
+// Leaves in `best`, sorted, the lesser half of two sorted runs: `best` itself, and the `rivals` of the
+// threads `distance` away.
 template <class Entry>
 DEVICE void keep_best(Entry (&best)[N], const Entry (&rivals)[N], uint32_t distance, uint32_t run_threads) {
     Entry others[N];
@@ -42,7 +44,7 @@ DEVICE void keep_best(Entry (&best)[N], const Entry (&rivals)[N], uint32_t dista
     merge_run(best, run_threads);
 }
 
-// A position beyond the length gets the last rank, and loses every tie.
+// A position beyond the length gets the greatest ordered bits, so it follows every true entry.
 template <class Bits>
 DEVICE void load_batch(EntryOf<Bits> (&entries)[N], const top_k_network_params &params, const char *keys,
                        uint32_t first, uint32_t length) {
@@ -82,7 +84,7 @@ DEVICE void select_row(const top_k_network_params &params, uint64_t row) {
         keep_best(best, best, distance, params.run_threads);
     }
 
-    // Through shared memory, so that the whole group writes.
+    // The winners lie in the first threads. They pass through shared memory, so that the whole group writes.
     uint32_t *const positions = shared_at<uint32_t>(0) + (threadIdx.x - member) * N;
     if (member < params.run_threads) {
         UNROLL for (int i = 0; i < N; i++) positions[member * N + i] = static_cast<uint32_t>(best[i]);

@@ -1,6 +1,6 @@
 #include "gpu/top_k/sieve/sieve.h"
 
-#include "gpu/top_k/params.h"
+#include "gpu/top_k/sieve/params.h"
 #include "gpu/top_k/stream/stream.h"
 
 static top_k_sampling sieve_sampling(const gpu_plan *plan, const top_k_arrays *arrays) {

@@ -1,5 +1,6 @@
 // Prepares the sort that finds the top k where k is too large for a block. A sample gives each row a bound,
 // one pass counts the entries below it, and another lists them in input order.
+#include "gpu/top_k/sieve/params.h"
 #include "gpu/top_k/stream/part.cuh"
 #include "gpu/top_k/stream/select.cuh"
 
@@ -37,8 +38,8 @@ struct Sieve {
         if (threadIdx.x == 0) bound() = chosen;
     }
 
-    // Calls visit(part, tile_start, items), with this thread's items below the bound. The caller passes a
-    // barrier after the last tile has been read.
+    // Calls visit(part, tile_start, items) for each tile. `items` has a bit for each of this thread's items
+    // below the bound. The caller must pass a barrier before the bound is set again.
     template <class Visit>
     DEVICE void for_each_tile(uint32_t number, Entry below, Visit visit) const {
         const Part<Bits> own = part(number, params.part_length);
@@ -73,7 +74,7 @@ struct Sieve {
     DEVICE uint32_t stage_positions(const Part<Bits> &own, uint32_t tile_start, uint32_t chosen,
                                     Bits *staged) const {
         constexpr int VECTORS = Part<Bits>::VECTORS, PER_VECTOR = Part<Bits>::PER_VECTOR;
-        uint32_t counts = 0;  // a byte a vector, which holds a whole warp's count too
+        uint32_t counts = 0;  // a byte for each vector; a whole warp's sum still fits it
         UNROLL for (int v = 0; v < VECTORS; v++) {
             counts |= __popc(chosen >> v * PER_VECTOR & ((1u << PER_VECTOR) - 1)) << 8 * v;
         }
@@ -117,8 +118,8 @@ struct Sieve {
         return lesser(params.arrays.k, length()) <= count && count <= params.capacity;
     }
 
-    // The exact route for a row whose sample misled: bisects on the bound. Entries differ, so every count is
-    // met on the way.
+    // The fallback for a row whose bound let too few or too many entries pass: one block bisects on the
+    // bound. Entries all differ, so some bound gives a count that suits.
     DEVICE Entry repair_bound(uint64_t &count) const {
         EntryRange<Entry> range = {0, NO_ENTRY<Entry>};
         Entry tried = bound();
@@ -133,7 +134,8 @@ struct Sieve {
         return tried;
     }
 
-    // Padding that ties with the last true key is no outlier to the sort.
+    // Lists one part's entries below the bound, and pads its share of the list's end. The padding repeats the
+    // bound's key where it can, since a far outlier would slow the sort.
     DEVICE void collect(uint32_t number) const {
         uint64_t count = counted(params.parts), padding = params.last_key;
         Entry below = bound();

@@ -4,7 +4,7 @@
 
 #include "gpu/runtime/plan.h"
 #include "gpu/sort/task.h"
-#include "gpu/top_k/params.h"
+#include "gpu/top_k/rows/params.h"
 
 // Lists in input order enough of each row's keys to hold its top k, pads them to one length, and returns the
 // sort of those lists, in place. The values are the positions.

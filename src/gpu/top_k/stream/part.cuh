@@ -3,13 +3,14 @@
 
 #include "gpu/device/random.cuh"
 #include "gpu/device/warp.cuh"
-#include "gpu/top_k/row.cuh"
+#include "gpu/top_k/rows/row.cuh"
+#include "gpu/top_k/stream/params.h"
 #include "gpu/top_k/stream/windows.cuh"
 
 // A bound on entries, in the block's shared memory.
 template <class Bits>
 struct Bound {
-    KeyWindows<Bits> windows[2];  // the keys below it, where ties win and where they lose
+    KeyWindows<Bits> windows[2];  // the keys that pass: [0] with the bound's own key, [1] without it
     EntryOf<Bits> entry;
 
     // One thread sets it, between barriers.
@@ -22,7 +23,7 @@ struct Bound {
 };
 static_assert(sizeof(Bound<uint64_t>) <= TOP_K_BOUND_SIZE, "the host sizes this");
 
-// Only a part of up to 2^30 elements can be read in tiles.
+// A part that is read in tiles has at most 2^30 elements. One that is only sampled may be longer.
 template <class Bits>
 struct Part {
     using Entry = EntryOf<Bits>;
@@ -31,7 +32,7 @@ struct Part {
 
     const key_order &order;
     const char *first;
-    uint32_t width;  // of an element: a key, or an entry that an earlier stage made
+    uint32_t width;  // of an element: a key, or an entry that an earlier launch made
     Bits length, first_position;
 
     // Part `number` of an array of `elements`.
@@ -44,14 +45,16 @@ struct Part {
         first_position = uniform(static_cast<Bits>(start));
     }
 
-    // Tiles are counted in slots, which start this far before the part, so that vectors are aligned.
+    // Tiles start at the aligned address at or before the part, so that threads can load vectors. Slots count
+    // elements from there, and the part begins at slot lead().
     DEVICE uint32_t lead() const {
         return static_cast<uint32_t>(reinterpret_cast<uintptr_t>(first)) >> top_bit(width) & (PER_VECTOR - 1);
     }
     DEVICE uint32_t end_slot() const { return lead() + static_cast<uint32_t>(length); }
     static DEVICE uint32_t tile_slots() { return blockDim.x * N; }
 
-    // This thread's item i of a tile has the index first_index + offset_of(i). That wraps before the part.
+    // This thread's item i of a tile has the index first_index + offset_of(i) in the part. For a slot before
+    // the part the index wraps around, and so fails the test against `length`.
     DEVICE uint32_t first_index(uint32_t tile_start) const {
         return opaque(tile_start + warp_first_slot<N>() + lane_id() * PER_VECTOR - lead());
     }
@@ -67,11 +70,12 @@ struct Part {
         const Bits warp_position = first_position + (warp_start - lead()),
                    tie_end = static_cast<Bits>(bound.entry);
         const bool is_whole = warp_start >= lead() && warp_start + WARP_SLOTS <= end_slot();
+        // A key equal to the bound's passes only at positions before tie_end.
         const bool ties_lose = warp_position >= tie_end;
         if (!is_whole || holds_entries() || (!ties_lose && tie_end - warp_position < WARP_SLOTS)) {
             return entries_below(own, bound.entry);
         }
-        return keys_within(own, bound.windows[ties_lose]);  // all of the warp's ties fall the same way
+        return keys_within(own, bound.windows[ties_lose]);  // the positions cannot matter in this warp
     }
 
     // Reads an item again. That is cheaper than keeping a tile in registers, since few items are wanted.
@@ -82,7 +86,7 @@ struct Part {
         return make_entry<Bits>(OrderedBits<Bits>{order}(key), first_position + index);
     }
 
-    // Slots may lie beyond the part.
+    // Prefetches those of `slots` elements from `slot` that lie in the part.
     DEVICE void prefetch(uint32_t slot, uint32_t slots) const {
         if (threadIdx.x != 0 || slot >= length || !slots) return;
         prefetch_to_l2(first + uint64_t{slot} * width,
@@ -121,7 +125,8 @@ private:
         return reinterpret_cast<const Element *>(first);
     }
 
-    // In halves, since whole entries take twice the registers of keys.
+    // Compares whole entries. It takes half of the items at a time, since entries need twice the registers of
+    // keys.
     DEVICE uint32_t entries_below(uint32_t own, Entry bound) const {
         uint32_t chosen = 0;
         KEEP_ROLLED for (uint32_t half = 0; half < N; half += N / 2) {

@@ -1,9 +1,9 @@
-// Finds the least of the entries that a block holds in shared memory, by histograms over a range that
-// shrinks.
+// Finds the least entries among those in a block's shared memory, by histograms over a range that shrinks.
 #pragma once
 
 #include "gpu/device/block.cuh"
-#include "gpu/top_k/row.cuh"
+#include "gpu/top_k/rows/row.cuh"
+#include "gpu/top_k/stream/params.h"
 
 DEVICE uint32_t bit_length(__uint128_t value) {
     const auto high = static_cast<uint64_t>(value >> 64);
@@ -25,8 +25,8 @@ struct EntryRange {
 };
 
 struct SelectNotes {
-    uint32_t count;                 // of the entries, for those who append
-    uint32_t bin, before, through;  // the bin that holds the wanted entry, and the counts up to its two ends
+    uint32_t count;                 // of the entries in the buffer; threads append by adding to it
+    uint32_t bin, before, through;  // the wanted entry's bin, and the counts before and through that bin
 };
 static_assert(sizeof(SelectNotes) <= TOP_K_NOTES_SIZE, "the host sizes this");
 
@@ -41,7 +41,8 @@ struct EntrySelect {
     DEVICE SelectNotes &notes() const { return *shared_at<SelectNotes>(shared.notes); }
     DEVICE uint32_t *scan_storage() const { return shared_at<uint32_t>(shared.scan_storage); }
 
-    // The tightest range of those of the first `count` entries that lie in `range`. It passes one barrier.
+    // Returns the least and the greatest of the first `count` entries that lie in `range`. It has one
+    // barrier.
     DEVICE EntryRange<Entry> tighten(uint32_t count, EntryRange<Entry> range) const {
         EntryRange<Entry> found = {NO_ENTRY<Entry>, 0};
         _Pragma("unroll 2") for (uint32_t i = opaque(threadIdx.x); i < count; i += blockDim.x) {
@@ -51,9 +52,9 @@ struct EntrySelect {
         return over_block(found, scan_storage());
     }
 
-    // A bound below which lie between `least` and `most` of the first `count` entries, or NO_ENTRY if there
-    // are fewer. Each round measures its range anew, so ties and crowds cost one more round and not one a
-    // digit. A barrier must precede it, and it ends with one.
+    // Returns a bound below which lie from `least` to `most` of the first `count` entries, or NO_ENTRY if
+    // there are fewer than `least`. Each round fits its bins to the entries that are left, so a tight cluster
+    // costs one more round, not one for each digit. A barrier must precede it, and it ends with one.
     DEVICE Entry find_bound(uint32_t count, uint32_t least, uint32_t most) const {
         KEEP_ROLLED for (EntryRange<Entry> range = true_entries();;) {
             const Bins bins = count_into_bins(count, range);
@@ -68,9 +69,9 @@ struct EntrySelect {
         }
     }
 
-    // Writes to `sorted` the slots of the least `wanted` of `count` true entries, in order: a counting step,
-    // after which each entry counts the lesser ones in its bin. False if a crowded bin would make that slow.
-    // Barriers are as for find_bound.
+    // Writes to `sorted` the slots of the least `wanted` of `count` entries, in order; none may be NO_ENTRY.
+    // The entries are binned, and each then counts the lesser ones in its bin. That is quadratic, so it
+    // returns false and sorts nothing if a bin is overfull. Barriers are as for find_bound.
     DEVICE bool sort_least(uint32_t count, uint32_t wanted, uint16_t *sorted) const {
         constexpr uint32_t OVERFULL = 96;
         const Bins bins = count_into_bins(count, true_entries());
@@ -102,7 +103,7 @@ struct EntrySelect {
 private:
     static DEVICE EntryRange<Entry> true_entries() { return {0, NO_ENTRY<Entry> - 1}; }
 
-    // Each is 2^shift entries wide.
+    // Each bin spans 2^shift values.
     struct Bins {
         EntryRange<Entry> range;
         uint32_t shift;
@@ -119,7 +120,7 @@ private:
 
     struct OwnBins {
         uint4 starts;
-        uint32_t fullest;  // of those that start before the wanted entry
+        uint32_t fullest;  // the largest count of a bin up to the wanted entry's
         uint32_t total;    // of the block
     };
 

@@ -1,11 +1,11 @@
 #include "gpu/top_k/stream/stream.h"
+
 #include "gpu/sort/task.h"
-#include "gpu/top_k/params.h"
 
 enum {
-    MAX_PART = 1 << 30,
-    PART_UNIT = 512,   // a warp's share of a tile, so that parts keep their row's alignment
-    MIN_SPACING = 16,  // of samples
+    MAX_PART = 1 << 30,  // kernels index a part with 32 bits
+    PART_UNIT = 512,     // a warp's share of a tile, so that parts keep their row's alignment
+    MIN_SPACING = 16,    // between samples: denser ones would cost as much as reading the row
 };
 
 uint32_t entry_half_width(const gpu_plan *plan, const top_k_arrays *arrays) {
@@ -44,7 +44,8 @@ uint32_t part_length_for(uint64_t length, uint64_t parts) {
 }
 
 // The number of samples among a row's best k varies no more than a Poisson count of mean k / spacing,
-// whatever the keys. The threshold is wrong if that number reaches `wanted`.
+// whatever the keys. If it reaches `wanted`, fewer than k entries may pass the bound, and the kernel must
+// retry.
 top_k_sampling sampling_for(uint64_t length, uint64_t k, uint64_t count, uint64_t sigmas) {
     const uint64_t spacing = max_of(divide_up(length, count), MIN_SPACING);
     const uint64_t wanted =

@@ -1,12 +1,13 @@
-// The keys up to a rank, as two ranges of their bits. Testing those takes half the instructions of ranking.
+// Describes the keys up to a limit in the order as two ranges of raw key bits. Testing a key against those
+// takes half the instructions of computing its ordered bits.
 #pragma once
 
+#include "core/key_order.h"
 #include "gpu/device/thread.cuh"
-#include "gpu/top_k/params.h"
 
 template <class Bits>
 struct alignas(16) KeyWindows {
-    // It may wrap around.
+    // The bits in [start, start + count), which may wrap around zero.
     struct Window {
         Bits start = 0, count = 0;
 
@@ -22,7 +23,7 @@ struct alignas(16) KeyWindows {
         const auto sign = static_cast<Bits>(order.sign), flip = static_cast<Bits>(order.flip);
         if (order.kind == KEY_FLOAT) return floats_up_to(order, limit);
         if (order.kind == KEY_BOOL) return {{0, flip <= limit}, {1, (flip ^ 1) <= limit ? 2 * sign - 1 : 0}};
-        // Within each half of the ranks, the bits rise or fall with them.
+        // In the lower half of the order, and again in the upper half, the raw bits only rise or only fall.
         const auto half = [&](Bits low) -> Window {
             if (limit < low) return {};
             const Bits high = low + lesser<Bits>(limit - low, sign - 1);
@@ -32,7 +33,8 @@ struct alignas(16) KeyWindows {
     }
 
 private:
-    // Numbers of the early sign have the rank sign - magnitude, and the others sign + magnitude.
+    // The early numbers are those whose sign sorts first. Their ordered bits are sign - magnitude, and those
+    // of the late numbers are sign + magnitude. The NaNs of each sign follow its infinity in the raw bits.
     static DEVICE KeyWindows floats_up_to(const key_order &order, Bits limit) {
         const auto sign = static_cast<Bits>(order.sign), late = static_cast<Bits>(order.flip);
         const Bits early = late ^ sign, numbers = static_cast<Bits>(order.infinity) + 1;

@@ -1,6 +1,7 @@
 // The small steps of a top-k: copying the first k of sorted rows, and checking the rows' lengths.
 #include "gpu/device/check.cuh"
-#include "gpu/top_k/row.cuh"
+#include "gpu/top_k/rows/row.cuh"
+#include "gpu/top_k/take/params.h"
 
 DEVICE void take_tile(const top_k_take_params &params, uint64_t row, uint64_t first) {
     constexpr int N = TOP_K_TAKEN_PER_THREAD;

@@ -3,7 +3,7 @@
 
 #include "gpu/device/elements.cuh"
 #include "gpu/device/keys.cuh"
-#include "gpu/top_k/params.h"
+#include "gpu/top_k/rows/params.h"
 
 template <class Bits>
 using EntryOf = std::conditional_t<sizeof(Bits) == 4, uint64_t, __uint128_t>;
@@ -27,7 +27,7 @@ DEVICE const char *row_keys(const top_k_arrays &arrays, uint64_t row) {
     return arrays.keys + row_start(arrays.in, row) * arrays.order.width;
 }
 
-// A negative length comes out beyond every valid one.
+// A negative length converts to a huge one, so one comparison finds both kinds of bad length.
 DEVICE uint64_t given_length(const top_k_arrays &arrays, uint64_t row) {
     return static_cast<uint64_t>(arrays.length_width == 4
                                      ? reinterpret_cast<const int32_t *>(arrays.lengths)[row]
@@ -50,18 +50,18 @@ struct RowOutput {
     // Places beyond the row's length get padding, whatever is passed.
     DEVICE void write(uint64_t place, uint64_t key, uint64_t position) const {
         const uint64_t at = start + place * arrays.out.inner;
-        const bool is_true = place < length;
-        if (arrays.keys_out) store_element(arrays.keys_out, arrays.order.width, at, is_true ? key : 0);
+        const bool in_row = place < length;
+        if (arrays.keys_out) store_element(arrays.keys_out, arrays.order.width, at, in_row ? key : 0);
         if (!arrays.indices_out) return;
         with_word<4, 8>(arrays.index_width, [&](auto word) {
             using Index = decltype(word);
             reinterpret_cast<Index *>(arrays.indices_out)[at] =
-                is_true ? static_cast<Index>(position) : ~Index{0};
+                in_row ? static_cast<Index>(position) : ~Index{0};
         });
     }
 
-    // Writes places `first`, `first` + `step` and so on. A rank does not tell which zero or NaN it stands
-    // for, so the keys are read again.
+    // Writes the output places `first`, `first` + `step` and so on. Ordered bits do not tell which zero or
+    // NaN a key was, so the keys are read again from the input.
     template <class PositionAt>
     DEVICE void write_all(const char *keys, uint32_t first, uint32_t step, PositionAt position_at) const {
         constexpr int IN_FLIGHT = 2;
