@@ -49,12 +49,18 @@ bool next_cell(row_cursor *row, span *cell) {
     return true;
 }
 
-size_t count_cells(const char *row, char delimiter, const char **next) {
+size_t count_cells(const char *row, char delimiter) {
     row_cursor cursor = {.next = row, .delimiter = delimiter};
     size_t count = 0;
     for (span cell; next_cell(&cursor, &cell);) count++;
-    if (next) *next = cursor.next;
     return cursor.broken ? 1 : count;
+}
+
+const char *next_row(const char *row, char delimiter) {
+    row_cursor cursor = {.next = row, .delimiter = delimiter};
+    for (span cell; next_cell(&cursor, &cell);) {
+    }
+    return cursor.next;
 }
 
 /* ---- What surrounds a value ---- */

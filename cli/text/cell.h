@@ -14,8 +14,10 @@ typedef struct row_cursor {
 
 bool next_cell(row_cursor *row, span *cell);
 
-/* `*next`, unless it is NULL, receives the start of the next row. A broken row counts as one cell. */
-size_t count_cells(const char *row, char delimiter, const char **next);
+/* A broken row counts as one cell. */
+size_t count_cells(const char *row, char delimiter);
+
+const char *next_row(const char *row, char delimiter);
 
 /* The start of the line after the one that `place` is in, or the end of the text. */
 const char *next_line(const char *place);

@@ -167,10 +167,9 @@ bool column_add(reader *in, column *to, span cell) {
         if (moment_scan(cell, &as_moment)) return add_moment(in, to, cell, as_moment);
         if (is_missing(cell)) return add_missing(in, to, cell);
         if (number_scan(cell, in->takes_comma, &as_number) != cell.end) {
+            const bool is_first = to->keys->shape[0] == to->keys->means.missing_count;
             return REFUSE(in, cell, "%s%s", explain_cell(cell),
-                          to->keys->shape[0] == to->keys->means.missing_count && is_name(cell)
-                              ? " (--skip-lines N passes over lines above the rows)"
-                              : "");
+                          is_first ? "\nIf the rows start below it, see --header and --skip-lines." : "");
         }
     }
     return add_number(in, to, cell, &as_number);

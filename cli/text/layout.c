@@ -32,11 +32,12 @@ static char guess_delimiter(const reader *in, const char *row, bool *ambiguous) 
     int best = 0;
     for (const char *delimiter = ",;\t "; *delimiter; delimiter++) {
         if (*delimiter == in->asked->decimal_mark || (*delimiter == ' ' && (guess || *row != '"'))) continue;
-        const char *next = NULL;
-        const size_t cells = count_cells(row, *delimiter, &next);
-        const int score =
-            cells < 2 ? 0 : 1 + (count_cells(next_content(in, next), *delimiter, NULL) == cells);
-        if (score == 0 || score < best) continue;
+        const size_t cells = count_cells(row, *delimiter);
+        if (cells < 2) continue;
+        /* Looking past all later comments from each of them would take quadratic time. */
+        const char *next = *row == '#' ? next_line(row) : next_content(in, next_row(row, *delimiter));
+        const int score = 1 + (count_cells(next, *delimiter) == cells);
+        if (score < best) continue;
         if (ambiguous) *ambiguous = score == best;
         guess = *delimiter;
         best = score;
@@ -102,8 +103,13 @@ static size_t count_filled_cells(const char *row, char delimiter) {
     return count;
 }
 
-/* A name may also be some row's cell. So a later line that has it as a value, or is the last, must be fuller
- * than the first. */
+/* Whether the row is more than one cell and the empty ones that pad it. */
+static bool is_divided(const char *row, char delimiter) {
+    return delimiter && count_filled_cells(row, delimiter) > (size_t)(*row != delimiter);
+}
+
+/* A name may also be some row's cell. So if it is a number, or if no row would follow, a later line must be
+ * fuller than the first. */
 static bool has_names(const reader *in, const char *line, const bool *by_name, const char *first) {
     const char delimiter = guess_delimiter(in, line, NULL);
     for (size_t i = 0, place = 0; i < in->asked->column_count; i++) {
@@ -120,15 +126,15 @@ static bool has_names(const reader *in, const char *line, const bool *by_name, c
 /* A comment, or a name alone on its line, may be a title, so the search goes on until values begin. */
 static const char *seek_header(const reader *in, const bool *by_name, const char *first) {
     const char *header = NULL, *line = in->rows;
-    for (int count = 0; *line && count < MOST_TITLE_LINES; count++, line = next_line(line)) {
-        const span content = line_content(line);
-        const bool filler = is_filler(in, line);
-        if (header && !filler &&
-            (is_value(cell_content(content)) || (header < first && !has_names(in, line, by_name, first))))
+    for (int count = 0; *line && count < MOST_TITLE_LINES; count++) {
+        const char *row = line, delimiter = guess_delimiter(in, row, NULL);
+        const bool filler = is_filler(in, row), fits = has_names(in, row, by_name, first);
+        line = filler ? next_line(row) : next_row(row, delimiter);
+        if (header && !filler && (is_value(cell_content(line_content(row))) || (header < first && !fits)))
             break;
-        if ((filler && header && header >= first) || !has_names(in, line, by_name, first)) continue;
-        header = line;
-        if (!filler && memchr(content.begin, guess_delimiter(in, line, NULL), length_of(content))) break;
+        if (!fits || (filler && header && header >= first)) continue;
+        header = row;
+        if (!filler && is_divided(row, delimiter)) break;
     }
     return header ? header : first;
 }
@@ -137,18 +143,15 @@ static const char *seek_header(const reader *in, const bool *by_name, const char
 
 typedef enum verdict { IS_ROW, IS_UNCLEAR, IS_HEADER } verdict;
 
-static bool is_year(span content) {
+bool is_year(span content) {
     return length_of(content) == 4 && strspn(content.begin, "0123456789") == 4 &&
            (strncmp(content.begin, "19", 2) == 0 || strncmp(content.begin, "20", 2) == 0);
 }
 
-/* pandas and R leave the first name empty, and pandas numbers unnamed columns from 0. Years name columns too.
- */
+/* pandas and R leave the first name empty, and pandas numbers unnamed columns from 0. Years can be names. */
 static verdict judge_row(const reader *in, const char *row, char delimiter) {
-    const char *below = NULL;
-    count_cells(row, delimiter, &below);
     row_cursor upper = {.next = row, .delimiter = delimiter},
-               lower = {.next = next_content(in, below), .delimiter = delimiter};
+               lower = {.next = next_content(in, next_row(row, delimiter)), .delimiter = delimiter};
     bool starts_empty = false, name_above_value = false;
     size_t names = 0, values = 0, counted = 0, years = 0;
     span cell, under;
@@ -175,8 +178,7 @@ static verdict judge_row(const reader *in, const char *row, char delimiter) {
 
 /* Without a header the rows start below the last comment, since a blank line there is a missing cell. */
 static void start_rows(reader *in, const char *first, bool is_header) {
-    const char *end = first;
-    if (is_header) count_cells(first, in->delimiter, &end);
+    const char *end = is_header ? next_row(first, in->delimiter) : first;
     in->header = (span){first, end};
     for (const char *line = in->rows; line < first; line = next_line(line)) {
         if (length_of(line_content(line)) > 0) in->rows = next_line(line);
@@ -205,7 +207,7 @@ static bool find_table_layout(reader *in, const char *first) {
     const settings *asked = in->asked;
     const char delimiter = guess_delimiter(in, first, NULL);
     const verdict judged = judge_row(in, first, delimiter);
-    const size_t width = count_cells(first, delimiter, NULL);
+    const size_t width = count_cells(first, delimiter);
 
     /* A number that can be no place is a name if it is as large as a year, or the 0 of pandas. */
     bool by_name[MAX_COLUMNS] = {false}, any_name = false;
@@ -222,7 +224,7 @@ static bool find_table_layout(reader *in, const char *first) {
     if (top > first) in->title = line_content(first);
     if (!find_delimiter(in, top)) return false;
     start_rows(in, top, is_header);
-    in->width = count_cells(top, in->delimiter, NULL);
+    in->width = count_cells(top, in->delimiter);
 
     /* R's write.table has no name above its quoted row names. */
     const bool quoted = is_header && *top == '"' && *in->rows == '"';
@@ -252,16 +254,16 @@ static bool find_list_layout(reader *in, const char *first) {
     const bool alone = !is_header && !*second && !is_single && !contains(content, ",;|");
     if (alone || asked->flatten) {
         /* Tabs that only align numbers leave no empty cells between them. */
-        const bool aligns = in->delimiter == '\t' && !stated &&
-                            (alone || contains(content, " ") ||
-                             count_cells(second, '\t', NULL) != count_cells(row, '\t', NULL));
+        const bool aligns =
+            in->delimiter == '\t' && !stated &&
+            (alone || contains(content, " ") || count_cells(second, '\t') != count_cells(row, '\t'));
         if (aligns || !in->delimiter) in->delimiter = ' ';
-        in->width = is_single && in->delimiter == ' ' ? 1 : count_cells(row, in->delimiter, NULL);
+        in->width = is_single && in->delimiter == ' ' ? 1 : count_cells(row, in->delimiter);
         return true;
     }
     const char delimiter = guess_delimiter(in, row, NULL);
-    const bool named = is_header && memchr(first, delimiter, length_of(line_content(first)));
-    if (named || (!is_single && delimiter && memchr(content.begin, delimiter, length_of(content)))) {
+    const bool named = is_header && is_divided(first, delimiter);
+    if (named || (!is_single && is_divided(row, delimiter))) {
         report("%s: is a table; pick the key with --column NAME or NUMBER, or take all cells with --flatten",
                in->name);
         return list_columns(in, named ? first : row);

@@ -16,7 +16,8 @@ typedef struct pass {
     const char *next;        /* the line to read */
     const char *kept;        /* the end of the last row's line */
     const char *content;     /* the next line that is no filler, once a blank one has asked */
-    span footer;             /* a table's first line of words with no delimiter */
+    const char *after_blank; /* the line after the latest blank one */
+    span footer; /* a table's first line of words after a blank one */
 } pass;
 
 size_t line_number(const reader *in, const char *place) {
@@ -35,7 +36,7 @@ void report_at(const reader *in, span shown, const char *format, ...) {
     report("%s: line %zu: '%s' %s", in->name, line_number(in, shown.begin), excerpt_of(shown).text, cause);
 }
 
-/* Counts a row whose line starts or goes on at `begin`. Where every line is kept, a comment moves with the
+/* Counts a row, and keeps its text if that is to be written. Where every line is kept, a comment moves with the
  * row below it, except above the first. */
 static bool add_row(pass *self, const char *begin, const char *end) {
     const reader *in = self->in;
@@ -59,6 +60,7 @@ static bool check_quotes(const reader *in, const row_cursor *row, span cell) {
 
 /* In a single column a blank line is a missing cell, unless only filler follows it. */
 static bool read_blank_line(pass *self, const char *line) {
+    self->after_blank = self->next;
     if (self->content <= line) self->content = next_content(self->in, line);
     if (self->in->width > 1 || !*self->content) return true;
     for (size_t i = 0; i < self->column_count; i++) {
@@ -116,7 +118,7 @@ static bool read_table_row(pass *self) {
     reader *in = self->in;
     const char *line = self->next;
     if (*line == '#' && is_filler(in, line) &&
-        (in->width == 1 || count_cells(line, in->delimiter, NULL) != in->width)) {
+        (in->width == 1 || count_cells(line, in->delimiter) != in->width)) {
         self->next = next_line(line);
         return true;
     }
@@ -135,14 +137,14 @@ static bool read_table_row(pass *self) {
     self->next = row.next;
     if (self->next - line > MAX_PIECE) return REFUSE(in, line_content(line), TOO_LONG);
     if (count == 1 && length_of(line_content(line)) == 0) return read_blank_line(self, line);
-    if (count == 1 && in->width > 1 && self->rows > 0 && is_name(cell_content(cell)) &&
-        !contains(cell, ",;\t")) {
+    const bool is_words = count == 1 && in->width > 1 && is_name(cell_content(cell)) && !contains(cell, ",;\t");
+    if (is_words && (self->footer.begin || line == self->after_blank)) {
         if (!self->footer.begin) self->footer = cell;
         return true;
     }
     if (self->footer.begin) return REFUSE(in, self->footer, "has 1 cell where the table has %zu", in->width);
-    if (overfull ||
-        (count < in->width && (count == 1 || length_of(in->header) == 0 || in->delimiter == ' '))) {
+    const bool may_be_short = length_of(in->header) > 0 && in->delimiter != ' ' && (count > 1 || is_words);
+    if (overfull || (count < in->width && !may_be_short)) {
         return REFUSE(in, line_content(line), "has %zu cell%s where the table has %zu", count,
                       count == 1 ? "" : "s", in->width);
     }
@@ -153,6 +155,14 @@ static bool read_table_row(pass *self) {
 }
 
 /* ---- The whole text ---- */
+
+/* A year among decimals is seldom one of them. A 0 often is, but pandas names a column so. */
+static bool check_first_key(const reader *in, const column *keys) {
+    if (keys->integers != 1 || keys->reals < 3 || length_of(in->header) > 0 || in->asked->no_header) return true;
+    const span first = cell_content(line_content(in->rows));
+    if (equals(first, "0")) report_at(in, first, "is read as a key; if it is a header, say --header (or else --no-header)");
+    return !is_year(first) || REFUSE(in, first, "could be a header; say --header or --no-header");
+}
 
 /* Says what was left out on a guess. A list's header over nothing is more likely a file of words. */
 static bool report_other_lines(const pass *self) {
@@ -185,7 +195,7 @@ static bool read_rows(pass *self) {
         if (!column_finish(in, &self->columns[i])) return false;
     }
     if (in->use == USE_WHOLE_FILE) self->result->below = (span){self->kept, in->text.end};
-    return report_other_lines(self);
+    return check_first_key(in, self->columns) && report_other_lines(self);
 }
 
 static bool read_columns(reader *in, table *result) {

@@ -58,6 +58,8 @@ bool is_filler(const reader *in, const char *line);
 /* The first line from here on that is no filler, or the end of the text. */
 const char *next_content(const reader *in, const char *line);
 
+bool is_year(span content);
+
 bool column_add(reader *in, column *to, span cell);
 
 /* Makes the checks that need the whole column. */

@@ -10,9 +10,8 @@ add_test(NAME cli_gpu
          COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/sort_on_gpu.py $<TARGET_FILE:lanesort_cli>)
 set_tests_properties(cli_gpu PROPERTIES LABELS gpu)
 
-add_executable(test_cli_device test_device.c ${PROJECT_SOURCE_DIR}/cli/device.c)
-target_link_libraries(test_cli_device PRIVATE lanesort_cli_formats lanesort_warnings)
-add_test(NAME cli_device COMMAND test_cli_device)
+add_doctest(cli_device device_test.cpp lanesort_cli_formats)
+target_sources(cli_device_test PRIVATE ${PROJECT_SOURCE_DIR}/cli/device.c)
 
 foreach(parser npy text)
     add_executable(replay_${parser} fuzz/fuzz_${parser}.c fuzz/replay.c)

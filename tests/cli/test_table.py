@@ -61,6 +61,7 @@ class Tables(CommandTest):
             "years": ["Title\n\nland,2015,2016\na,3,1\nb,,2\nc,1,3\n", "--column=2015"],
             "comments": ["# made, by, me\n#id,v\n#ff,3\n# note\n#aa,\n#00,1\n", "--column=v"],
             "short rows": ["n,m,v\na,a,3\nb,b\n\nc,c,1,,\n", "--column=v"],
+            "a row of one cell": ["n,v\na,3\nb\nc,1\n", "--column=v"],
             "no header": ["a\t3\nb\tNA\nc\t1\n", "--column=2"],
             "aligned": ["n   v\na   3\nb  NA\n c  1 \n", "--column=v", "--delimiter= "],
         }.items():
@@ -93,7 +94,7 @@ class Tables(CommandTest):
             "v,v\n1,2\n": "names several",
             "n,v\nSmith, J,2\n": "line 2: .* has 3 cells where the table has 2",
             "n,v\na,1\nb;2\n": "line 3: .* has 1 cell",
-            "n,v\na,1\nlost\nb,2\n": "line 3: 'lost' has 1 cell",
+            "n,v\na,1\n\nlost\nb,2\n": "line 4: 'lost' has 1 cell",
             'n,v\n"a,1\nb,2\n': "line 2: .* quote that does not close",
             'n,v\n"a,1\n"b",2\n': "line 2: .* quote that does not close",
             'n,v\n"a\nb",1\nc,x\n': "line 4: 'x' is not a number",
@@ -159,6 +160,11 @@ class Tables(CommandTest):
             self.assertEqual(output, b"n,Gr\xf6\xdfe\r\n\xff,1\r\n\xe9,2\r\n")
         for content in (b"", b"n,v\n"):
             self.assertEqual(self.sort("--column=v", stdin=content), content)
+
+    def test_names_may_span_lines(self):
+        for title in (b"", b'"About\nn,v\n",\n'):
+            for header in (b'"first\nname",v\n', b'"a\nb",v,"c\nv,d"\n'):
+                self.assertEqual(self.sort("--column=v", stdin=title + header + b"a,2\nb,1\n"), header + b"b,1\na,2\n")
 
     def test_values_of_a_column(self):
         content = b"n;v\na;2,50\nb;\nc;1\nd;2,5\ne;NA\n"

@@ -116,6 +116,12 @@ class Tolerance(CommandTest):
         self.assertEqual((result.stdout, self.read("i")), (b"1.5\n2.0\n", b"1\n0\n"))
         self.assertEqual(result.stderr.count(b"line 2: skipped the header '\"height, m\"'"), 1)
 
+    def test_the_header_of_an_unnamed_pandas_column(self):
+        content = b"0\n2.5\n1.0\n3.5\n"
+        self.assertIn(b"line 1: '0' is read as a key", self.run_command("sort", stdin=content).stderr)
+        self.assertEqual(self.sort(stdin=content), lines([0.0, 1.0, 2.5, 3.5]))
+        self.assertEqual(self.sort("--header", stdin=content), lines([1.0, 2.5, 3.5]))
+
     def test_no_numbers(self):
         for content in (b"", b"\n \n", b"\xef\xbb\xbf", b"\xff\xfe"):
             self.assertEqual(self.sort(stdin=content), b"")
@@ -151,7 +157,8 @@ class Tolerance(CommandTest):
             "\u20ac5\n6\n": "line 1: .* not a number",
             "1\n--2\n": "line 2: .* not a number",
             "1\nabc\n": "line 2: 'abc' is not a number",
-            "Title\nname\n1\n": "line 2: .*--skip-lines",
+            "Title\nname\n1\n": "line 2: .*\n.*--skip-lines",
+            "2015\n1.5\n2.5\n3.5\n": "line 1: .* could be a header; say --header",
             "words alone\n": "line 1: .* no numbers follow",
             '"1\n': "quote that does not close",
             "1\n" * 3000 + "2\0\n": "byte 6001 is zero",
