@@ -9,8 +9,7 @@ static lanesort_status call_sort(const void *args, const lanesort_exec *exec) {
     return lanesort_sort(args, exec);
 }
 
-/* Replaces `count` places in the sort of each row with the bits of the keys there. It may reorder the keys.
- */
+/* Replaces `count` places in each row's sort with the bits of the keys there, and may reorder keys. */
 static bool find_places(job *work, uint64_t rows, uint64_t length, uint64_t *places, size_t count) {
     array *keys = work->input.columns;
     lanesort_sort_args args =

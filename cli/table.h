@@ -1,5 +1,4 @@
-/* The input as the commands see it: columns of keys, and for text, what to write in place of each row's key.
- */
+/* The input as the commands see it: columns of keys, and the text to write for each row. */
 #ifndef LANESORT_CLI_TABLE_H
 #define LANESORT_CLI_TABLE_H
 

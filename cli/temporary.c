@@ -20,8 +20,7 @@ static pthread_t main_thread;
 static sigset_t handled, mask_before_hold;
 
 static void remove_all_and_die(int number) {
-    /* The library's and the driver's threads do not hold signals, so leave the timing to the one that does.
-     */
+    /* The library's and the driver's threads do not hold signals, so leave it to the one that does. */
     if (!pthread_equal(pthread_self(), main_thread)) {
         pthread_kill(main_thread, number);
         return;

@@ -17,7 +17,7 @@ typedef struct pass {
     const char *kept;        /* the end of the last row's line */
     const char *content;     /* the next line that is no filler, once a blank one has asked */
     const char *after_blank; /* the line after the latest blank one */
-    span footer; /* a table's first line of words after a blank one */
+    span footer;             /* a table's first line of words after a blank one */
 } pass;
 
 size_t line_number(const reader *in, const char *place) {
@@ -36,8 +36,8 @@ void report_at(const reader *in, span shown, const char *format, ...) {
     report("%s: line %zu: '%s' %s", in->name, line_number(in, shown.begin), excerpt_of(shown).text, cause);
 }
 
-/* Counts a row, and keeps its text if that is to be written. Where every line is kept, a comment moves with the
- * row below it, except above the first. */
+/* Counts a row, and keeps its text if that is to be written. Where every line is kept, a comment moves with
+ * the row below it, except above the first. */
 static bool add_row(pass *self, const char *begin, const char *end) {
     const reader *in = self->in;
     const uint64_t row = self->rows++;
@@ -137,7 +137,8 @@ static bool read_table_row(pass *self) {
     self->next = row.next;
     if (self->next - line > MAX_PIECE) return REFUSE(in, line_content(line), TOO_LONG);
     if (count == 1 && length_of(line_content(line)) == 0) return read_blank_line(self, line);
-    const bool is_words = count == 1 && in->width > 1 && is_name(cell_content(cell)) && !contains(cell, ",;\t");
+    const bool is_words =
+        count == 1 && in->width > 1 && is_name(cell_content(cell)) && !contains(cell, ",;\t");
     if (is_words && (self->footer.begin || line == self->after_blank)) {
         if (!self->footer.begin) self->footer = cell;
         return true;
@@ -158,9 +159,11 @@ static bool read_table_row(pass *self) {
 
 /* A year among decimals is seldom one of them. A 0 often is, but pandas names a column so. */
 static bool check_first_key(const reader *in, const column *keys) {
-    if (keys->integers != 1 || keys->reals < 3 || length_of(in->header) > 0 || in->asked->no_header) return true;
+    if (keys->integers != 1 || keys->reals < 3 || length_of(in->header) > 0 || in->asked->no_header)
+        return true;
     const span first = cell_content(line_content(in->rows));
-    if (equals(first, "0")) report_at(in, first, "is read as a key; if it is a header, say --header (or else --no-header)");
+    if (equals(first, "0"))
+        report_at(in, first, "is read as a key; if it is a header, say --header (or else --no-header)");
     return !is_year(first) || REFUSE(in, first, "could be a header; say --header or --no-header");
 }
 

@@ -164,7 +164,9 @@ class Tables(CommandTest):
     def test_names_may_span_lines(self):
         for title in (b"", b'"About\nn,v\n",\n'):
             for header in (b'"first\nname",v\n', b'"a\nb",v,"c\nv,d"\n'):
-                self.assertEqual(self.sort("--column=v", stdin=title + header + b"a,2\nb,1\n"), header + b"b,1\na,2\n")
+                self.assertEqual(
+                    self.sort("--column=v", stdin=title + header + b"a,2\nb,1\n"), header + b"b,1\na,2\n"
+                )
 
     def test_values_of_a_column(self):
         content = b"n;v\na;2,50\nb;\nc;1\nd;2,5\ne;NA\n"
