@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "cpu.h"
+#include "cpu/cpu.h"
 
 enum { HUGE_PAGE = 2 << 20 };
 

@@ -1,8 +1,7 @@
 // The CPU back end. Each operation takes its threads and `interrupted` from the exec, and nothing else. With
 // a counting arena it only takes what it would need. It allocates nothing that it cannot do without, so its
 // one failure is LANESORT_INTERRUPTED.
-#ifndef LANESORT_CPU_H
-#define LANESORT_CPU_H
+#pragma once
 
 #include "core/arena.h"
 #include "core/lexsort_job.h"
@@ -17,5 +16,3 @@ lanesort_status cpu_top_k(const top_k_job *job, const lanesort_exec *exec, arena
 
 // Memory for a workspace, to be given back with free(); NULL if there is none.
 void *cpu_allocate_workspace(size_t size);
-
-#endif

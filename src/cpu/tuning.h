@@ -1,30 +1,24 @@
-// The lengths at which the CPU back end changes method. Tests shrink them to reach every path with few keys.
-#ifndef LANESORT_CPU_TUNING_H
-#define LANESORT_CPU_TUNING_H
+// The sizes at which the CPU back end changes method. tuning.c gives the reason for each value. Tests shrink
+// them to reach every path with few keys.
+#pragma once
 
-#include "core/arena.h"
-#include "core/sort_job.h"
-#include "kernels.h"
-#include "threads.h"
+#include "cpu/kernels/kernels.h"
 
 typedef struct cpu_tuning {
     const cpu_kernels *kernels;
-    size_t short_bytes;          // a segment with no more bytes of words needs no partition; at most 256 KB
-    size_t bucket_bytes;         // what a partition aims for
+    size_t direct_bytes;  // one thread sorts this many bytes of words without a partition
+    size_t bucket_bytes;  // what a partition aims for
+
+    // The workspace depends on the rest, so they are the same on every processor.
+    size_t short_bytes;          // a thread's scratch holds this many bytes of words twice; at most 256 KB
     size_t keys_per_thread;      // the least work that is worth a thread
+    size_t tally_length;         // the fewest keys that are searched for having few values
+    uint64_t question_interval;  // nanoseconds between two calls of the exec's `interrupted`
     unsigned min_position_bits;  // widens the positions of 4- and 8-byte keys, as huge segments do
 } cpu_tuning;
 
-// For this processor.
-cpu_tuning cpu_default_tuning(void);
+// For the instruction sets that this processor has, the widest first. NULL after the last.
+const cpu_tuning *cpu_supported_tuning(size_t index);
 
-// The threads to plan a workspace for. It ignores the affinity mask, which may change between the query and
-// the run.
-static inline size_t most_threads_for(const cpu_tuning *tuning, size_t keys, uint32_t threads) {
-    const size_t worthwhile = max_of(keys / tuning->keys_per_thread, 1);
-    return min_of(worthwhile, threads ? min_of(threads, MAX_THREADS) : MAX_THREADS);
-}
-
-void cpu_sort_tuned(const sort_job *job, uint32_t threads, const cpu_tuning *tuning, arena *workspace);
-
-#endif
+// The first of those, or the one that the environment variable LANESORT_CPU_ISA names.
+const cpu_tuning *cpu_default_tuning(void);

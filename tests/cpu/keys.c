@@ -35,8 +35,11 @@ static void generate_scattered(char *keys, size_t count, const key_order *order,
                                uint64_t *state) {
     const uint64_t centres[] = {random_bits(state), special_key(order, state), special_key(order, state)};
     const uint64_t radius = (uint64_t)1 << random_below(state, (size_t)6 * order->width);
+    const size_t values = 1 + random_below(state, 1 + count / 40);
     for (size_t i = 0; i < count; i++) {
         uint64_t bits = random_bits(state);
+        if (shape == KEYS_HUNDREDS) bits = centres[1] + random_below(state, 1 + bits % values) * centres[0];
+        if (shape == KEYS_DENSE) bits = centres[1] + bits % (4 * values);
         if (shape == KEYS_SPECIAL) bits = special_key(order, state);
         if (shape == KEYS_FEW) bits = centres[bits % 3];
         if (shape == KEYS_SKEWED) bits >>= 63 - random_below(state, 8 * order->width - 1);

@@ -1,15 +1,18 @@
 #include "trial.h"
 
-#include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/element.h"
 #include "core/types.h"
+#include "cpu/lexsort/lexsort.h"
+#include "cpu/sort/sort.h"
+#include "cpu/unique/unique.h"
 
 // Allocations have their exact size, for AddressSanitizer to guard.
 static char *allocate(size_t size) {
     char *memory = malloc(size ? size : 1);
-    CHECK(memory);
+    if (!memory) abort();
     return memset(memory, 0xa5, size);
 }
 
@@ -38,9 +41,9 @@ static void add_output(array *self, destination where) {
     self->expected = duplicate(self->out, self->size);
 }
 
-static bool check_and_free(array *self) {
+static bool check_and_free(array *self, bool complete) {
     const bool input_right = self->in == self->out || memcmp(self->in, self->original, self->size) == 0;
-    const bool output_right = !self->out || memcmp(self->out, self->expected, self->size) == 0;
+    const bool output_right = !self->out || !complete || memcmp(self->out, self->expected, self->size) == 0;
     if (self->out != self->in) free(self->out);
     free(self->in);
     free(self->original);
@@ -50,28 +53,28 @@ static bool check_and_free(array *self) {
 
 enum { KEYS, INDICES, FIRST_PAYLOAD, MAX_ARRAYS = FIRST_PAYLOAD + MAX_PAYLOADS };
 
-typedef struct ranked {
-    uint64_t rank, position;
-} ranked;
+typedef struct ordered_key {
+    uint64_t bits, position;
+} ordered_key;
 
-static int compare_ranked(const void *left, const void *right) {
-    const ranked *a = left;
-    const ranked *b = right;
-    if (a->rank != b->rank) return a->rank < b->rank ? -1 : 1;
+static int compare_ordered_key(const void *left, const void *right) {
+    const ordered_key *a = left;
+    const ordered_key *b = right;
+    if (a->bits != b->bits) return a->bits < b->bits ? -1 : 1;
     return a->position < b->position ? -1 : 1;
 }
 
-// Fills in what is expected of one lane. With segments the lane is the whole array.
-static void expect_lane(const sort_job *job, array *arrays, size_t first, ranked *order) {
+// Fills in what is expected of one row. With segments the row is the whole array.
+static void expect_row(const sort_job *job, array *arrays, size_t first, ordered_key *order) {
     for (size_t i = 0; i < job->length; i++) {
-        order[i] = (ranked){
+        order[i] = (ordered_key){
             ordered_bits(&job->order, element_load(job->keys, first + i * job->inner, job->order.width)), i};
     }
-    if (!job->offsets) qsort(order, job->length, sizeof *order, compare_ranked);
+    if (!job->offsets) qsort(order, job->length, sizeof *order, compare_ordered_key);
     for (size_t i = 0; job->offsets && i < job->segments; i++) {
         const size_t start = element_load(job->offsets, i, job->offset_width);
         qsort(order + start, element_load(job->offsets, i + 1, job->offset_width) - start, sizeof *order,
-              compare_ranked);
+              compare_ordered_key);
     }
     for (size_t a = 0; a < FIRST_PAYLOAD + job->payload_count; a++) {
         const size_t width = arrays[a].width;
@@ -96,17 +99,23 @@ static char *make_offsets(const trial *self, uint64_t *state) {
     return offsets;
 }
 
-static void run(const sort_job *job, const trial *self) {
-    arena counter = arena_for_counting();
-    cpu_sort_tuned(job, self->threads, &self->tuning, &counter);
-    char *memory = allocate(arena_size(&counter));
-    arena workspace = arena_over(memory);
-    cpu_sort_tuned(job, self->threads, &self->tuning, &workspace);
-    CHECK(workspace.peak == counter.peak);
+lanesort_status run_tuned(const sort_job *sort, const unique_job *unique, const lexsort_job *lexsort,
+                          const lanesort_exec *exec, const cpu_tuning *tuning) {
+    cpu_call call = cpu_begin(exec);
+    call.tuning = tuning;
+    arena arenas[2] = {arena_for_counting()};
+    char *memory = NULL;
+    for (arena *workspace = arenas; workspace < arenas + 2; workspace++) {
+        if (!workspace->counting) *workspace = arena_over(memory = allocate(arena_size(arenas)));
+        if (sort) cpu_run_sort(&call, sort, workspace);
+        if (unique) cpu_run_unique(&call, unique, workspace);
+        if (lexsort) cpu_run_lexsort(&call, lexsort, NULL, workspace);
+    }
     free(memory);
+    return arenas[1].peak <= arenas[0].peak ? cpu_end(&call) : LANESORT_WORKSPACE_TOO_SMALL;
 }
 
-bool trial_passes(const trial *self) {
+outcome run_trial(const trial *self) {
     uint64_t state = self->seed;
     const size_t stride = self->length * self->inner + self->gap;
     const size_t elements = self->rows * stride - self->gap;
@@ -144,20 +153,17 @@ bool trial_passes(const trial *self) {
         .segments = self->segments,
     };
 
-    void *sorted = allocate(job.length * sizeof(ranked));
-    for (size_t lane = 0; lane < job.rows * job.inner; lane++) {
-        expect_lane(&job, arrays, lane / job.inner * stride + lane % job.inner, sorted);
+    void *sorted = allocate(job.length * sizeof(ordered_key));
+    for (size_t row = 0; row < job.rows * job.inner; row++) {
+        expect_row(&job, arrays, row / job.inner * stride + row % job.inner, sorted);
     }
     free(sorted);
-    run(&job, self);
+    const lanesort_status status = run_tuned(&job, NULL, NULL, &self->exec, &self->tuning);
     free(offsets);
 
     bool right = true;
-    for (size_t a = 0; a < FIRST_PAYLOAD + self->payload_count; a++) right &= check_and_free(&arrays[a]);
-    if (!right) {
-        fprintf(stderr, "wrong: seed %" PRIu64 ", %s, shape %d, %zu x %zu x %zu, %zu segments, %u threads\n",
-                self->seed, lanesort_type_name(self->type), (int)self->shape, self->rows, self->length,
-                self->inner, self->segments, self->threads);
-    }
-    return right;
+    for (size_t a = 0; a < FIRST_PAYLOAD + self->payload_count; a++)
+        right &= check_and_free(&arrays[a], status == LANESORT_OK);
+    if (!right || (status != LANESORT_OK && status != LANESORT_INTERRUPTED)) return WRONG;
+    return status == LANESORT_OK ? RIGHT : INTERRUPTED;
 }

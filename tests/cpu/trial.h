@@ -1,27 +1,24 @@
-// One sort of generated arrays by the CPU back end, checked bit for bit against a comparison sort by rank.
-#ifndef LANESORT_TESTS_CPU_TRIAL_H
-#define LANESORT_TESTS_CPU_TRIAL_H
+// One sort of generated arrays by the CPU back end, checked bit for bit against a comparison sort.
+#pragma once
 
-#include <stdio.h>
-#include <stdlib.h>
-
+#include "core/lexsort_job.h"
+#include "core/sort_job.h"
+#include "core/unique_job.h"
 #include "cpu/tuning.h"
 
-#define CHECK(condition)                                                            \
-    do {                                                                            \
-        if (!(condition)) {                                                         \
-            fprintf(stderr, "%s:%d: failed: %s\n", __FILE__, __LINE__, #condition); \
-            abort();                                                                \
-        }                                                                           \
-    } while (0)
+// The one job that is not NULL runs with this tuning, on a workspace of exactly the size that it asks for.
+lanesort_status run_tuned(const sort_job *sort, const unique_job *unique, const lexsort_job *lexsort,
+                          const lanesort_exec *exec, const cpu_tuning *tuning);
 
 // Each is aimed at a method, or at a turn inside one.
 typedef enum key_shape {
     KEYS_UNIFORM,
-    KEYS_SPECIAL,    // zeros, NaNs, infinities and the extreme ranks
+    KEYS_SPECIAL,    // zeros, NaNs, infinities and the extremes
     KEYS_FEW,        // heavy ties
-    KEYS_SKEWED,     // crowds within crowds
-    KEYS_CLUSTERED,  // buckets that outgrow the spare array, and ranks that tie in all but their dropped bits
+    KEYS_HUNDREDS,   // widely spread values, about as many as a dictionary takes
+    KEYS_DENSE,      // values that lie close
+    KEYS_SKEWED,     // overfull cells and bins at every scale
+    KEYS_CLUSTERED,  // overfull buckets, and keys that tie in all but their dropped bits
     KEYS_MONOTONIC,
     KEYS_RUNS,  // rising, falling and unordered stretches
     KEY_SHAPE_COUNT
@@ -48,7 +45,7 @@ typedef struct trial {
     size_t payload_widths[MAX_PAYLOADS];
     destination payloads[MAX_PAYLOADS];
 
-    uint32_t threads;
+    lanesort_exec exec;
     cpu_tuning tuning;
 } trial;
 
@@ -57,7 +54,7 @@ static inline size_t random_below(uint64_t *state, size_t limit) { return random
 
 void generate_keys(void *keys, size_t count, const key_order *order, key_shape shape, uint64_t *state);
 
-// Prints the trial if its result is wrong.
-bool trial_passes(const trial *self);
+typedef enum outcome { RIGHT, WRONG, INTERRUPTED } outcome;
 
-#endif
+// An interrupted sort is wrong if it changed an input that is not also an output.
+outcome run_trial(const trial *self);

@@ -1,5 +1,4 @@
-// The only file that is compiled for AVX2 and BMI2.
-#define KERNELS_USE_AVX2
+#define VECTOR_BYTES 32
 #include "table.h"
 
-const cpu_kernels *cpu_avx2_kernels(void) { return &kernel_table; }
+const cpu_kernels cpu_avx2_kernels = KERNEL_TABLE;

@@ -1,8 +1,6 @@
 // Keys to words and back: ordered_bits, a vector at a time.
-#ifndef LANESORT_CPU_CODEC_H
-#define LANESORT_CPU_CODEC_H
+#pragma once
 
-#include "../kernels.h"
 #include "vector.h"
 
 // The compile-time part of a word_format.
@@ -16,7 +14,7 @@ SPECIALIZED vector negate_where(vector mask, vector a, size_t width) {
 }
 
 // Also makes `*lossy` non-zero if a key is.
-SPECIALIZED vector rank_keys(const key_order *order, vector bits, codec_shape shape, vector *lossy) {
+SPECIALIZED vector order_keys(const key_order *order, vector bits, codec_shape shape, vector *lossy) {
     const size_t width = shape.width;
     const vector flip = vector_of(order->flip, width);
     if (shape.kind == KEY_INTEGER) return bits ^ flip;
@@ -29,17 +27,17 @@ SPECIALIZED vector rank_keys(const key_order *order, vector bits, codec_shape sh
     const vector magnitude = bits & ~sign;
     const vector is_nan = vector_greater(magnitude, vector_of(order->infinity, width), width);
     const vector is_low = vector_equal((bits ^ flip) & sign, sign, width);
-    const vector rank = vector_add(sign, negate_where(is_low, magnitude, width), width);
+    const vector ordered = vector_add(sign, negate_where(is_low, magnitude, width), width);
     *lossy |= is_nan | vector_equal(bits, sign, width);
-    return (is_nan & vector_of(order->ordered_nan, width)) | (~is_nan & rank);
+    return (is_nan & vector_of(order->ordered_nan, width)) | (~is_nan & ordered);
 }
 
-SPECIALIZED vector unrank_keys(const key_order *order, vector rank, codec_shape shape) {
+SPECIALIZED vector restore_keys(const key_order *order, vector ordered, codec_shape shape) {
     const size_t width = shape.width;
-    if (shape.kind != KEY_FLOAT) return rank ^ vector_of(order->flip, width);
+    if (shape.kind != KEY_FLOAT) return ordered ^ vector_of(order->flip, width);
     const vector sign = vector_of(order->sign, width);
     const vector descending = vector_of(order->flip ? UINT64_MAX : 0, width);
-    const vector value = negate_where(descending, vector_subtract(rank, sign, width), width);
+    const vector value = negate_where(descending, vector_subtract(ordered, sign, width), width);
     return negate_where(vector_equal(value & sign, sign, width), value, width) | (value & sign);
 }
 
@@ -57,24 +55,24 @@ SPECIALIZED void convert_vector(const word_format *format, codec_call call, size
     const size_t width = shape.width;
     const vector base = vector_of(format->base, width);
     if (call.direction == DECODE) {
-        vector rank = vector_load(call.from, i, count, width, width);
+        vector ordered = vector_load(call.from, i, count, width, width);
         if (format->position_bits) {
-            rank = vector_shift_right(rank, format->position_bits, width);
-            rank = vector_add(vector_shift_left(rank, format->dropped_bits, width), base, width);
+            ordered = vector_shift_right(ordered, vector_of(format->position_bits, width), width);
+            ordered = vector_add(vector_shift_left(ordered, vector_of(format->dropped_bits, width), width),
+                                 base, width);
         }
-        vector_store(call.to, i, count, shape.key_width, width, unrank_keys(format->order, rank, shape));
+        vector_store(call.to, i, count, shape.key_width, width, restore_keys(format->order, ordered, shape));
         return;
     }
     // Callers work a block at a time, in bursts that the hardware's prefetcher does not keep ahead of.
     __builtin_prefetch((const char *)call.from + (i + BLOCK_LENGTH) * shape.key_width);
     vector word =
-        rank_keys(format->order, vector_load(call.from, i, count, shape.key_width, width), shape, lossy);
+        order_keys(format->order, vector_load(call.from, i, count, shape.key_width, width), shape, lossy);
     if (format->position_bits) {
         word = vector_subtract(word, base, width);
-        *lossy |= word & vector_of(((uint64_t)1 << format->dropped_bits) - 1, width) &
-                  vector_first_lanes(count, width);
-        word = vector_shift_right(word, format->dropped_bits, width);
-        word = vector_shift_left(word, format->position_bits, width) |
+        *lossy |= word & vector_of(low_bits(format->dropped_bits), width) & vector_first_lanes(count, width);
+        word = vector_shift_right(word, vector_of(format->dropped_bits, width), width);
+        word = vector_shift_left(word, vector_of(format->position_bits, width), width) |
                vector_add(vector_of(call.first_position + i, width), vector_lane_numbers(width), width);
     }
     vector_store(call.to, i, count, width, width, word);
@@ -135,7 +133,7 @@ SPECIALIZED void extract_indices_as(const void *words, size_t count, size_t word
 
 static inline void extract_indices(const word_format *format, const void *words, size_t count,
                                    size_t first_index, void *indices, size_t index_width) {
-    const uint64_t mask = position_mask(format);
+    const uint64_t mask = low_bits(format->position_bits);
     if (format->width == 4 && index_width == 4) {
         extract_indices_as(words, count, 4, mask, first_index, indices, 4);
     } else if (format->width == 4) {
@@ -146,5 +144,3 @@ static inline void extract_indices(const word_format *format, const void *words,
         extract_indices_as(words, count, 8, mask, first_index, indices, 8);
     }
 }
-
-#endif

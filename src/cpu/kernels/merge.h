@@ -1,10 +1,8 @@
 // Merges two sorted arrays with the last phase of a bitonic network.
-#ifndef LANESORT_CPU_MERGE_H
-#define LANESORT_CPU_MERGE_H
+#pragma once
 
 #include <string.h>
 
-#include "../kernels.h"
 #include "network.h"
 
 // Writes the lower half of MERGE_PADDING words from each side, and returns how many of them were b's. The
@@ -27,9 +25,7 @@ SPECIALIZED size_t merge_step(const char *a, const char *b, size_t width, void *
         const size_t distance = MERGE_PADDING >> step;
         network_step(words, vectors, distance >= lanes ? distance / lanes : distance * vectors, width);
     }
-    UNROLLED for (size_t i = 0; i < vectors; i++) {
-        vector_store(merged, i * lanes, lanes, width, width, vector_comparable(words[i], width));
-    }
+    UNROLLED for (size_t i = 0; i < vectors; i++) store_comparable(merged, i * lanes, width, words[i]);
     return from_b;
 }
 
@@ -53,5 +49,3 @@ static inline void merge(const void *a, size_t a_count, const void *b, size_t b_
                          void *merged) {
     width == 4 ? merge_as(a, a_count, b, b_count, 4, merged) : merge_as(a, a_count, b, b_count, 8, merged);
 }
-
-#endif

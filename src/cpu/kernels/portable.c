@@ -1,3 +1,4 @@
+#define VECTOR_BYTES 8
 #include "table.h"
 
-const cpu_kernels *cpu_portable_kernels(void) { return &kernel_table; }
+const cpu_kernels cpu_portable_kernels = KERNEL_TABLE;

@@ -1,8 +1,6 @@
 // What a look at words tells before they move: their range, their order, their cells.
-#ifndef LANESORT_CPU_SURVEY_H
-#define LANESORT_CPU_SURVEY_H
+#pragma once
 
-#include "../kernels.h"
 #include "vector.h"
 
 SPECIALIZED word_span find_span_as(const void *words, size_t count, size_t width) {
@@ -20,10 +18,11 @@ SPECIALIZED word_span find_span_as(const void *words, size_t count, size_t width
         high = vector_max(high, vector_max(a, b, width), width);
     }
     char extremes[2 * sizeof(vector)];
-    vector_store(extremes, 0, lanes, width, width, vector_comparable(low, width));
-    vector_store(extremes, lanes, lanes, width, width, vector_comparable(high, width));
-    for (size_t lane = 0; lane < 2 * lanes; lane++) span_include(&span, element_load(extremes, lane, width));
-    for (; i < count; i++) span_include(&span, element_load(words, i, width));
+    store_comparable(extremes, 0, width, low);
+    store_comparable(extremes, lanes, width, high);
+    for (size_t lane = 0; lane < 2 * lanes; lane++)
+        span = span_with(span, element_load(extremes, lane, width));
+    for (; i < count; i++) span = span_with(span, element_load(words, i, width));
     return span;
 }
 
@@ -43,8 +42,8 @@ SPECIALIZED word_trend find_trend_as(const void *words, size_t count, size_t wid
         vector always_falls = vector_of(UINT64_MAX, width);
         for (const size_t end = min_of(i + STRETCH, count); i + lanes <= end; i += lanes) {
             __builtin_prefetch((const char *)words + (i + BLOCK_LENGTH) * width);
-            const vector before = vector_load(words, i - 1, lanes, width, width) ^ to_comparable;
-            const vector word = vector_load(words, i, lanes, width, width) ^ to_comparable;
+            const vector before = load_words(words, i - 1, width) ^ to_comparable;
+            const vector word = load_words(words, i, width) ^ to_comparable;
             rises |= vector_greater(word, before, width);
             falls |= vector_greater(before, word, width);
             always_falls &= vector_greater(before, word, width);
@@ -68,9 +67,9 @@ static inline size_t find_tie(const void *words, size_t count, unsigned position
     const size_t lanes = vector_lanes(8);
     size_t i = 0;
     for (; i + lanes < count; i += lanes) {
-        const vector differences =
-            vector_load(words, i, lanes, 8, 8) ^ vector_load(words, i + 1, lanes, 8, 8);
-        if (vector_any(vector_equal(vector_shift_right(differences, position_bits, 8), vector_of(0, 8), 8))) {
+        const vector differences = load_words(words, i, 8) ^ load_words(words, i + 1, 8);
+        if (vector_any(vector_equal(vector_shift_right(differences, vector_of(position_bits, 8), 8),
+                                    vector_of(0, 8), 8))) {
             break;
         }
     }
@@ -80,30 +79,47 @@ static inline size_t find_tie(const void *words, size_t count, unsigned position
     return count;
 }
 
-SPECIALIZED vector find_cells(cell_grid grid, vector ranks, size_t width) {
-    const vector low = vector_comparable(vector_of(grid.low, width), width);
-    const vector high = vector_comparable(vector_of(grid.high, width), width);
-    const vector clamped = vector_min(vector_max(vector_comparable(ranks, width), low, width), high, width);
-    return vector_shift_right(vector_subtract(clamped, low, width), grid.shift, width);
+SPECIALIZED vector find_cells(cell_grid grid, vector words, size_t width) {
+    const vector floor = vector_comparable(vector_of(grid.floor, width), width);
+    const vector reach = vector_comparable(vector_of(grid.reach, width), width);
+    // A comparable word minus a plain one is the comparable form of their difference.
+    const vector offset = vector_subtract(vector_max(vector_comparable(words, width), floor, width),
+                                          vector_of(grid.low, width), width);
+    return vector_shift_right(vector_comparable(vector_min(offset, reach, width), width),
+                              vector_of(grid.shift, width), width);
 }
 
-SPECIALIZED bool classify_as(cell_grid grid, const void *ranks, size_t count, size_t width, uint32_t *cells) {
+SPECIALIZED bool classify_as(cell_grid grid, const void *words, size_t count, size_t width, uint32_t *cells) {
     const size_t lanes = vector_lanes(width);
-    const vector first = find_cells(grid, vector_of(element_load(ranks, 0, width), width), width);
+    const vector first = find_cells(grid, vector_of(element_load(words, 0, width), width), width);
     vector differences = vector_of(0, width);
     for (size_t i = 0; i < count; i += lanes) {
         const size_t present = min_of(lanes, count - i);
-        const vector found = find_cells(grid, vector_load(ranks, i, present, width, width), width);
+        const vector found = find_cells(grid, vector_load(words, i, present, width, width), width);
         vector_store(cells, i, present, sizeof *cells, width, found);
         differences |= (found ^ first) & vector_first_lanes(present, width);
     }
     return !vector_any(differences);
 }
 
-static inline bool classify(const cell_grid *grid, const void *ranks, size_t count, size_t width,
-                            uint32_t *cells) {
-    return width == 4 ? classify_as(*grid, ranks, count, 4, cells)
-                      : classify_as(*grid, ranks, count, 8, cells);
+// Plain C, which compilers turn into vector code where the instruction set counts leading zeros.
+SPECIALIZED bool classify_by_logarithm(uint64_t centre, const void *words, size_t count, size_t width,
+                                       uint32_t *restrict cells) {
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t word = element_load(words, i, width), below = -(uint64_t)(word < centre);
+        const uint64_t distance = (word - centre) ^ below;
+        const uint64_t exponent =
+            (uint64_t)(63 - MANTISSA_BITS - __builtin_clzll(distance | 1 << MANTISSA_BITS));
+        cells[i] = (uint32_t)(CENTRE_CELL + (((exponent << MANTISSA_BITS) + (distance >> exponent)) ^ below));
+    }
+    return false;
 }
 
-#endif
+static inline bool classify(const cell_grid *grid, const void *words, size_t count, size_t width,
+                            uint32_t *cells) {
+    if (grid->logarithmic)
+        return width == 4 ? classify_by_logarithm(grid->low, words, count, 4, cells)
+                          : classify_by_logarithm(grid->low, words, count, 8, cells);
+    return width == 4 ? classify_as(*grid, words, count, 4, cells)
+                      : classify_as(*grid, words, count, 8, cells);
+}

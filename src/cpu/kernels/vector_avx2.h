@@ -1,47 +1,11 @@
 // Vectors of words in AVX2. vector_portable.h documents the operations.
-#ifndef LANESORT_CPU_VECTOR_AVX2_H
-#define LANESORT_CPU_VECTOR_AVX2_H
+#pragma once
 
-#include <immintrin.h>
-#include <stdbool.h>
 #include <string.h>
 
-#include "core/element.h"
+#include "vector_x86.h"
 
-typedef __m256i vector;
-
-// Half of the 16 registers, which leaves room for a comparison's temporaries.
-enum { WINDOW_VECTORS = 8 };
-
-SPECIALIZED size_t vector_lanes(size_t width) { return sizeof(vector) / width; }
-
-SPECIALIZED vector vector_of(uint64_t value, size_t width) {
-    return width == 4 ? _mm256_set1_epi32((int)value) : _mm256_set1_epi64x((long long)value);
-}
-
-SPECIALIZED vector vector_lane_numbers(size_t width) {
-    return width == 4 ? _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7) : _mm256_setr_epi64x(0, 1, 2, 3);
-}
-
-SPECIALIZED vector vector_add(vector a, vector b, size_t width) {
-    return width == 4 ? _mm256_add_epi32(a, b) : _mm256_add_epi64(a, b);
-}
-
-SPECIALIZED vector vector_subtract(vector a, vector b, size_t width) {
-    return width == 4 ? _mm256_sub_epi32(a, b) : _mm256_sub_epi64(a, b);
-}
-
-SPECIALIZED vector vector_shift_left(vector a, unsigned bits, size_t width) {
-    return width == 4 ? _mm256_sllv_epi32(a, vector_of(bits, 4)) : _mm256_sllv_epi64(a, vector_of(bits, 8));
-}
-
-SPECIALIZED vector vector_shift_right(vector a, unsigned bits, size_t width) {
-    return width == 4 ? _mm256_srlv_epi32(a, vector_of(bits, 4)) : _mm256_srlv_epi64(a, vector_of(bits, 8));
-}
-
-SPECIALIZED vector vector_equal(vector a, vector b, size_t width) {
-    return width == 4 ? _mm256_cmpeq_epi32(a, b) : _mm256_cmpeq_epi64(a, b);
-}
+enum { WINDOW_VECTORS = 8, SPLIT_VECTORS = 8, BINNED_WIDTHS = 12 };
 
 SPECIALIZED bool vector_any(vector a) { return !_mm256_testz_si256(a, a); }
 
@@ -66,10 +30,6 @@ SPECIALIZED vector vector_min(vector a, vector b, size_t width) {
 SPECIALIZED vector vector_max(vector a, vector b, size_t width) {
     if (width == 4) return _mm256_max_epi32(a, b);
     return b ^ ((a ^ b) & vector_greater(a, b, 8));
-}
-
-SPECIALIZED vector vector_first_lanes(size_t count, size_t width) {
-    return vector_greater(vector_of(count, width), vector_lane_numbers(width), width);
 }
 
 // Reads `size` <= 32 bytes, and zeros after them.
@@ -120,28 +80,17 @@ SPECIALIZED void vector_store(void *array, size_t i, size_t count, size_t elemen
 }
 
 SPECIALIZED vector vector_swap_lanes(vector a, size_t flipped, size_t width) {
-    switch (flipped * width / 4) {
-    case 0:
-        return a;
-    case 1:
-        return _mm256_shuffle_epi32(a, 0xb1);
-    case 2:
-        return _mm256_shuffle_epi32(a, 0x4e);
-    case 3:
-        return _mm256_shuffle_epi32(a, 0x1b);
-    case 4:
-        return _mm256_permute2x128_si256(a, a, 0x01);
-    case 6:
-        return _mm256_shuffle_epi32(_mm256_permute2x128_si256(a, a, 0x01), 0x4e);
-    default:
-        return _mm256_shuffle_epi32(_mm256_permute2x128_si256(a, a, 0x01), 0x1b);
-    }
+    const size_t bytes = flipped * width;
+    if (bytes & 16) a = _mm256_permute2x128_si256(a, a, 0x01);
+    if (bytes % 16 == 4) return _mm256_shuffle_epi32(a, 0xb1);
+    if (bytes % 16 == 8) return _mm256_shuffle_epi32(a, 0x4e);
+    return bytes % 16 ? _mm256_shuffle_epi32(a, 0x1b) : a;
 }
 
-SPECIALIZED vector vector_blend_lanes(vector if_clear, vector if_set, size_t bit, size_t width) {
-    if (bit * width == 4) return _mm256_blend_epi32(if_clear, if_set, 0xaa);
-    if (bit * width == 8) return _mm256_blend_epi32(if_clear, if_set, 0xcc);
-    return _mm256_blend_epi32(if_clear, if_set, 0xf0);
+SPECIALIZED vector vector_order_lanes(vector a, vector b, size_t bit, size_t width) {
+    const vector low = vector_min(a, b, width), high = vector_max(a, b, width);
+    if (bit * width == 4) return _mm256_blend_epi32(low, high, 0xaa);
+    return bit * width == 8 ? _mm256_blend_epi32(low, high, 0xcc) : _mm256_blend_epi32(low, high, 0xf0);
 }
 
 SPECIALIZED void vector_interleave(vector a, vector b, size_t width, vector *pair) {
@@ -151,4 +100,13 @@ SPECIALIZED void vector_interleave(vector a, vector b, size_t width, vector *pai
     pair[1] = _mm256_permute2x128_si256(low, high, 0x31);
 }
 
-#endif
+SPECIALIZED size_t vector_split(vector a, vector pivot, size_t width, char *low, char *high_end) {
+    const vector is_high = vector_greater(vector_comparable(a, width), pivot, width);
+    const unsigned mask = (unsigned)_mm256_movemask_ps((__m256)is_high);
+    const vector order =
+        (vector)((lanes32)vector_of(SPLIT_ORDERS[mask], 4) >> 4 * (lanes32)vector_lane_numbers(4));
+    a = _mm256_permutevar8x32_epi32(a, order);
+    _mm256_storeu_si256((void *)low, a);
+    _mm256_storeu_si256((void *)(high_end - sizeof a), a);
+    return (size_t)__builtin_popcount(mask) * 4;
+}

@@ -1,15 +1,16 @@
 // Vectors of words in plain C: a vector has one lane. `width` is the bytes in a lane, 4 or 8. Vectors also
 // take the operators &, |, ^ and ~. A mask is a vector whose lanes are all ones or all zeros.
-#ifndef LANESORT_CPU_VECTOR_PORTABLE_H
-#define LANESORT_CPU_VECTOR_PORTABLE_H
+#pragma once
 
-#include <stdbool.h>
-
-#include "core/element.h"
+#include "kernels.h"
 
 typedef uint64_t vector;
 
-enum { WINDOW_VECTORS = 16 };
+enum {
+    WINDOW_VECTORS = 16,  // the network that sorts neighbouring bins; it must fit the registers
+    SPLIT_VECTORS = 8,    // what a split reads between two choices of an end; at most 8
+    BINNED_WIDTHS = 12,   // the sum of the widths at which dealing words into bins beats the splits it saves
+};
 
 SPECIALIZED size_t vector_lanes(size_t width) {
     (void)width;
@@ -20,10 +21,10 @@ SPECIALIZED vector vector_of(uint64_t value, size_t width) { return width == 4 ?
 SPECIALIZED vector vector_lane_numbers(size_t width) { return vector_of(0, width); }
 SPECIALIZED vector vector_add(vector a, vector b, size_t width) { return vector_of(a + b, width); }
 SPECIALIZED vector vector_subtract(vector a, vector b, size_t width) { return vector_of(a - b, width); }
-SPECIALIZED vector vector_shift_left(vector a, unsigned bits, size_t width) {
+SPECIALIZED vector vector_shift_left(vector a, vector bits, size_t width) {
     return vector_of(a << bits, width);
 }
-SPECIALIZED vector vector_shift_right(vector a, unsigned bits, size_t width) {
+SPECIALIZED vector vector_shift_right(vector a, vector bits, size_t width) {
     return vector_of(a >> bits, width);
 }
 SPECIALIZED vector vector_equal(vector a, vector b, size_t width) {
@@ -66,11 +67,10 @@ SPECIALIZED vector vector_swap_lanes(vector a, size_t flipped, size_t width) {
     return vector_of(a, width);
 }
 
-// Chooses by one bit of the lane's number.
-SPECIALIZED vector vector_blend_lanes(vector if_clear, vector if_set, size_t bit, size_t width) {
-    (void)if_set;
+// The maximum in the lanes whose number has `bit` set, and the minimum in the others.
+SPECIALIZED vector vector_order_lanes(vector a, vector b, size_t bit, size_t width) {
     (void)bit;
-    return vector_of(if_clear, width);
+    return vector_min(a, b, width);
 }
 
 // Fills two vectors with lanes from `a` and `b` in turn.
@@ -79,4 +79,10 @@ SPECIALIZED void vector_interleave(vector a, vector b, size_t width, vector *pai
     pair[1] = vector_of(b, width);
 }
 
-#endif
+// Writes the words up to the comparable `pivot` from `low` on, in order, and the others so that they end at
+// `high_end`. Returns the bytes of those others. It may spoil a whole vector at each place.
+SPECIALIZED size_t vector_split(vector a, vector pivot, size_t width, char *low, char *high_end) {
+    element_store(low, 0, width, a);
+    element_store(high_end - width, 0, width, a);
+    return (a > pivot) * width;
+}

@@ -1,0 +1,77 @@
+// The step of a quicksort, in place and a vector at a time.
+#pragma once
+
+#include "network.h"
+
+// Split words grow from both ends of the array towards each other.
+typedef struct split_ends {
+    char *low, *high;
+} split_ends;
+
+SPECIALIZED void split_vector(split_ends *ends, vector words, vector pivot, size_t width) {
+    const size_t high_bytes = vector_split(words, pivot, width, ends->low, ends->high);
+    ends->low += vector_lanes(width) * width - high_bytes;
+    ends->high -= high_bytes;
+}
+
+// A batch from each end waits aside, which leaves room for two. Each further batch is read from the end that
+// has less room, so both have enough for it.
+SPECIALIZED size_t split_as(char *words, size_t count, size_t width, uint64_t pivot_word) {
+    const size_t lanes = vector_lanes(width), step = lanes * width, batch = SPLIT_VECTORS * step;
+    const vector pivot = vector_comparable(vector_of(pivot_word, width), width);
+    split_ends ends = {words, words + count * width};
+    const char *front = ends.low + batch, *back = ends.high - batch;
+    vector waiting[2 * SPLIT_VECTORS];
+    UNROLLED for (size_t i = 0; i < SPLIT_VECTORS; i++) {
+        waiting[i] = load_words(words, i * lanes, width);
+        waiting[SPLIT_VECTORS + i] = load_words(back, i * lanes, width);
+    }
+
+    // The zeros that fill a partial vector come last among its low words, and are taken back.
+    const size_t odd = count % lanes;
+    if (odd) {
+        split_vector(&ends, vector_load(front, 0, odd, width, width), pivot, width);
+        ends.low -= step - odd * width;
+        front += odd * width;
+    }
+    for (; (size_t)(back - front) % batch; front += step)
+        split_vector(&ends, load_words(front, 0, width), pivot, width);
+    while (front != back) {
+        const char *from = front;
+        if ((size_t)(front - ends.low) <= batch) {
+            front += batch;
+        } else {
+            from = back -= batch;
+        }
+        vector next[SPLIT_VECTORS];
+        UNROLLED for (size_t i = 0; i < SPLIT_VECTORS; i++) next[i] = load_words(from, i * lanes, width);
+        UNROLLED for (size_t i = 0; i < SPLIT_VECTORS; i++) split_vector(&ends, next[i], pivot, width);
+    }
+    UNROLLED for (size_t i = 0; i < 2 * (size_t)SPLIT_VECTORS; i++)
+        split_vector(&ends, waiting[i], pivot, width);
+    return (size_t)(ends.low - words) / width;
+}
+
+__attribute__((noinline)) static size_t split(void *words, size_t count, size_t width, uint64_t pivot) {
+    return width == 4 ? split_as(words, count, 4, pivot) : split_as(words, count, 8, pivot);
+}
+
+SPECIALIZED vector median_of_three(vector a, vector b, vector c, size_t width) {
+    return vector_max(vector_min(a, b, width), vector_min(vector_max(a, b, width), c, width), width);
+}
+
+// In each lane, the median of three words that lie `gap` apart.
+SPECIALIZED vector sample_three(const char *words, size_t first, size_t gap, size_t width) {
+    return median_of_three(load_comparable(words, first, width), load_comparable(words, first + gap, width),
+                           load_comparable(words, first + 2 * gap, width), width);
+}
+
+// Writes one sorted vector of words near the median: each lane is a median of nine.
+SPECIALIZED void sample_medians(const char *words, size_t count, size_t width, void *sample) {
+    const size_t gap = (count - vector_lanes(width)) / 8;
+    vector medians =
+        median_of_three(sample_three(words, 0, 3 * gap, width), sample_three(words, gap, 3 * gap, width),
+                        sample_three(words, 2 * gap, 3 * gap, width), width);
+    network_sort_vectors(&medians, 1, width);
+    store_comparable(sample, 0, width, medians);
+}

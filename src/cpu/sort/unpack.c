@@ -1,0 +1,114 @@
+// From sorted words to keys and a permutation.
+#include "cpu/sort/words.h"
+
+// Keys that tie with different bits, which are zeros and NaNs, have lost those bits in words without
+// positions.
+static bool restores_keys(const word_array *self) {
+    return self->format.lossy && !self->format.position_bits;
+}
+
+// Those bits must come from the input, so until then it cannot take the decoded keys.
+static bool spares_input(const word_array *self) {
+    return restores_keys(self) && self->keys_out == self->segment->keys.bits;
+}
+
+// Whether the entries overwrite other words than their own.
+static bool narrows_in_place(const word_array *self) {
+    return self->format.position_bits && self->order.entries == self->words &&
+           self->order.width < self->format.width;
+}
+
+bool cpu_unpacks_early(const word_array *self) { return !spares_input(self) && !narrows_in_place(self); }
+
+static void unpack_stretch(void *context, stretch part) {
+    const word_array *self = context;
+    const key_array *keys = &self->segment->keys;
+    const cpu_kernels *kernels = team_kernels(keys->team);
+    const bool decodes = yields_keys(self);
+    for (size_t start = part.start; start < part.end; start += BLOCK_LENGTH) {
+        const size_t count = min_of(BLOCK_LENGTH, part.end - start);
+        const char *words = self->words + start * self->format.width;
+        if (decodes)
+            kernels->decode(&self->format, words, count, self->keys_out + start * keys->order->width);
+        if (!self->format.position_bits) continue;
+        kernels->extract_indices(&self->format, words, count, self->segment->first_index,
+                                 self->order.entries + start * self->order.width, self->order.width);
+    }
+}
+
+void cpu_unpack_range(word_array self, size_t start, size_t end) {
+    self.words += start * self.format.width;
+    if (self.keys_out) self.keys_out += start * self.format.order->width;
+    if (self.format.position_bits) self.order.entries += start * self.order.width;
+    cpu_for_each_stretch(team_for(self.segment->keys.team, end - start), end - start, unpack_stretch, &self);
+}
+
+// Copies the zeros and the NaNs from the input, in its order, to their places among the decoded keys.
+typedef struct restoration {
+    const key_array *keys;
+    uint64_t classes[2];  // the ordered bits of the two
+    char *keys_out;       // NULL while they are only counted
+    size_t places[MAX_THREADS][2];
+} restoration;
+
+static void restore_stretch(void *context, stretch part) {
+    restoration *self = context;
+    const size_t key_width = self->keys->order->width, width = bare_format(self->keys->order).width;
+    const uint64_t zero = self->classes[0], nan = self->classes[1];
+    size_t places[] = {self->places[part.chunk][0], self->places[part.chunk][1]};
+    for (size_t start = part.start; start < part.end; start += BLOCK_LENGTH) {
+        WORD_BLOCK(words);
+        const size_t count = min_of(BLOCK_LENGTH, part.end - start);
+        encode_bare(self->keys, start, count, words);
+        for (size_t i = 0; i < count; i++) {
+            const uint64_t word = element_load(words, i, width == 4 ? 4 : 8);
+            if (word != zero && word != nan) continue;
+            const size_t place = places[word == nan]++;
+            if (self->keys_out)
+                element_store(self->keys_out, place, key_width,
+                              element_load(self->keys->bits, start + i, key_width));
+        }
+    }
+    for (size_t i = 0; i < 2; i++) self->places[part.chunk][i] = places[i];
+}
+
+// The first place in sorted keys whose ordered bits are at least `bits`.
+static size_t find_place(const key_array *sorted, uint64_t bits) {
+    size_t low = 0;
+    for (size_t step = power_of_two_from(sorted->length); step; step /= 2) {
+        if (low + step <= sorted->length && ordered_at(sorted, low + step - 1) < bits) low += step;
+    }
+    return low;
+}
+
+static void restore_lossy_keys(const key_array *keys, char *decoded) {
+    const key_order *order = keys->order;
+    restoration self = {.keys = keys,
+                        .classes = {ordered_bits(order, 0), ordered_bits(order, order->sign - 1)}};
+    if (keys->team.threads > 1) cpu_for_each_stretch(keys->team, keys->length, restore_stretch, &self);
+    for (size_t i = 0; i < 2; i++) {
+        size_t place = find_place(&(key_array){order, decoded, keys->length, keys->team}, self.classes[i]);
+        for (size_t chunk = 0; chunk < keys->team.threads; chunk++) {
+            const size_t count = self.places[chunk][i];
+            self.places[chunk][i] = place;
+            place += count;
+        }
+    }
+    self.keys_out = decoded;
+    cpu_for_each_stretch(keys->team, keys->length, restore_stretch, &self);
+}
+
+void cpu_unpack(const word_array *self) {
+    const key_array *keys = &self->segment->keys;
+    word_array staged = *self;
+    if (spares_input(self)) staged.keys_out = self->segment->buffer;
+
+    // Narrowed entries from place n to 2n overwrite only words before place n, so threads work in such waves.
+    const size_t first_wave = narrows_in_place(self) && keys->team.threads > 1 ? 1 : keys->length;
+    for (size_t start = 0, end = first_wave; !self->unpacked && start < keys->length; start = end, end *= 2) {
+        cpu_unpack_range(staged, start, min_of(end, keys->length));
+    }
+    if (!restores_keys(self) || keys->team.call->stopped) return;
+    restore_lossy_keys(keys, staged.keys_out);
+    cpu_copy(self->segment, self->keys_out, staged.keys_out, keys->order->width);
+}

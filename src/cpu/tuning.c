@@ -1,0 +1,48 @@
+#include "cpu/tuning.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static cpu_tuning supported[3];
+static size_t supported_count, preferred;
+
+static void support(const char *name, const cpu_kernels *kernels, size_t direct_bytes, size_t bucket_bytes) {
+    const char *wanted = getenv("LANESORT_CPU_ISA");
+    if (wanted && strcmp(wanted, name) == 0) preferred = supported_count;
+    supported[supported_count++] = (cpu_tuning){
+        .kernels = kernels,
+        .direct_bytes = direct_bytes,
+        .bucket_bytes = bucket_bytes,
+        .short_bytes = 256 << 10,       // the words and their copy fit L2
+        .keys_per_thread = 1 << 16,     // a few hundred microseconds, against tens to start a thread
+        .tally_length = 1 << 18,        // the sample that decides costs under 2% of the sort
+        .question_interval = 50000000,  // Python's answer may wait 5 ms for the interpreter's lock
+    };
+}
+
+static void survey_processor(void) {
+#ifdef __x86_64__
+    const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+    // Every processor with these three has the F and CD parts too. Its splits are faster than a partition's
+    // scalar stores until they wait for memory, so it partitions late, and into buckets as large as L2 holds.
+    if (has_avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512vl")) {
+        support("avx512", &cpu_avx512_kernels, 8 << 20, 512 << 10);
+    }
+    // The narrower kernels count a bucket into a copy, and the two must fit the L2 of older processors.
+    if (has_avx2) support("avx2", &cpu_avx2_kernels, 256 << 10, 128 << 10);
+#endif
+    support("portable", &cpu_portable_kernels, 256 << 10, 128 << 10);
+}
+
+const cpu_tuning *cpu_supported_tuning(size_t index) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, survey_processor);
+    return index < supported_count ? &supported[index] : NULL;
+}
+
+const cpu_tuning *cpu_default_tuning(void) {
+    const cpu_tuning *widest = cpu_supported_tuning(0);
+    return widest + preferred;
+}
