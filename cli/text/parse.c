@@ -18,6 +18,10 @@ typedef struct pass {
     const char *content;     /* the next line that is no filler, once a blank one has asked */
     const char *after_blank; /* the line after the latest blank one */
     span footer;             /* a table's first line of words after a blank one */
+
+    const char *first_short; /* the first row that lacks cells */
+    size_t joined;           /* the cells of the latest short rows, if they were one row */
+    bool omits_cells;        /* some short rows do not add up to a full one */
 } pass;
 
 size_t line_number(const reader *in, const char *place) {
@@ -112,6 +116,16 @@ static bool read_list_line(pass *self) {
 
 /* ---- Tables ---- */
 
+/* Short rows that always add up to full ones are rows with an unquoted line end in a cell. */
+static void note_width(pass *self, const char *line, size_t count) {
+    const size_t width = self->in->width;
+    if (count < width && !self->first_short) self->first_short = line;
+    if (count >= width && self->joined == 0) return;
+    self->joined += count - (self->joined > 0);
+    self->omits_cells |= self->joined > width || count >= width;
+    if (self->joined >= width) self->joined = 0;
+}
+
 /* More cells than the header has mean an unquoted delimiter, which may have shifted the key. Fewer are how
  * some programs write empty last cells. */
 static bool read_table_row(pass *self) {
@@ -149,6 +163,7 @@ static bool read_table_row(pass *self) {
         return REFUSE(in, line_content(line), "has %zu cell%s where the table has %zu", count,
                       count == 1 ? "" : "s", in->width);
     }
+    note_width(self, line, count);
     for (size_t i = 0; i < self->column_count; i++) {
         if (!column_add(in, &self->columns[i], keys[i])) return false;
     }
@@ -193,6 +208,10 @@ static bool read_rows(pass *self) {
         if (self->next - reported < PROGRESS_STEP) continue;
         progress_advance((uint64_t)(self->next - reported));
         reported = self->next;
+    }
+    if (self->first_short && !self->omits_cells && self->joined == 0) {
+        return REFUSE(in, line_content(self->first_short),
+                      "seems to go on in the next line; quote the cell that holds the line end");
     }
     for (size_t i = 0; i < self->column_count; i++) {
         if (!column_finish(in, &self->columns[i])) return false;

@@ -93,6 +93,7 @@ class Tables(CommandTest):
             "u,w\n1,2\n3,v\n": "'v' is not found",
             "v,v\n1,2\n": "names several",
             "n,v\nSmith, J,2\n": "line 2: .* has 3 cells where the table has 2",
+            "i,n,v,w\n1,a,2,3\n2,b\nc\nd,4,5\n": "line 3: '2,b' seems to go on in the next line",
             "n,v\na,1\nb;2\n": "line 3: .* has 1 cell",
             "n,v\na,1\n\nlost\nb,2\n": "line 4: 'lost' has 1 cell",
             'n,v\n"a,1\nb,2\n': "line 2: .* quote that does not close",
