@@ -15,7 +15,6 @@ def interrupt_soon():
     signal.signal(signal.SIGALRM, earlier)
 
 
-@pytest.mark.gpu
 def test_ctrl_c_ends_a_sort_early(device, interrupt_soon):
     where = {"device": "cuda", "memory_limit": 8 << 20} if device == "cuda" else {}
     keys = np.random.default_rng(0).random(1 << 24)
