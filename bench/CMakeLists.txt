@@ -27,7 +27,7 @@ add_executable(lanesort-bench native/call.cpp native/case.cpp native/internals.c
                cub_sort.o device.o)
 target_link_libraries(lanesort-bench PRIVATE lanesort-bench-keys lanesort_objects lanesort_driver lanesort_warnings)
 # internals.cpp stands between the library and these functions of its driver.
-target_link_options(lanesort-bench PRIVATE LINKER:--wrap=driver_launch,--wrap=driver_zero)
+target_link_options(lanesort-bench PRIVATE LINKER:--wrap=driver_open,--wrap=driver_launch,--wrap=driver_zero)
 
 # The two files run on any machine with a driver, from any folder that holds both.
 foreach(target lanesort-bench lanesort-bench-keys)

@@ -13,7 +13,7 @@ for program in sort_test top_k_test unique_test; do
     processes=()
     for seed in 2 3 4 5; do
         # Processes share a GPU in time slices, so a call can take long without hanging.
-        "$folder/$program" --target hopper,tiny --concurrent --threads 8 --cases "$cases" --max-length 2000000 \
+        "$folder/$program" --target own,tiny --concurrent --threads 8 --cases "$cases" --max-length 2000000 \
             --hang-seconds 120 "${@:3}" --seed $seed &
         processes[seed]=$!
     done

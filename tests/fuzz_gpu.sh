@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Compares every operation with its oracle on short inputs, on all three tuning rows, with one seed after
+# Compares every operation with its oracle on short inputs, on every tuning row, with one seed after
 # another until CASES cases have passed. It stops after the first seed that fails. Options go to the programs.
 #
 #     tests/fuzz_gpu.sh [FOLDER [CASES [OPTION...]]]
@@ -18,7 +18,7 @@ totals_line=$'(^|\n)([0-9]+) passed, [0-9]+ failed$'
 # Seed 1 is the one that the other tests use.
 for ((seed = 2; total < wanted && ${#failed[@]} == 0; seed++)); do
     for program in sort_test top_k_test unique_test; do
-        output=$("$folder/$program" --target hopper,portable,tiny --max-length 10000 --threads 4 "${@:3}" \
+        output=$("$folder/$program" --max-length 10000 --threads 4 "${@:3}" \
             --seed $seed 2>&1)
         status=$?
         passed=0

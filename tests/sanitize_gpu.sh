@@ -28,10 +28,10 @@ for tool in "${tools[@]}"; do
     for program in sort_test top_k_test unique_test; do
         if [[ $tool == racecheck ]]; then # by far the slowest
             check "$tool" $program tiny 20000 "$cases"
-            check "$tool" $program hopper 40000 $((cases / 3 + 1))
+            check "$tool" $program own 40000 $((cases / 3 + 1))
         else
             check "$tool" $program tiny 60000 $((4 * cases))
-            check "$tool" $program hopper 100000 "$cases"
+            check "$tool" $program own 100000 "$cases"
         fi
     done
 done

@@ -28,7 +28,8 @@ or 1e6. Every value may be a list with commas, and then all combinations run.
   --algorithm NAME     sort: auto, bitonic or radix
   --cub-bits BITS      sort: tell CUB that only the lowest bits vary
   --k K                top-k: how many (1)
-  --tuning ROW         take the tuning row hopper, portable or tiny (the card's own)
+  --tuning ROW         take the tuning row 227k, 163k, 99k, 64k or tiny (the card's own)
+  --confine            pad each block, so that no more run at once than on a card with the row's shared memory
   --set FIELD=A,B...   try these values of a tuning field; may be repeated
   --phases             also time each launch alone, which adds a few microseconds to each
   --calls              time calls back to back, so that the host's share counts
@@ -139,11 +140,9 @@ void print_usage() {
 }
 
 std::vector<Case> parse_cases(const Words &words) {
-    static const std::map<std::string, bool Case::*> flags = {{"--indices", &Case::indices},
-                                                              {"--descending", &Case::descending},
-                                                              {"--calls", &Case::calls},
-                                                              {"--phases", &Case::phases},
-                                                              {"--once", &Case::once}};
+    static const std::map<std::string, bool Case::*> flags = {
+        {"--indices", &Case::indices}, {"--descending", &Case::descending}, {"--calls", &Case::calls},
+        {"--confine", &Case::confine}, {"--phases", &Case::phases},         {"--once", &Case::once}};
     choose(words[0], {"sort", "top-k", "unique", "lexsort"});
     std::vector<Case> cases(1);
     cases[0].name = cases[0].operation = words[0];

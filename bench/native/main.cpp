@@ -115,7 +115,7 @@ void run_case(const Case &c) {
         for (const auto &[field, value] : setting)
             name.append(" --set ").append(field).append("=").append(std::to_string(value));
         attempt(name, [&] {
-            force_tuning(c.tuning, setting);
+            force_tuning(c.tuning, setting, c.confine);
             measure(name, c, call, reference);
         });
     }

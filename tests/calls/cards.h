@@ -3,14 +3,14 @@
 
 #include "emulator/emulator.h"
 
-// Multiprocessors, and shared memory a block and a multiprocessor.
+// Architecture, multiprocessors, shared memory a block and a multiprocessor, threads a multiprocessor.
 constexpr gpu_limits CARDS[] = {
-    {40, 64 << 10, 64 << 10},     // T4
-    {108, 163 << 10, 164 << 10},  // A100
-    {170, 99 << 10, 100 << 10},   // RTX 5090
-    {132, 227 << 10, 228 << 10},  // H100
-    {16, 227 << 10, 228 << 10},   // a seventh of one
-    {148, 227 << 10, 228 << 10},  // B200
+    {75, 40, 64 << 10, 64 << 10, 1024},      // T4
+    {80, 108, 163 << 10, 164 << 10, 2048},   // A100
+    {120, 170, 99 << 10, 100 << 10, 1536},   // RTX 5090
+    {90, 132, 227 << 10, 228 << 10, 2048},   // H100
+    {90, 16, 227 << 10, 228 << 10, 2048},    // a seventh of one
+    {100, 148, 227 << 10, 228 << 10, 2048},  // B200
 };
 
 // A query reads no array, so any distinct addresses do.

@@ -79,7 +79,7 @@ TEST_CASE("long pieces") {
     for (const char *pattern : {"uniform", "reversed"}) {
         INFO(std::string(pattern));
         Case spec = long_case(false, 300'001);
-        tuning_force(&TUNING_HOPPER);
+        tuning_force(&TUNING_227K);
         spec.pattern = &pattern_named(pattern);
         spec.ordering.type = &key_type(LANESORT_INT16);
         spec.keys_out = Output::separate;

@@ -77,7 +77,7 @@ void call(lanesort_status (*operation)(const Args *, const lanesort_exec *),
 // Calls check(path, type, random) on each back end with keys of each width.
 template <class Check>
 void on_each_path(Check check) {
-    tuning_force(&TUNING_HOPPER);
+    tuning_force(&TUNING_227K);
     Random random(1);
     for (const Path path : {Path::cpu, Path::device})
         for (const lanesort_type type : TYPES) {

@@ -178,6 +178,7 @@ void launch_twice() {
     CHECK(driver_load(&queue, launch.kernel) == LANESORT_OK);
     CHECK(queue.limits.multiprocessors == 101);
     CHECK(queue.limits.shared_per_block == MOCK_SHARED_SIZE);
+    CHECK(queue.limits.threads_per_multiprocessor == 2048);
     CHECK(driver_launch(&queue, &launch, "params") == LANESORT_OK);
     CHECK(mock->chained_launches == 0);
     launch.chained = true;

@@ -10,11 +10,10 @@ extern "C" {
 namespace emulator {
 
 // Few multiprocessors, so that persistent kernels loop on small inputs.
-constexpr gpu_limits SMALL_HOPPER = {3, 227 * 1024, 228 * 1024};
-constexpr gpu_limits SMALL_TURING = {3, 64 * 1024, 64 * 1024};
+constexpr gpu_limits SMALL_CARD = {90, 3, 227 << 10, 228 << 10, 2048};
 
 struct Device {
-    gpu_limits limits = SMALL_HOPPER;
+    gpu_limits limits = SMALL_CARD;
     uint64_t seed = 0;  // of the schedules, the dirt in memory and entropy()
 
     size_t available_memory = size_t{1} << 32;  // what the device says is free

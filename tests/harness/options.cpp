@@ -5,7 +5,8 @@
 #include <stdexcept>
 
 const char USAGE[] = R"(Runs seeded cases and compares the results, bit for bit, with an oracle.
-  --target LIST     hopper, portable, tiny (tuning rows; the default is all three) or cpu
+  --target LIST     cpu, or the tuning rows 227k, 163k, 99k, 64k and tiny; `own` is the card's own row
+                    (default: every row that fits the card)
   --suite LIST      of those below
   --type LIST       such as float32,int64
   --pattern LIST    such as uniform,zipf

@@ -14,7 +14,6 @@ struct Target {
     const char *name;
     const gpu_tuning *tuning;                // NULL for the CPU
     uint64_t longest, dense_up_to, repeats;  // as in Scale
-    bool by_default = true;
 };
 
 struct Platform {

@@ -2,10 +2,12 @@
 
 const Platform PLATFORM = {
     {
-        {"hopper", &TUNING_HOPPER, 5'600'000, 1 << 17, 12},
-        {"portable", &TUNING_PORTABLE, 5'600'000, 1 << 15, 2},
+        {"227k", &TUNING_227K, 5'600'000, 1 << 17, 12},
+        {"163k", &TUNING_163K, 5'600'000, 1 << 15, 2},
+        {"99k", &TUNING_99K, 5'600'000, 1 << 15, 2},
+        {"64k", &TUNING_64K, 5'600'000, 1 << 15, 2},
         {"tiny", &TUNING_TINY, 100'000, 100'000, 6},
-        {"cpu", nullptr, 600'000, 1 << 14, 6, false},
+        {"cpu", nullptr, 600'000, 1 << 14, 6},
     },
     false,
     20,

@@ -205,16 +205,27 @@ private:
     std::atomic<bool> device_lost_ = false;
 };
 
-bool is_selected(const Target &target, const Options &options) {
-    return options.targets.empty() ? target.by_default : lists(options.targets, target.name);
+// Without a card no row is left out, so that the run fails.
+std::vector<Target> select_targets(const Options &options) {
+    lanesort_gpu_info unused = {};
+    gpu_limits card = {};
+    const bool has_card = options.targets != "cpu" && driver_describe(0, &unused, &card) == LANESORT_OK;
+    std::vector<Target> targets;
+    for (const Target &target : PLATFORM.targets) {
+        const bool by_default = target.tuning && (!has_card || tuning_fits(target.tuning, &card));
+        const bool is_own = has_card && target.tuning == tuning_for(&card);
+        const bool is_listed =
+            lists(options.targets, target.name) || (is_own && lists(options.targets, "own"));
+        if (options.targets.empty() ? by_default : is_listed) targets.push_back(target);
+    }
+    return targets;
 }
 
 int list(const Options &options) {
-    for (const Target &target : PLATFORM.targets)
-        if (is_selected(target, options))
-            for (const Job &job : select_jobs(target, options))
-                std::printf("%s %s %zu, %zu elements: %s\n", target.name, job.suite, job.number,
-                            size_t{job.spec.elements}, job.spec.describe().c_str());
+    for (const Target &target : select_targets(options))
+        for (const Job &job : select_jobs(target, options))
+            std::printf("%s %s %zu, %zu elements: %s\n", target.name, job.suite, job.number,
+                        size_t{job.spec.elements}, job.spec.describe().c_str());
     return 0;
 }
 
@@ -230,9 +241,8 @@ uint64_t report_injections(const Runner &runner) {
 
 int run(const Options &options, const char *program) {
     Runner runner(options, program);
-    for (const Target &target : PLATFORM.targets) {
+    for (const Target &target : select_targets(options)) {
         if (runner.stopped()) break;
-        if (!is_selected(target, options)) continue;
         if (target.tuning) const Queue probe;  // fails once, and plainly, where there is no GPU
         // The CPU back end has threads of its own, and an injection would count another case's allocations.
         const bool parallel =

@@ -6,7 +6,7 @@ target_link_libraries(top_k_runner PUBLIC top_k_cases runner)
 
 add_case_programs(top_k top_k_runner)
 add_emulated_test(top_k tiny --target tiny)
-add_emulated_test(top_k real_rows --target portable,hopper)
+add_emulated_test(top_k real_rows --target 64k,227k)
 
 add_doctest(top_k_calls calls_test.cpp top_k_cases lanesort_objects emulator)
 

@@ -6,7 +6,7 @@ target_link_libraries(unique_runner PUBLIC unique_cases runner)
 
 add_case_programs(unique unique_runner)
 add_emulated_test(unique tiny --target tiny --cases 250)
-add_emulated_test(unique larger --target portable,hopper)
+add_emulated_test(unique larger --target 64k,227k)
 
 add_doctest(unique_calls calls_test.cpp unique_cases lanesort_objects emulator)
 

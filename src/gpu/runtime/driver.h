@@ -7,9 +7,10 @@
 #include "lanesort.h"
 
 typedef struct gpu_limits {
+    uint32_t architecture;  // 10 * major + minor
     uint32_t multiprocessors;
     uint32_t shared_per_block;  // bytes of shared memory, with the opt-in
-    uint32_t shared_per_multiprocessor;
+    uint32_t shared_per_multiprocessor, threads_per_multiprocessor;
 } gpu_limits;
 
 // One call's hold on a device and a stream.

@@ -5,12 +5,16 @@
 #include "core/error.h"
 
 // What the registers allow the large kernels. Smaller ones may fit more, which costs only a longer stride.
-enum { RESIDENT_THREADS = 1536, RESERVED_SHARED = 1024 };
+enum { THREADS_BY_REGISTERS = 1536 };
 
 static uint64_t resident_blocks(const gpu_plan *plan, block_shape shape) {
     const gpu_limits *limits = &plan->queue->limits;
-    const uint64_t by_shared = limits->shared_per_multiprocessor / (shape.shared_size + RESERVED_SHARED);
-    return limits->multiprocessors * max_of(1, min_of(by_shared, RESIDENT_THREADS / shape.threads));
+    // From sm_80 on, the system keeps some shared memory for each block.
+    const uint64_t reserved = limits->shared_per_multiprocessor - limits->shared_per_block;
+    const uint64_t by_shared = limits->shared_per_multiprocessor / max_of(shape.shared_size + reserved, 1);
+    const uint64_t by_threads =
+        min_of(limits->threads_per_multiprocessor, THREADS_BY_REGISTERS) / shape.threads;
+    return limits->multiprocessors * max_of(1, min_of(by_shared, by_threads));
 }
 
 gpu_plan plan_begin(gpu_queue *queue, arena *workspace) {

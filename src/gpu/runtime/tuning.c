@@ -2,117 +2,75 @@
 
 #include "gpu/tables.h"
 
-// What every real card takes. A field moves into the rows once two of them differ in it.
-// clang-format off
-#define COMMON_FIELDS \
-    .short_threads = 128, \
-    .network_limit = 256, \
-    .finish_threads = 512, \
-    .slice_min_tile = 2048, \
-    .slice_samples = 12, \
-    .merge_threads = 512, \
-    .survey_min = 1 << 22, \
-    .split_threads = 512, \
-    .partition_threads = 512, \
-    .band_buckets = 16, \
-    .max_digits = 255, \
-    .samples_per_digit = 16, \
-    .upper_samples = 32, \
-    .clump_min = 1 << 24, \
-    .buckets_per_block = 4, \
-    .slack_percent = 310, \
-    .tight_slack_percent = 195, \
-    .radix_threads = 512, \
-    .radix_tile_limit = 1 << 14, \
-    .portion_tiles = 1 << 15, \
-    .batch_spans = 1 << 16, \
-    .narrow_limit = UINT32_MAX, \
-    .staging_piece = 4 << 20, \
-    .group_threads = 256, \
-    .group_stretches = 12, \
-    .tally_threads = 1024, \
-    .tally_min = 1 << 18, \
-    .numbers_limit = 1024, \
-    .short_array = 1024, \
-    .direct_inverse = 1 << 19, \
-    .bin_bits = 8, \
-    .round_min = 1 << 15, \
-    .round_share = 32, \
-    .top_k_network_length = 1024, \
-    .top_k_network_k = 64, \
-    .top_k_network_fill = 384, \
-    .top_k_threads = 512, \
-    .top_k_blocks = 2, \
-    .top_k_room = 1280, \
-    .top_k_sieve_min = 1 << 21, \
-    .top_k_min_part = 8192, \
-    .top_k_part_share = 24, \
-    .top_k_samples = 512, \
-    .top_k_sigmas = 4, \
-    .top_k_sieve_sigmas = 6
-// clang-format on
+// A row takes every default, and then overrides some.
+#define TUNING_FIELD(field, value) .field = (value),
+#pragma GCC diagnostic ignored "-Woverride-init"
 
-// For an H100. Two blocks of 512 threads fill a multiprocessor's registers, and two of 97 KB still leave it
-// 60 KB of L1. Slices win up to where one partition level ends.
-const gpu_tuning TUNING_HOPPER = {
+// sm_90 and sm_100, such as the H100 and B200.
+const gpu_tuning TUNING_227K = {
+#include "gpu/runtime/tuning_fields.h"
     .name = "227k",
-    COMMON_FIELDS,
-    .block_shared = 227 << 10,
-    .pass_shared = 97 << 10,
-    .finish_shared = 113 << 10,
-    .prefetches = 1,
-    .waves = 32,
-    .tail_blocks = 4,
-    .compare_limit = 10000,
-    .finish_max_threads = 1024,
-    .slice_limit = 1300000,
-    .gather_threads = 288,
-    .replica_bits = 4,
-    .staging_threads = 16,
-
-    // One large block a multiprocessor tallies best: its cache hits more often, and fewer blocks add their
-    // counts to the same entries. A table of 2^24 entries outgrows L2, and is slower than the sort.
-    .tally_cache_bits = 14,
-    .tally_entries = 1 << 22,
-    .window_bits = 14,
-
-    // 72 KB hold the candidates for k = 4096.
-    .top_k_shared = 72 << 10,
-    .top_k_look_ahead = 1,
-    .top_k_sieve_samples = 8192,
 };
 
-// Fits the 64 KB of sm_75, the least of any card that CUDA 13 supports. Not tuned on any card.
-const gpu_tuning TUNING_PORTABLE = {
+// sm_80, such as the A100.
+const gpu_tuning TUNING_163K = {
+#include "gpu/runtime/tuning_fields.h"
+    .name = "163k",
+    .block_shared = 163 << 10,
+    .pass_shared = 81 << 10,  // two blocks share a multiprocessor's 164 KB
+    .finish_shared = 81 << 10,
+    .gather_threads = 256,  // so that three fit
+    .tally_cache_bits = 13,
+};
+
+// sm_86, sm_89 and sm_120, such as the L40S and the RTX 3090 to 5090.
+const gpu_tuning TUNING_99K = {
+#include "gpu/runtime/tuning_fields.h"
+    .name = "99k",
+    .block_shared = 99 << 10,
+    .finish_shared = 99 << 10,
+    .gather_threads = 256,
+    .replica_bits = 3,
+    .tally_cache_bits = 13,
+    .top_k_shared = 36 << 10,  // two blocks share a multiprocessor's 100 KB
+    .top_k_sieve_samples = 4096,
+};
+
+// sm_75, such as the T4. These values fit its limits, and have not been swept.
+const gpu_tuning TUNING_64K = {
+#include "gpu/runtime/tuning_fields.h"
     .name = "64k",
-    COMMON_FIELDS,
     .block_shared = 64 << 10,
     .pass_shared = 64 << 10,
     .finish_shared = 64 << 10,
-    .waves = 16,
-    .tail_blocks = 2,
+    .prefetches = 0,  // it has no bulk prefetch
+    .top_k_look_ahead = 0,
+
+    // Smaller blocks and tables, to fit the shared memory.
     .compare_limit = 4096,
     .finish_max_threads = 512,
     .slice_limit = 1 << 18,
-    .gather_threads = 512,
     .replica_bits = 3,
-    .staging_threads = 8,
-
     .tally_cache_bits = 12,
-    .tally_entries = 1 << 20,
     .window_bits = 13,
-
     .top_k_shared = 36 << 10,
     .top_k_sieve_samples = 4096,
+
+    // A multiprocessor mostly holds one block, and the card has a small L2 and a slower bus.
+    .gather_threads = 512,
+    .waves = 16,
+    .tail_blocks = 2,
+    .tally_entries = 1 << 20,
+    .staging_threads = 8,
 };
 
 // Two warps a block, few digits and poor samples: buckets overflow often.
 const gpu_tuning TUNING_TINY = {
+#include "gpu/runtime/tuning_fields.h"
     .name = "tiny",
     .block_shared = 64 << 10,
     .pass_shared = 64 << 10,
     .finish_shared = 64 << 10,
-    .prefetches = 1,
     .waves = 1,
     .tail_blocks = 1,
     .compare_limit = 600,
@@ -172,17 +130,28 @@ const gpu_tuning TUNING_TINY = {
     .top_k_look_ahead = 2,
     .top_k_samples = 16,
     .top_k_sigmas = 0,
+    .top_k_sieve_min = 0,
     .top_k_sieve_samples = 256,
     .top_k_sieve_sigmas = 1,
 };
+
+const gpu_tuning *const TUNING_ROWS[] = {&TUNING_227K, &TUNING_163K, &TUNING_99K, &TUNING_64K, &TUNING_TINY};
 
 static _Thread_local const gpu_tuning *forced_row;
 
 void tuning_force(const gpu_tuning *row) { forced_row = row; }
 
+// The code for sm_120 has register budgets for the blocks of the 99k row, and a later card may run its PTX.
+bool tuning_fits(const gpu_tuning *row, const gpu_limits *limits) {
+    if (limits->architecture >= 120 && row->block_shared > TUNING_99K.block_shared) return false;
+    return row->block_shared <= limits->shared_per_block;
+}
+
 const gpu_tuning *tuning_for(const gpu_limits *limits) {
     if (forced_row) return forced_row;
-    return limits->shared_per_block >= TUNING_HOPPER.block_shared ? &TUNING_HOPPER : &TUNING_PORTABLE;
+    const gpu_tuning *const *row = TUNING_ROWS;
+    while (*row != &TUNING_64K && !tuning_fits(*row, limits)) row++;
+    return *row;
 }
 
 size_t tuning_switches(const gpu_tuning *row, uint64_t lengths[TUNING_MAX_SWITCHES]) {

@@ -54,11 +54,14 @@ static int read_architecture(CUdevice handle, CUresult *result) {
 
 static gpu_limits read_limits(CUdevice handle, CUresult *result) {
     gpu_limits limits;
+    limits.architecture = (uint32_t)read_architecture(handle, result);
     limits.multiprocessors = (uint32_t)attribute(handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, result);
     limits.shared_per_block =
         (uint32_t)attribute(handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, result);
     limits.shared_per_multiprocessor =
         (uint32_t)attribute(handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, result);
+    limits.threads_per_multiprocessor =
+        (uint32_t)attribute(handle, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, result);
     return limits;
 }
 

@@ -1,0 +1,182 @@
+// Every tuning field as TUNING_FIELD(name, default), with what it trades. The defaults suit an H100, and the
+// rows of tuning.c override them. tests/calls/tuning_test.cpp checks the rules that are stated here.
+//
+// A count of threads is a whole number of warps that the kernel's register budget allows. It is an upper
+// limit: a plan takes fewer threads where wide items would not fit the shared memory.
+//
+// The file has no guard, since it is included once for each meaning of TUNING_FIELD.
+
+// ---- Shared memory of a block, in bytes ----
+
+// The most that the row's cards allow.
+TUNING_FIELD(block_shared, 227 << 10)
+// For a pass, and a finish's first choice. Shared memory is taken from L1, where each load in flight holds a
+// line, so a tile that just fits can be slower than a smaller one. Two such blocks leave 60 KB of L1.
+TUNING_FIELD(pass_shared, 97 << 10)
+// A finish's second choice, and the limit for ragged segments. Two such blocks still share a multiprocessor,
+// so one sorts while the other loads. It lies between the two sizes above.
+TUNING_FIELD(finish_shared, 113 << 10)
+
+// ---- Grids ----
+
+// Whether blocks ask their tiles into L2 first, which takes no room in L1. Most such hints need sm_90.
+TUNING_FIELD(prefetches, 1)
+// A grid holds at most this many times the blocks that run at once. More blocks balance uneven tiles, and
+// fewer spread a block's start over more tiles.
+TUNING_FIELD(waves, 32)
+// A long grid ends with this many blocks a multiprocessor that take one tile each, so that all end together.
+TUNING_FIELD(tail_blocks, 4)
+// Positions in longer arrays take 64 bits. Only tests lower it.
+TUNING_FIELD(narrow_limit, UINT32_MAX)
+
+// ---- Sorts on chip ----
+
+// The most keys that a multiprocessor's blocks go through where all are compared. That work is quadratic, but
+// spreads over the whole card. So many 64-bit keys must fit a block.
+TUNING_FIELD(compare_limit, 10000)
+// Of a block that sorts many short segments by networks; a power of two. Ragged segments take networks up to
+// its capacity, and a larger block makes more warps wait at each barrier.
+TUNING_FIELD(short_threads, 128)
+// Longer rows get a block each and a counting step, whose cost a key does not grow with the length as a
+// network's does. At most the capacity of the block above.
+TUNING_FIELD(network_limit, 256)
+// Of a block that sorts a bucket. Two of 512 fill a multiprocessor's registers.
+TUNING_FIELD(finish_threads, 512)
+// The same where a larger block, alone on its multiprocessor, saves a partition level or all of them.
+TUNING_FIELD(finish_max_threads, 1024)
+// Of a bitonic merge; a power of two. Each doubling takes one more step into a tile, and out of the launches.
+TUNING_FIELD(merge_threads, 512)
+
+// ---- Slices ----
+
+// The most items, in all rows. Slices take two launches and a partition level five, but each slice searches
+// every tile. They win up to where one level ends.
+TUNING_FIELD(slice_limit, 1300000)
+// Shorter tiles would occupy more multiprocessors, but make more runs to search.
+TUNING_FIELD(slice_min_tile, 2048)
+// A slice's block grows until a thread has no more samples than this. Room to spare lets the samples lie
+// further apart, but every warp repeats the search for the cuts.
+TUNING_FIELD(slice_samples, 12)
+
+// ---- Partition levels ----
+
+// The fewest keys for which the chance of a shortcut repays the survey's launch.
+TUNING_FIELD(survey_min, 1 << 22)
+// Of a block that chooses splitters, where all such blocks run at once: more threads load the sample sooner.
+TUNING_FIELD(split_threads, 512)
+// Of a pass. A longer tile has longer runs, which the next level gathers with less waste.
+TUNING_FIELD(partition_threads, 512)
+// The same below the first level, if three such blocks fit where two passes do: a gather waits longer than a
+// plain load, and a third block hides that. A thread serves each digit, so it must exceed max_digits.
+TUNING_FIELD(gather_threads, 288)
+// Neighbouring buckets whose tiles take turns, so that a sector that two runs share is fetched once. The
+// tiles of one band must meet in L2. A power of two, at most a warp.
+TUNING_FIELD(band_buckets, 16)
+// Of a pass. More digits save levels, and shorten the runs. Padding takes one more, so below MAX_DIGITS.
+TUNING_FIELD(max_digits, 255)
+// At the last level. More samples make the buckets more even, but one block must sort them all.
+TUNING_FIELD(samples_per_digit, 16)
+// The same at the other levels, which have few segments, and whose errors the last level must absorb.
+TUNING_FIELD(upper_samples, 32)
+// From this many items on, samples come in clumps of four neighbours, not two. A clump costs one sector, but
+// says less where neighbours are alike.
+TUNING_FIELD(clump_min, 1 << 24)
+// Buckets are aimed at a block's capacity over this. Small ones seldom overflow and bundle into full blocks,
+// but have short runs.
+TUNING_FIELD(buckets_per_block, 4)
+// A level is added where a block would hold less than this share of the expected bucket. One bucket that
+// overflows costs radix passes, so fewer samples a digit need more slack. At most 100 * buckets_per_block.
+TUNING_FIELD(slack_percent, 310)
+// The same with twice the samples, drawn singly, which is tried where it saves the second level.
+TUNING_FIELD(tight_slack_percent, 195)
+// A pass over keys alone keeps 2^this counters a digit, from 2 to 5. Each copy spares a warp's atomics some
+// conflicts, and takes 1 KB from the tile.
+TUNING_FIELD(replica_bits, 4)
+
+// ---- Radix passes ----
+
+// Longer tiles write longer runs, and look back less often. A thread serves each digit: at least MAX_DIGITS.
+TUNING_FIELD(radix_threads, 512)
+// The longest tile, in whole warps of keys alone. Only tests set it below what the threads hold.
+TUNING_FIELD(radix_tile_limit, 1 << 14)
+// Tiles that share one 64-bit base; a power of two. Their items must fit a look-back word's 30 bits.
+TUNING_FIELD(portion_tiles, 1 << 15)
+// The most segments whose histograms exist at once. More take workspace, and fewer take more phases.
+TUNING_FIELD(batch_spans, 1 << 16)
+
+// ---- Host arrays that go in chunks ----
+
+// Bytes that a thread copies at once. Large pieces spread the cost of a transfer, and small ones start it
+// sooner and pin less memory.
+TUNING_FIELD(staging_piece, 4 << 20)
+// The most threads that do so. One alone cannot keep the bus busy, and each pins two pieces.
+TUNING_FIELD(staging_threads, 16)
+
+// ---- Unique and lexsort ----
+
+// Of most of their kernels, whose tiles and bins grow with it; a power of two up to 256.
+TUNING_FIELD(group_threads, 256)
+// Marks are cut into this many stretches a multiprocessor. More balance better, and leave more totals to sum.
+// Twelve are whole waves whether three or four blocks run at once.
+TUNING_FIELD(group_stretches, 12)
+// One large block a multiprocessor tallies best: its cache hits more often, and fewer blocks add their counts
+// to the same entries.
+TUNING_FIELD(tally_threads, 1024)
+// That cache holds 2^this keys, as many as fit the block at 12 bytes each.
+TUNING_FIELD(tally_cache_bits, 14)
+// The fewest keys that repay the attempt at a table, whose launches are lost if it fails.
+TUNING_FIELD(tally_min, 1 << 18)
+// The most that a table has; a power of two. One of 2^24 outgrows an H100's L2, and is slower than the sort.
+TUNING_FIELD(tally_entries, 1 << 22)
+// Up to this many numbered groups take one counting pass instead of a sort. Every warp keeps a counter for
+// each in shared memory, so at most 1024.
+TUNING_FIELD(numbers_limit, 1024)
+// The most keys that one block groups in one launch. Each takes a thread, so at most 1024.
+TUNING_FIELD(short_array, 1024)
+// A longer inverse is written window by window, which takes more launches, but no scattered stores.
+TUNING_FIELD(direct_inverse, 1 << 19)
+// A window has at most 2^this positions, each a word of shared memory, and at least a tile of marks. Larger
+// ones save passes, and let fewer blocks run at once.
+TUNING_FIELD(window_bits, 14)
+// A pass toward the windows has at most 2^this bins, each served by a thread. More bins save passes, and
+// shorten the runs that they write.
+TUNING_FIELD(bin_bits, 8)
+// The fewest rows for which further sorts of ties are enqueued. They cost their launches even if no row ties.
+TUNING_FIELD(round_min, 1 << 15)
+// Such a sort moves all rows, so it runs only if long runs of ties hold the rows over this. Fewer are merged.
+TUNING_FIELD(round_share, 32)
+
+// ---- Top k ----
+
+// Networks take rows up to this long. They need no threshold, but sort every key that they read.
+TUNING_FIELD(top_k_network_length, 1024)
+// They take k up to this. A warp's registers hold the best so far, so at most 256.
+TUNING_FIELD(top_k_network_k, 64)
+// Below this many threads a multiprocessor, a row gets more of them, whose runs must be joined at the end.
+TUNING_FIELD(top_k_network_fill, 384)
+// The most in a block that streams a part; a power of two. A block that has its multiprocessor to itself
+// takes twice as many, so at most 512.
+TUNING_FIELD(top_k_threads, 512)
+// Rows are cut into parts until each multiprocessor has this many. Each leaves k keys to another launch.
+TUNING_FIELD(top_k_blocks, 2)
+// Bytes for a block's candidates, which bound the k that blocks take: 72 KB serve k = 4096.
+TUNING_FIELD(top_k_shared, 72 << 10)
+// The most candidates for a small k. A buffer that fills costs a selection, but tightens the threshold.
+TUNING_FIELD(top_k_room, 1280)
+// The shortest part. In a shorter one, sampling and selecting would outweigh the streaming.
+TUNING_FIELD(top_k_min_part, 8192)
+// A part is also at least this many times k, so that each launch leaves the next far less; 4 or more.
+TUNING_FIELD(top_k_part_share, 24)
+// A block that streams alone prefetches the tile this far beyond its own; 0: none. Hints that come much
+// earlier are evicted before their use.
+TUNING_FIELD(top_k_look_ahead, 1)
+// Of a part, for a small k. More samples give a tighter threshold, and each is a scattered read.
+TUNING_FIELD(top_k_samples, 512)
+// By which a part's threshold errs on the safe side. More admit more candidates, and fewer need more repairs.
+TUNING_FIELD(top_k_sigmas, 4)
+// The fewest keys in all for which sorting less repays the sieve's three launches.
+TUNING_FIELD(top_k_sieve_min, 1 << 21)
+// Of a row. More samples shorten the list that is sorted, but one block must hold them at 8 bytes each.
+TUNING_FIELD(top_k_sieve_samples, 8192)
+// More than top_k_sigmas, since one block alone repairs a whole row.
+TUNING_FIELD(top_k_sieve_sigmas, 6)
