@@ -21,7 +21,8 @@ typedef struct pass {
 
     const char *first_short; /* the first row that lacks cells */
     size_t joined;           /* the cells of the latest short rows, if they were one row */
-    bool omits_cells;        /* some short rows do not add up to a full one */
+    bool has_full_row;
+    bool omits_cells; /* some short rows do not add up to a full one */
 } pass;
 
 size_t line_number(const reader *in, const char *place) {
@@ -116,10 +117,11 @@ static bool read_list_line(pass *self) {
 
 /* ---- Tables ---- */
 
-/* Short rows that always add up to full ones are rows with an unquoted line end in a cell. */
+/* Among full rows, short ones that always add up to full ones have an unquoted line end in a cell. */
 static void note_width(pass *self, const char *line, size_t count) {
     const size_t width = self->in->width;
     if (count < width && !self->first_short) self->first_short = line;
+    self->has_full_row |= count >= width;
     if (count >= width && self->joined == 0) return;
     self->joined += count - (self->joined > 0);
     self->omits_cells |= self->joined > width || count >= width;
@@ -209,7 +211,7 @@ static bool read_rows(pass *self) {
         progress_advance((uint64_t)(self->next - reported));
         reported = self->next;
     }
-    if (self->first_short && !self->omits_cells && self->joined == 0) {
+    if (self->first_short && self->has_full_row && !self->omits_cells && self->joined == 0) {
         return REFUSE(in, line_content(self->first_short),
                       "seems to go on in the next line; quote the cell that holds the line end");
     }
