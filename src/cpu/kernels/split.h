@@ -3,6 +3,9 @@
 
 #include "network.h"
 
+// In bytes. Reads that switch between two ends at random get little help from the hardware's prefetcher.
+enum { SPLIT_LOOKAHEAD = 4096 };
+
 // Split words grow from both ends of the array towards each other.
 typedef struct split_ends {
     char *low, *high;
@@ -37,12 +40,14 @@ SPECIALIZED size_t split_as(char *words, size_t count, size_t width, uint64_t pi
     for (; (size_t)(back - front) % batch; front += step)
         split_vector(&ends, load_words(front, 0, width), pivot, width);
     while (front != back) {
-        const char *from = front;
+        const char *from = front, *later = front + SPLIT_LOOKAHEAD;
         if ((size_t)(front - ends.low) <= batch) {
             front += batch;
         } else {
             from = back -= batch;
+            later = from - SPLIT_LOOKAHEAD;
         }
+        UNROLLED for (size_t line = 0; line < batch; line += 64) __builtin_prefetch(later + line);
         vector next[SPLIT_VECTORS];
         UNROLLED for (size_t i = 0; i < SPLIT_VECTORS; i++) next[i] = load_words(from, i * lanes, width);
         UNROLLED for (size_t i = 0; i < SPLIT_VECTORS; i++) split_vector(&ends, next[i], pivot, width);
