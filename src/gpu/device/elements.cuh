@@ -22,6 +22,11 @@ DEVICE uint64_t load_index(const void *array, uint32_t width, uint64_t at) {
     return width == 4 ? static_cast<const uint32_t *>(array)[at] : static_cast<const uint64_t *>(array)[at];
 }
 
+// Without indices, an element's place is its position.
+DEVICE uint64_t position_at(const column &indices, uint64_t place) {
+    return indices.base ? load_index(indices.base, indices.width, place) : place;
+}
+
 DEVICE void store_index(void *array, uint32_t width, uint64_t at, uint64_t value) {
     if (width == 4) {
         static_cast<uint32_t *>(array)[at] = static_cast<uint32_t>(value);

@@ -24,6 +24,3 @@ DEVICE WideSum wide_block_sum(uint64_t value, uint32_t *scan_storage) {
     }
     return sum;
 }
-
-// Kernels that make several sums in a row lay their exchanges side by side, and so save barriers.
-DEVICE uint32_t *scan_storage_at(uint32_t number) { return shared_at<uint32_t>(number * SCAN_STORAGE_SIZE); }

@@ -22,7 +22,8 @@ struct RowComparer {
                    : ordered_keys[0] > ordered_keys[1] || (nans_differ && is_nan);
     }
 
-    // In a matrix: passes over stripes of columns whose keys cannot decide, with many loads in flight.
+    // For a matrix: skips stripes of columns in which both rows have the same bits, and no NaN that counts as
+    // a difference. It keeps many loads in flight.
     DEVICE uint64_t skip_same_bits(uint64_t first, uint64_t left, uint64_t right) const {
         with_word<1, 8>(rows.first.order.width, [&](auto word) {
             using Key = decltype(word);

@@ -1,4 +1,4 @@
-// Finds the bits of each column that vary, and packs them into words that order as the rows do.
+// Finds the bits of each column that vary, and packs them into codes that order as the rows do.
 #include "gpu/lexsort/row_codes.cuh"
 #include "gpu/marks/marked_tiles.cuh"
 
@@ -7,8 +7,8 @@ KERNEL(list_columns, list_columns_params, 256, 4) {
     if (threadIdx.x < params.count) params.target[threadIdx.x] = params.columns[threadIdx.x];
 }
 
-// Calls body(start, row_of) for each of the warp's shares of the rows. row_of(i) is the lane's striped row,
-// or beyond the end the last one.
+// Calls body(start, row_of) for each of the warp's shares of the rows. row_of(i) is the lane's i-th striped
+// row, clamped to the last row.
 template <int N, class Body>
 DEVICE void for_striped_rows(uint64_t rows, Body body) {
     KEEP_ROLLED for (uint64_t start = (grid_thread() - lane_id()) * N; start < rows;
@@ -28,7 +28,7 @@ DEVICE uint32_t bits_of(const column_range &range) {
     return range.differing ? bit_length(uint64_t{range.high - ~range.inverted_low} >> shift_of(range)) : 0;
 }
 
-// Widens the warp's own range of a column by its rows and row 0, and returns it.
+// Widens `known`, the warp's own range of a column, to cover the given rows and row 0, and returns it.
 template <int N, class RowOf>
 DEVICE column_range survey_column(column_range &known, const key_column &source, RowOf row_of) {
     const uint64_t first = OrderedBits<uint64_t>{source.order}(load_key(source.keys, source.order.width));
@@ -102,6 +102,7 @@ KERNEL(survey_columns, encode_params, 256, 4) {
     params.long_rows ? survey_rows<1>(params, own) : survey_rows<STREAMED_PER_THREAD>(params, own);
     __syncthreads();
 
+    // Join the warps' ranges, and add them to the grid's.
     for (uint32_t i = threadIdx.x; i < columns; i += blockDim.x) {
         column_range range = ranges[i];
         for (uint32_t warp = 1; warp < block_warps(); warp++)
@@ -112,6 +113,8 @@ KERNEL(survey_columns, encode_params, 256, 4) {
         atomicMax(&whole.high, range.high);
         atomicOr(&whole.differing, range.differing);
     }
+
+    // The block that finishes last lays out the fields.
     __threadfence();
     __syncthreads();
     const bool last = threadIdx.x == 0 && atomicAdd(&params.state->surveyed_blocks, 1u) == gridDim.x - 1;
@@ -123,15 +126,15 @@ KERNEL(survey_columns, encode_params, 256, 4) {
 template <int N>
 DEVICE void encode_rows(const encode_params &params) {
     for_striped_rows<N>(params.rows.count, [&](uint64_t start, auto row_of) {
-        uint64_t words[N] = {};
-        append_bits(words, *params.state, 0, 64, row_of);
-        with_word<1, 8>(params.words.width, [&](auto word) {
-            using Word = decltype(word);
-            Word *const own = segment_start<Word>(params.words, 0, start) + lane_id();
+        uint64_t codes[N] = {};
+        append_bits(codes, *params.state, 0, 64, row_of);
+        with_word<1, 8>(params.codes.width, [&](auto word) {
+            using Code = decltype(word);
+            Code *const own = segment_start<Code>(params.codes, 0, start) + lane_id();
             const uint64_t length = params.rows.count - start;
             UNROLL for (uint32_t i = 0; i < N; i++) {
                 if (lane_id() + i * WARP_THREADS < length)
-                    own[i * WARP_THREADS] = static_cast<Word>(words[i]);
+                    own[i * WARP_THREADS] = static_cast<Code>(codes[i]);
             }
         });
     });
@@ -142,7 +145,7 @@ KERNEL(encode_rows, encode_params, 256, 4) {
     params.long_rows ? encode_rows<1>(params) : encode_rows<STREAMED_PER_THREAD>(params);
 }
 
-// The words of a later round: the number of a row's run of ties, then its next bits.
+// The codes of a later round: the number of a row's run of ties, then its next bits.
 KERNEL(encode_ties, ties_params, 256, 4) {
     constexpr int ROWS = 4;
     wait_for_previous_kernel();
@@ -155,16 +158,16 @@ KERNEL(encode_ties, ties_params, 256, 4) {
     for (uint32_t stretch = blockIdx.x; stretch < params.marks.cut.stretches; stretch += gridDim.x) {
         for_marked_tiles(params.marks, stretch, [&](const MarkedTile &tile) {
             KEEP_ROLLED for (uint32_t first = threadIdx.x; first < tile.length; first += ROWS * blockDim.x) {
-                uint64_t rows[ROWS], words[ROWS];
+                uint64_t rows[ROWS], codes[ROWS];
                 UNROLL for (int i = 0; i < ROWS; i++) {
                     const uint32_t slot = lesser(first + i * blockDim.x, tile.length - 1);
                     rows[i] = position_at(params.indices, tile.start + slot);
-                    words[i] = tile.group_at(slot);
+                    codes[i] = tile.group_at(slot);
                 }
-                append_bits(words, state, start, end, [&](int i) { return rows[i]; });
+                append_bits(codes, state, start, end, [&](int i) { return rows[i]; });
                 UNROLL for (int i = 0; i < ROWS; i++) {
                     const uint32_t slot = first + i * blockDim.x;
-                    if (slot < tile.length) params.words[tile.start + slot] = words[i];
+                    if (slot < tile.length) params.codes[tile.start + slot] = codes[i];
                 }
             }
         });

@@ -1,7 +1,6 @@
 #include "gpu/lexsort/lexsort.h"
 
 #include "gpu/lexsort/row_order.h"
-#include "gpu/unique/params.h"
 
 lanesort_status device_lexsort(const lexsort_job *job, gpu_queue *queue, arena *workspace) {
     gpu_plan plan = plan_begin(queue, workspace);

@@ -1,7 +1,9 @@
 // Reads the columns of rows, and the string of their varying bits that survey_columns laid out.
 #pragma once
 
-#include "gpu/unique/outputs.cuh"
+#include "gpu/device/elements.cuh"
+#include "gpu/device/keys.cuh"
+#include "gpu/lexsort/params.h"
 
 // row_of(i) must be a row for every i.
 template <int N, class RowOf>
@@ -15,9 +17,9 @@ DEVICE void load_ordered(uint64_t (&ordered_keys)[N], const key_column &source, 
     OrderedBits<uint64_t>{source.order}(ordered_keys);
 }
 
-// Shifts bits [start, end) of each row's string into its word, as far as the string reaches.
+// Shifts bits [start, end) of each row's string into its code from the right, as far as the string reaches.
 template <int N, class RowOf>
-DEVICE void append_bits(uint64_t (&words)[N], const rows_state &state, uint32_t start, uint32_t end,
+DEVICE void append_bits(uint64_t (&codes)[N], const rows_state &state, uint32_t start, uint32_t end,
                         RowOf row_of) {
     KEEP_ROLLED for (const code_field *field = state.field; field < state.field + state.fields; field++) {
         if (field->start >= end) return;
@@ -28,12 +30,12 @@ DEVICE void append_bits(uint64_t (&words)[N], const rows_state &state, uint32_t 
         const uint32_t shift = field->shift + field->end - stop;
         const uint64_t low = field->low, mask = ~uint64_t{0} >> (64 - bits);
         UNROLL for (int i = 0; i < N; i++) {
-            words[i] = words[i] * (mask + 1) | ((ordered_keys[i] - low) >> shift & mask);
+            codes[i] = codes[i] * (mask + 1) | ((ordered_keys[i] - low) >> shift & mask);
         }
     }
 }
 
-// The first column in which rows can differ whose strings share their first `bits` bits.
+// The first column in which two rows can still differ if their strings agree in the first `bits` bits.
 DEVICE uint32_t first_open_column(const rows_state &state, uint32_t bits) {
     KEEP_ROLLED for (uint32_t i = 0; i < state.fields; i++) {
         if (state.field[i].end > bits) return state.field[i].index;
@@ -41,7 +43,7 @@ DEVICE uint32_t first_open_column(const rows_state &state, uint32_t bits) {
     return state.columns;
 }
 
-// The last one that ran. Only for kernels that follow all rounds.
+// The last round that ran. Only kernels that follow all rounds may call this.
 DEVICE uint32_t last_round(const rows_state &state) {
     uint32_t round = 0;
     while (round + 1 < MAX_ROUNDS && state.rounds[round + 1].wanted) round++;

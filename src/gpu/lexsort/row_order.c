@@ -1,24 +1,22 @@
-// Rows are sorted by the first 64 of their bits that vary. Rows that then tie are put in order by a warp if
-// their run is short. Longer runs get another sort by the next bits where they hold many rows, and a merge
-// sort at the end takes whatever is left. So the launches are few however wide the rows are.
+// Rows are sorted by a code of their first 64 varying bits. A warp then orders each short run of rows that
+// tie. If long runs hold many rows, another round sorts by the next bits, and a merge sort at the end takes
+// whatever is left. So the launches are few however wide the rows are.
 #include "gpu/lexsort/row_order.h"
 
 #include <string.h>
 
 #include "core/types.h"
-#include "gpu/marks/grids.h"
-#include "gpu/unique/emit/emit.h"
-#include "gpu/unique/params.h"
+#include "gpu/marks/marks.h"
 
 enum { SECTOR_SIZE = 32 };
 
-static key_order word_order(uint32_t width) {
+static key_order code_order(uint32_t width) {
     const lanesort_type narrow = width == 1 ? LANESORT_UINT8 : LANESORT_UINT16;
     const lanesort_type wide = width == 4 ? LANESORT_UINT32 : LANESORT_UINT64;
     return key_order_for(width <= 2 ? narrow : wide, false, false);
 }
 
-// The most that can vary, as far as it matters: any number beyond all rounds will do.
+// An upper bound on the bits that vary. For very wide rows, any number that exceeds all rounds will do.
 static uint64_t most_bits(const key_rows *rows) {
     if (rows->columns > ENCODED_COLUMNS) return UINT32_MAX;
     uint64_t bits = 0;
@@ -29,7 +27,8 @@ static uint64_t most_bits(const key_rows *rows) {
     return bits;
 }
 
-// Parameters are part of a captured graph, which a copy from host memory would not be.
+// The list travels in kernel parameters, which a captured graph keeps. A copy from host memory would read the
+// caller's list again at each replay.
 static key_rows list_on_device(gpu_plan *plan, key_rows rows) {
     if (!rows.listed) return rows;
     key_column *listed = PLAN_TAKE(plan, key_column, rows.columns);
@@ -53,13 +52,13 @@ static void encode_rows(gpu_plan *plan, const encode_params *params) {
     plan_launch(plan, KERNEL_encode_rows, group_block(plan, 0), one_wave(plan, tiles, 4), params);
 }
 
-static void mark_words(gpu_plan *plan, const mark_table *marks, column words, const uint32_t *wanted) {
-    mark_keys(plan, &(mark_keys_params){wanted, *marks, word_order(words.width), words.base, false});
+static void mark_codes(gpu_plan *plan, const mark_table *marks, column codes, const uint32_t *wanted) {
+    mark_keys(plan, &(mark_keys_params){wanted, *marks, code_order(codes.width), codes.base, false});
 }
 
 static sort_task next_round(const ties_params *ties) {
-    const item_columns items = {column_of(ties->words, ties->rows.count, sizeof *ties->words), ties->indices};
-    return (sort_task){.order = word_order(sizeof *ties->words),
+    const item_columns items = {column_of(ties->codes, ties->rows.count, sizeof *ties->codes), ties->indices};
+    return (sort_task){.order = code_order(sizeof *ties->codes),
                        .rows = 1,
                        .length = ties->rows.count,
                        .source = items,
@@ -87,7 +86,7 @@ static void order_ties(gpu_plan *plan, ties_params ties, uint32_t rounds, idle_o
             plan_launch(plan, KERNEL_encode_ties, marked_tile_block(plan, 0), ties.marks.cut.stretches,
                         &ties);
             sort_borrowing(plan, task, idle);
-            mark_words(plan, &ties.marks, task.target.keys, task.wanted);
+            mark_codes(plan, &ties.marks, task.target.keys, task.wanted);
         }
         ties.round_rows = ties.round + 1 < rounds ? divide_up(rows, plan->tuning->round_share) : 0;
         plan_launch(plan, KERNEL_sort_short_ties, block, blocks, &ties);
@@ -98,40 +97,45 @@ static void order_ties(gpu_plan *plan, ties_params ties, uint32_t rounds, idle_o
                 one_wave(plan, rows / (WARP_THREADS + 1), 3), &ties);
 }
 
+void mark_rows(gpu_plan *plan, const ties_params *params) {
+    const block_shape block = group_block(plan, 0);
+    plan_launch_resident(plan, KERNEL_mark_rows, block, divide_up(params->rows.count, block.threads), params);
+}
+
 void order_rows(gpu_plan *plan, const row_order *order) {
     const size_t used = plan->workspace->used;
     const uint64_t rows = order->rows.count, bits = most_bits(&order->rows);
     const uint32_t width = bits > 32 ? 8 : bits > 16 ? 4 : bits > 8 ? 2 : 1;
-    const bool may_hide = bits > 64;  // rows whose words tie may differ
+    const bool may_hide = bits > 64;  // rows whose codes tie may differ
     idle_outputs idle = order->idle;
 
     ties_params ties = {.indices = order->indices, .nans_apart = order->nans_apart};
     ties.state = plan_take_zeroed(plan, sizeof(rows_state));
     ties.rows = list_on_device(plan, order->rows);
-    const column words = borrow_column(plan, &idle, rows, width);
-    ties.words = (uint64_t *)(void *)words.base;
+    const column codes = borrow_column(plan, &idle, rows, width);
+    ties.codes = (uint64_t *)(void *)codes.base;
     const uint32_t rounds = count_rounds(plan, rows, bits);
 
-    // Short runs are ordered by one more word than the rounds take.
+    // sort_short_ties reads 64 bits more than the rounds do.
     encode_rows(plan,
                 &(encode_params){.rows = ties.rows,
                                  .state = ties.state,
                                  .surveyed_columns = (uint32_t)min_of(order->rows.columns, ENCODED_COLUMNS),
                                  .useful_bits = 64 * (rounds + 1),
-                                 .words = words,
+                                 .codes = codes,
                                  .long_rows = !order->rows.listed && order->rows.first.stride > SECTOR_SIZE});
     sort_borrowing(plan,
-                   (sort_task){.order = word_order(width),
+                   (sort_task){.order = code_order(width),
                                .rows = 1,
                                .length = rows,
-                               .source.keys = words,
-                               .target.keys = words,
+                               .source.keys = codes,
+                               .target.keys = codes,
                                .indices = order->indices},
                    idle);
 
     if (order->marks || may_hide) {
         ties.marks = order->marks ? *order->marks : take_marks(plan, rows);
-        mark_words(plan, &ties.marks, words, order->marks ? NULL : &ties.state->rounds[0].wanted);
+        mark_codes(plan, &ties.marks, codes, order->marks ? NULL : &ties.state->rounds[0].wanted);
     }
     if (may_hide) order_ties(plan, ties, rounds, idle);
     if (order->marks && (may_hide || order->nans_apart)) mark_rows(plan, &ties);

@@ -1,4 +1,4 @@
-// Orders the rows whose words tie, by what the words leave out. Within a run of ties, equal rows lie in input
+// Orders the rows whose codes tie, by what the codes leave out. Within a run of ties, equal rows lie in input
 // order, and both kernels keep it so.
 #include "gpu/device/phases.cuh"
 #include "gpu/device/spans.cuh"
@@ -15,13 +15,14 @@ struct ShortTies {
     uint32_t sorted_bits;
     RowComparer compare;  // from the first column that the next 64 bits leave open
 
-    // The warp lists the rows of its short runs, so that few ties still fill its lanes. An entry is a place
-    // from the warp's first, with HEAD where a run starts. One more HEAD ends the list.
+    // The warp lists the rows of its short runs in shared memory, so that its lanes are busy even if ties are
+    // rare. An entry is a row's distance from the warp's first place, plus HEAD if it starts a run. One more
+    // HEAD ends the list.
     static constexpr uint32_t HEAD = 1 << 15;
     static DEVICE uint16_t *entries() { return shared_at<uint16_t>(0) + warp_id() * TIE_ENTRIES; }
 
-    // Lane i takes one listed row. `marks` has a bit for each lane that starts a run, and the last for their
-    // end.
+    // Sorts the runs among 32 listed rows, one row a lane. `marks` has a bit for each lane that starts a run,
+    // and its highest bit is where the last whole run ends.
     DEVICE void sort_window(uint64_t place, uint64_t marks) const {
         const uint32_t lane = lane_id();
         const uint32_t first = top_bit(static_cast<uint32_t>(marks) & (2 * lanes_below() + 1));
@@ -34,8 +35,8 @@ struct ShortTies {
             row = position_at(params.indices, place);
             append_bits(bits, *params.state, sorted_bits, sorted_bits + 64, [&](int) { return row; });
         }
-        // Step 0 looks at the lane before: runs of equal rows are common, and need no more. The other steps
-        // count the rows of the run that come first.
+        // Step 0 compares each row with the one before, which is enough for a run that is already in order.
+        // In the other runs, each row then counts the rows that precede it.
         uint32_t steps = 1, rank = 0;
         bool moves = false;
         KEEP_ROLLED for (uint32_t step = 0; step < steps; step++) {
@@ -58,14 +59,14 @@ struct ShortTies {
         if (moves) store_index(params.indices.base, params.indices.width, place - (lane - first) + rank, row);
     }
 
-    // The words ascend, so the run's end is found by doubling and then halving a step.
+    // The codes ascend, so the run's end is found by doubling and then halving a step.
     DEVICE void list_long_run(uint64_t start) const {
-        const uint64_t *const words = params.words + start;
+        const uint64_t *const codes = params.codes + start;
         const uint64_t room = params.rows.count - start;
         uint64_t last = WARP_THREADS;
-        while (2 * last < room && words[2 * last] == words[0]) last *= 2;
+        while (2 * last < room && codes[2 * last] == codes[0]) last *= 2;
         for (uint64_t step = last / 2; step; step /= 2) {
-            if (last + step < room && words[last + step] == words[0]) last += step;
+            if (last + step < room && codes[last + step] == codes[0]) last += step;
         }
         append_span(long_runs(params, params.round), 0, start, last + 1);
 
@@ -77,8 +78,8 @@ struct ShortTies {
             state.rounds[params.round + 1].wanted = 1;
     }
 
-    // The runs that start in one word of marks belong to one lane. It lists a long one at once. Returns the
-    // rows of the short ones, which may reach into the next word.
+    // A lane owns the runs that start in the low 32 bits of `marks`. It adds a long run to the list of spans,
+    // and returns a bit for each row of its short runs, which may reach into the high 32 bits.
     DEVICE uint64_t short_ties_of(uint64_t marks, uint64_t start) const {
         const auto own = static_cast<uint32_t>(marks);
         if (!own) return 0;
@@ -113,7 +114,7 @@ struct ShortTies {
         return __shfl_sync(~0u, end, WARP_THREADS - 1);
     }
 
-    DEVICE void sort_words(uint64_t first_place, uint32_t words) const {
+    DEVICE void sort_runs_in(uint64_t first_place, uint32_t words) const {
         const uint32_t listed = list_ties(first_place, words);
         KEEP_ROLLED for (uint32_t first = 0; first < listed;) {
             const auto entry_at = [&](uint32_t i) -> uint32_t { return i <= listed ? entries()[i] : 0; };
@@ -138,14 +139,14 @@ KERNEL(sort_short_ties, ties_params, 256, 3) {
     const uint32_t words = params.warp_words;
     KEEP_ROLLED for (uint64_t place = (grid_thread() - lane_id()) * words; place < params.rows.count;
                      place += grid_threads() * words) {
-        ties.sort_words(place, words);
+        ties.sort_runs_in(place, words);
     }
 }
 
 // ---- Longer runs ----
 
-// A merge sort in which each row finds its own place by binary search. It is slower than a round, and takes
-// what the rounds leave: few rows, or rows of any width. A span's `row` says whether it is out of order.
+// A merge sort in which each row finds its own place by binary search. It is slower than a round, but needs
+// one launch for rows of any width. A span's `row` field is used as a flag: the run is out of order.
 struct LongTies {
     struct State {
         Phases phases;
@@ -160,7 +161,8 @@ struct LongTies {
     RowComparer compare;
     State &state;
 
-    // Even, so that a run ends where it began. A last pass without a sibling only copies.
+    // The number is even, so that a run ends in the buffer where it began. A last pass without a sibling only
+    // copies.
     static DEVICE uint32_t passes_for(uint64_t length) {
         return length ? (bit_length(length - 1) + 1) & ~1u : 0;
     }
@@ -241,4 +243,33 @@ KERNEL(merge_long_ties, ties_params, 256, 3) {
     if (blockIdx.x >= (*list.size & SPAN_TILES_MASK)) return;
     const RowComparer compare{params.rows, first_open_column(state, state.rounds[round].sorted_bits)};
     LongTies{params, list, compare, *shared_at<LongTies::State>(0)}.run();
+}
+
+// ---- Marks for lanesort_unique ----
+
+// Marks the rows that differ from their predecessor only in what the codes leave out. A warp takes 32 rows.
+KERNEL(mark_rows, ties_params, 256, 3) {
+    wait_for_previous_kernel();
+    const rows_state *const state = params.state;
+    uint32_t first_column =
+        state ? first_open_column(*state, state->rounds[last_round(*state)].sorted_bits) : 0;
+    if (params.nans_apart) first_column = 0;
+    if (first_column == params.rows.columns) return;
+
+    const RowComparer compare{params.rows, first_column, params.nans_apart};
+    const mark_table &marks = params.marks;
+    KEEP_ROLLED for (uint64_t start = grid_thread() - lane_id(); start < marks.cut.length;
+                     start += grid_threads()) {
+        const uint64_t place = start + lane_id();
+        const uint32_t marked = marks.bits[start / WARP_THREADS];
+        const bool tied = place < marks.cut.length && !(marked >> lane_id() & 1);
+        const int order = compare(tied, tied ? position_at(params.indices, place - 1) : 0,
+                                  tied ? position_at(params.indices, place) : 0);
+        const uint32_t added = __ballot_sync(~0u, order != 0);
+        if (!added || lane_id() != 0) continue;
+        marks.bits[start / WARP_THREADS] = marked | added;
+        mark_sum &sum = marks.sums[start / marks.cut.stretch_length];
+        atomicAdd(&sum.count, static_cast<counter64>(__popc(added)));
+        atomicMax(&sum.last, counter64{start + top_bit(added)});
+    }
 }

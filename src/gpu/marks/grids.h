@@ -2,14 +2,15 @@
 #ifndef LANESORT_GPU_MARKS_GRIDS_H
 #define LANESORT_GPU_MARKS_GRIDS_H
 
+#include "gpu/marks/stretches.h"
 #include "gpu/runtime/plan.h"
-#include "gpu/unique/params.h"
 
 static inline block_shape group_block(const gpu_plan *plan, uint64_t shared_size) {
     return (block_shape){(uint32_t)plan->tuning->group_threads, (uint32_t)shared_size};
 }
 
-// For kernels whose registers admit `blocks` a multiprocessor: more would run as a second, thin wave.
+// Limits a grid to the `blocks` that the kernel's registers allow on each multiprocessor. More would run as a
+// second, partly empty wave.
 static inline uint64_t one_wave(const gpu_plan *plan, uint64_t tiles, uint64_t blocks) {
     return min_of(tiles, blocks * plan->queue->limits.multiprocessors);
 }

@@ -1,36 +1,39 @@
-// Walks a table of marks tile by tile, and numbers the runs that they start. It takes the first
-// MARKED_TILE_OFFSET bytes of shared memory and a word a thread after them.
+// Walks a table of marks tile by tile, and numbers the groups that the marks start.
 #pragma once
 
 #include "gpu/device/wide_sum.cuh"
-#include "gpu/unique/params.h"
+#include "gpu/marks/params.h"
 
-static_assert(MARKS_PER_THREAD == 16, "a thread's marks and the count before them share a word");
+static_assert(MARKS_PER_THREAD == 16, "a thread's marks and the count before them share 32 bits");
+static_assert(sizeof(marked_tile_shared) % 16 == 0, "the arrays that follow it must be aligned");
 
 DEVICE uint32_t marked_tile_length() { return blockDim.x * MARKS_PER_THREAD; }
 
-// Where a kernel's own shared memory starts.
-template <class T>
-DEVICE T *after_marked_tile() {
-    return shared_at<T>(MARKED_TILE_OFFSET + blockDim.x * sizeof(uint32_t));
-}
+DEVICE marked_tile_shared &marked_tile_scans() { return *shared_at<marked_tile_shared>(0); }
 
 struct MarkedTile {
     uint64_t start;
     uint64_t before;  // marks in earlier tiles
     uint32_t marks;   // in this one
-    uint32_t length;  // its elements, which leave out the place of the final mark
+    uint32_t length;  // its elements; the last tile also holds the final mark, just beyond them
 
-    // For each thread's blocked slots: the tile's marks before them << 16 | their own.
-    static DEVICE uint32_t *words() { return shared_at<uint32_t>(MARKED_TILE_OFFSET); }
+    // An entry a thread. The low half has the marks of its 16 consecutive slots, and the high half counts the
+    // tile's marks before those.
+    static DEVICE uint32_t *thread_marks() { return shared_at<uint32_t>(sizeof(marked_tile_shared)); }
 
     DEVICE bool is_last() const { return length < marked_tile_length(); }
 
     DEVICE uint64_t group_at(uint32_t slot) const {
-        const uint32_t word = words()[slot / MARKS_PER_THREAD];
-        return before - 1 + (word >> 16) + __popc(word & ((2u << slot % MARKS_PER_THREAD) - 1));
+        const uint32_t packed = thread_marks()[slot / MARKS_PER_THREAD];
+        return before - 1 + (packed >> 16) + __popc(packed & ((2u << slot % MARKS_PER_THREAD) - 1));
     }
 };
+
+// Where a kernel's own shared memory starts.
+template <class T>
+DEVICE T *after_marked_tile() {
+    return reinterpret_cast<T *>(MarkedTile::thread_marks() + blockDim.x);
+}
 
 DEVICE uint64_t marks_before(const mark_table &table, uint32_t stretch, uint32_t *scan_storage) {
     uint64_t count = 0;
@@ -38,9 +41,9 @@ DEVICE uint64_t marks_before(const mark_table &table, uint32_t stretch, uint32_t
     return wide_block_sum(count, scan_storage).total;
 }
 
-// Once a kernel, before all else that uses the exchanges.
+// A kernel may call this once, before any other use of the spare scan array.
 DEVICE uint64_t count_groups(const mark_table &table) {
-    return marks_before(table, table.cut.stretches, scan_storage_at(2)) - 1;
+    return marks_before(table, table.cut.stretches, marked_tile_scans().spare_scan) - 1;
 }
 
 // Calls body(tile) for each tile of the stretch, with a barrier before and after.
@@ -54,10 +57,10 @@ DEVICE void for_marked_tiles(const mark_table &table, uint32_t stretch, Body bod
     MarkedTile tile{stretch * cut.stretch_length, 0, 0, 0};
     const uint64_t end = lesser(tile.start + cut.stretch_length, cut.length + 1);
     uint32_t own = own_marks(tile.start);
-    tile.before = marks_before(table, stretch, scan_storage_at(0));
+    tile.before = marks_before(table, stretch, marked_tile_scans().stretch_scan);
     for (; tile.start < end; tile.start += marked_tile_length(), tile.before += tile.marks) {
-        const BlockSum sum = block_sum(__popc(own), scan_storage_at(1));
-        MarkedTile::words()[threadIdx.x] = sum.before << 16 | own;
+        const BlockSum sum = block_sum(__popc(own), marked_tile_scans().tile_scan);
+        MarkedTile::thread_marks()[threadIdx.x] = sum.before << 16 | own;
         own = own_marks(tile.start + marked_tile_length());
         tile.marks = sum.total;
         tile.length = static_cast<uint32_t>(lesser<uint64_t>(marked_tile_length(), cut.length - tile.start));

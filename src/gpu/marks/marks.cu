@@ -1,11 +1,13 @@
 // Marks the places where an element differs from the one before it.
+#include "gpu/device/columns.cuh"
+#include "gpu/device/keys.cuh"
 #include "gpu/device/wide_sum.cuh"
-#include "gpu/lexsort/compare_rows.cuh"
+#include "gpu/marks/params.h"
 
 constexpr int N = STREAMED_PER_THREAD;
 
-// A bit for each of this lane's striped places from `start` whose key starts a run. `start` is at most the
-// length, and places beyond the last key repeat it.
+// Returns a bit for each of this lane's striped places from `start` whose key differs from the one before.
+// `start` is at most the length, and places beyond the last key repeat that key.
 template <class Key>
 DEVICE uint32_t differing_keys(const mark_keys_params &params, uint64_t start) {
     using Bits = std::conditional_t<sizeof(Key) == 8, uint64_t, uint32_t>;
@@ -24,8 +26,8 @@ DEVICE uint32_t differing_keys(const mark_keys_params &params, uint64_t start) {
         previous = to_ordered(previous);
         UNROLL for (int i = 0; i < N; i++) {
             const Bits ordered = to_ordered(keys[i]);
-            // The last lane hands its previous rank to the first, and the others their current one to the
-            // next.
+            // Each lane hands its key to the next. The last lane hands its key of the previous stripe to lane
+            // 0.
             const Bits handed = lane == WARP_THREADS - 1 ? previous : ordered;
             const Bits before = __shfl_sync(~0u, handed, (lane - 1) % WARP_THREADS);
             differing |= uint32_t{before != ordered || (params.nans_apart && ordered == ordering.ordered_nan)}
@@ -36,7 +38,7 @@ DEVICE uint32_t differing_keys(const mark_keys_params &params, uint64_t start) {
     return differing;
 }
 
-// The 32 marks from `start`, given the places whose keys differ: 0 and the length are marked, and none
+// Turns the differences at 32 places from `start` into marks: places 0 and `length` are marked, and none
 // beyond.
 DEVICE uint32_t with_ends(uint32_t differing, uint64_t start, uint64_t length) {
     if (start == 0) differing |= 1;
@@ -48,6 +50,7 @@ DEVICE uint32_t with_ends(uint32_t differing, uint64_t start, uint64_t length) {
 KERNEL(mark_keys, mark_keys_params, 256, 4) {
     wait_for_previous_kernel();
     if (!is_wanted(params.wanted)) return;
+    mark_keys_shared &shared = *shared_at<mark_keys_shared>(0);
     const stretch_cut &cut = params.marks.cut;
     for (uint32_t stretch = blockIdx.x; stretch < cut.stretches; stretch += gridDim.x) {
         const uint64_t end = lesser((stretch + 1) * cut.stretch_length, cut.length + 1);
@@ -73,35 +76,8 @@ KERNEL(mark_keys, mark_keys_params, 256, 4) {
             count += __popc(own);
             if (own) marked.high = first + top_bit(own);
         }
-        const mark_sum sum{block_sum(count, scan_storage_at(0)).total,
-                           over_block(marked, scan_storage_at(1)).high};
+        const mark_sum sum{block_sum(count, shared.count_scan).total,
+                           over_block(marked, shared.last_scan).high};
         if (threadIdx.x == 0) params.marks.sums[stretch] = sum;
-    }
-}
-
-// Adds the marks of rows that differ only in what the marked keys leave out. A warp takes one word of marks.
-KERNEL(mark_rows, ties_params, 256, 3) {
-    wait_for_previous_kernel();
-    const rows_state *const state = params.state;
-    uint32_t first_column =
-        state ? first_open_column(*state, state->rounds[last_round(*state)].sorted_bits) : 0;
-    if (params.nans_apart) first_column = 0;
-    if (first_column == params.rows.columns) return;
-
-    const RowComparer compare{params.rows, first_column, params.nans_apart};
-    const mark_table &marks = params.marks;
-    KEEP_ROLLED for (uint64_t start = grid_thread() - lane_id(); start < marks.cut.length;
-                     start += grid_threads()) {
-        const uint64_t place = start + lane_id();
-        const uint32_t marked = marks.bits[start / WARP_THREADS];
-        const bool tied = place < marks.cut.length && !(marked >> lane_id() & 1);
-        const int order = compare(tied, tied ? position_at(params.indices, place - 1) : 0,
-                                  tied ? position_at(params.indices, place) : 0);
-        const uint32_t added = __ballot_sync(~0u, order != 0);
-        if (!added || lane_id() != 0) continue;
-        marks.bits[start / WARP_THREADS] = marked | added;
-        mark_sum &sum = marks.sums[start / marks.cut.stretch_length];
-        atomicAdd(&sum.count, static_cast<counter64>(__popc(added)));
-        atomicMax(&sum.last, counter64{start + top_bit(added)});
     }
 }

@@ -58,7 +58,7 @@
     X(place_numbers, numbers_params, "unique/numbered/numbered.cu") \
     X(clamp_numbers, numbers_params, "unique/numbered/numbered.cu") \
     X(mark_keys, mark_keys_params, "marks/marks.cu") \
-    X(mark_rows, ties_params, "marks/marks.cu") \
+    X(mark_rows, ties_params, "lexsort/ties.cu") \
     X(emit_groups, emit_params, "unique/emit/emit.cu") \
     X(gather_rows, gather_rows_params, "unique/emit/emit.cu") \
     X(bin_inverse, inverse_params, "unique/inverse/inverse.cu") \

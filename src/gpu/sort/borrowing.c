@@ -2,17 +2,6 @@
 
 #include "gpu/sort/rows.h"
 
-idle_outputs idle_outputs_of(const unique_job *job) {
-    const group_outputs *out = &job->out;
-    const uint32_t key_width = job->rows.first.order.width, width = out->index_width;
-    return (idle_outputs){
-        {[IDLE_KEYS] = {out->keys, out->capacity * job->rows.columns * key_width, key_width},
-         [IDLE_INVERSE] = {out->inverse, job->rows.count * width, width},
-         [IDLE_COUNTS] = {out->counts, out->capacity * width, width},
-         [IDLE_FIRST_INDICES] = {out->first_indices, out->capacity * width, width},
-         [IDLE_OFFSETS] = {out->offsets, out->capacity * width, width}}};
-}
-
 // Room for the worst alignment is set aside, so that the workspace's size does not depend on addresses.
 static uint64_t room_for(uint64_t length, uint32_t width, uint32_t alignment) {
     return length * width + width - min_of(alignment, width);
@@ -41,13 +30,13 @@ column borrow_column(gpu_plan *plan, idle_outputs *idle, uint64_t length, uint32
     return found.base ? found : column_of(arena_take(plan->workspace, length * width), length, width);
 }
 
-column borrow_from_keys(gpu_plan *plan, idle_outputs *idle, uint64_t length, uint32_t width) {
-    char *const start = idle->arrays[IDLE_KEYS].start;
-    const uint64_t size = room_for(length, width, idle->arrays[IDLE_KEYS].alignment);
-    if (!start || idle->arrays[IDLE_KEYS].size < size)
+column borrow_from_end(gpu_plan *plan, idle_outputs *idle, size_t array, uint64_t length, uint32_t width) {
+    char *const start = idle->arrays[array].start;
+    const uint64_t size = room_for(length, width, idle->arrays[array].alignment);
+    if (!start || idle->arrays[array].size < size)
         return column_of(arena_take(plan->workspace, length * width), length, width);
-    idle->arrays[IDLE_KEYS].size -= size;
-    return aligned_column(start + idle->arrays[IDLE_KEYS].size, length, width);
+    idle->arrays[array].size -= size;
+    return aligned_column(start + idle->arrays[array].size, length, width);
 }
 
 void sort_borrowing(gpu_plan *plan, sort_task task, idle_outputs idle) {

@@ -3,8 +3,11 @@
 #include "gpu/unique/unique.h"
 
 #include "gpu/lexsort/row_order.h"
+#include "gpu/marks/marks.h"
 #include "gpu/unique/emit/emit.h"
-#include "gpu/unique/params.h"
+#include "gpu/unique/numbered/numbered.h"
+#include "gpu/unique/outputs/idle.h"
+#include "gpu/unique/short/short.h"
 #include "gpu/unique/tally/tally.h"
 
 static column given_indices(const unique_job *job) {
@@ -21,7 +24,7 @@ static column take_indices(gpu_plan *plan, const unique_job *job) {
     return column_of(arena_take(plan->workspace, job->rows.count * width), job->rows.count, width);
 }
 
-// Before all else, since it borrows the other outputs.
+// This must come first, since the sort uses the other outputs as scratch.
 static void sort_indices(gpu_plan *plan, const unique_job *job) {
     if (job->out.indices && job->rows.count)
         order_only(plan, &job->rows, given_indices(job), idle_outputs_of(job));
@@ -34,21 +37,6 @@ static void group_numbered(gpu_plan *plan, const unique_job *job) {
     }
     if (job->out.indices && job->rows.count) sort_numbers(plan, job);
     group_by_tally(plan, job);
-}
-
-// Its one block also writes the padding, so there must be little of that.
-static bool is_short_array(const gpu_plan *plan, const unique_job *job) {
-    const uint64_t limit = plan->tuning->short_array;
-    return is_dense_array(&job->rows) && job->rows.count <= limit &&
-           (!job->out.padded || job->out.capacity <= 4 * limit);
-}
-
-static void group_short_array(gpu_plan *plan, const unique_job *job) {
-    const uint64_t word = job->rows.first.order.width == 8 ? 8 : 4;
-    const uint64_t threads = power_of_two_from(max_of(job->rows.count, WARP_THREADS));
-    const block_shape block = {(uint32_t)threads,
-                               (uint32_t)(SCAN_STORAGE_SIZE + threads * 2 * (word + sizeof(uint32_t)))};
-    plan_launch(plan, word == 8 ? KERNEL_group_short_array_64 : KERNEL_group_short_array_32, block, 1, job);
 }
 
 static void group_consecutive(gpu_plan *plan, const unique_job *job) {
@@ -67,10 +55,10 @@ static void group_consecutive(gpu_plan *plan, const unique_job *job) {
 static void group_rows(gpu_plan *plan, const unique_job *job) {
     emit_params groups = {.marks = take_marks(plan, job->rows.count)};
     idle_outputs idle = idle_outputs_of(job);
-    // The rows are gathered after the last use of the indices.
-    groups.indices = job->out.indices
-                         ? given_indices(job)
-                         : borrow_from_keys(plan, &idle, job->rows.count, own_index_width(plan, job));
+    // The indices may lie in `keys_out`, since the rows are gathered there after their last use.
+    groups.indices = job->out.indices ? given_indices(job)
+                                      : borrow_from_end(plan, &idle, IDLE_KEYS, job->rows.count,
+                                                        own_index_width(plan, job));
     order_rows(plan, &(row_order){job->rows, groups.indices, idle, &groups.marks, job->nans_apart});
     emit_groups(plan, job, groups, idle);
 }
@@ -84,7 +72,7 @@ static void group_array(gpu_plan *plan, const unique_job *job) {
         group_by_tally(plan, job);
         return;
     }
-    // Where the indices need the sort anyway, a table saves only the scatter of the inverse.
+    // If the indices need the sort anyway, a table saves only the scatter of the inverse.
     const bool tries_tally = is_long && (!out->indices || out->inverse);
     sort_task task = {.order = keys->order,
                       .rows = 1,

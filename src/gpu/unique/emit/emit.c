@@ -1,36 +1,14 @@
 #include "gpu/unique/emit/emit.h"
 
-#include "gpu/marks/grids.h"
+#include "gpu/marks/marks.h"
 #include "gpu/unique/inverse/inverse.h"
-#include "gpu/unique/params.h"
 
-mark_table take_marks(gpu_plan *plan, uint64_t length) {
-    const uint64_t stretches = plan->tuning->group_stretches * plan->queue->limits.multiprocessors;
-    mark_table marks = {.cut = cut_stretches(length, length + 1, marked_tile_length(plan), stretches)};
-    marks.bits = PLAN_TAKE(plan, uint32_t, length / WARP_THREADS + 1);
-    marks.sums = PLAN_TAKE(plan, mark_sum, marks.cut.stretches);
-    return marks;
-}
-
-block_shape marked_tile_block(const gpu_plan *plan, uint64_t shared_size) {
-    return group_block(plan,
-                       MARKED_TILE_OFFSET + plan->tuning->group_threads * sizeof(uint32_t) + shared_size);
-}
-
-void mark_keys(gpu_plan *plan, const mark_keys_params *params) {
-    plan_launch(plan, KERNEL_mark_keys, group_block(plan, 2 * SCAN_STORAGE_SIZE), params->marks.cut.stretches,
-                params);
-}
-
-void mark_rows(gpu_plan *plan, const ties_params *params) {
-    const block_shape block = group_block(plan, 0);
-    plan_launch_resident(plan, KERNEL_mark_rows, block, divide_up(params->rows.count, block.threads), params);
-}
-
-// Then the counts are written last, from the marks alone.
+// Whether `counts_out` holds the first indices until the rows are gathered. One more launch then writes the
+// counts.
 static bool counts_hold_firsts(const unique_job *job) { return job->out.counts && !job->out.first_indices; }
 
-// The gather needs the count and the first indices, asked for or not. It moves the widest words that it can.
+// The gather needs the count and the first indices, whether or not the caller asked for them. It copies in
+// the widest loads that all addresses and sizes allow.
 static gather_rows_params plan_gather(gpu_plan *plan, const unique_job *job, emit_params *groups) {
     const key_column *rows = &job->rows.first;
     const uint64_t capacity = job->out.capacity, row_size = job->rows.columns * rows->order.width;
@@ -67,7 +45,9 @@ void emit_groups(gpu_plan *plan, const unique_job *job, emit_params groups, idle
     groups.out = job->out;
     groups.firsts = column_of(job->out.first_indices, 0, job->out.index_width);
     if (groups.indices.base && inverse_needs_windows(plan, job)) {
-        invert_by_windows(plan, job, &groups, idle);
+        const inverse_params sorted = {
+            .wanted = groups.wanted, .marks = groups.marks, .indices = groups.indices};
+        invert_by_windows(plan, job, sorted, idle);
         groups.out.inverse = NULL;
     }
     const bool gathers = job->out.keys && !is_dense_array(&job->rows);

@@ -1,10 +1,11 @@
-// Turns marked runs into the outputs of lanesort_unique.
+// Turns marked groups into the outputs of lanesort_unique.
 #include "gpu/marks/marked_tiles.cuh"
-#include "gpu/unique/outputs.cuh"
+#include "gpu/unique/emit/params.h"
+#include "gpu/unique/outputs/writer.cuh"
 
 constexpr int IN_FLIGHT = STREAMED_PER_THREAD;
 
-// The place of the last mark before a stretch, if it has any before it. Each warp searches for itself.
+// The place of the last mark before a stretch, or 0 if there is none. One warp searches.
 DEVICE uint64_t last_mark_before(const mark_table &table, uint32_t stretch) {
     uint64_t place = 0;
     for (uint32_t end = stretch; end && !place; end -= lesser<uint32_t>(end, WARP_THREADS))
@@ -30,9 +31,9 @@ DEVICE void write_each(Word *target, uint32_t end, ValueOf value_of) {
 
 // Lists the slots of the tile's marks, so that neighbouring threads write neighbouring groups.
 DEVICE void list_marks(uint16_t *slots) {
-    const uint32_t word = MarkedTile::words()[threadIdx.x];
-    uint32_t next = word >> 16;
-    for (uint32_t marks = word & 0xffff; marks; marks &= marks - 1)
+    const uint32_t packed = MarkedTile::thread_marks()[threadIdx.x];
+    uint32_t next = packed >> 16;
+    for (uint32_t marks = packed & 0xffff; marks; marks &= marks - 1)
         slots[next++] = static_cast<uint16_t>(blocked_slot<MARKS_PER_THREAD>() + __ffs(marks) - 1);
     __syncthreads();
 }
@@ -47,7 +48,8 @@ DEVICE void with_positions(const column &indices, const MarkedTile &tile, Body b
     });
 }
 
-// A mark starts its own group and ends the one before. `last_mark` is the place of the one before the tile.
+// Writes the outputs that have an entry for each group. A mark starts its own group and ends the one before.
+// `last_mark` is the place of the last mark before the tile.
 DEVICE void write_groups(const emit_params &params, const MarkedTile &tile, const uint16_t *slots,
                          uint64_t last_mark) {
     const group_outputs &out = params.out;
@@ -84,6 +86,7 @@ DEVICE void write_groups(const emit_params &params, const MarkedTile &tile, cons
     });
 }
 
+// Writes the outputs that have an entry for each element.
 DEVICE void emit_elements(const emit_params &params, const MarkedTile &tile) {
     const group_outputs &out = params.out;
     with_word<4, 8>(out.index_width, [&](auto word) {
@@ -122,7 +125,7 @@ KERNEL(emit_groups, emit_params, 256, 4) {
         GroupWriter{out, params.keys.width}.close(count_groups(marks), marks.cut.length);
     uint16_t *const slots = after_marked_tile<uint16_t>();
     for (uint32_t stretch = blockIdx.x; stretch < marks.cut.stretches; stretch += gridDim.x) {
-        uint64_t last_mark = 0;  // or not yet looked for
+        uint64_t last_mark = 0;  // 0 also means that it has not been looked for yet
         for_marked_tiles(marks, stretch, [&](const MarkedTile &tile) {
             if (tile.is_last() && out.count && threadIdx.x == 0) *out.count = tile.before + tile.marks - 1;
             if (tile.marks && tile.before <= out.capacity) {
@@ -136,7 +139,8 @@ KERNEL(emit_groups, emit_params, 256, 4) {
     }
 }
 
-// A thread follows the grid's stride through the words of the output, and so divides only once.
+// Each thread strides through the output, and updates its row and its offset by addition, so it divides only
+// once.
 KERNEL(gather_rows, gather_rows_params, 256, 4) {
     constexpr int WORDS = 4;
     wait_for_previous_kernel();

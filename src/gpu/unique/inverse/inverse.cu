@@ -1,42 +1,56 @@
-// Writes a long inverse. Stores to random positions each fill part of a sector, and an H100 takes only 32 of
-// those a nanosecond. So pairs of position and group are first ordered by window of positions, in one or more
-// passes, and each window is then put together on chip. The positions are a permutation: every bin's pairs
-// fill exactly its own range, and need no counting.
+// Writes a long inverse. A store to a random position fills only part of a sector, which makes a plain
+// scatter slow. So pairs of position and group are first binned by window of positions, in one or more
+// passes, and each window is then assembled in shared memory. The positions are a permutation, so a bin's
+// pairs fill exactly its own range of the target, and no pass needs a histogram.
+#include "gpu/device/elements.cuh"
+#include "gpu/device/keys.cuh"
 #include "gpu/marks/marked_tiles.cuh"
-#include "gpu/unique/outputs.cuh"
+#include "gpu/unique/inverse/params.h"
 
 constexpr int N = MARKS_PER_THREAD;
 
-// Moves a tile's striped pairs to their bins, of which a thread serves one. `first_bin` is the first that the
-// tile's positions can have.
+// The shared memory of a binning pass, as inverse.c sizes it.
+struct BinningArrays {
+    uint32_t *counters = after_marked_tile<uint32_t>();  // one a bin
+    uint32_t *shifts = counters + blockDim.x;  // one a bin: from a staged slot to its place in the target
+    uint2 *staged = reinterpret_cast<uint2 *>(shifts + blockDim.x);  // the tile's pairs, by bin
+};
+
+// Moves a tile's striped pairs to their bins. The tile can reach as many bins as the block has threads, from
+// `first_bin` on.
 template <class GroupOf>
 DEVICE void bin_pairs(const inverse_params &params, const uint32_t (&positions)[N], GroupOf group_of,
                       uint32_t length, uint32_t first_bin) {
-    uint32_t *const counters = after_marked_tile<uint32_t>(), *const shifts = counters + blockDim.x;
-    auto *const staged = reinterpret_cast<uint2 *>(shifts + blockDim.x);
+    const BinningArrays shared;
     const auto bin_of = [&](uint32_t position) { return (position >> params.bin_shift) - first_bin; };
     const StripedPrefix<N> holds(length);
-    counters[threadIdx.x] = 0;
+
+    // Count the tile's pairs in each bin.
+    shared.counters[threadIdx.x] = 0;
     __syncthreads();
     UNROLL for (int i = 0; i < N; i++) {
-        if (holds(i)) atomicAdd(&counters[bin_of(positions[i])], 1u);
+        if (holds(i)) atomicAdd(&shared.counters[bin_of(positions[i])], 1u);
     }
     __syncthreads();
 
-    const uint32_t bin = first_bin + threadIdx.x, count = counters[threadIdx.x];
+    // Claim room in each bin of the target.
+    const uint32_t bin = first_bin + threadIdx.x, count = shared.counters[threadIdx.x];
     const uint32_t filled = count ? atomicAdd(&params.filled[bin], count) : 0;
-    const uint32_t start = block_sum(count, scan_storage_at(2)).before;
-    counters[threadIdx.x] = start;
+    const uint32_t start = block_sum(count, marked_tile_scans().spare_scan).before;
+    shared.counters[threadIdx.x] = start;
     __syncthreads();
+
+    // Stage the pairs by bin, so that neighbouring threads write neighbouring pairs.
     UNROLL for (int i = 0; i < N; i++) {
         if (holds(i))
-            staged[atomicAdd(&counters[bin_of(positions[i])], 1u)] = make_uint2(positions[i], group_of(i));
+            shared.staged[atomicAdd(&shared.counters[bin_of(positions[i])], 1u)] =
+                make_uint2(positions[i], group_of(i));
     }
-    shifts[threadIdx.x] = (bin << params.bin_shift) + filled - start;
+    shared.shifts[threadIdx.x] = (bin << params.bin_shift) + filled - start;
     __syncthreads();
     for (uint32_t slot = threadIdx.x; slot < length; slot += blockDim.x) {
-        const uint2 pair = staged[slot];
-        static_cast<uint2 *>(params.target)[shifts[bin_of(pair.x)] + slot] = pair;
+        const uint2 pair = shared.staged[slot];
+        static_cast<uint2 *>(params.target)[shared.shifts[bin_of(pair.x)] + slot] = pair;
     }
 }
 

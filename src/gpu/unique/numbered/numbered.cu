@@ -1,8 +1,9 @@
 // A counting sort for keys that number a few groups, as in expert routing. The first launch counts each
 // stretch. In the second, every block sums those counts for itself, so nothing needs clearing and no block
 // waits. A stray is a key out of range: it belongs to no group.
-#include "gpu/device/wide_sum.cuh"
-#include "gpu/unique/outputs.cuh"
+#include "gpu/device/block.cuh"
+#include "gpu/unique/numbered/params.h"
+#include "gpu/unique/outputs/writer.cuh"
 
 constexpr int N = STREAMED_PER_THREAD;
 constexpr uint32_t DIGIT_VALUES = 256;  // lanes_with_digit compares eight bits
@@ -71,15 +72,21 @@ struct NumberPlacer {
 
     DEVICE GroupWriter writer() const { return {params.job.out, params.job.rows.first.order.width}; }
 
-    // The tile's keys in their order, each above its slot. Then for each group: where it starts, where the
-    // block's next key of it goes, the shift from the tile's order to that place, and a counter a warp.
-    DEVICE uint32_t *staged() const { return shared_at<uint32_t>(SCAN_STORAGE_SIZE); }
+    // The shared memory, as numbered.c sizes it:
+    //   staged    a tile's keys by group, each as (group << 16 | slot in the tile)
+    //   starts    for each group, where it starts in `indices_out`
+    //   next      for each group, where this block's next key of it goes
+    //   shifts    for each group, the distance from a staged slot to its place in `indices_out`
+    //   counters  for each warp and group, the keys that the warp has in the tile
+    DEVICE uint32_t *scan() const { return shared_at<placer_shared>(0)->scan; }
+    DEVICE uint32_t *staged() const { return shared_at<uint32_t>(sizeof(placer_shared)); }
     DEVICE uint32_t *starts() const { return staged() + blockDim.x * N; }
     DEVICE uint32_t *next() const { return starts() + groups; }
     DEVICE uint32_t *shifts() const { return next() + groups; }
     DEVICE uint32_t *counters(uint32_t warp) const { return shifts() + (warp + 1) * groups; }
 
-    // Returns the number of keys that are in a group. Block 0 also writes all that needs no key's position.
+    // Fills `starts` and `next`, and returns the number of keys that are no strays. The first stretch also
+    // writes the outputs that need no key's position.
     DEVICE uint32_t find_starts(uint32_t stretch) const {
         constexpr uint32_t IN_FLIGHT = 32;
         uint32_t carried = 0;
@@ -96,7 +103,7 @@ struct NumberPlacer {
                     count += counts[i];
                 }
             }
-            const BlockSum sum = block_sum(count, scan_storage_at(0));
+            const BlockSum sum = block_sum(count, scan());
             const uint32_t start = carried + sum.before;
             carried += sum.total;
             if (group < groups) {
@@ -122,7 +129,7 @@ struct NumberPlacer {
         for (uint32_t group = threadIdx.x; group < groups; group += blockDim.x)
             grouped_before += next()[group] - starts()[group];
         uint32_t place = in_groups + stretch * static_cast<uint32_t>(params.cut.stretch_length) -
-                         block_sum(grouped_before, scan_storage_at(0)).total;
+                         block_sum(grouped_before, scan()).total;
         for_tiles_of(params.cut, stretch, [&](uint32_t start, uint32_t length) {
             uint32_t keys[N], lanes[N], of_warp = 0;
             load_groups(keys, params, start, length);
@@ -131,7 +138,7 @@ struct NumberPlacer {
                 of_warp += __popc(lanes[i]);
             }
             __syncthreads();
-            const BlockSum sum = block_sum(lane_id() == WARP_THREADS - 1 ? of_warp : 0, scan_storage_at(0));
+            const BlockSum sum = block_sum(lane_id() == WARP_THREADS - 1 ? of_warp : 0, scan());
             const group_outputs &out = params.job.out;
             uint32_t stripe_place = place + sum.before;
             UNROLL for (int i = 0; i < N; i++) {
@@ -145,7 +152,7 @@ struct NumberPlacer {
         });
     }
 
-    // Each key's rank among its like in the warp's slots. Ballots order the lanes.
+    // Ranks each key among the warp's keys of the same group, in input order.
     DEVICE void rank_in_warp(uint32_t (&ranks)[N], const uint32_t (&keys)[N]) const {
         uint32_t *const own = counters(warp_id());
         for (uint32_t group = lane_id(); group < groups; group += WARP_THREADS) own[group] = 0;
@@ -160,14 +167,14 @@ struct NumberPlacer {
         }
     }
 
-    // Turns the counters into starts in the tile's order, and returns how many keys that has.
+    // Turns the counters into starts in `staged`, and returns the number of keys to stage.
     DEVICE uint32_t scan_counters() const {
         const uint32_t share = divide_up(groups, blockDim.x);
         const uint32_t first = threadIdx.x * share, end = lesser(first + share, groups);
         uint32_t own = 0;
         for (uint32_t group = first; group < end; group++)
             for (uint32_t warp = 0; warp < block_warps(); warp++) own += counters(warp)[group];
-        const BlockSum sum = block_sum(own, scan_storage_at(0));
+        const BlockSum sum = block_sum(own, scan());
         for (uint32_t group = first, slot = sum.before; group < end; group++) {
             const uint32_t shift = shifts()[group] = next()[group] - slot;
             for (uint32_t warp = 0; warp < block_warps(); warp++) {

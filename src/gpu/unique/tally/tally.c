@@ -1,17 +1,17 @@
 #include "gpu/unique/tally/tally.h"
 
-#include "core/types.h"
 #include "gpu/marks/grids.h"
-#include "gpu/sort/borrowing.h"
-#include "gpu/unique/params.h"
+#include "gpu/unique/tally/params.h"
 
-enum { KEYS_PER_ENTRY = 4, SUM_STRETCHES = 4 /* a multiprocessor */ };
+enum {
+    KEYS_PER_ENTRY = 4,  // at least, so that clearing the table stays cheap beside reading the keys
+    SUM_STRETCHES = 4,   // for each multiprocessor: as many blocks of emit_tally as run at once
+};
 
 static bool is_numbered(const unique_job *job) { return job->grouping == LANESORT_GROUPING_NUMBERED; }
 
 bool tally_always_fits(const unique_job *job) { return job->rows.first.order.width <= 2 && !job->nans_apart; }
 
-// Clearing the table must stay cheap beside reading the keys.
 static uint32_t choose_entries(const gpu_plan *plan, const unique_job *job) {
     const uint32_t width = job->rows.first.order.width;
     if (is_numbered(job)) return (uint32_t)job->out.capacity;
@@ -41,7 +41,7 @@ const uint32_t *group_by_tally(gpu_plan *plan, const unique_job *job) {
     const size_t used = plan->workspace->used;
     const uint64_t keys = job->rows.count;
     const bool wide = job->rows.first.order.width == 8;
-    const block_shape block = group_block(plan, 2 * SCAN_STORAGE_SIZE);
+    const block_shape block = group_block(plan, sizeof(tally_sums_shared));
     tally_params params = {.job = *job, .entries = choose_entries(plan, job)};
     params.mask = is_numbered(job) ? UINT32_MAX : params.entries - 1;
     params.cache_bits = (uint32_t)tuning->tally_cache_bits;
@@ -50,7 +50,7 @@ const uint32_t *group_by_tally(gpu_plan *plan, const unique_job *job) {
 
     const uint32_t slot_size = (params.inverted_firsts ? 3 : 2) * sizeof(uint32_t);
     const block_shape counting = {(uint32_t)tuning->tally_threads,
-                                  SCAN_STORAGE_SIZE + (slot_size << params.cache_bits)};
+                                  (uint32_t)sizeof(count_cache_shared) + (slot_size << params.cache_bits)};
     const uint64_t steps = divide_up(keys, (uint64_t)counting.threads * STREAMED_PER_THREAD);
     plan_launch(plan, wide ? KERNEL_tally_keys_64 : KERNEL_tally_keys_32, counting, one_wave(plan, steps, 1),
                 &params);
@@ -64,44 +64,5 @@ const uint32_t *group_by_tally(gpu_plan *plan, const unique_job *job) {
                     one_wave(plan, tiles, 5), &params);
     }
     plan->workspace->used = used + ARENA_ALIGNMENT;
-    return &params.state->refuted;
-}
-
-bool numbers_suit(const gpu_plan *plan, const unique_job *job) {
-    return job->out.capacity <= plan->tuning->numbers_limit && job->rows.count <= plan->tuning->narrow_limit;
-}
-
-void group_by_numbers(gpu_plan *plan, const unique_job *job) {
-    const uint64_t keys = job->rows.count, groups = job->out.capacity, threads = plan->tuning->group_threads;
-    // Every block reads all stretches' counts, which should not far outnumber the keys.
-    const uint64_t affordable = (uint64_t)1 << bit_length(8 * keys / (groups + 1)) / 2;
-    numbers_params params = {
-        .job = *job,
-        .cut = cut_stretches(keys, keys, threads * STREAMED_PER_THREAD, one_wave(plan, affordable, 4))};
-    params.histograms = PLAN_TAKE(plan, uint32_t, params.cut.stretches * groups);
-    plan_launch(plan, KERNEL_count_numbers, group_block(plan, groups * sizeof(uint32_t)),
-                params.cut.stretches, &params);
-    const uint64_t words = threads * STREAMED_PER_THREAD + (3 + threads / WARP_THREADS) * groups;
-    plan_launch(plan, KERNEL_place_numbers, group_block(plan, SCAN_STORAGE_SIZE + words * sizeof(uint32_t)),
-                job->out.indices || job->out.first_indices ? params.cut.stretches : 1, &params);
-}
-
-void sort_numbers(gpu_plan *plan, const unique_job *job) {
-    const size_t used = plan->workspace->used;
-    const uint64_t keys = job->rows.count;
-    const key_order order =
-        key_order_for(job->out.capacity <= UINT16_MAX ? LANESORT_UINT16 : LANESORT_UINT32, false, false);
-    idle_outputs idle = idle_outputs_of(job);
-    const numbers_params params = {.job = *job, .clamped = borrow_column(plan, &idle, keys, order.width)};
-    const block_shape block = group_block(plan, 0);
-    plan_launch(plan, KERNEL_clamp_numbers, block,
-                one_wave(plan, divide_up(keys, (uint64_t)block.threads * STREAMED_PER_THREAD), 4), &params);
-    const sort_task task = {.order = order,
-                            .rows = 1,
-                            .length = keys,
-                            .source.keys = params.clamped,
-                            .target.keys = params.clamped,
-                            .indices = column_of(job->out.indices, keys, job->out.index_width)};
-    sort_borrowing(plan, task, idle);
-    plan->workspace->used = used;
+    return &params.state->out_of_range;
 }

@@ -1,7 +1,8 @@
 // Groups keys of a small range without a sort: counts them into a table, turns the table into the groups'
 // outputs, and looks each key's group up in input order.
 #include "gpu/device/wide_sum.cuh"
-#include "gpu/unique/outputs.cuh"
+#include "gpu/unique/outputs/writer.cuh"
+#include "gpu/unique/tally/params.h"
 
 constexpr int N = STREAMED_PER_THREAD;
 constexpr uint32_t WARP_KEYS = N * WARP_THREADS, NO_CELL = ~0u;
@@ -11,14 +12,17 @@ DEVICE bool is_numbered(const tally_params &params) {
 }
 
 // Whether the keys turned out too widely spread for the table, so that a sort must group them.
-DEVICE bool has_given_up(const tally_params &params) { return params.state->refuted && !is_numbered(params); }
+DEVICE bool has_given_up(const tally_params &params) {
+    return params.state->out_of_range && !is_numbered(params);
+}
 
-// The keys that fit lie within a table's length of the first one, on either side.
+// Cells are counted from a table's length below the first key, since the other keys may lie on either side of
+// it.
 DEVICE uint32_t cell_limit(const tally_params &params) {
     return is_numbered(params) ? params.entries : 2 * params.entries;
 }
 
-// No cell below the limit may stand for a rank that has wrapped around.
+// The ordered bits of cell 0, clamped so that no cell below the limit wraps around the ends of the order.
 template <class Bits>
 DEVICE Bits choose_base(const tally_params &params) {
     const key_column &keys = params.job.rows.first;
@@ -54,14 +58,17 @@ DEVICE void load_cells(uint32_t (&cells)[N], const unique_job &job, Bits base, u
     }
 }
 
-// Counts in shared memory, for the cells that a block meets first. Frequent keys are nearly always among
-// them, and would otherwise queue at one address in L2. A cell may take either slot of one pair.
+// A hash table in shared memory that counts the cells which a block meets first. Frequent keys are nearly
+// always among them, and their atomics would otherwise queue at one address in L2. A cell may take either
+// slot of the pair that it hashes to, and that slot's tag then names it.
 struct CountCache {
+    static_assert(sizeof(count_cache_shared) % sizeof(uint2) == 0, "a pair of tags is one load");
+
     const tally_params &params;
     uint64_t origin;  // of the block's positions
 
     DEVICE uint32_t slots() const { return 1u << params.cache_bits; }
-    DEVICE uint32_t *tags() const { return shared_at<uint32_t>(SCAN_STORAGE_SIZE); }
+    DEVICE uint32_t *tags() const { return shared_at<uint32_t>(sizeof(count_cache_shared)); }
     DEVICE uint32_t *counts() const { return tags() + slots(); }
     DEVICE uint32_t *firsts() const { return counts() + slots(); }
 
@@ -140,9 +147,9 @@ DEVICE void tally_keys(const tally_params &params) {
         }
     }
 
-    bounds = over_block(bounds, scan_storage_at(0));
+    bounds = over_block(bounds, shared_at<count_cache_shared>(0)->bounds_scan);
     if (!fits_table(params, bounds)) {
-        if (threadIdx.x == 0) atomicOr(&params.state->refuted, 1u);
+        if (threadIdx.x == 0) atomicOr(&params.state->out_of_range, 1u);
         if (!is_numbered(params)) return;
     }
     if (threadIdx.x == 0) {
@@ -154,6 +161,8 @@ DEVICE void tally_keys(const tally_params &params) {
 
 KERNEL(tally_keys_32, tally_params, 1024, 1) { tally_keys<uint32_t>(params); }
 KERNEL(tally_keys_64, tally_params, 1024, 1) { tally_keys<uint64_t>(params); }
+
+DEVICE tally_sums_shared &sum_scans() { return *shared_at<tally_sums_shared>(0); }
 
 // The cells that can be groups, cut into the stretches that blocks take.
 struct CellStretches {
@@ -178,9 +187,10 @@ struct CellStretches {
 KERNEL(sum_tally, tally_params, 256, 6) {
     wait_for_previous_kernel();
     const CellStretches cut(params);
-    // Each block saw only its own keys. All threads come to one answer here, whenever they read the flag.
+    // Each block of tally_keys checked only its own keys, so the whole range is checked here. A thread that
+    // reads the flag before it is set below reaches the same answer.
     if (has_given_up(params) || cut.cells > params.entries) {
-        if (grid_thread() == 0) params.state->refuted = 1;
+        if (grid_thread() == 0) params.state->out_of_range = 1;
         return;
     }
     for (uint32_t stretch = blockIdx.x; stretch < params.stretches; stretch += gridDim.x) {
@@ -192,8 +202,8 @@ KERNEL(sum_tally, tally_params, 256, 6) {
             keys += count;
             groups += cut.is_group(count);
         }
-        const tally_sum sum{block_sum(groups, scan_storage_at(0)).total,
-                            wide_block_sum(keys, scan_storage_at(1)).total};
+        const tally_sum sum{block_sum(groups, sum_scans().groups_scan).total,
+                            wide_block_sum(keys, sum_scans().keys_scan).total};
         if (threadIdx.x == 0) params.sums[stretch] = sum;
     }
 }
@@ -204,8 +214,8 @@ DEVICE tally_sum sum_before(const tally_params &params, uint32_t stretch) {
         own.groups += params.sums[i].groups;
         own.keys += params.sums[i].keys;
     }
-    return {block_sum(static_cast<uint32_t>(own.groups), scan_storage_at(0)).total,
-            wide_block_sum(own.keys, scan_storage_at(1)).total};
+    return {block_sum(static_cast<uint32_t>(own.groups), sum_scans().groups_scan).total,
+            wide_block_sum(own.keys, sum_scans().keys_scan).total};
 }
 
 DEVICE void emit_cell(const tally_params &params, uint32_t cell, uint64_t count, tally_sum before) {
@@ -218,17 +228,18 @@ DEVICE void emit_cell(const tally_params &params, uint32_t cell, uint64_t count,
     writer.offset(group, before.keys);
     writer.first(group, first);
     if (!params.job.out.keys) return;
-    // Only an integer's rank tells its bits.
+    // An integer follows from its ordered bits. A zero, a NaN or a bool does not, so other keys are read
+    // again.
     writer.key(group, keys.order.kind == KEY_INTEGER ? (params.state->base + cell) ^ keys.order.flip
                                                      : load_key(keys.keys + first * width, width));
 }
 
-// The two sums of each step use the two exchanges by turns, so each has a barrier between its uses.
+// The two sums of each step alternate between the two scan arrays, so a barrier lies between uses of each.
 KERNEL(emit_tally, tally_params, 256, 4) {
     wait_for_previous_kernel();
     if (has_given_up(params)) return;
     const GroupWriter writer{params.job.out, params.job.rows.first.order.width};
-    if (is_numbered(params) && grid_thread() == 0) writer.report_numbers(params.state->refuted);
+    if (is_numbered(params) && grid_thread() == 0) writer.report_numbers(params.state->out_of_range);
 
     const CellStretches cut(params);
     const tally_sum all = sum_before(params, params.stretches);
@@ -241,8 +252,8 @@ KERNEL(emit_tally, tally_params, 256, 4) {
             const uint32_t cell = first + threadIdx.x;
             const uint64_t count = cell < end ? cut.count(cell) : 0;
             const bool is_group = cell < end && cut.is_group(count);
-            const BlockSum groups = block_sum(is_group, scan_storage_at(0));
-            const WideSum keys = wide_block_sum(count, scan_storage_at(1));
+            const BlockSum groups = block_sum(is_group, sum_scans().groups_scan);
+            const WideSum keys = wide_block_sum(count, sum_scans().keys_scan);
             if (is_group)
                 emit_cell(params, cell, count, {before.groups + groups.before, before.keys + keys.before});
             before = {before.groups + groups.total, before.keys + keys.total};

@@ -2,8 +2,8 @@
 #ifndef LANESORT_GPU_UNIQUE_TALLY_TALLY_H
 #define LANESORT_GPU_UNIQUE_TALLY_TALLY_H
 
+#include "core/unique_job.h"
 #include "gpu/runtime/plan.h"
-#include "gpu/unique/params.h"
 
 // Whether a table holds every possible key, so that no other method need be enqueued.
 bool tally_always_fits(const unique_job *job);
@@ -11,12 +11,5 @@ bool tally_always_fits(const unique_job *job);
 // Writes every output but the indices, if the keys fit a table. Returns the word that is set if they do not.
 // That word stays in the workspace; the table is free again afterwards.
 const uint32_t *group_by_tally(gpu_plan *plan, const unique_job *job);
-
-// Numbered groups that are few enough get every output from two launches.
-bool numbers_suit(const gpu_plan *plan, const unique_job *job);
-void group_by_numbers(gpu_plan *plan, const unique_job *job);
-
-// Writes the indices of any number of groups. It borrows the other outputs.
-void sort_numbers(gpu_plan *plan, const unique_job *job);
 
 #endif

@@ -1,15 +1,10 @@
 // Writes the outputs of lanesort_unique.
 #pragma once
 
+#include "core/unique_job.h"
 #include "gpu/device/check.cuh"
 #include "gpu/device/elements.cuh"
 #include "gpu/device/keys.cuh"
-#include "gpu/unique/params.h"
-
-// Without indices, an element's place is its position.
-DEVICE uint64_t position_at(const column &indices, uint64_t place) {
-    return indices.base ? load_index(indices.base, indices.width, place) : place;
-}
 
 // Each function ignores an output that was not asked for, and a group beyond the capacity.
 struct GroupWriter {
@@ -32,7 +27,7 @@ struct GroupWriter {
         if (out.offsets && group <= out.capacity) store_index(out.offsets, out.index_width, group, place);
     }
 
-    // One thread calls this, once, so that a status in mapped host memory can be polled.
+    // Exactly one thread calls this, once, so that a status in mapped host memory can be polled.
     DEVICE void report_numbers(bool has_strays) const {
         report_check(out.status, out.asserts, has_strays, "group numbers lie below the number of groups");
     }

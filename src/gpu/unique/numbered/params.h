@@ -1,0 +1,20 @@
+// The parameters and the shared memory of numbered.cu.
+#ifndef LANESORT_GPU_UNIQUE_NUMBERED_PARAMS_H
+#define LANESORT_GPU_UNIQUE_NUMBERED_PARAMS_H
+
+#include "core/unique_job.h"
+#include "gpu/marks/stretches.h"
+
+typedef struct numbers_params {
+    unique_job job;
+    stretch_cut cut;
+    uint32_t *histograms;  // for each stretch, the count of each group
+    column clamped;        // where the groups are many: the keys to sort
+} numbers_params;
+
+// The shared memory of place_numbers starts with this. The arrays of its NumberPlacer follow.
+typedef struct placer_shared {
+    scan_array scan;
+} placer_shared;
+
+#endif
