@@ -7,7 +7,8 @@
 #include "core/arena.h"
 #include "gpu/runtime/driver.h"
 
-// One array of the job, in each place where it lies. A width of 0 means that the job has no such array.
+// A channel is one array of the job, with its addresses on the host and on the device. A width of 0 means
+// that the job has no such array.
 typedef struct channel {
     size_t width;
     const char *in;  // NULL for the indices

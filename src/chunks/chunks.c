@@ -12,10 +12,10 @@
 #include "gpu/runtime/tuning.h"
 
 enum {
-    MAX_RUNS_OF_ROW = 1024,  // the table of cuts, and the time to fill it, grow with its square
+    MAX_RUNS_OF_ROW = 1024,  // the table of cuts, and the time to fill it, grow with the square of this
     SHRINK_SHARE = 16,       // chunks that do not fit lose this share of their length
-    THREADED_PIECES = 64,    // from which the threads' copies beat the driver's even if all fits
-    SPARED_SHARE = 16,       // of the free memory, for the streams and the allocator's rounding
+    THREADED_PIECES = 64,    // from this many pieces, the threads' copies win even if everything fits
+    SPARED_SHARE = 16,       // this share of the free memory is left for streams and rounding
 };
 
 // ---- Sizes ----
@@ -33,7 +33,8 @@ typedef struct measurement {
     needs found;
 } measurement;
 
-// Here and in find_needs, LANESORT_WORKSPACE_TOO_SMALL means a misfit, and leaves no message.
+// Here and in find_needs, LANESORT_WORKSPACE_TOO_SMALL means that the chunks exceed the budget. It sets no
+// message.
 static lanesort_status measure_chunk(void *context, const gpu_chunk *next) {
     measurement *self = context;
     RETURN_IF_FAILED(buffers_sort(self->device, 0, next, self->queue));
@@ -49,7 +50,8 @@ static lanesort_status measure_runs(void *context, const gpu_chunk *last_run, co
     return LANESORT_OK;
 }
 
-// A sort's workspace need not grow with its length, so every chunk is tried.
+// Shrinks the chunks until all fit the budget. A shorter sort can need more workspace, so every chunk is
+// measured.
 static lanesort_status find_needs(device_buffers *device, gpu_queue *queue, size_t budget, needs *found) {
     const sort_job *job = device->job;
     uint64_t capacity = min_of(budget / 2 / buffers_item_width(device), element_count(sort_input_shape(job)));
@@ -166,7 +168,8 @@ static lanesort_status prepare_and_run(pipeline *self, const sort_job *job, cons
 }
 
 // What is free is only a guess at what can be allocated: the driver rounds, and others allocate meanwhile. So
-// a workspace that is refused, which is before anything is written, is asked for again in a smaller size.
+// if the device refuses the workspace, the sort starts again with a smaller one. Nothing has been written by
+// then.
 lanesort_status sort_in_chunks(const sort_job *job, const lanesort_exec *exec, size_t budget,
                                bool was_refused) {
     RETURN_IF_FAILED(check_workspace_size(exec, budget));

@@ -5,8 +5,8 @@
 
 #include "core/sort_job.h"
 
-// For a sort that takes `whole` bytes of the device in one piece: the memory that its chunks may use, or 0 if
-// it should go in one piece.
+// `whole` is the device memory that the sort would take in one piece. Gives the memory that its chunks may
+// use, or 0 if it should go in one piece.
 lanesort_status find_chunks_budget(const lanesort_exec *exec, size_t whole, size_t *budget_out);
 
 // Returns when the outputs are complete. `was_refused`: the device has just refused the whole sort's

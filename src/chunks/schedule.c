@@ -39,7 +39,8 @@ static lanesort_status visit_long_row(const schedule *self, uint64_t in, uint64_
 
 // ---- Rows ----
 
-// As many of a plane's rows at once as fit.
+// A plane is the `inner` rows that interleave along an axis. This takes as many of them at once as fit a
+// chunk.
 static lanesort_status visit_large_plane(const schedule *self, uint64_t plane) {
     const sort_job *job = self->job;
     const uint64_t in = plane * job->in_stride, out = plane * job->out_stride,

@@ -6,7 +6,9 @@
 #include "cpu/copy.h"
 #include "cpu/threads.h"
 
-enum { SLICES_PER_SHARE = 4 };  // of a run in a merge, if the keys are in random order
+// With keys in random order, each run gives each merge an equal share. A share spans at least this many
+// slices.
+enum { SLICES_PER_SHARE = 4 };
 
 run_layout run_layout_for(uint64_t length, uint64_t capacity) {
     const uint64_t share = capacity / divide_up(length, capacity);
@@ -37,7 +39,7 @@ typedef struct cut_search {
     uint64_t *cuts;
 } cut_search;
 
-// How many keys of a run have a rank of at most `rank`.
+// How many keys of a run have ordered bits of at most `ordered`.
 static uint64_t count_in_run(const cut_search *self, uint64_t run, uint64_t ordered) {
     const run_layout *layout = self->layout;
     uint64_t low = 0;
@@ -53,7 +55,7 @@ static uint64_t count_in_run(const cut_search *self, uint64_t run, uint64_t orde
     return low;
 }
 
-// The least rank that `wanted` keys reach or precede.
+// The ordered bits of the `wanted`-th key of the whole row, found by bisection.
 static uint64_t ordered_at(const cut_search *self, uint64_t wanted) {
     uint64_t low = 0;
     for (uint64_t high = 2 * self->order->sign - 1; low < high;) {
@@ -96,10 +98,10 @@ void find_cuts(const run_layout *layout, const key_order *order, const char *key
 
 // ---- Merges ----
 
-// The part of elements [first, end) of a run that lies in the first one's slice.
+// Of elements [first, end) of a run, those that lie in the same slice as `first`.
 typedef struct slice_part {
     uint64_t place, length;
-    bool late;  // for this merge
+    bool late;  // an earlier merge overwrites this place before this merge reads it
 } slice_part;
 
 static slice_part part_at(const run_layout *layout, uint64_t merge, uint64_t run, uint64_t first,

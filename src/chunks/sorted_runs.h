@@ -1,9 +1,10 @@
-// The sorted runs of a row that is longer than a chunk, and their partition into merges of one size.
+// A row that is longer than a chunk is first sorted chunk by chunk, into runs. The runs are then cut into
+// merges of one size, each of which holds the elements of one stretch of the output.
 //
-// An array's runs lie in its output where they can, since new pages cost as much as a copy. Merge m writes
-// stretch m of that output while merge m + 2 is read. So the runs are interleaved in slices, which puts the
-// elements roughly in the order in which merges need them. Those that are needed too late move to spare
-// memory.
+// An array's runs lie in its output where they can, since new pages cost as much as a copy. But merge m
+// overwrites stretch m of that output while merge m + 2 is being read. So the runs are interleaved in slices,
+// which puts the elements roughly in the order in which the merges need them. Elements that would be
+// overwritten before their turn are late, and move to spare memory first.
 #ifndef LANESORT_CHUNKS_SORTED_RUNS_H
 #define LANESORT_CHUNKS_SORTED_RUNS_H
 
@@ -33,12 +34,12 @@ run_layout run_layout_for(uint64_t length, uint64_t capacity);
 
 stripes stripes_of_run(const run_layout *layout, uint64_t run);
 
-// Fills `runs` + 1 lines of `runs` counts. Line m tells each run's share of the first m * run_length keys of
-// the stable order.
+// Fills a table of `runs` + 1 lines with `runs` counts each. Line m tells how many of the first m *
+// run_length keys of the stable order come from each run.
 void find_cuts(const run_layout *layout, const key_order *order, const char *keys, uint64_t *cuts,
                size_t threads);
 
-// Comes before the first merge is written.
+// Copies the late elements to spare memory. It must precede the first merge.
 void move_late_elements(const run_layout *layout, const uint64_t *cuts, run_storage storage, size_t threads);
 
 // Copies elements [first, first + count) of a merge, which lists its share of each run in turn.

@@ -58,7 +58,8 @@ typedef struct transfer {
     char message[256];  // of the first failure, since each thread has a last error of its own
 } transfer;
 
-// What fits a buffer of one channel: from element `first`, so many elements leave and so many arrive.
+// One thread's task: as much of one channel as fits a pinned buffer. From element `first` on, `leaving`
+// elements are downloaded and `arriving` elements are uploaded.
 typedef struct piece {
     size_t channel;
     uint64_t first, leaving, arriving;

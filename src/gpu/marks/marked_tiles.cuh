@@ -32,7 +32,7 @@ struct MarkedTile {
 // Where a kernel's own shared memory starts.
 template <class T>
 DEVICE T *after_marked_tile() {
-    return reinterpret_cast<T *>(MarkedTile::thread_marks() + blockDim.x);
+    return shared_at<T>(sizeof(marked_tile_shared) + blockDim.x * sizeof(uint32_t));
 }
 
 DEVICE uint64_t marks_before(const mark_table &table, uint32_t stretch, uint32_t *scan_storage) {
