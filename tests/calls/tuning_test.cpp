@@ -6,7 +6,7 @@
 
 extern "C" {
 #include "gpu/runtime/tuning.h"
-#include "gpu/sort/params.h"
+#include "gpu/sort/partition/params.h"
 #include "gpu/top_k/networks/params.h"
 #include "gpu/unique/params.h"
 }

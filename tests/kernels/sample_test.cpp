@@ -5,7 +5,7 @@
 
 #include "emulator/cuda_shim.h"
 #include "emulator/grid.h"
-#include "gpu/sort/params.h"
+#include "gpu/sort/partition/params.h"
 #include "sort/patterns.h"
 #include "support/test.h"
 

@@ -17,6 +17,7 @@ typedef unsigned long long counter64;  // the type that CUDA's 64-bit atomics ta
 enum {
     WARP_THREADS = 32,
     ITEMS_PER_THREAD = 16,
+    MAX_DIGITS = 256,            // a digit has 8 bits
     SCAN_STORAGE_SIZE = 48 * 32  // bytes of shared memory through which warps combine their results
 };
 
@@ -36,6 +37,12 @@ typedef struct column {
 typedef struct item_columns {
     column keys, values;
 } item_columns;
+
+// For items that are copied in the order they have. `indices` receives their positions.
+typedef struct copy_columns {
+    item_columns source, target;
+    column indices;
+} copy_columns;
 
 typedef struct span {
     uint64_t row, start, length;

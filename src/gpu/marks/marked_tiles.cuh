@@ -1,7 +1,7 @@
 // Walks a table of marks tile by tile, and numbers the groups that the marks start.
 #pragma once
 
-#include "gpu/device/wide_sum.cuh"
+#include "gpu/device/block.cuh"
 #include "gpu/marks/params.h"
 
 static_assert(MARKS_PER_THREAD == 16, "a thread's marks and the count before them share 32 bits");

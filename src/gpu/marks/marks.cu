@@ -1,7 +1,7 @@
 // Marks the places where an element differs from the one before it.
+#include "gpu/device/block.cuh"
 #include "gpu/device/columns.cuh"
 #include "gpu/device/keys.cuh"
-#include "gpu/device/wide_sum.cuh"
 #include "gpu/marks/params.h"
 
 constexpr int N = STREAMED_PER_THREAD;

@@ -8,14 +8,14 @@
 #define LANESORT_KERNELS(X) \
     X(compare_all_32, compare_params, "sort/compare/compare.cu") \
     X(compare_all_64, compare_params, "sort/compare/compare.cu") \
-    X(short_rows_32, finish_params, "sort/tile/tile.cu") \
-    X(short_rows_64, finish_params, "sort/tile/tile.cu") \
-    X(rows_32, finish_params, "sort/tile/tile.cu") \
-    X(rows_64, finish_params, "sort/tile/tile.cu") \
-    X(short_segments_32, finish_params, "sort/segments/sort_listed.cu") \
-    X(short_segments_64, finish_params, "sort/segments/sort_listed.cu") \
-    X(segments_32, finish_params, "sort/segments/sort_listed.cu") \
-    X(segments_64, finish_params, "sort/segments/sort_listed.cu") \
+    X(short_rows_32, rows_params, "sort/tile/tile.cu") \
+    X(short_rows_64, rows_params, "sort/tile/tile.cu") \
+    X(rows_32, rows_params, "sort/tile/tile.cu") \
+    X(rows_64, rows_params, "sort/tile/tile.cu") \
+    X(short_segments_32, listed_params, "sort/segments/sort_listed.cu") \
+    X(short_segments_64, listed_params, "sort/segments/sort_listed.cu") \
+    X(segments_32, listed_params, "sort/segments/sort_listed.cu") \
+    X(segments_64, listed_params, "sort/segments/sort_listed.cu") \
     X(finish_32, finish_params, "sort/partition/finish.cu") \
     X(finish_64, finish_params, "sort/partition/finish.cu") \
     X(finish_keys, finish_params, "sort/partition/finish_keys.cu") \

@@ -1,6 +1,6 @@
 #include "gpu/runtime/tuning.h"
 
-#include "gpu/tables.h"
+#include "gpu/device/types.h"
 
 // A row takes every default, and then overrides some.
 #define TUNING_FIELD(field, value) .field = (value),

@@ -5,6 +5,8 @@
 
 #include "gpu/runtime/driver.h"
 
+enum { MAX_LEVELS = 3 };  // of partitioning; longer segments take radix passes
+
 typedef struct gpu_tuning {
     const char *name;
 #define TUNING_FIELD(field, value) uint64_t field;

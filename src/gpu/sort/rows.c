@@ -2,21 +2,12 @@
 
 #include "gpu/sort/bitonic/bitonic.h"
 #include "gpu/sort/compare/compare.h"
-#include "gpu/sort/partition/partition.h"
-#include "gpu/sort/radix/radix.h"
+#include "gpu/sort/long_segments.h"
 #include "gpu/sort/slices/slices.h"
 #include "gpu/sort/tile/tile.h"
 
 bool rows_need_no_passes(const gpu_plan *plan, const sort_task *task, lanesort_algorithm algorithm) {
     return algorithm == LANESORT_ALGORITHM_BITONIC || task->length <= tile_capacity(plan, task);
-}
-
-void sort_long_segments(gpu_plan *plan, pass_context *passes, lanesort_algorithm algorithm) {
-    if (algorithm == LANESORT_ALGORITHM_AUTO && partition_suits(plan, passes)) {
-        partition_sort(plan, passes);
-    } else {
-        radix_sort(plan, passes);
-    }
 }
 
 void sort_rows(gpu_plan *plan, const sort_task *task, lanesort_algorithm algorithm) {
@@ -29,7 +20,7 @@ void sort_rows(gpu_plan *plan, const sort_task *task, lanesort_algorithm algorit
     } else if (algorithm == LANESORT_ALGORITHM_AUTO && slices_suit(plan, task)) {
         sort_by_slices(plan, task);
     } else {
-        pass_context passes = passes_begin(plan, task);
+        pass_context passes = long_segments_begin(plan, task);
         sort_long_segments(plan, &passes, algorithm);
     }
 }

@@ -3,7 +3,6 @@
 #define LANESORT_GPU_SORT_TASK_H
 
 #include "gpu/runtime/plan.h"
-#include "gpu/sort/params.h"
 
 // `rows` rows of `length` items, each with at most one native payload.
 typedef struct sort_task {

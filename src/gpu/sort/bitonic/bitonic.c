@@ -1,5 +1,6 @@
 #include "gpu/sort/bitonic/bitonic.h"
 
+#include "gpu/sort/bitonic/params.h"
 #include "gpu/sort/tile/tile.h"
 
 // A merge tile takes its keys in pieces of at least this many bytes, which is what memory delivers at once.

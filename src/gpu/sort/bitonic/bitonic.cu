@@ -2,7 +2,7 @@
 // steps, so one read and one write serve them all.
 #include "gpu/device/block_network.cuh"
 #include "gpu/device/keys.cuh"
-#include "gpu/sort/params.h"
+#include "gpu/sort/bitonic/params.h"
 
 // A slot's high `steps` bits are the position bits that the steps compare. Its low bits are the position's
 // lowest, which keeps access coalesced. The position bits between them number the tile.

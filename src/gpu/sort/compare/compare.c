@@ -1,5 +1,7 @@
 #include "gpu/sort/compare/compare.h"
 
+#include "gpu/sort/compare/params.h"
+
 enum { MAX_THREADS = 512, KEYS_PER_THREAD = 4, MAX_BLOCKS_AT_ONCE = 2 };
 
 static bool writes_over(column source, column target) { return source.base && source.base == target.base; }

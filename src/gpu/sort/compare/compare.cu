@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "gpu/device/keys.cuh"
-#include "gpu/sort/params.h"
+#include "gpu/sort/compare/params.h"
 
 template <class Bits>
 struct Comparison {

@@ -33,7 +33,7 @@ struct Bundler {
         const uint32_t digit = threadIdx.x;
         if (digit == 0) storage.starts[segment.digits] = segment.length;
         if (digit >= segment.digits) return;
-        storage.starts[digit] = params.level.starts[segment.first_slot + digit];
+        storage.starts[digit] = params.level.starts[segment.first_bucket + digit];
         storage.constant[digit] = is_constant(params.level, segment, digit, params.order);
         storage.leads[digit] = digit == 0;
     }
@@ -75,7 +75,7 @@ struct Bundler {
     DEVICE tile_kind kind_of(uint32_t leader) const {
         if (storage.ends[leader] == leader + 1 && storage.constant[leader]) return TILE_COPY;
         if (bundle_size(leader) > params.capacity) return TILE_OVERSIZED;
-        return params.keys_only && may_show_ties(leader) ? TILE_DOUBTED : TILE_SORT;
+        return params.keys_only && may_show_ties(leader) ? TILE_MAY_SHOW_TIES : TILE_SORT;
     }
 
     DEVICE bool goes_to_back(uint32_t leader) const {
@@ -86,7 +86,7 @@ struct Bundler {
     DEVICE uint32_t flip_of(uint32_t leader) const {
         const auto flip = static_cast<uint32_t>(params.order.flip);
         if (params.order.kind != KEY_FLOAT) return flip;
-        if (kind_of(leader) == TILE_DOUBTED) return flip ? ~0u >> 1 : 1u << 31;
+        if (kind_of(leader) == TILE_MAY_SHOW_TIES) return flip ? ~0u >> 1 : 1u << 31;
         return leader < segment.zero_digit ? ~0u : 0;
     }
 

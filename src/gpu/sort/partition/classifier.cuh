@@ -5,6 +5,7 @@
 // moved to the starts of their cells.
 #pragma once
 
+#include "gpu/sort/partition/params.h"
 #include "gpu/sort/tile/spread.cuh"
 
 // The split works a map out once, and every tile of the pass takes it from the segment's description.

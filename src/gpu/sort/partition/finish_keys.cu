@@ -1,29 +1,30 @@
 // Finishes buckets of 32-bit keys that carry nothing, in fewer registers than finish_buckets.cu. A bucket of
 // floats whose ties show is left to that kernel.
 #include "gpu/device/keys.cuh"
+#include "gpu/sort/gather/digit_runs.cuh"
 #include "gpu/sort/partition/level.cuh"
 #include "gpu/sort/partition/tile_list.cuh"
 #include "gpu/sort/survey/half_width.cuh"
-#include "gpu/sort/tile/digit_runs.cuh"
 #include "gpu/sort/tile/keys_only.cuh"
 
 constexpr int N = ITEMS_PER_THREAD;
 
 DEVICE void load_bucket(Packed &keys, const finish_params &params, const bucket_tile &tile,
                         RunBounds own_run) {
-    const RunMap<N> map{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.packed),
-                        shared_at<uint32_t>(params.shared.scan_storage)};
-    const HalfWidth<uint32_t> halving(&shared_at<tile_cursor>(params.shared.cursor)->survey, true);
+    const RunMap<N> map{shared_at<uint32_t>(params.tile.shared.heads),
+                        shared_at<uint32_t>(params.tile.shared.packed),
+                        shared_at<uint32_t>(params.tile.shared.scan_storage)};
+    const HalfWidth<uint32_t> halving(&shared_at<tile_cursor>(params.tile.shared.cursor)->survey, true);
     Packed distances;
     map.mark_runs(params.runs, tile.runs, tile.length, own_run, [](uint32_t, uint32_t) {});
     map.find_distances(distances);
-    load_gathered_keys(keys, distances, params.source.keys, halving, tile);
+    load_gathered_keys(keys, distances, params.tile.source.keys, halving, tile);
 }
 
 template <class KeyAt>
 DEVICE void store_bucket(const finish_params &params, const bucket_tile &tile, KeyAt key_at) {
     uint32_t *const own =
-        opaque(segment_start<uint32_t>(params.target.keys, tile.row, tile.bucket_start + tile.offset) +
+        opaque(segment_start<uint32_t>(params.tile.target.keys, tile.row, tile.bucket_start + tile.offset) +
                striped_slot<N>(0));
     for_held_groups<N>(tile.length, [&](int first, auto holds) {
         uint32_t keys[ITEM_GROUP];
@@ -55,22 +56,22 @@ DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile, 
         return store_bucket(params, tile, [&](int item) { return keys[item]; });
     }
 
-    if (uniform(tile.kind) == TILE_DOUBTED) {
-        if (__syncthreads_or(OrderedBits<uint32_t>{params.order}.shows_ties(keys))) {
+    if (uniform(tile.kind) == TILE_MAY_SHOW_TIES) {
+        if (__syncthreads_or(OrderedBits<uint32_t>{params.tile.order}.shows_ties(keys))) {
             if (opaque(threadIdx.x) == 0) list_for_packed_sort(params, tile);
             return look_ahead();
         }
         UNROLL for (uint32_t &key : keys) key = mirror_negative(key);
     }
 
-    const PackedTile sorted{shared_at<uint32_t>(params.shared.packed)};
+    const PackedTile sorted{shared_at<uint32_t>(params.tile.shared.packed)};
     UNROLL for (uint32_t &key : keys) key ^= tile.flip;
-    sort_words<false>(keys, {sorted, shared_at<uint32_t>(params.shared.bins),
-                             shared_at<uint32_t>(params.shared.scan_storage), tile.length});
+    sort_words<false>(keys, {sorted, shared_at<uint32_t>(params.shared_bins),
+                             shared_at<uint32_t>(params.tile.shared.scan_storage), tile.length});
     look_ahead();
     const auto own = sorted.striped();
     const uint32_t flip = tile.flip;
-    if (uniform(tile.kind) == TILE_DOUBTED)
+    if (uniform(tile.kind) == TILE_MAY_SHOW_TIES)
         return store_bucket(params, tile, [&](int item) { return mirror_negative(own[item] ^ flip); });
     store_bucket(params, tile, [&](int item) { return own[item] ^ flip; });
 }
@@ -79,7 +80,7 @@ KERNEL(finish_keys, finish_params, 512, 3) {
     wait_for_previous_kernel();
     for_tiles(
         params.list.counts[1], params.tail_blocks, params.runs, params.survey,
-        *shared_at<tile_cursor>(params.shared.cursor),
+        *shared_at<tile_cursor>(params.tile.shared.cursor),
         [&](bucket_tile *shared, uint32_t index) {
             fetch_struct(shared, &params.list.tiles[params.list.capacity - 1 - index]);
         },

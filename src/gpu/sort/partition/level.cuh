@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "gpu/device/keys.cuh"
-#include "gpu/sort/params.h"
+#include "gpu/sort/partition/params.h"
 
 DEVICE run_source contiguous_from(uint64_t start) { return {start, 0, 0, 0, 0, 0}; }
 
@@ -32,7 +32,7 @@ DEVICE run_source runs_from(run_source runs, uint32_t tiles, uint32_t skip) {
 // splitters.
 DEVICE bool is_constant(const level_tables &level, const level_segment &segment, uint32_t digit,
                         const key_order &order) {
-    const uint64_t *const splitter = level.splitters + segment.first_slot + digit;
+    const uint64_t *const splitter = level.splitters + segment.first_bucket + digit;
     const uint64_t greatest = order.width == 8 ? UINT64_MAX : UINT32_MAX;
     return (segment.depth || !is_finite(order, splitter[0])) &&
            splitter[0] == (digit + 1 < segment.digits ? splitter[1] - 1 : greatest);

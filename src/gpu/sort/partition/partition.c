@@ -1,5 +1,6 @@
 #include "gpu/sort/partition/partition.h"
 
+#include "gpu/sort/partition/params.h"
 #include "gpu/sort/radix/radix.h"
 #include "gpu/sort/tile/tile.h"
 
@@ -172,7 +173,7 @@ static block_shape lay_out_split(split_params *params, const gpu_plan *plan, con
     params->shared.packed = shared_take(&shape, sizeof(uint32_t) * shape.threads * ITEMS_PER_THREAD);
     params->shared.notes = shared_take(&shape, SORT_NOTES_SIZE);
     params->shared.claim = shared_take(&shape, sizeof(split_claim));
-    params->shared.band = shared_take(&shape, (WARP_THREADS + 1) * sizeof(uint32_t));
+    params->shared.band = shared_take(&shape, sizeof(band_storage));
     // Before the cells are counted, the sample's sort keeps a word there for each crowd.
     params->shared.cells = shared_take(&shape, max_of((uint64_t)params->max_digits * CELLS_PER_DIGIT,
                                                       sizeof(uint32_t) * samples / SLOTS_PER_PIVOT));
@@ -198,7 +199,7 @@ static void size_level(const gpu_plan *plan, const pass_context *passes, const p
         .max_digits = shape->max_digits,
         .samples_per_digit = levels_below ? (uint32_t)plan->tuning->upper_samples : shape->samples_per_digit,
         .clump_bits = shape->clump_bits,
-        .band_slots = (uint32_t)plan->tuning->band_buckets,
+        .band_buckets = (uint32_t)plan->tuning->band_buckets,
         .max_tile_length =
             (uint32_t)pass_tile_length(passes, depth ? shape->gather_threads : shape->pass_threads),
     };
@@ -272,15 +273,15 @@ static void pass_level(gpu_plan *plan, const pass_context *passes, const partiti
 static block_shape lay_out_keys_only(finish_params *params, uint32_t threads) {
     const uint64_t slots = (uint64_t)threads * ITEMS_PER_THREAD;
     block_shape shape = {threads, 0};
-    params->shared.packed = shared_take(&shape, slots * sizeof(uint32_t));
-    params->shared.bins = shared_take(&shape, sizeof(uint32_t) * threads * BINS_PER_THREAD);
-    params->shared.heads = shared_take(&shape, slots / 8);
-    params->shared.cursor = shared_take(&shape, sizeof(tile_cursor));
-    params->shared.scan_storage = shared_take(&shape, SCAN_STORAGE_SIZE);
+    params->tile.shared.packed = shared_take(&shape, slots * sizeof(uint32_t));
+    params->shared_bins = shared_take(&shape, sizeof(uint32_t) * threads * BINS_PER_THREAD);
+    params->tile.shared.heads = shared_take(&shape, slots / 8);
+    params->tile.shared.cursor = shared_take(&shape, sizeof(tile_cursor));
+    params->tile.shared.scan_storage = shared_take(&shape, SCAN_STORAGE_SIZE);
     return shape;
 }
 
-static void finish_level(gpu_plan *plan, const pass_context *passes, const partition_shape *shape,
+static void finish_level(gpu_plan *plan, pass_context *passes, const partition_shape *shape,
                          const level *last, span_list oversized, item_columns spare) {
     const sort_task *task = passes->task;
     const uint64_t items = items_in(passes), capacity = finish_capacity(shape);
@@ -295,8 +296,8 @@ static void finish_level(gpu_plan *plan, const pass_context *passes, const parti
         .capacity = (uint32_t)capacity,
         .bundle_length = (uint32_t)min_of(capacity, share),
         .keys_only = !passes->value_width && task->order.width == 4,
-
-        .list = {PLAN_TAKE(plan, bucket_tile, max_tiles), passes->state->finish_counts, (uint32_t)max_tiles},
+        .list = {PLAN_TAKE(plan, bucket_tile, max_tiles), passes_take_zeroed(passes, 2 * sizeof(uint32_t)),
+                 (uint32_t)max_tiles},
         .oversized = oversized,
     };
     plan_launch_resident(
@@ -305,12 +306,12 @@ static void finish_level(gpu_plan *plan, const pass_context *passes, const parti
         last->max_segments, &bundle);
 
     finish_params params = {
-        .order = task->order,
-        .source = last->items,
-        .target = passes->target,
+        .tile = {.order = task->order,
+                 .source = last->items,
+                 .target = passes->target,
+                 .prefetches = plan->tuning->prefetches},
         .list = bundle.list,
         .tail_blocks = tail_blocks(plan, passes),
-        .prefetches = plan->tuning->prefetches,
         .runs = last->tables.runs,
         .survey = passes->survey,
         .oversized = spare,
@@ -325,9 +326,10 @@ static void finish_level(gpu_plan *plan, const pass_context *passes, const parti
         launch_over_tiles(plan, passes, KERNEL_finish_keys, lay_out_keys_only(&params, shape->finish_threads),
                           blocks, &params);
         params.tail_blocks = 0;
-        plan_launch_resident(plan, kernel, lay_out_tile(&params, shape->finish_threads), tiles, &params);
+        plan_launch_resident(plan, kernel, lay_out_tile(&params.tile, shape->finish_threads), tiles, &params);
     } else {
-        launch_over_tiles(plan, passes, kernel, lay_out_tile(&params, shape->finish_threads), tiles, &params);
+        launch_over_tiles(plan, passes, kernel, lay_out_tile(&params.tile, shape->finish_threads), tiles,
+                          &params);
     }
 }
 
@@ -348,7 +350,8 @@ void partition_sort(gpu_plan *plan, pass_context *passes) {
     const item_columns spare_rows = {for_whole_rows(spare.keys, task->length),
                                      for_whole_rows(spare.values, task->length)};
     const uint64_t max_oversized = items_in(passes) / finish_capacity(&shape);
-    const span_list oversized = {PLAN_TAKE(plan, span, max_oversized + 1), &passes->state->oversized_buckets,
+    const span_list oversized = {PLAN_TAKE(plan, span, max_oversized + 1),
+                                 passes_take_zeroed(passes, sizeof(counter64)),
                                  radix_tile_length(plan, passes)};
     const size_t before_tables = plan->workspace->used;
 
@@ -358,7 +361,7 @@ void partition_sort(gpu_plan *plan, pass_context *passes) {
     level *const last = &levels[shape.levels];
     for (uint32_t depth = 0; depth < shape.levels; depth++) {
         level *const self = &levels[depth + 1];
-        self->tables.counts = &passes->state->levels[depth];
+        self->tables.counts = passes_take_zeroed(passes, sizeof(level_counts));
         self->items = (shape.levels - depth) % 2 ? scratch : spare_rows;
         self->may_halve = depth || self->items.keys.base != passes->source.keys.base;
         size_level(plan, passes, &shape, depth, self - 1, self);

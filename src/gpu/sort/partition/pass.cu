@@ -4,17 +4,17 @@
 // No block needs to know where a bucket will lie, so there is no counting read and no look-back. Runs are
 // gathered in tile order, so a pass is stable if each tile is.
 #include "gpu/device/keys.cuh"
+#include "gpu/sort/gather/digit_runs.cuh"
 #include "gpu/sort/partition/classifier.cuh"
 #include "gpu/sort/partition/level.cuh"
 #include "gpu/sort/partition/tile_list.cuh"
 #include "gpu/sort/passes/digit_sort.cuh"
 #include "gpu/sort/passes/staged_values.cuh"
 #include "gpu/sort/survey/half_width.cuh"
-#include "gpu/sort/tile/digit_runs.cuh"
 
 // What a block must know of a segment to fetch its tables.
 struct TableSizes {
-    uint32_t first_slot, digits, depth, cells;
+    uint32_t first_bucket, digits, depth, cells;
 };
 
 template <class Bits, int N, bool Carries>
@@ -46,7 +46,7 @@ struct Partition {
 
     DEVICE void load_items(Bits (&keys)[N], RunBounds own_run) const {
         const level_segment &listed = params.level.segments[tile.segment];
-        const TableSizes sizes = {listed.first_slot, listed.digits, listed.depth, listed.cells};
+        const TableSizes sizes = {listed.first_bucket, listed.digits, listed.depth, listed.cells};
         uint32_t distances[N] = {};
         const RunMap<N> map{shared_at<uint32_t>(params.shared.heads), shared_at<uint32_t>(params.shared.keys),
                             scan_storage()};
@@ -71,11 +71,11 @@ struct Partition {
 
     // Copies the segment's description and tables to shared memory, and clears the counters that it needs.
     DEVICE void prepare_segment(const TableSizes &sizes) const {
-        const uint32_t first_slot = sizes.first_slot, digits = sizes.digits, depth = sizes.depth;
+        const uint32_t first_bucket = sizes.first_bucket, digits = sizes.digits, depth = sizes.depth;
         static_assert(CELLS_PER_DIGIT == sizeof(uint4), "a slot's cells are one vector");
         if (threadIdx.x * CELLS_PER_DIGIT < sizes.cells) {
             copy_to_shared(shared_at<uint4>(params.shared.cells) + threadIdx.x,
-                           reinterpret_cast<const uint4 *>(params.level.cells) + first_slot + threadIdx.x);
+                           reinterpret_cast<const uint4 *>(params.level.cells) + first_bucket + threadIdx.x);
         }
         fetch_struct(shared_at<level_segment>(params.shared.segment), &params.level.segments[tile.segment]);
         KEEP_ROLLED for (uint32_t digit = opaque(threadIdx.x); depth && digit < digits + (1u << depth);
@@ -85,7 +85,7 @@ struct Partition {
             // The low half comes first.
             if (digit < digits)
                 copy_to_shared(own,
-                               reinterpret_cast<const Bits *>(params.level.splitters + first_slot + digit));
+                               reinterpret_cast<const Bits *>(params.level.splitters + first_bucket + digit));
         }
         const uint32_t for_stable = Carries || ties_show() ? StableSlots<N>::counter_count() : 0;
         clear_counters(counters(), greater(for_stable, Carries ? 0 : (digits + 1) << params.replica_bits));
@@ -162,7 +162,7 @@ struct Partition {
                                 size_t{threadIdx.x} * segment.tiles + tile.offset / segment.tile_length;
         *entry = static_cast<uint16_t>(run.start);
         if (threadIdx.x == segment.digits - 1) entry[segment.tiles] = static_cast<uint16_t>(tile.length);
-        if (run.start) atomicAdd(&params.level.starts[segment.first_slot + threadIdx.x], run.start);
+        if (run.start) atomicAdd(&params.level.starts[segment.first_bucket + threadIdx.x], run.start);
     }
 
     template <class Slots>
@@ -179,10 +179,10 @@ struct Partition {
         const CheckedSlots<N> ranking{{counters(), tile.length}};
         const Digits<N> digits = classify(keys);
         const DigitRun run = ranking.stable.count(digits, segment.digits + 1, scan_storage());
-        if (tile.kind != TILE_DOUBTED) publish(run);
+        if (tile.kind != TILE_RETRY) publish(run);
         __syncthreads();
-        return ranking.stage(digits.afresh(), staged_keys(), keys, uniform(tile.kind) == TILE_DOUBTED) ||
-               uniform(tile.kind) == TILE_DOUBTED;
+        return ranking.stage(digits.afresh(), staged_keys(), keys, uniform(tile.kind) == TILE_RETRY) ||
+               uniform(tile.kind) == TILE_RETRY;
     }
 
     // Each warp's stores start on a multiple of 32 words, so that they fill whole sectors.
@@ -302,7 +302,7 @@ DEVICE void partition(const partition_params &params) {
               fetch, [&](const bucket_tile &tile, RunBounds own_run, auto look_ahead) {
                   const Partition<Bits, N, Carries> pass{params, tile, segment};
                   const bool ordered = pass.order_items(own_run);
-                  if (!ordered) repeat_tile(cursor, TILE_DOUBTED);
+                  if (!ordered) repeat_tile(cursor, TILE_RETRY);
                   look_ahead();
                   if (ordered) pass.store_items();
               });

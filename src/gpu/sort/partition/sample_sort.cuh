@@ -2,6 +2,7 @@
 // to the rank there.
 #pragma once
 
+#include "gpu/sort/partition/params.h"
 #include "gpu/sort/partition/quantile_bins.cuh"
 #include "gpu/sort/tile/sort_tile.cuh"
 

@@ -18,20 +18,20 @@ struct Candidate {
     uint64_t row, start;
     uint32_t length;  // 0: nothing to do
     run_source runs;
-    uint32_t slot;  // a bucket's, in the level before
+    uint32_t bucket;  // its number in the level before
     tile_kind kind;
 };
 
-DEVICE Candidate bucket_in_slot(const split_params &params, uint32_t slot) {
+DEVICE Candidate bucket_at(const split_params &params, uint32_t bucket) {
     const level_tables &parent = params.parent;
-    if (parent.owners[slot] == NO_OWNER) return {};
-    const level_segment &owner = parent.segments[parent.owners[slot]];
-    const uint32_t digit = slot - owner.first_slot, start = parent.starts[slot];
+    if (parent.owners[bucket] == NO_OWNER) return {};
+    const level_segment &owner = parent.segments[parent.owners[bucket]];
+    const uint32_t digit = bucket - owner.first_bucket, start = parent.starts[bucket];
     return {owner.row,
             owner.start + start,
-            parent.starts[slot + 1] - start,
+            parent.starts[bucket + 1] - start,
             runs_of(owner, digit, digit + 1),
-            slot,
+            bucket,
             is_constant(parent, owner, digit, params.order) ? TILE_COPY : TILE_SORT};
 }
 
@@ -63,22 +63,22 @@ struct Split {
     DEVICE PackedTile words() const { return {shared_at<uint32_t>(params.shared.packed)}; }
     DEVICE Bits *samples() const { return shared_at<Bits>(params.shared.samples); }
 
-    DEVICE Band band() const { return {params, source.slot, shared_at<uint32_t>(params.shared.band)}; }
+    DEVICE Band band() const { return {params, source.bucket, *shared_at<band_storage>(params.shared.band)}; }
 
     DEVICE bool gathered() const { return source.runs.tiles; }
     DEVICE split_claim &claimed() const { return *shared_at<split_claim>(params.shared.claim); }
 
     // Takes the segment's share of the level's tables, and describes it there. A barrier must come before
     // claimed() is read.
-    DEVICE void claim(const segment_cut &cut, uint32_t slots) const {
+    DEVICE void claim(const segment_cut &cut, uint32_t buckets) const {
         if (threadIdx.x == 0) {
             level_counts &counts = *params.level.counts;
             const uint32_t listed = atomicAdd(&counts.segments, 1u),
-                           first_slot = atomicAdd(&counts.slots, slots);
-            const uint64_t first_entry = atomicAdd(&counts.entries, counter64{slots} * cut.tiles);
+                           first_bucket = atomicAdd(&counts.buckets, buckets);
+            const uint64_t first_entry = atomicAdd(&counts.entries, counter64{buckets} * cut.tiles);
             if (!gathered()) band().first_tile() = atomicAdd(&counts.tiles, cut.tiles);
             // The pass looks for a row's segment by the row's number.
-            claimed() = {params.rows ? static_cast<uint32_t>(source.row) : listed, first_slot, cut.length};
+            claimed() = {params.rows ? static_cast<uint32_t>(source.row) : listed, first_bucket, cut.length};
             level_segment &segment = params.level.segments[claimed().segment];
             segment.row = source.row;
             segment.start = source.start;
@@ -86,7 +86,7 @@ struct Split {
             segment.length = cut.length;
             segment.tiles = cut.tiles;
             segment.tile_length = cut.tile_length;
-            segment.first_slot = first_slot;
+            segment.first_bucket = first_bucket;
         }
         if (gathered() && warp_id() == block_warps() - 1) band().claim();
     }
@@ -213,14 +213,14 @@ struct Split {
         const SingleShape shape(1u << sample_bits);
         load_samples(shape.length);
         const auto ordered_at = sort_samples(params, samples(), shape);
-        const auto [segment, first_slot, length] = claimed();
+        const auto [segment, first_bucket, length] = claimed();
         const uint32_t digits = SplitterChoice<Bits>{params.order, shape.length, quantiles,
                                                      shared_at<uint4>(params.shared.cells), scan_storage()}
-                                    .build(level.segments[segment], level, first_slot, ordered_at);
+                                    .build(level.segments[segment], level, first_bucket, ordered_at);
         for (uint32_t digit = threadIdx.x; digit <= quantiles; digit += blockDim.x) {
-            level.owners[first_slot + digit] = digit < digits ? segment : NO_OWNER;
-            level.bands[first_slot + digit] = Band::UNCLAIMED;
-            level.starts[first_slot + digit] = digit < digits ? 0 : length;
+            level.owners[first_bucket + digit] = digit < digits ? segment : NO_OWNER;
+            level.bands[first_bucket + digit] = Band::UNCLAIMED;
+            level.starts[first_bucket + digit] = digit < digits ? 0 : length;
         }
         __syncthreads();
     }
@@ -232,11 +232,11 @@ DEVICE void split(const split_params &params) {
     if (params.survey && !(params.survey->flags & SURVEY_UNSORTED)) return;
     // Each has over a hundred items, so 32 bits count more of them than a device can hold.
     for (uint32_t index = blockIdx.x;; index += gridDim.x) {
-        const uint32_t slots = params.parent.counts ? params.parent.counts->slots : 0;
+        const uint32_t buckets = params.parent.counts ? params.parent.counts->buckets : 0;
         const auto roots = static_cast<uint32_t>(params.roots.spans ? span_count(params.roots) : params.rows);
-        if (index >= uniform(slots + roots)) return;
+        if (index >= uniform(buckets + roots)) return;
         const Candidate source =
-            index < slots ? bucket_in_slot(params, index) : root_at(params, index - slots);
+            index < buckets ? bucket_at(params, index) : root_at(params, index - buckets);
         if (uniform(source.length)) Split<Bits>{params, source}.run();
     }
 }

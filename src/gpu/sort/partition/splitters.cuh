@@ -102,7 +102,7 @@ struct SplitterChoice {
     // Fills in the classifier's part of `segment`, and the cells and splitters of its slots. Returns the
     // number of digits.
     template <class OrderedAt>
-    DEVICE uint32_t build(level_segment &segment, const level_tables &level, uint32_t first_slot,
+    DEVICE uint32_t build(level_segment &segment, const level_tables &level, uint32_t first_bucket,
                           OrderedAt ordered_at) const {
         const Proposal own = propose(ordered_at);
         const uint32_t cells = quantiles * CELLS_PER_DIGIT;
@@ -139,11 +139,11 @@ struct SplitterChoice {
         const uint32_t digits = (scanned.total & 0xff) + 1;
 
         if (threadIdx.x < quantiles) {
-            reinterpret_cast<uint4 *>(level.cells)[first_slot + threadIdx.x] =
+            reinterpret_cast<uint4 *>(level.cells)[first_bucket + threadIdx.x] =
                 first_digits(best, scanned.before >> 24);
         }
         const uint32_t own_digit = (scanned.before & 0xff) + own.is_new;
-        if (own.is_new || threadIdx.x == 0) level.splitters[first_slot + own_digit] = own.splitter;
+        if (own.is_new || threadIdx.x == 0) level.splitters[first_bucket + own_digit] = own.splitter;
         const bool is_low = own.splitter == static_cast<Bits>(order.sign - order.infinity);
         if (ends_apart && own.is_new &&
             (is_low || own.splitter == static_cast<Bits>(order.sign + order.infinity)))

@@ -1,7 +1,7 @@
 // Walks a list of bucket tiles with the whole grid.
 #pragma once
 
-#include "gpu/sort/tile/digit_runs.cuh"
+#include "gpu/sort/gather/digit_runs.cuh"
 
 // Calls body(word) in the block's first threads, once for each 64-bit word of a Struct.
 template <class Struct, class Body>

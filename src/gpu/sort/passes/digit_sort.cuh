@@ -7,7 +7,7 @@
 
 #include "gpu/device/block.cuh"
 #include "gpu/device/columns.cuh"
-#include "gpu/sort/params.h"
+#include "gpu/sort/passes/params.h"
 
 // A thread's digits, four to a register.
 template <int N>

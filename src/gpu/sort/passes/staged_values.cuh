@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/device/columns.cuh"
-#include "gpu/sort/params.h"
+#include "gpu/sort/passes/params.h"
 
 template <int N>
 struct StagedValues {

@@ -1,6 +1,6 @@
 // Moves a payload by the indices that a sort returned. Neighbouring threads take neighbouring words.
 #include "gpu/device/columns.cuh"
-#include "gpu/sort/params.h"
+#include "gpu/sort/permute/params.h"
 
 // Count is uint32_t where the words number less than 2^32, because 64-bit division is slow.
 template <class Word, class Count>

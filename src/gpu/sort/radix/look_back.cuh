@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gpu/device/thread.cuh"
-#include "gpu/sort/params.h"
+#include "gpu/sort/radix/params.h"
 
 // A word is the pass's parity, whether its count includes all earlier tiles of the portion, and the count.
 // Every pass rewrites every word, so the parity tells this pass's words from the last one's. Counts fit 30

@@ -1,5 +1,7 @@
 #include "gpu/sort/radix/radix.h"
 
+#include "gpu/sort/radix/params.h"
+
 static bool has_keys_only(const pass_context *passes) {
     return !passes->value_width && passes->task->order.width < 8;
 }
@@ -31,7 +33,7 @@ static block_shape lay_out(radix_params *params, const pass_context *passes, uin
     params->shared.counters =
         shared_take(&shape, round_up(warps, WARPS_AT_ONCE) * MAX_DIGITS * sizeof(uint32_t));
     params->shared.shifts = shared_take(&shape, MAX_DIGITS * sizeof(uint64_t));
-    params->shared.state = shared_take(&shape, STATE_SIZE);
+    params->shared.state = shared_take(&shape, RADIX_STATE_SIZE);
     params->shared.scan_storage = shared_take(&shape, SCAN_STORAGE_SIZE);
     return shape;
 }
@@ -45,10 +47,23 @@ uint32_t radix_tile_length(const gpu_plan *plan, const pass_context *passes) {
     return (uint32_t)length;
 }
 
-static void launch_radix(gpu_plan *plan, const pass_context *passes, radix_params *params,
-                         uint64_t max_spans) {
+// The histograms of a batch may take 2 MB and a thousandth of the keys' size.
+static uint32_t choose_batch_spans(const gpu_plan *plan, const sort_task *task) {
+    const uint64_t budget = (2 << 20) + task->rows * task->length * task->order.width / 1000;
+    return (uint32_t)min_of(plan->tuning->batch_spans,
+                            budget / (sizeof(counter64) * MAX_DIGITS * task->order.width));
+}
+
+// Radix passes only get segments that overflow a block, and a block has at least one warp.
+size_t radix_flags_size(const gpu_plan *plan, const sort_task *task) {
+    const uint64_t max_spans = task->rows * task->length / WARP_THREADS / ITEMS_PER_THREAD;
+    return sizeof(uint32_t) * divide_up(max_spans, choose_batch_spans(plan, task));
+}
+
+static void launch_radix(gpu_plan *plan, pass_context *passes, radix_params *params, uint64_t max_spans) {
     const sort_task *task = passes->task;
-    const uint64_t batch_spans = min_of(passes->batch_spans, max_spans);
+    params->batch_spans = choose_batch_spans(plan, task);
+    const uint64_t batch_spans = min_of(params->batch_spans, max_spans);
     const uint64_t tiles = task->rows * task->length / params->list.tile_length + batch_spans;
     params->order = task->order;
     params->value_width = passes->value_width;
@@ -56,13 +71,12 @@ static void launch_radix(gpu_plan *plan, const pass_context *passes, radix_param
     params->rows = task->rows;
     params->length = task->length;
     params->row_tiles = divide_up(task->length, params->list.tile_length);
-    params->batch_spans = passes->batch_spans;
     params->portion_tiles = (uint32_t)plan->tuning->portion_tiles;
     // Wider items need all of L2 to join the runs that they write.
     if (plan->tuning->prefetches && task->order.width <= 2)
         params->look_ahead = plan->queue->limits.multiprocessors;
-    params->progress = &passes->state->progress;
-    params->varying = passes->state->varying;
+    params->progress = passes_take_zeroed(passes, sizeof *params->progress);
+    params->varying = passes_take_zeroed(passes, radix_flags_size(plan, task));
     params->histograms = PLAN_TAKE(plan, counter64, batch_spans * task->order.width * MAX_DIGITS);
     params->bases = PLAN_TAKE(plan, counter64, (tiles / params->portion_tiles + 1) * MAX_DIGITS);
     params->look_back = PLAN_TAKE(plan, uint32_t, tiles * MAX_DIGITS);
@@ -91,7 +105,7 @@ void radix_sort(gpu_plan *plan, pass_context *passes) {
     launch_radix(plan, passes, &params, passes->max_roots);
 }
 
-void radix_sort_from_spare(gpu_plan *plan, const pass_context *passes, span_list list, uint64_t max_spans,
+void radix_sort_from_spare(gpu_plan *plan, pass_context *passes, span_list list, uint64_t max_spans,
                            item_columns scratch, item_columns spare) {
     radix_params params = {
         .source = spare,

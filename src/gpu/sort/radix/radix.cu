@@ -118,7 +118,7 @@ struct RadixState {
     Move move;
     RadixTile tile;
 };
-static_assert(sizeof(RadixState) <= STATE_SIZE, "the host sizes this");
+static_assert(sizeof(RadixState) <= RADIX_STATE_SIZE, "the host sizes this");
 
 template <class Key, int N, bool MayCarry>
 struct RadixSort {

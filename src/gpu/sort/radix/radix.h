@@ -6,11 +6,14 @@
 
 uint32_t radix_tile_length(const gpu_plan *plan, const pass_context *passes);
 
+// The zeroed bytes in which the kernel notes, for each batch, the digit places that vary.
+size_t radix_flags_size(const gpu_plan *plan, const sort_task *task);
+
 // Sorts the context's segments.
 void radix_sort(gpu_plan *plan, pass_context *passes);
 
 // Sorts at most `max_spans` listed segments whose items lie in `spare`.
-void radix_sort_from_spare(gpu_plan *plan, const pass_context *passes, span_list list, uint64_t max_spans,
+void radix_sort_from_spare(gpu_plan *plan, pass_context *passes, span_list list, uint64_t max_spans,
                            item_columns scratch, item_columns spare);
 
 #endif

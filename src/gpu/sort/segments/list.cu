@@ -1,8 +1,9 @@
 // Checks ragged offsets and lists the segments by length, all on the device, so that a captured graph replays
 // with other offsets. If any offset is bad, nothing is listed and every element keeps its place.
 #include "gpu/device/check.cuh"
+#include "gpu/device/copy.cuh"
 #include "gpu/device/spans.cuh"
-#include "gpu/sort/passes/copy.cuh"
+#include "gpu/sort/segments/params.h"
 
 constexpr uint32_t UNLISTED = SEGMENT_CLASSES;
 

@@ -1,20 +1,19 @@
 #include "gpu/sort/segments/segments.h"
 
+#include "gpu/sort/long_segments.h"
 #include "gpu/sort/radix/radix.h"
-#include "gpu/sort/rows.h"
+#include "gpu/sort/segments/params.h"
 #include "gpu/sort/tile/tile.h"
 
 static const block_shape LISTING_BLOCK = {256, SCAN_STORAGE_SIZE};
 
 static void sort_on_chip(gpu_plan *plan, const sort_task *task, const segments_params *listing) {
-    finish_params params = tile_params_of(task);
-    params.classes = listing->classes;
-    params.segments = listing->listed;
-    const block_shape short_block = lay_out_tile(&params, listing->network_limit / ITEMS_PER_THREAD);
+    listed_params params = {tile_params_of(task), listing->classes, listing->listed};
+    const block_shape short_block = lay_out_tile(&params.tile, listing->network_limit / ITEMS_PER_THREAD);
     plan_launch_resident(plan, by_width(task, KERNEL_short_segments_32, KERNEL_short_segments_64),
                          short_block, listing->segments, &params);
     if (task->length <= listing->network_limit) return;
-    const block_shape block = lay_out_tile(&params, listing->capacity / ITEMS_PER_THREAD);
+    const block_shape block = lay_out_tile(&params.tile, listing->capacity / ITEMS_PER_THREAD);
     plan_launch_resident(plan, by_width(task, KERNEL_segments_32, KERNEL_segments_64), block,
                          listing->segments, &params);
 }
@@ -26,7 +25,7 @@ static bool has_copies(const copy_columns *copy) {
 }
 
 void sort_segments(gpu_plan *plan, const sort_task *task, const sort_job *job) {
-    pass_context passes = passes_begin(plan, task);
+    pass_context passes = long_segments_begin(plan, task);
     segments_params listing = {
         .offsets = job->offsets,
         .offset_width = job->offset_width,
@@ -36,15 +35,16 @@ void sort_segments(gpu_plan *plan, const sort_task *task, const sort_job *job) {
         .capacity = tile_threads(task, task->source.values.width, plan->tuning->finish_threads,
                                  plan->tuning->finish_shared) *
                     ITEMS_PER_THREAD,
-        .classes = &passes.state->classes,
+        .classes = passes_take_zeroed(&passes, sizeof(segment_classes)),
         .listed = PLAN_TAKE(plan, uint64_t, min_of(job->segments, task->length)),
         .status_out = job->status_out,
         .asserts = job->asserts,
         .copy = {task->source, task->target, task->indices},
     };
     passes.max_roots = min_of(job->segments, task->length / (listing.capacity + 1));
-    passes.roots = (span_list){PLAN_TAKE(plan, span, passes.max_roots), &passes.state->long_segments,
-                               radix_tile_length(plan, &passes)};
+    passes.roots =
+        (span_list){PLAN_TAKE(plan, span, passes.max_roots), passes_take_zeroed(&passes, sizeof(counter64)),
+                    radix_tile_length(plan, &passes)};
     listing.long_segments = passes.roots;
 
     const uint64_t listing_tiles = divide_up(job->segments, LISTING_BLOCK.threads);

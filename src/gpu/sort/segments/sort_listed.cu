@@ -1,4 +1,5 @@
 // Sorts the ragged segments that fit a block, from the lists that segments.cu made.
+#include "gpu/sort/segments/params.h"
 #include "gpu/sort/tile/sort_tile.cuh"
 
 struct ListedSegments {
@@ -19,7 +20,7 @@ struct ListedSegments {
 
 // The tiles of all classes form one sequence, which the grid strides over.
 template <class Bits>
-DEVICE void sort_short_segments(const finish_params &params) {
+DEVICE void sort_short_segments(const listed_params &params) {
     wait_for_previous_kernel();
     if (params.classes->bad_offsets) return;
     const uint64_t *entries = params.segments;
@@ -31,7 +32,8 @@ DEVICE void sort_short_segments(const finish_params &params) {
         const uint64_t tiles = divide_up<uint64_t>(size, per_tile);
         for (; tile < tiles; tile += gridDim.x) {
             const auto count = static_cast<uint32_t>(lesser<uint64_t>(per_tile, size - tile * per_tile));
-            sort_tile<Bits>(params, ShortSegments<ListedSegments>({entries + tile * per_tile}, count, bits));
+            sort_tile<Bits>(params.tile,
+                            ShortSegments<ListedSegments>({entries + tile * per_tile}, count, bits));
             __syncthreads();
         }
         tile -= tiles;
@@ -40,19 +42,19 @@ DEVICE void sort_short_segments(const finish_params &params) {
 }
 
 template <class Bits>
-DEVICE void sort_segments(const finish_params &params) {
+DEVICE void sort_segments(const listed_params &params) {
     wait_for_previous_kernel();
     if (params.classes->bad_offsets) return;
     uint64_t first = 0;
     for (int earlier = 0; earlier < MEDIUM_CLASS; earlier++) first += params.classes->sizes[earlier];
     for (uint64_t segment = blockIdx.x; segment < params.classes->sizes[MEDIUM_CLASS]; segment += gridDim.x) {
         const ListedSegments listed{params.segments + first + segment};
-        sort_tile<Bits>(params, WholeSegment(0, listed.start(0), listed.length(0)));
+        sort_tile<Bits>(params.tile, WholeSegment(0, listed.start(0), listed.length(0)));
         __syncthreads();
     }
 }
 
-KERNEL(short_segments_32, finish_params, 128, 5) { sort_short_segments<uint32_t>(params); }
-KERNEL(short_segments_64, finish_params, 128, 4) { sort_short_segments<uint64_t>(params); }
-KERNEL(segments_32, finish_params, 512, 1) { sort_segments<uint32_t>(params); }
-KERNEL(segments_64, finish_params, 512, 1) { sort_segments<uint64_t>(params); }
+KERNEL(short_segments_32, listed_params, 128, 5) { sort_short_segments<uint32_t>(params); }
+KERNEL(short_segments_64, listed_params, 128, 4) { sort_short_segments<uint64_t>(params); }
+KERNEL(segments_32, listed_params, 512, 1) { sort_segments<uint32_t>(params); }
+KERNEL(segments_64, listed_params, 512, 1) { sort_segments<uint64_t>(params); }

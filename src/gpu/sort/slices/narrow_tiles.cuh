@@ -1,71 +1,48 @@
-// Joins sorted tiles whose keys all lie within RING ranks, such as bytes or small ids. Each tile's counts of
-// its ranks tell where every run of equal keys goes, so nothing is searched or sorted again. The counts form
-// a ring, indexed by the rank's low bits.
+// Joins sorted tiles whose keys all lie within KEY_RING ranks, such as bytes or small ids. Each tile's counts
+// of its ranks tell where every run of equal keys goes, so nothing is searched or sorted again. The counts
+// form a ring, indexed by the rank's low bits.
 #pragma once
 
+#include "gpu/sort/slices/params.h"
 #include "gpu/sort/tile/sort_tile.cuh"
-
-constexpr uint32_t RING = KEY_RING;
-
-// Follows sort_segment(), and passes barriers. The counts of a wider tile are left unwritten.
-template <class Bits>
-DEVICE void count_narrow_tile(const finish_params &params, uint32_t tile, const SingleShape &shape) {
-    static_assert(RING * sizeof(uint32_t) <= SCAN_STORAGE_SIZE, "the counters take its place");
-    const auto ordered_at = [&](uint32_t place) { return sorted_key_at<Bits>(params, shape, place); };
-    if (ordered_at(shape.length - 1) - ordered_at(0) >= RING) return;
-    uint32_t *const counters = shared_at<uint32_t>(params.shared.scan_storage);
-    KEEP_ROLLED for (uint32_t i = threadIdx.x; i < RING; i += blockDim.x) counters[i] = 0;
-    __syncthreads();
-    KEEP_ROLLED for (uint32_t first = threadIdx.x; first < shape.length; first += ITEM_GROUP * blockDim.x) {
-        uint32_t entries[ITEM_GROUP];
-        UNROLL for (int i = 0; i < ITEM_GROUP; i++) entries[i] =
-            ordered_at(lesser(first + i * blockDim.x, shape.length - 1)) % RING;
-        UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
-            if (first + i * blockDim.x < shape.length) atomicAdd(&counters[entries[i]], 1u);
-        }
-    }
-    __syncthreads();
-    KEEP_ROLLED for (uint32_t i = threadIdx.x; i < RING; i += blockDim.x)
-        params.samples.counts[size_t{tile} * RING + i] = static_cast<uint16_t>(counters[i]);
-}
 
 template <class Bits>
 struct NarrowTiles {
-    static constexpr uint32_t PER_LANE = RING / WARP_THREADS;
+    static constexpr uint32_t PER_LANE = KEY_RING / WARP_THREADS;
     static_assert(PER_LANE * sizeof(uint16_t) == sizeof(uint4), "a warp loads a tile's counts at once");
 
     const slice_params &params;
     uint32_t row;
 
-    DEVICE const finish_params &finish() const { return params.finish; }
-    DEVICE uint32_t tiles() const { return static_cast<uint32_t>(finish().row_tiles); }
+    DEVICE const rows_params &sorted() const { return params.sorted; }
+    DEVICE uint32_t tiles() const { return static_cast<uint32_t>(sorted().row_tiles); }
     DEVICE uint32_t length_of(uint32_t tile) const {
-        return lesser(finish().segment_length,
-                      static_cast<uint32_t>(finish().length) - tile * finish().segment_length);
+        return lesser(sorted().segment_length,
+                      static_cast<uint32_t>(sorted().length) - tile * sorted().segment_length);
     }
 
-    // For each rank: its keys in the other tiles, and those in earlier ones. The latter become the shifts.
-    DEVICE uint32_t *elsewhere() const { return shared_at<uint32_t>(params.shared.ring); }
-    DEVICE uint32_t *shifts() const { return elsewhere() + RING; }
+    DEVICE ring_storage &ring() const { return *shared_at<ring_storage>(params.shared.ring); }
+    DEVICE uint32_t *elsewhere() const { return ring().elsewhere; }
+    DEVICE uint32_t *shifts() const { return ring().shifts; }
 
     // Of the whole row. Passes a barrier.
     DEVICE Bounds<Bits> find_bounds() const {
         Bounds<Bits> bounds;
         if (threadIdx.x < tiles()) {
-            with_key_bits<Bits>(finish().order.width, [&](auto word) {
-                const auto *const keys = segment_start<decltype(word)>(finish().source.keys, row,
-                                                                       threadIdx.x * finish().segment_length);
-                const OrderedBits<Bits> to_ordered(finish().order);
+            with_key_bits<Bits>(sorted().tile.order.width, [&](auto word) {
+                const auto *const keys = segment_start<decltype(word)>(sorted().tile.source.keys, row,
+                                                                       threadIdx.x * sorted().segment_length);
+                const OrderedBits<Bits> to_ordered(sorted().tile.order);
                 bounds = {to_ordered(keys[0]), to_ordered(keys[length_of(threadIdx.x) - 1])};
             });
         }
-        return over_block(bounds, shared_at<uint32_t>(params.shared.ring) + 2 * RING);
+        return over_block(bounds, ring().scan_storage);
     }
 
     DEVICE void sum_counts(uint32_t own_tile) const {
         constexpr uint32_t IN_FLIGHT = 4;
         const uint4 *const counts =
-            reinterpret_cast<const uint4 *>(finish().samples.counts + size_t{row} * tiles() * RING) +
+            reinterpret_cast<const uint4 *>(sorted().samples.counts + size_t{row} * tiles() * KEY_RING) +
             lane_id();
         uint32_t others[PER_LANE] = {}, earlier[PER_LANE] = {};
         KEEP_ROLLED for (uint32_t first = warp_id(); first < tiles(); first += IN_FLIGHT * block_warps()) {
@@ -91,7 +68,7 @@ struct NarrowTiles {
 
     // A rank's entry in shared memory. The lanes' shares lie in different banks.
     static DEVICE uint32_t spread(uint32_t ordered) {
-        return ordered % PER_LANE * WARP_THREADS + ordered % RING / PER_LANE;
+        return ordered % PER_LANE * WARP_THREADS + ordered % KEY_RING / PER_LANE;
     }
 
     // An item moves up by the other tiles' lower keys, and by the earlier tiles' equal ones. One warp calls
@@ -109,8 +86,8 @@ struct NarrowTiles {
 
     DEVICE void move_items(uint32_t tile) const {
         constexpr int IN_FLIGHT = 4;
-        const item_columns &source = finish().source, &target = finish().target;
-        const uint32_t start = tile * finish().segment_length, length = length_of(tile);
+        const item_columns &source = sorted().tile.source, &target = sorted().tile.target;
+        const uint32_t start = tile * sorted().segment_length, length = length_of(tile);
         KEEP_ROLLED for (uint32_t first = striped_slot<IN_FLIGHT>(0); first < length;
                          first += IN_FLIGHT * blockDim.x) {
             const auto holds = [&](int i) { return first + i * WARP_THREADS < length; };
@@ -127,10 +104,10 @@ struct NarrowTiles {
                     if (holds(i)) targets[places[i]] = words[i];
                 }
             };
-            with_key_bits<Bits>(finish().order.width, [&](auto word) {
+            with_key_bits<Bits>(sorted().tile.order.width, [&](auto word) {
                 decltype(word) keys[IN_FLIGHT] = {};
                 load(source.keys, keys);
-                const OrderedBits<Bits> to_ordered(finish().order);
+                const OrderedBits<Bits> to_ordered(sorted().tile.order);
                 UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
                     places[i] = first + i * WARP_THREADS +
                                 shifts()[spread(static_cast<uint32_t>(to_ordered(keys[i])))];
@@ -149,9 +126,12 @@ struct NarrowTiles {
     // Moves every `params.slices`-th tile to the output, or returns false. Passes barriers.
     DEVICE bool place_from(uint32_t first_tile) const {
         const Bounds<Bits> bounds = find_bounds();
-        if (uniform(uint32_t{bounds.high - bounds.low >= RING})) return false;
+        if (uniform(uint32_t{bounds.high - bounds.low >= KEY_RING})) return false;
         KEEP_ROLLED for (uint32_t tile = first_tile; tile < tiles(); tile += params.slices) {
-            KEEP_ROLLED for (uint32_t i = threadIdx.x; i < 2 * RING; i += blockDim.x) elsewhere()[i] = 0;
+            static_assert(offsetof(ring_storage, shifts) == sizeof(ring_storage::elsewhere),
+                          "one loop clears both");
+            KEEP_ROLLED for (uint32_t i = threadIdx.x; i < 2 * KEY_RING; i += blockDim.x)
+                shared_at<uint32_t>(params.shared.ring)[i] = 0;
             __syncthreads();
             sum_counts(tile);
             __syncthreads();

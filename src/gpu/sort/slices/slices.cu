@@ -5,8 +5,8 @@
 // keys, and less than one more stride for each tile. Keys that tie with it are divided in input order. So a
 // slice's length is bounded whatever the keys, and nothing can overflow.
 #include "gpu/device/search.cuh"
+#include "gpu/sort/gather/gathered_tile.cuh"
 #include "gpu/sort/slices/narrow_tiles.cuh"
-#include "gpu/sort/tile/gathered_tile.cuh"
 
 template <class Bits>
 struct Slicer {
@@ -15,8 +15,8 @@ struct Slicer {
     const slice_params &params;
     uint32_t row, slice;
 
-    DEVICE const tile_samples &sampling() const { return params.finish.samples; }
-    DEVICE uint32_t tiles() const { return static_cast<uint32_t>(params.finish.row_tiles); }
+    DEVICE const tile_samples &sampling() const { return params.sorted.samples; }
+    DEVICE uint32_t tiles() const { return static_cast<uint32_t>(params.sorted.row_tiles); }
     DEVICE Bits *samples() const { return shared_at<Bits>(params.shared.samples); }
     DEVICE uint32_t *bins() const { return shared_at<uint32_t>(params.shared.bins); }
     DEVICE uint32_t *scan_storage() const { return shared_at<uint32_t>(params.shared.scan_storage); }
@@ -132,12 +132,12 @@ struct Slicer {
     }
 
     DEVICE void search_tiles() const {
-        const finish_params &finish = params.finish;
-        const OrderedBits<Bits> to_ordered(finish.order);
+        const rows_params &sorted = params.sorted;
+        const OrderedBits<Bits> to_ordered(sorted.tile.order);
         for (uint32_t search = threadIdx.x; search < 4 * tiles(); search += blockDim.x) {
-            const uint32_t which = search % 4, tile = search / 4, start = tile * finish.segment_length;
+            const uint32_t which = search % 4, tile = search / 4, start = tile * sorted.segment_length;
             const uint32_t length =
-                lesser(finish.segment_length, static_cast<uint32_t>(finish.length) - start);
+                lesser(sorted.segment_length, static_cast<uint32_t>(sorted.length) - start);
             const Bits bound = window_of(which / 2).low;
             const auto passes = [&](Bits ordered) {
                 return (ordered < bound) | (which % 2 & (ordered == bound));
@@ -146,9 +146,9 @@ struct Slicer {
             uint32_t found = sampling().stride * prefix_length(length / sampling().stride, [&](uint32_t i) {
                                  return passes(own_samples[i]);
                              });
-            with_key_bits<Bits>(finish.order.width, [&](auto word) {
+            with_key_bits<Bits>(sorted.tile.order.width, [&](auto word) {
                 const auto *const keys =
-                    segment_start<decltype(word)>(finish.source.keys, row, start + found);
+                    segment_start<decltype(word)>(sorted.tile.source.keys, row, start + found);
                 found += prefix_length_in_fours(lesser(sampling().stride - 1, length - found),
                                                 [&](uint32_t i) { return passes(to_ordered(keys[i])); });
             });
@@ -192,7 +192,7 @@ struct Slicer {
         __syncthreads();
         const uint32_t start = scan_storage()[0], length = scan_storage()[1] - start;
         __syncthreads();
-        const run_source runs = {0, 0, 2 * tiles(), tiles(), params.finish.segment_length, 0};
+        const run_source runs = {0, 0, 2 * tiles(), tiles(), params.sorted.segment_length, 0};
         return {runs, row, start, 0, length, {length}, TILE_SORT};
     }
 };
@@ -212,9 +212,9 @@ DEVICE bucket_tile find_slice(const slice_params &params, uint32_t row, uint32_t
 template <class Bits>
 DEVICE void sort_slices(const slice_params &params) {
     wait_for_previous_kernel();
-    if (!is_wanted(params.finish.wanted)) return;
-    tile_cursor &cursor = *shared_at<tile_cursor>(params.finish.shared.cursor);
-    for (uint32_t index = blockIdx.x; index < params.finish.rows * params.slices;) {
+    if (!is_wanted(params.sorted.wanted)) return;
+    tile_cursor &cursor = *shared_at<tile_cursor>(params.sorted.tile.shared.cursor);
+    for (uint32_t index = blockIdx.x; index < params.sorted.rows * params.slices;) {
         const uint32_t row = index / params.slices;
         const bucket_tile found = find_slice<Bits>(params, row, index - row * params.slices);
         if (threadIdx.x == 0) {
@@ -225,9 +225,9 @@ DEVICE void sort_slices(const slice_params &params) {
         __syncthreads();
         if (uniform(cursor.tile.length)) {
             const uint16_t *const cuts = shared_at<uint16_t>(params.shared.cuts);
-            const GatheredTile<Bits> tile(params.finish, cuts, cursor.tile,
+            const GatheredTile<Bits> tile(params.sorted.tile, cuts, cursor.tile,
                                           load_run(cuts, cursor.tile.runs, threadIdx.x));
-            sort_segment<Bits>(params.finish, tile);
+            sort_segment<Bits>(params.sorted.tile, tile);
         }
         index = uniform(cursor.next);
         __syncthreads();

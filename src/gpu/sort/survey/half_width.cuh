@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/device/keys.cuh"
-#include "gpu/sort/params.h"
+#include "gpu/sort/survey/params.h"
 
 // Keys travel in half their width where the survey found that they all lie near the first one, or all share
 // its low half: bits = base + (stored << shift).

@@ -1,9 +1,9 @@
 // Looks for shortcuts: keys that are sorted already, and keys that fit half their width. It reads only while
 // one is still possible, so most inputs cost it one tile a block. While the keys look sorted it also copies
 // the items to the outputs, which then hold the answer or are overwritten.
+#include "gpu/device/copy.cuh"
 #include "gpu/device/keys.cuh"
 #include "gpu/device/warp.cuh"
-#include "gpu/sort/passes/copy.cuh"
 #include "gpu/sort/survey/half_width.cuh"
 
 constexpr int N = ITEMS_PER_THREAD;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/device/block.cuh"
-#include "gpu/sort/params.h"
+#include "gpu/sort/tile/params.h"
 
 // How far a rank lies above the lowest, not counting the ranks that no low half reaches. A 64-bit key is
 // often two fields, such as a group's number above a float, and then those gaps are most of its range.

@@ -1,11 +1,11 @@
 // Sorts one tile on chip: loads its items, finds their order, and writes them out in it.
 //
-// A Tile tells where a tile's items lie. Beside what PackedSort asks of a shape, it has
-// sources<Word>(column) and targets<Word>(column), which return a function from a thread's striped item to
-// its address, first_index(item), kind(), and survey(params) if its keys may be packed.
+// A Tile tells where the items lie and where they go. It is a Shape (see packed/state.cuh), it has the
+// members of TileDefaults, and:
+//   sources<Word>(column), targets<Word>(column)  return a function from a StripedItem to its address
+//   first_index(item)                             is the index of the first item of that item's segment
 #pragma once
 
-#include "gpu/sort/survey/half_width.cuh"
 #include "gpu/sort/tile/keys_only.cuh"
 #include "gpu/sort/tile/packed/sort.cuh"
 
@@ -30,8 +30,26 @@ DEVICE auto striped_from(Word *tile) {
     };
 }
 
+// Keys that lie in memory as they are.
+template <class Bits>
+struct FullWidth {
+    DEVICE column as_stored(column keys) const { return keys; }
+    DEVICE Bits widen(Bits stored) const { return stored; }
+};
+
+// What a Tile does unless it hides these members with its own.
+struct TileDefaults {
+    static DEVICE bool needs_sorting() { return true; }
+    static DEVICE const item_columns &target(const tile_params &params) { return params.target; }
+
+    template <class Bits>
+    static DEVICE FullWidth<Bits> key_storage(const tile_params &) {
+        return {};
+    }
+};
+
 // One segment that fills the start of the tile.
-struct SingleShape {
+struct SingleShape : TileDefaults {
     static constexpr bool single = true;
 
     uint32_t length, position_bits;
@@ -41,7 +59,6 @@ struct SingleShape {
         return StripedPrefix<ITEMS_PER_THREAD>(length);
     }
     DEVICE bool holds(uint32_t slot) const { return slot < length; }
-    static DEVICE const survey_result *survey(const finish_params &) { return nullptr; }
 
     template <class Body>
     DEVICE void for_groups(Body body) const {
@@ -55,7 +72,6 @@ struct WholeSegment : SingleShape {
 
     DEVICE WholeSegment(uint64_t its_row, uint64_t its_start, uint32_t items)
         : SingleShape(items), row(its_row), start(its_start) {}
-    DEVICE tile_kind kind() const { return TILE_SORT; }
     DEVICE uint64_t first_index(StripedItem) const { return start; }
 
     template <class Word>
@@ -72,7 +88,7 @@ struct WholeSegment : SingleShape {
 // Many short segments, each padded to 2^position_bits slots. Segments has length(k), start(k) and
 // addresses<Word>(column, bits), a function from a slot to its item's address.
 template <class Segments>
-struct ShortSegments {
+struct ShortSegments : TileDefaults {
     static constexpr bool single = false;
 
     Segments segments;
@@ -97,7 +113,6 @@ struct ShortSegments {
         }
     }
 
-    DEVICE tile_kind kind() const { return TILE_SORT; }
     DEVICE uint32_t position(uint32_t slot) const { return slot & ((1u << position_bits) - 1); }
     DEVICE bool holds(uint32_t slot) const {
         return slot < length && position(slot) < segments.length(slot >> position_bits);
@@ -105,7 +120,6 @@ struct ShortSegments {
     DEVICE auto striped_items() const {
         return [items = opaque(held)](int item) -> bool { return items >> item & 1; };
     }
-    static DEVICE const survey_result *survey(const finish_params &) { return nullptr; }
 
     template <class Body>
     DEVICE void for_groups(Body body) const {
@@ -163,7 +177,7 @@ DEVICE KeyRange<Bits> stage_keys(Bits *staged, const Bits (&keys)[ITEMS_PER_THRE
 
 // Stages the keys, starts staging the values, and returns the range of this thread's ranks.
 template <class Bits, class Tile>
-DEVICE KeyRange<Bits> load_tile(const finish_params &params, const Tile &tile) {
+DEVICE KeyRange<Bits> load_tile(const tile_params &params, const Tile &tile) {
     if (!warp_has_slots<ITEMS_PER_THREAD>(tile.length)) return {};
     if (params.source.values.base) {
         with_word(params.source.values.width, [&](auto word) {
@@ -176,14 +190,14 @@ DEVICE KeyRange<Bits> load_tile(const finish_params &params, const Tile &tile) {
             });
         });
     }
-    const HalfWidth<Bits> halving(Tile::survey(params), true);
-    const column source = halving.as_stored(params.source.keys);
+    const auto storage = Tile::template key_storage<Bits>(params);
+    const column source = storage.as_stored(params.source.keys);
     Bits keys[ITEMS_PER_THREAD];
     with_key_bits<Bits>(source.width, [&](auto word) {
         UNROLL for (Bits &key : keys) key = 0;
         const auto source_of = tile.template sources<decltype(word)>(source);
         for_held_items(tile, [&](StripedItem item) { keys[item.number] = *source_of(item); });
-        UNROLL for (Bits &key : keys) key = halving.widen(static_cast<decltype(word)>(key));
+        UNROLL for (Bits &key : keys) key = storage.widen(static_cast<decltype(word)>(key));
     });
     return stage_keys(shared_at<Bits>(params.shared.keys), keys, params.order, tile);
 }
@@ -205,7 +219,7 @@ DEVICE void store_held(const Tile &tile, TargetOf target_of, Staged staged) {
 
 // Writes to each of this thread's striped slots the item that is staged at its origin.
 template <class Bits, class Tile>
-DEVICE void store_tile(const finish_params &params, const item_columns &target, const Tile &tile,
+DEVICE void store_tile(const tile_params &params, const item_columns &target, const Tile &tile,
                        const Packed &origins) {
     if (target.keys.base) {
         const Bits *const keys = shared_at<Bits>(params.shared.keys);
@@ -238,7 +252,7 @@ DEVICE void store_tile(const finish_params &params, const item_columns &target, 
 // Every item is on chip before any is written, so the target may be the source. A barrier must come
 // between two calls.
 template <class Bits, class Tile, class BeforeStores>
-DEVICE void sort_tile(const finish_params &params, const Tile &tile, BeforeStores before_stores) {
+DEVICE void sort_tile(const tile_params &params, const Tile &tile, BeforeStores before_stores) {
     uint32_t *const scan_storage = shared_at<uint32_t>(params.shared.scan_storage);
     const KeyRange<Bits> range = over_block(load_tile<Bits>(params, tile), scan_storage);
     const PackedSort<Bits, Tile> sort{params.order,
@@ -247,7 +261,7 @@ DEVICE void sort_tile(const finish_params &params, const Tile &tile, BeforeStore
                                       PackedTile{shared_at<uint32_t>(params.shared.packed)},
                                       scan_storage,
                                       *shared_at<SortNotes<Bits>>(params.shared.notes)};
-    if (tile.kind() == TILE_SORT && range.differing) {
+    if (tile.needs_sorting() && range.differing) {
         sort_packed(sort, range, std::is_same_v<Tile, WholeSegment> && params.networks_only);
     } else {
         sort.keep_order();
@@ -264,19 +278,18 @@ DEVICE void sort_tile(const finish_params &params, const Tile &tile, BeforeStore
             const uint32_t slot = first_slot + i * WARP_THREADS;
             origins[i] = sort.origin(words[i], slot);
         }
-        store_tile<Bits>(params, tile.kind() == TILE_OVERSIZED ? params.oversized : params.target, tile,
-                         origins);
+        store_tile<Bits>(params, tile.target(params), tile, origins);
     }
 }
 
 template <class Bits, class Tile>
-DEVICE void sort_tile(const finish_params &params, const Tile &tile) {
+DEVICE void sort_tile(const tile_params &params, const Tile &tile) {
     sort_tile<Bits>(params, tile, [] {});
 }
 
 // The same for a single segment, which may be one of lone integers.
 template <class Bits, class Tile>
-DEVICE void sort_segment(const finish_params &params, const Tile &tile) {
+DEVICE void sort_segment(const tile_params &params, const Tile &tile) {
     if (sizeof(Bits) != 4 || !params.integers_only) return sort_tile<Bits>(params, tile);
     const auto flip = static_cast<uint32_t>(params.order.flip);
     const auto source_of = tile.template sources<uint32_t>(params.source.keys);
@@ -292,7 +305,7 @@ DEVICE void sort_segment(const finish_params &params, const Tile &tile) {
 
 // After sort_segment(): the rank at a place of the sorted segment.
 template <class Bits>
-DEVICE Bits sorted_key_at(const finish_params &params, const SingleShape &shape, uint32_t place) {
+DEVICE Bits sorted_key_at(const tile_params &params, const SingleShape &shape, uint32_t place) {
     const uint32_t word = PackedTile{shared_at<uint32_t>(params.shared.packed)}[place];
     if (sizeof(Bits) == 4 && params.integers_only) return word;
     return OrderedBits<Bits>{params.order}(

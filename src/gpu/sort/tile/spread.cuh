@@ -3,7 +3,7 @@
 #pragma once
 
 #include "gpu/device/thread.cuh"
-#include "gpu/sort/params.h"
+#include "gpu/sort/tile/params.h"
 
 // Keeps a rounded quotient from reaching `count`.
 constexpr float SPREAD_MARGIN = 0.9999f;

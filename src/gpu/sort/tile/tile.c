@@ -2,14 +2,14 @@
 
 enum { WARP_SLOTS = WARP_THREADS * ITEMS_PER_THREAD };
 
-block_shape lay_out_tile(finish_params *params, uint32_t threads) {
+block_shape lay_out_tile(tile_params *params, uint32_t threads) {
     const uint64_t slots = (uint64_t)threads * ITEMS_PER_THREAD;
     block_shape shape = {threads, 0};
     params->shared.packed = shared_take(&shape, slots * sizeof(uint32_t));
     params->shared.keys = shared_take(&shape, slots * max_of(params->order.width, sizeof(uint32_t)));
     params->shared.values = shared_take(&shape, slots * params->source.values.width);
     params->shared.heads = shared_take(&shape, slots / 8);
-    params->shared.cursor = shared_take(&shape, sizeof(tile_cursor));
+    params->shared.cursor = shared_take(&shape, CURSOR_SIZE);
     params->shared.notes = shared_take(&shape, SORT_NOTES_SIZE);
     params->shared.scan_storage = shared_take(&shape, SCAN_STORAGE_SIZE);
     return shape;
@@ -19,8 +19,7 @@ uint32_t tile_threads(const sort_task *task, uint32_t value_width, uint64_t limi
     const uint64_t per_warp =
         WARP_SLOTS * (sizeof(uint32_t) + register_width(task) + value_width) + WARP_SLOTS / 8;
     return (uint32_t)min_of(
-        limit, (shared_size - SCAN_STORAGE_SIZE - round_up(sizeof(tile_cursor), 16) - SORT_NOTES_SIZE) /
-                   per_warp * WARP_THREADS);
+        limit, (shared_size - SCAN_STORAGE_SIZE - CURSOR_SIZE - SORT_NOTES_SIZE) / per_warp * WARP_THREADS);
 }
 
 uint64_t tile_capacity(const gpu_plan *plan, const sort_task *task) {
@@ -42,12 +41,9 @@ bool has_integers_only(const sort_task *task) {
            !task->indices.base;
 }
 
-finish_params tile_params_of(const sort_task *task) {
-    return (finish_params){.order = task->order,
-                           .source = task->source,
-                           .target = task->target,
-                           .indices = task->indices,
-                           .wanted = task->wanted};
+tile_params tile_params_of(const sort_task *task) {
+    return (tile_params){
+        .order = task->order, .source = task->source, .target = task->target, .indices = task->indices};
 }
 
 // Networks address a tile's rows with 32 bits.
@@ -62,35 +58,36 @@ static bool rows_lie_close(const gpu_plan *plan, const sort_task *task) {
 }
 
 static void sort_segments_of_rows(gpu_plan *plan, const sort_task *task, uint64_t segment_length,
-                                  finish_params params) {
+                                  rows_params params) {
+    params.wanted = task->wanted;
     params.rows = task->rows;
     params.length = task->length;
     params.row_tiles = divide_up(task->length, segment_length);
     params.segment_length = (uint32_t)segment_length;
 
     if (task->length <= plan->tuning->network_limit && rows_lie_close(plan, task)) {
-        const block_shape shape = lay_out_tile(&params, short_tile_threads(plan, task));
+        const block_shape shape = lay_out_tile(&params.tile, short_tile_threads(plan, task));
         const uint64_t slots = task->rows << bit_length(task->length - 1);
         plan_launch(plan, by_width(task, KERNEL_short_rows_32, KERNEL_short_rows_64), shape,
                     divide_up(slots, (uint64_t)shape.threads * ITEMS_PER_THREAD), &params);
     } else {
-        params.integers_only = has_integers_only(task) && !params.networks_only;
+        params.tile.integers_only = has_integers_only(task) && !params.tile.networks_only;
         const block_shape shape =
-            lay_out_tile(&params, (uint32_t)divide_up(segment_length, WARP_SLOTS) * WARP_THREADS);
+            lay_out_tile(&params.tile, (uint32_t)divide_up(segment_length, WARP_SLOTS) * WARP_THREADS);
         plan_launch(plan, by_width(task, KERNEL_rows_32, KERNEL_rows_64), shape,
                     task->rows * params.row_tiles, &params);
     }
 }
 
 void sort_by_tiles(gpu_plan *plan, const sort_task *task, uint64_t segment_length, bool networks_only) {
-    finish_params params = tile_params_of(task);
-    params.networks_only = networks_only;
+    rows_params params = {.tile = tile_params_of(task)};
+    params.tile.networks_only = networks_only;
     sort_segments_of_rows(plan, task, segment_length, params);
 }
 
 void sort_and_sample_tiles(gpu_plan *plan, const sort_task *task, uint64_t tile_length,
                            tile_samples samples) {
-    finish_params params = tile_params_of(task);
+    rows_params params = {.tile = tile_params_of(task)};
     params.samples = samples;
     sort_segments_of_rows(plan, task, tile_length, params);
 }

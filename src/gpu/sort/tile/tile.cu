@@ -1,5 +1,5 @@
 // Sorts rows on chip: many short ones to a block, or one to a block.
-#include "gpu/sort/slices/narrow_tiles.cuh"
+#include "gpu/sort/tile/samples.cuh"
 
 struct RowsOfTile {
     uint64_t first_row;
@@ -19,7 +19,7 @@ struct RowsOfTile {
 };
 
 template <class Bits>
-DEVICE void sort_short_rows(const finish_params &params) {
+DEVICE void sort_short_rows(const rows_params &params) {
     wait_for_previous_kernel();
     if (!is_wanted(params.wanted)) return;
     const uint32_t bits = bit_length(params.segment_length - 1),
@@ -27,22 +27,13 @@ DEVICE void sort_short_rows(const finish_params &params) {
     for (uint64_t row = uint64_t{blockIdx.x} * tile_rows; row < params.rows;
          row += uint64_t{gridDim.x} * tile_rows) {
         const auto rows = static_cast<uint32_t>(lesser<uint64_t>(tile_rows, params.rows - row));
-        sort_tile<Bits>(params, ShortSegments<RowsOfTile>({row, params.segment_length}, rows, bits));
+        sort_tile<Bits>(params.tile, ShortSegments<RowsOfTile>({row, params.segment_length}, rows, bits));
         __syncthreads();
     }
 }
 
 template <class Bits>
-DEVICE void take_samples(const finish_params &params, uint32_t row, uint32_t tile, const SingleShape &shape) {
-    const tile_samples &samples = params.samples;
-    Bits *const ordered_keys = static_cast<Bits *>(samples.ordered_keys) + size_t{row} * samples.row_stride +
-                               tile * samples.per_tile;
-    KEEP_ROLLED for (uint32_t i = threadIdx.x; (i + 1) * samples.stride <= shape.length; i += blockDim.x)
-        ordered_keys[i] = sorted_key_at<Bits>(params, shape, (i + 1) * samples.stride - 1);
-}
-
-template <class Bits>
-DEVICE void sort_rows(const finish_params &params) {
+DEVICE void sort_rows(const rows_params &params) {
     wait_for_previous_kernel();
     if (!is_wanted(params.wanted)) return;
     // A tile here has over a hundred items, so 32 bits count more tiles than a device can hold.
@@ -52,7 +43,7 @@ DEVICE void sort_rows(const finish_params &params) {
         const uint64_t start = uint64_t{tile - row * row_tiles} * params.segment_length;
         const auto length =
             uniform(static_cast<uint32_t>(lesser<uint64_t>(params.segment_length, params.length - start)));
-        sort_segment<Bits>(params, WholeSegment(row, start, length));
+        sort_segment<Bits>(params.tile, WholeSegment(row, start, length));
         if (params.samples.ordered_keys) {
             take_samples<Bits>(params, row, tile - row * row_tiles, SingleShape(length));
             count_narrow_tile<Bits>(params, tile, SingleShape(length));
@@ -61,7 +52,7 @@ DEVICE void sort_rows(const finish_params &params) {
     }
 }
 
-KERNEL(short_rows_32, finish_params, 128, 6) { sort_short_rows<uint32_t>(params); }
-KERNEL(short_rows_64, finish_params, 128, 5) { sort_short_rows<uint64_t>(params); }
-KERNEL(rows_32, finish_params, 1024, 1) { sort_rows<uint32_t>(params); }
-KERNEL(rows_64, finish_params, 1024, 1) { sort_rows<uint64_t>(params); }
+KERNEL(short_rows_32, rows_params, 128, 6) { sort_short_rows<uint32_t>(params); }
+KERNEL(short_rows_64, rows_params, 128, 5) { sort_short_rows<uint64_t>(params); }
+KERNEL(rows_32, rows_params, 1024, 1) { sort_rows<uint32_t>(params); }
+KERNEL(rows_64, rows_params, 1024, 1) { sort_rows<uint64_t>(params); }

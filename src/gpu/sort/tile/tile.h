@@ -3,6 +3,7 @@
 #define LANESORT_GPU_SORT_TILE_TILE_H
 
 #include "gpu/sort/task.h"
+#include "gpu/sort/tile/params.h"
 
 // The most threads, up to `limit`, whose items fit `shared_size` when each carries `value_width` bytes.
 uint32_t tile_threads(const sort_task *task, uint32_t value_width, uint64_t limit, uint64_t shared_size);
@@ -17,10 +18,10 @@ uint32_t short_tile_threads(const gpu_plan *plan, const sort_task *task);
 bool has_integers_only(const sort_task *task);
 
 // Parameters that sort the task's items from where they lie.
-finish_params tile_params_of(const sort_task *task);
+tile_params tile_params_of(const sort_task *task);
 
 // Lays out the shared memory in `params`, whose order and source are set.
-block_shape lay_out_tile(finish_params *params, uint32_t threads);
+block_shape lay_out_tile(tile_params *params, uint32_t threads);
 
 // Sorts each `segment_length` items of each row.
 void sort_by_tiles(gpu_plan *plan, const sort_task *task, uint64_t segment_length, bool networks_only);

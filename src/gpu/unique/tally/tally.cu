@@ -1,6 +1,6 @@
 // Groups keys of a small range without a sort: counts them into a table, turns the table into the groups'
 // outputs, and looks each key's group up in input order.
-#include "gpu/device/wide_sum.cuh"
+#include "gpu/device/block.cuh"
 #include "gpu/unique/outputs/writer.cuh"
 #include "gpu/unique/tally/params.h"
 

@@ -3,7 +3,7 @@
 
 #include "gpu/device/block.cuh"
 #include "gpu/device/keys.cuh"
-#include "gpu/sort/params.h"
+#include "gpu/sort/gather/params.h"
 #include "gpu/sort/survey/half_width.cuh"
 
 // Within the run's tile.

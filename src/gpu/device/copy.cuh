@@ -2,7 +2,6 @@
 #pragma once
 
 #include "gpu/device/columns.cuh"
-#include "gpu/sort/params.h"
 
 // Calls body(i) for this thread's share of [0, length).
 template <class Body>

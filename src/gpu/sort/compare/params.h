@@ -1,0 +1,20 @@
+// The parameters of the sort by comparing all keys. gpu/device/types.h has the conventions.
+#ifndef LANESORT_GPU_SORT_COMPARE_PARAMS_H
+#define LANESORT_GPU_SORT_COMPARE_PARAMS_H
+
+#include "gpu/device/types.h"
+
+// A block finds the ranks of 32 keys of one row, by comparing them with all of the row's.
+typedef struct compare_params {
+    key_order order;
+    item_columns source, target;
+    column indices;
+    uint32_t length, row_blocks;
+    uint32_t kept;  // only this many items of each sorted row are written
+    const uint32_t *wanted;
+    struct {
+        uint32_t ordered_keys, places;
+    } shared;
+} compare_params;
+
+#endif

@@ -1,0 +1,46 @@
+// The parameters of sorts on chip. gpu/device/types.h has the conventions.
+#ifndef LANESORT_GPU_SORT_TILE_PARAMS_H
+#define LANESORT_GPU_SORT_TILE_PARAMS_H
+
+#include "gpu/device/types.h"
+
+enum {
+    BINS_PER_THREAD = 8,   // of a counting step, so that a bin holds two items on average
+    SLOTS_PER_PIVOT = 32,  // a bin that is searched for a repeated key has at least this many items
+    KEY_RING = 256,        // a sorted tile's keys are counted if their ordered bits span no more values
+    SORT_NOTES_SIZE = 64,  // bytes of shared memory for a SortNotes
+    CURSOR_SIZE = 160,     // bytes of shared memory in which a kernel keeps its place among the tiles
+};
+
+// What every sort on chip needs.
+typedef struct tile_params {
+    key_order order;
+    item_columns source, target;
+    column indices;      // receives each item's position in its source
+    bool networks_only;  // the caller asked for the bitonic algorithm
+    bool integers_only;  // the keys are 32-bit integers that carry nothing; see sort_segment()
+    bool prefetches;     // a tile that is gathered first asks its items into L2
+    struct {
+        uint32_t packed, keys, values, notes, scan_storage;
+        uint32_t heads, cursor;  // for kernels that gather: a bit a slot, and CURSOR_SIZE bytes
+    } shared;
+} tile_params;
+
+// What a later merge needs to know of sorted tiles: the ordered bits of every stride-th key, row after row.
+typedef struct tile_samples {
+    void *ordered_keys;  // each as wide as a key in registers; NULL: none are taken
+    uint32_t stride, per_tile, per_row;
+    uint32_t row_stride;  // per_row, rounded up to whole 16-byte vectors
+    uint16_t *counts;     // KEY_RING for each tile; see count_narrow_tile()
+} tile_samples;
+
+// Each row is cut into `row_tiles` segments of at most `segment_length` items, which are sorted apart.
+typedef struct rows_params {
+    tile_params tile;
+    uint64_t rows, length, row_tiles;
+    uint32_t segment_length;
+    tile_samples samples;
+    const uint32_t *wanted;
+} rows_params;
+
+#endif
