@@ -7,10 +7,13 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple, overload
 
+from numpy import ndarray
+
 from lanesort import _arguments as arguments
 from lanesort import _core
 from lanesort._frameworks import framework_of
 from lanesort._frameworks.base import Array, Framework, must_fit, retried_without_cache
+from lanesort._frameworks.numpy import NUMPY
 from lanesort._overlaps import refuse_overlaps
 
 Algorithm = Literal["auto", "bitonic", "radix"]
@@ -115,6 +118,15 @@ def sort(
     >>> sort([5, 4, 3, 2, 1], offsets=[0, 2, 5])
     array([4, 5, 1, 2, 3])
     """
+    is_plain = (
+        None is offsets is out is index_dtype is device and memory_limit is None and algorithm == "auto"
+    )
+    if (
+        is_plain
+        and not return_indices
+        and (done := _in_one_step(x, axis, descending, nan_largest, threads, True))
+    ):
+        return done[0]
     framework = arguments.read_device(framework_of(x), device, memory_limit)
     keys = arguments.read_keys(framework, x, "x")
     if axis is None:
@@ -170,6 +182,9 @@ def argsort(
     >>> argsort([5, 4, 3, 2, 1], offsets=[0, 2, 5], index_dtype="int32")
     array([1, 0, 4, 3, 2], dtype=int32)
     """
+    is_plain = None is offsets is index_dtype is device and memory_limit is None and algorithm == "auto"
+    if is_plain and (done := _in_one_step(x, axis, descending, nan_largest, threads, None)):
+        return done[1]
     framework = arguments.read_device(framework_of(x), device, memory_limit)
     keys = arguments.read_keys(framework, x, "x")
     if axis is None:
@@ -225,6 +240,23 @@ def sort_by_key(
         outs = [arguments.read_out(framework, out[i], f"out[{i}]", like) for i, like in enumerate(inputs)]
     values, _, *moved = _sort(framework, keys, flags, threads, axis, True, None, payloads, offsets, outs)
     return (values, *moved) if out is None else tuple(out)
+
+
+def _in_one_step(
+    x: Any, axis: Any, descending: bool, nan_largest: bool, threads: int | None, values: bool | None
+) -> tuple[Array, Array] | None:
+    """The values or else the indices of a NumPy array, or None if the call needs checks or a copy.
+
+    The checks in Python take twice as long as sorting a thousand keys.
+    """
+    if (
+        type(x) is not ndarray
+        or not x.ndim
+        or not (threads is None or (type(threads) is int and threads > 0))
+    ):
+        return None
+    flags = (_core.DESCENDING if descending else 0) + (_core.NAN_LARGEST if nan_largest else 0)
+    return _core.sort(NUMPY.hooks, x, flags, threads or 0, axis, values, None if values else True)
 
 
 def _flags(descending: bool, stable: bool, nan_largest: bool, algorithm: str, check: bool) -> int:
