@@ -72,3 +72,6 @@ set(concurrent ${CMAKE_CURRENT_SOURCE_DIR}/concurrent_gpu.sh ${CMAKE_CURRENT_BIN
 add_test(NAME concurrent_cpu COMMAND ${concurrent} 4 --target cpu --max-length 100000)
 add_test(NAME concurrent_gpu COMMAND ${concurrent})
 set_tests_properties(concurrent_gpu PROPERTIES LABELS gpu RUN_SERIAL ON)
+
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+add_test(NAME layers COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)

@@ -73,13 +73,14 @@ struct BitsSeen {
     DEVICE BitsSeen over_warp() const { return {warp_or(ones), warp_or(zeros)}; }
 };
 
-// The result of an over_block again, as long as its part of the scan storage is left alone.
+// Returns the result of an earlier over_block() again, provided that its scan storage is untouched.
 template <class Summary>
 DEVICE Summary recall_over_block(const uint32_t *scan_storage) {
     return reinterpret_cast<const Summary *>(scan_storage)[lesser(lane_id(), block_warps() - 1)].over_warp();
 }
 
-// Summary::over_warp must be unharmed by meeting the same part twice.
+// Combines the summaries of all threads. Summary::over_warp() may meet one summary twice, so it must be
+// idempotent, as a minimum or an OR is.
 template <class Summary>
 DEVICE Summary over_block(const Summary &own, uint32_t *scan_storage) {
     static_assert(sizeof(Summary) * WARP_THREADS <= SCAN_STORAGE_SIZE, "one summary a warp");

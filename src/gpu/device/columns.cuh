@@ -22,7 +22,7 @@ DEVICE void with_word(uint32_t width, Body body) {
     if constexpr (Min == 16) body(uint4{});
 }
 
-// The same for a key that a register of type Bits holds. 64-bit keys may be stored packed into 32 bits.
+// The same for a key that a register of type Bits holds. 64-bit keys may be stored in half their width.
 template <class Bits, class Body>
 DEVICE void with_key_bits(uint32_t width, Body body) {
     with_word<sizeof(Bits) == 8 ? 4 : 1, sizeof(Bits)>(width, body);

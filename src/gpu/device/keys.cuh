@@ -3,7 +3,7 @@
 
 #include "gpu/device/columns.cuh"
 
-// ordered_bits without a branch. A bool is a float whose only numbers are zero and NaN.
+// Computes ordered_bits() without a branch. A bool is treated as a float that is either zero or NaN.
 template <class Bits>
 struct OrderedBits {
     Bits flip, sign, magnitude_mask, infinity, ordered_nan;
@@ -25,8 +25,9 @@ struct OrderedBits {
         return is_nan(bits) ? ordered_nan : ordered;
     }
 
-    // Floats of one sign are ordered like integers. If [low, high] holds only such ranks, this becomes a
-    // ordering of integers, and returns by how much its ranks then fall short.
+    // Floats of one sign are ordered like integers. If the ordered bits in [low, high] all belong to such
+    // floats, switches to the cheaper form for integers. Returns how much too low its results then are: 0 or
+    // 1.
     DEVICE Bits simplify_within(Bits low, Bits high) {
         if (integer || !sign || (low <= sign && high >= sign) || low == ordered_nan || high == ordered_nan)
             return 0;
@@ -35,7 +36,7 @@ struct OrderedBits {
         return high < sign;
     }
 
-    // Tied floats are told apart only if one of them is a NaN or a negative zero.
+    // Whether any of the floats is a NaN or a negative zero. Only those can tie with a key of other bits.
     template <int N>
     DEVICE bool shows_ties(const Bits (&floats)[N]) const {
         Bits largest = 0, nearest_negative_zero = ~Bits{0};
@@ -59,15 +60,15 @@ struct OrderedBits {
     }
 };
 
-// False for the ranks of infinities and NaNs, and for the unused ones around them.
+// False for the ordered bits of infinities and NaNs, and for the unused values around them.
 template <class Bits>
 DEVICE bool is_finite(const key_order &order, Bits ordered) {
     const auto lowest = static_cast<Bits>(order.sign - order.infinity + 1);
     return order.kind != KEY_FLOAT || ordered - lowest < static_cast<Bits>(2 * order.infinity - 1);
 }
 
-// A rank that can be turned back into the key, for sorts that keep nothing else. It refines the order of
-// ranks: zeros and NaNs with differing bits no longer tie.
+// Ordered bits that can be turned back into the key, for sorts that keep nothing else. The order is finer
+// than that of OrderedBits: zeros and NaNs with differing bits no longer tie.
 template <class Bits>
 struct ReversibleBits {
     Bits flip, sign, all, rotation;

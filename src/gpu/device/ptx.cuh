@@ -74,7 +74,7 @@ DEVICE uint32_t top_bit(uint32_t value) {
     return bit;
 }
 
-// `limit`, a number, if `value` is greater or any kind of NaN.
+// The lesser of the two, or `limit` if `value` is any kind of NaN. `limit` is never a NaN.
 DEVICE float at_most(float value, float limit) { return fminf(value, limit); }
 DEVICE double at_most(double value, double limit) { return value < limit ? value : limit; }
 
@@ -147,7 +147,7 @@ DEVICE uint32_t lanes_with_digit(uint32_t digit) {
     return lanes;
 }
 
-// ---- Packed that blocks of one launch pass to each other ----
+// ---- Values that blocks of one launch pass to each other ----
 
 template <class Word>
 DEVICE Word load_relaxed(const Word *address) {
@@ -168,7 +168,7 @@ DEVICE void pause() { __nanosleep(20); }
 template <class Word>
 DEVICE void copy_to_shared(Word *target, const Word *source) {
 #if __CUDA_ARCH__ >= 800
-    if constexpr (sizeof(Word) == 16) {  // only this size can pass L1 by
+    if constexpr (sizeof(Word) == 16) {  // only this size can bypass L1
         const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(target));
         asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(source) : "memory");
         return;
@@ -190,7 +190,7 @@ DEVICE void wait_for_copies() {
 #endif
 }
 
-// A hint that takes no room in L1, unlike a load in flight.
+// Asks a range of bytes into L2. Unlike a load in flight, this takes no room in L1.
 DEVICE void prefetch_to_l2(const char *first, uint32_t size) {
 #if __CUDA_ARCH__ >= 900
     const uint32_t lead = reinterpret_cast<uintptr_t>(first) % 16;

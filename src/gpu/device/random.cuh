@@ -1,4 +1,5 @@
-// Positions for samples. Salted with entropy(), they are ones that no input can be built against.
+// Hashes a seed to a position in [0, limit). With entropy() in the seed, no input can be built to defeat a
+// sample.
 #pragma once
 
 #include "gpu/device/thread.cuh"

@@ -3,7 +3,7 @@
 
 #include "gpu/device/thread.cuh"
 
-// How many of [0, count) pass, given that those come first.
+// A binary search for the number of indices in [0, count) that pass. Those that pass must come first.
 template <class Passes>
 DEVICE uint32_t prefix_length(uint32_t count, Passes passes) {
     uint32_t length = 0;

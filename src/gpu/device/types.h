@@ -23,8 +23,8 @@ enum {
 
 // One array of a sort. The segment of `length` items at `start` in row `row` begins at
 //     base + row * row_stride + start * start_width + length * lead.
-// Usually start_width is width and lead is 0. Otherwise two 4-byte columns share the segment's own part of
-// an int64 output, one behind the other.
+// Usually start_width is width and lead is 0. They differ where a segment's part of an int64 output serves as
+// scratch for two 4-byte columns, one behind the other.
 typedef struct column {
     char *base;  // NULL: there is no such array
     uint64_t row_stride;

@@ -40,7 +40,7 @@ DEVICE Item keep_side(bool lower, Item mine, Item other) {
     return (other < mine) == lower ? other : mine;
 }
 
-// Compares each item with its like in lane ^ mask.
+// Compares each item with the item of the same number in lane ^ mask.
 template <class Item, int N>
 DEVICE void compare_in_warp(Item (&items)[N], uint32_t mask) {
     const bool lower = !(lane_id() >> top_bit(mask) & 1);

@@ -1,4 +1,4 @@
-// Finds the places of 32 keys by counting the keys of their row that precede each. Every warp holds the same
+// Finds the ranks of 32 keys by counting the keys of their row that precede each. Every warp holds the same
 // 32, one a lane, and counts over its share of the row.
 #include <string.h>
 
@@ -14,7 +14,7 @@ struct Comparison {
 
     DEVICE Bits *ordered_keys() const { return shared_at<Bits>(params.shared.ordered_keys); }
 
-    // Padding takes the greatest rank and comes after every key, so it precedes none.
+    // Padding takes the greatest ordered bits and comes after every key, so it precedes none.
     DEVICE void load_ordered() const {
         constexpr uint32_t IN_FLIGHT = 8;
         const OrderedBits<Bits> to_ordered(params.order);

@@ -1,5 +1,5 @@
 // Sorts a few short rows with the whole GPU, by comparing every key with every other. One block would take
-// longer, and up to three times longer still on crowded keys. It takes no workspace.
+// longer, and up to three times longer still on clustered keys. It takes no workspace.
 #ifndef LANESORT_GPU_SORT_COMPARE_COMPARE_H
 #define LANESORT_GPU_SORT_COMPARE_COMPARE_H
 

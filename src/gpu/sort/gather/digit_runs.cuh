@@ -49,8 +49,8 @@ struct RunMap {
         distances[slot] = distance;
     }
 
-    // Calls on_run(position, count) for each run's part of the tile. `run` is that of this thread's number.
-    // Passes barriers.
+    // Marks the heads, and calls on_run(position, count) for each run's part of the tile. Thread t passes the
+    // t-th run, from load_run(). Passes barriers.
     template <class OnRun>
     DEVICE void mark_runs(const uint16_t *table, const run_source &runs, uint32_t length, RunBounds run,
                           OnRun on_run) const {
@@ -90,8 +90,9 @@ struct RunMap {
         __syncwarp();
     }
 
-    // How far each striped item's position from runs.start lies beyond its slot. It is never negative, since
-    // no run is longer than its tile, so a load can take the slot as a constant offset. Follows mark_runs().
+    // Finds each striped item's distance: its source is at runs.start + slot + distance. That is never
+    // negative, since no run is longer than its tile, so a load can take the slot as a constant offset.
+    // Follows mark_runs().
     DEVICE void find_distances(uint32_t (&found)[N]) const {
         head_every_stripe();
         const uint32_t through_lane = lanes_below() * 2 + 1;

@@ -1,4 +1,4 @@
-// A tile of the finish whose items lie scattered over runs.
+// A Tile for sort_tile() whose items lie scattered over runs.
 #pragma once
 
 #include "gpu/sort/gather/digit_runs.cuh"

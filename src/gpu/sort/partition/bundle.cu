@@ -38,7 +38,7 @@ struct Bundler {
         storage.leads[digit] = digit == 0;
     }
 
-    // A heavy key only needs copying, and would crowd the keys that it joined.
+    // A heavy key only needs copying, and would overfill a bin in the sort of any bundle that it joined.
     DEVICE bool stays_alone(uint32_t digit) const {
         return storage.constant[digit] && size(digit, digit + 1) > params.bundle_length / 4;
     }
@@ -82,7 +82,8 @@ struct Bundler {
         return params.keys_only && kind_of(leader) != TILE_OVERSIZED;
     }
 
-    // Floats that are not in doubt all lie on one side of zero. The others are first made signed integers.
+    // What finish_keys XORs into the keys. The floats of most bundles lie on one side of zero, and so sort
+    // like integers. Those of a TILE_MAY_SHOW_TIES are first turned into signed integers.
     DEVICE uint32_t flip_of(uint32_t leader) const {
         const auto flip = static_cast<uint32_t>(params.order.flip);
         if (params.order.kind != KEY_FLOAT) return flip;
@@ -133,7 +134,8 @@ struct Bundler {
         if (any_long) list_further_tiles();
     }
 
-    // Each long bundle starts with another warp, since most have tiles for only a few threads.
+    // Lists the other tiles of bundles that have several. Each bundle starts at another warp, since most have
+    // tiles for only a few threads.
     DEVICE void list_further_tiles() const {
         uint32_t turn = 0;
         for (uint32_t word = 0; word < block_warps(); word++) {

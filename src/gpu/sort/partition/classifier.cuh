@@ -1,6 +1,6 @@
-// Turns a key's rank into its digit: the number of splitters at or below it.
+// Turns a key into its digit: the number of splitters at or below it.
 //
-// The rank picks a cell, and a table gives the cell's first digit. Where a cell holds several splitters, as
+// The key picks a cell, and a table gives the cell's first digit. Where a cell holds several splitters, as
 // around a heavy key or a cluster, a short binary search follows. Smooth data needs none: its splitters are
 // moved to the starts of their cells.
 #pragma once
@@ -28,7 +28,7 @@ struct CellSpread {
         return {low, high, static_cast<uint32_t>(map), scale, bits.up};
     }
 
-    // With one test for all.
+    // One test of the map serves all N keys.
     template <int N>
     DEVICE void operator()(uint32_t (&cells)[N], const Bits (&ordered_keys)[N]) const {
         const auto spread_by = [&](auto cell_of) {
@@ -51,8 +51,8 @@ struct CellSpread {
     }
 };
 
-// The cells of a spread by value, straight from the keys, in half the instructions that the way through their
-// ranks takes. The floats are turned so that NaNs belong at the top.
+// The cells of a spread by value, straight from the floats, in half the instructions that the way through
+// their ordered bits takes. Clamping sends NaNs to the top, so the floats are negated if NaNs sort first.
 template <class Bits>
 struct FloatCells {
     using Values = ValueSpread<Bits>;
@@ -83,7 +83,7 @@ struct Classifier {
     CellSpread<Bits> cell_of;
     uint32_t depth, last_digit;
     const uint8_t *cells;
-    const Bits *splitters;  // by digit, then the greatest rank as far as the search can overshoot
+    const Bits *splitters;  // by digit, then the all ones as far as the search can overshoot
 
     template <int N>
     DEVICE void operator()(uint32_t (&digits)[N], const Bits (&ordered_keys)[N]) const {

@@ -1,4 +1,4 @@
-// Finishes buckets of 32-bit keys that carry nothing, in fewer registers than finish_buckets.cu. A bucket of
+// Finishes buckets of 32-bit keys that carry nothing, in fewer registers than finish.cu. A bucket of
 // floats whose ties show is left to that kernel.
 #include "gpu/device/keys.cuh"
 #include "gpu/sort/gather/digit_runs.cuh"

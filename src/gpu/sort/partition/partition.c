@@ -70,7 +70,7 @@ static uint32_t choose_gather_threads(const gpu_plan *plan, const pass_context *
     return 3 * size <= 2 * plan->tuning->pass_shared ? threads : most;
 }
 
-// That a split's block can sort: a power of two.
+// The most samples that a split's block can sort: a power of two.
 static uint64_t most_samples(const gpu_plan *plan, const sort_task *task) {
     const uint64_t tables = (uint64_t)MAX_DIGITS * CELLS_PER_DIGIT + (uint64_t)2 * SCAN_STORAGE_SIZE;
     return power_of_two_from(
@@ -100,8 +100,8 @@ static bool choose_finish(const gpu_plan *plan, const pass_context *passes, part
     return false;
 }
 
-// The fewest levels. Where the samples are few, their clumps are smaller, and twice as many, drawn singly,
-// may save a level.
+// Chooses the fewest levels. A small sort takes its samples in smaller clumps, and if twice as many samples,
+// drawn singly, let one level suffice, it takes those.
 static partition_shape choose_shape(const gpu_plan *plan, const pass_context *passes) {
     const gpu_tuning *tuning = plan->tuning;
     const bool few_samples = items_in(passes) < tuning->clump_min;
@@ -142,16 +142,16 @@ static uint64_t bucket_length(const gpu_plan *plan, const pass_context *passes, 
 
 static void take_tables(gpu_plan *plan, level *self, uint64_t items) {
     const split_params *split = &self->split;
-    const uint64_t slots = self->max_buckets + self->max_segments;
+    const uint64_t entries = self->max_buckets + self->max_segments;
     self->tables.segments = PLAN_TAKE(plan, level_segment, self->max_segments);
     self->tables.tiles = PLAN_TAKE(plan, bucket_tile, split->rows ? 0 : self->max_tiles);
     self->tables.runs =
-        PLAN_TAKE(plan, uint16_t, (split->max_digits + 1) * (items / split->max_tile_length) + slots);
-    self->tables.owners = PLAN_TAKE(plan, uint32_t, slots);
-    self->tables.starts = PLAN_TAKE(plan, uint32_t, slots);
-    self->tables.bands = PLAN_TAKE(plan, uint32_t, slots);
-    self->tables.splitters = PLAN_TAKE(plan, uint64_t, slots);
-    self->tables.cells = PLAN_TAKE(plan, uint8_t, slots * CELLS_PER_DIGIT);
+        PLAN_TAKE(plan, uint16_t, (split->max_digits + 1) * (items / split->max_tile_length) + entries);
+    self->tables.owners = PLAN_TAKE(plan, uint32_t, entries);
+    self->tables.starts = PLAN_TAKE(plan, uint32_t, entries);
+    self->tables.bands = PLAN_TAKE(plan, uint32_t, entries);
+    self->tables.splitters = PLAN_TAKE(plan, uint64_t, entries);
+    self->tables.cells = PLAN_TAKE(plan, uint8_t, entries * CELLS_PER_DIGIT);
 }
 
 static block_shape lay_out_split(split_params *params, const gpu_plan *plan, const sort_task *task,
@@ -174,7 +174,7 @@ static block_shape lay_out_split(split_params *params, const gpu_plan *plan, con
     params->shared.notes = shared_take(&shape, SORT_NOTES_SIZE);
     params->shared.claim = shared_take(&shape, sizeof(split_claim));
     params->shared.band = shared_take(&shape, sizeof(band_storage));
-    // Before the cells are counted, the sample's sort keeps a word there for each crowd.
+    // Before the cells are counted, the sample's sort keeps the pivots of its overfull bins there.
     params->shared.cells = shared_take(&shape, max_of((uint64_t)params->max_digits * CELLS_PER_DIGIT,
                                                       sizeof(uint32_t) * samples / SLOTS_PER_PIVOT));
     params->shared.scan_storage = shared_take(&shape, SCAN_STORAGE_SIZE);
@@ -234,7 +234,7 @@ static void launch_over_tiles(gpu_plan *plan, const pass_context *passes, kernel
     (passes->roots.spans ? plan_launch_resident : plan_launch)(plan, kernel, block, tiles, params);
 }
 
-// For launch_over_tiles. A grid that runs all at once has no last blocks.
+// The tail blocks (see for_tiles()) of a launch_over_tiles(). A grid that runs all at once needs none.
 static uint32_t tail_blocks(const gpu_plan *plan, const pass_context *passes) {
     return passes->roots.spans ? 0
                                : (uint32_t)plan->tuning->tail_blocks * plan->queue->limits.multiprocessors;
@@ -320,7 +320,7 @@ static void finish_level(gpu_plan *plan, pass_context *passes, const partition_s
     // Two neighbouring bundles together exceed the bundle length.
     const uint64_t tiles = min_of(max_tiles, 2 * items / bundle.bundle_length + last->max_segments);
     if (bundle.keys_only) {
-        // These tiles are brief, so a block takes several, and looks ahead from one to the next.
+        // These tiles take little time, so a block takes several, and looks ahead from one to the next.
         const uint64_t blocks =
             min_of(tiles, max_of(tiles / 6, (uint64_t)8 * plan->queue->limits.multiprocessors));
         launch_over_tiles(plan, passes, KERNEL_finish_keys, lay_out_keys_only(&params, shape->finish_threads),

@@ -72,7 +72,7 @@ struct Partition {
     // Copies the segment's description and tables to shared memory, and clears the counters that it needs.
     DEVICE void prepare_segment(const TableSizes &sizes) const {
         const uint32_t first_bucket = sizes.first_bucket, digits = sizes.digits, depth = sizes.depth;
-        static_assert(CELLS_PER_DIGIT == sizeof(uint4), "a slot's cells are one vector");
+        static_assert(CELLS_PER_DIGIT == sizeof(uint4), "a digit's cells are one vector");
         if (threadIdx.x * CELLS_PER_DIGIT < sizes.cells) {
             copy_to_shared(shared_at<uint4>(params.shared.cells) + threadIdx.x,
                            reinterpret_cast<const uint4 *>(params.level.cells) + first_bucket + threadIdx.x);
@@ -82,7 +82,7 @@ struct Partition {
                          digit += blockDim.x) {
             Bits *const own = shared_at<Bits>(params.shared.splitters) + digit;
             if (digit >= digits) *own = ~Bits{0};
-            // The low half comes first.
+            // Splitters are stored in 64 bits, of which a 32-bit key needs the first half.
             if (digit < digits)
                 copy_to_shared(own,
                                reinterpret_cast<const Bits *>(params.level.splitters + first_bucket + digit));
@@ -107,7 +107,8 @@ struct Partition {
         return odd.differing() || odd.ones == ordering.sign;
     }
 
-    // In turn +inf, -inf and the NaNs, by one test of integers: doubles would need aligned registers.
+    // Gives +inf, -inf and the NaNs their own digits, in turn. One test of integers serves all three, since
+    // doubles would need aligned registers.
     DEVICE void set_ends_apart(Digits<N> &digits, const Bits (&keys)[N]) const {
         const auto sign = static_cast<Bits>(params.order.sign),
                    infinity = static_cast<Bits>(params.order.infinity);
@@ -155,7 +156,8 @@ struct Partition {
         return digits;
     }
 
-    // A bucket starts as far into its segment as its runs start into their tiles, in sum.
+    // Writes the tile's entries of the run table. Summed over all tiles, the starts of a digit's runs give
+    // the start of its bucket.
     DEVICE void publish(const DigitRun &run) const {
         if (threadIdx.x >= segment.digits) return;
         uint16_t *const entry = params.level.runs + segment.first_entry +
@@ -251,7 +253,7 @@ struct Partition {
         __syncthreads();
     }
 
-    // False if the order is in doubt.
+    // False if the tile must be done again as a TILE_RETRY; see CheckedSlots::stage().
     DEVICE bool order_items(RunBounds own_run) const {
         Bits keys[N];
         load_items(keys, own_run);

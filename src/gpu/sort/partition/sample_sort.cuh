@@ -1,13 +1,13 @@
 // Sorts a split's sample, which lies in shared memory. Each form returns a function from a place in order
-// to the rank there.
+// to the ordered bits there.
 #pragma once
 
 #include "gpu/sort/partition/params.h"
 #include "gpu/sort/partition/quantile_bins.cuh"
 #include "gpu/sort/tile/sort_tile.cuh"
 
-// Ranks of 32 bits are their own words. A block runs this code once, so its time is that of fetching it. The
-// samples therefore stay in shared memory, where rolled loops take them four at a time.
+// Samples of 32 bits are sorted without positions. A block runs this code once, so its time is that of
+// fetching it. The samples therefore stay in shared memory, where rolled loops take them four at a time.
 struct SampleSort {
     static constexpr int FOUR = 4;
     using Four = uint32_t[FOUR];
@@ -43,7 +43,7 @@ struct SampleSort {
         }
     }
 
-    // Calls set(bins, ranks, first) for the four samples from each `first` on.
+    // Calls set(bins, ordered_keys, first) for the four samples from each `first` on.
     template <class Set>
     DEVICE void set_bins(Set set) const {
         for_fours([&](uint32_t first) {
@@ -55,7 +55,8 @@ struct SampleSort {
         });
     }
 
-    // Turns the keys into ranks. The range's core leaves out infinities and NaNs, however many they are.
+    // Turns the keys into ordered bits. The range's core leaves out infinities and NaNs, however many they
+    // are.
     DEVICE KeyRange<uint32_t> order_keys() const {
         Bounds<uint32_t> all;
         KeyRangeBuilder<uint32_t> finite;
@@ -91,7 +92,7 @@ struct SampleSort {
         }
     }
 
-    // Follows a count that found crowds, and passes barriers.
+    // Follows a count that found overfull bins, and passes barriers.
     DEVICE void bin_again() const {
         const uint32_t slot = sampled_slot() & (counting.length - 1), ordered = samples[slot];
         const OverfullBins overfull =

@@ -13,7 +13,7 @@
 
 constexpr int N = ITEMS_PER_THREAD;
 
-// A root of the sort, or a bucket of the level before.
+// What a level may partition: a row or ragged segment of the input (a root), or a bucket of the level before.
 struct Candidate {
     uint64_t row, start;
     uint32_t length;  // 0: nothing to do

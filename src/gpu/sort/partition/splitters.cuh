@@ -9,7 +9,7 @@
 // Thread q looks after the q-th quantile of the sample, and after the q-th vector of cells.
 template <class Bits>
 struct SplitterChoice {
-    static_assert(CELLS_PER_DIGIT == sizeof(uint4), "a slot's cells are one vector");
+    static_assert(CELLS_PER_DIGIT == sizeof(uint4), "a digit's cells are one vector");
     static constexpr uint32_t EACH_BYTE = 0x01010101;
 
     const key_order &order;
@@ -33,8 +33,8 @@ struct SplitterChoice {
     DEVICE uint32_t quantile_slot(uint32_t quantile) const { return quantile * sample_count / quantiles; }
     DEVICE bool has_quantile() const { return threadIdx.x > 0 && threadIdx.x < quantiles; }
 
-    // A key that covers two quantiles is followed by the next rank, which gives it a bucket of its own.
-    // Further repeats are dropped.
+    // A key that covers two quantiles is followed by the next greater value, which gives it a bucket of its
+    // own. Further repeats are dropped.
     template <class OrderedAt>
     DEVICE Proposal propose(OrderedAt ordered_at) const {
         if (!has_quantile()) return {};
@@ -51,8 +51,8 @@ struct SplitterChoice {
                 is_finite(order, earlier) && is_finite(order, ordered_keys[0])};
     }
 
-    // The ranks that the cells span. Infinities, NaNs and the outermost of the other samples are left out,
-    // lest they stretch the cells.
+    // The ordered bits that the cells span. Infinities, NaNs and the outermost of the other samples are left
+    // out, lest they stretch the cells.
     template <class OrderedAt>
     DEVICE Bounds<Bits> cell_range(OrderedAt ordered_at) const {
         uint32_t margin = sample_count / quantiles / 4;
@@ -71,8 +71,9 @@ struct SplitterChoice {
     DEVICE Fit fit(const CellSpread<Bits> &cell_of, const Proposal &own) const {
         if (threadIdx.x < quantiles) cell_counts[threadIdx.x] = make_uint4(0, 0, 0, 0);
         const uint32_t cell = cell_of(own.splitter);
-        // Moving a splitter to its cell's start must shift less than half a bucket, and split no repeated key
-        // off. One above all finite keys never moves, so without a search no cell counts it.
+        // No search is needed if every splitter can move to its cell's start. One must stay if moving would
+        // shift half a bucket or more, or if it sets a repeated key apart. A splitter above all finite keys
+        // never moves, so without a search no cell counts it.
         const bool any_stays =
             __syncthreads_or(own.is_inner && (!own.is_new || cell_of(own.earlier) == cell));
         if (own.is_new && (any_stays || own.splitter < order.sign || is_finite(order, own.splitter)))
@@ -99,7 +100,7 @@ struct SplitterChoice {
         return make_uint4(x, y, z, next(fit.counts.w));
     }
 
-    // Fills in the classifier's part of `segment`, and the cells and splitters of its slots. Returns the
+    // Fills in the classifier's part of `segment`, and the cells and splitters of its digits. Returns the
     // number of digits.
     template <class OrderedAt>
     DEVICE uint32_t build(level_segment &segment, const level_tables &level, uint32_t first_bucket,

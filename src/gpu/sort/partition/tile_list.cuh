@@ -23,8 +23,8 @@ DEVICE void fetch_struct(Struct *shared, const Struct *global) {
 }
 
 // Calls body(tile, own_run, look_ahead) for this block's share of `count` tiles, with a barrier between
-// calls. fetch(shared, index) starts bringing a tile's description. `own_run` is the tile's run of this
-// thread's number.
+// calls. fetch(shared, index) starts bringing a tile's description. In thread t, `own_run` is the tile's
+// t-th run.
 //
 // The grid's last `tail_blocks` take one tile each, so that the launch does not end on a few long blocks.
 //
@@ -64,14 +64,13 @@ DEVICE void for_tiles(uint32_t count, uint32_t tail_blocks, const uint16_t *tabl
     }
 }
 
-// Makes the block's tile its next one too. A body calls this where it could call look_ahead(), and before
-// that.
+// Makes the block take its tile again, as `kind`. A body calls this just before look_ahead().
 DEVICE void repeat_tile(tile_cursor &cursor, tile_kind kind) {
     if (opaque(threadIdx.x) == 0) {
         cursor.upcoming = cursor.tile;
         cursor.upcoming.kind = kind;
         cursor.next -= cursor.stride;
-        // A brief block's tile lies beyond the others'.
+        // A tail block's tile lies beyond `count`.
         cursor.count = greater(cursor.count, cursor.next + 1);
     }
     __syncthreads();

@@ -50,7 +50,7 @@ struct Digits {
     }
 };
 
-// The run of the digit that equals the thread's number.
+// Thread d holds the run of digit d.
 struct DigitRun {
     uint32_t start, length;
 };
@@ -139,8 +139,9 @@ struct CheckedSlots {
         return max(lanes_like(0), lanes_like(WARP_THREADS - 1)) >= TURNS;
     }
 
-    // Stages the keys and their origins. False if their order is in doubt, which `by_ballots` is a false
-    // alarm. Passes barriers.
+    // Stages the keys and their origins. False if the atomics may have run out of lane order; the caller then
+    // repeats the step with `by_ballots`. That order is always right, so the caller ignores the second
+    // result. Passes barriers.
     template <class Staged, class Bits>
     DEVICE bool stage(const Digits<N> &digits, Staged *staged, const Bits (&keys)[N], bool by_ballots) const {
         constexpr int IN_FLIGHT = 4;
@@ -170,8 +171,9 @@ struct CheckedSlots {
         return !__syncthreads_or(has_slots && steps_back());
     }
 
-    // Items of one instruction come from less than a warp's width apart. Two digits' runs seldom meet like
-    // that, which is a false alarm. Padding is checked too, though it has its own digit.
+    // Whether an origin is lower than the one before it by less than 32, as those of two lanes of one
+    // instruction would be. The ends of two digits' runs, or the padding, seldom look the same, and then only
+    // cost a retry.
     DEVICE bool steps_back() const {
         const uint32_t own = blocked_slot<N>();
         uint32_t previous = own ? origins()[own - 1] : 0, least = WARP_THREADS;

@@ -5,17 +5,17 @@
 #include "gpu/device/thread.cuh"
 #include "gpu/sort/radix/params.h"
 
-// A word is the pass's parity, whether its count includes all earlier tiles of the portion, and the count.
-// Every pass rewrites every word, so the parity tells this pass's words from the last one's. Counts fit 30
-// bits because a long segment is cut into portions, each with a 64-bit base that the portion before it
-// publishes.
+// Each tile has a status word for each digit: the pass's parity, a flag that the count includes all earlier
+// tiles of the portion, and the count. Every pass rewrites every word, so the parity tells this pass's words
+// from the last one's. Counts fit 30 bits because a long segment is cut into portions, each with a 64-bit
+// base that the portion before it publishes.
 struct LookBack {
     static constexpr uint32_t PARITY = 1u << 31, INCLUSIVE = 1u << 30, COUNT = INCLUSIVE - 1;
     static constexpr uint32_t BASE_BITS = 56;
 
     const radix_params &params;
     uint64_t batch_tile, segment_tile;
-    uint32_t pass;  // counts the passes that rank
+    uint32_t pass;  // its number within the batch
 
     DEVICE uint32_t *own_word() const { return params.look_back + batch_tile * MAX_DIGITS + threadIdx.x; }
     DEVICE uint32_t portion_tile() const {

@@ -28,7 +28,7 @@ DEVICE span span_at(const radix_params &params, uint64_t index) {
 // Consecutive spans of the list, or consecutive rows.
 struct Batch {
     uint64_t first_span, spans, first_tile, tiles;
-    uint64_t tiles_per_unit, units;  // of counting
+    uint64_t tiles_per_unit, units;  // a unit of the counting phase is several tiles
 
     DEVICE void select(const radix_params &params, uint64_t first) {
         first_span = first;
@@ -270,7 +270,7 @@ struct RadixSort {
         });
     }
 
-    // False if their order is in doubt, which it never is `by_ballots`.
+    // False if the tile must be staged again with `by_ballots`; see CheckedSlots::stage().
     DEVICE bool stage_keys(const Move &move, const RadixTile &tile, bool by_ballots) const {
         Bits keys[N];
         load_keys(keys, move.source.keys, tile);
@@ -301,7 +301,7 @@ struct RadixSort {
         }
     }
 
-    // Some block will soon draw that tile.
+    // Asks into L2 a tile that some block will soon take.
     DEVICE void prefetch_tile(const Move &move, const Batch &batch, uint64_t batch_tile) const {
         if (opaque(threadIdx.x) != blockDim.x - 1 || !params.look_ahead || batch_tile >= batch.tiles) return;
         const RadixTile tile = batch.tile_at(params, batch_tile);

@@ -36,6 +36,13 @@ KERNEL(count_segments, segments_params, 256, 8) {
         atomicAdd(&params.classes->sizes[threadIdx.x], counter64{sizes[threadIdx.x]});
 }
 
+// For each class, where the block's segments go in the list, and how many they are.
+struct ListingStorage {
+    uint64_t places[SEGMENT_CLASSES];
+    uint32_t sizes[SEGMENT_CLASSES];
+};
+static_assert(sizeof(ListingStorage) <= SCAN_STORAGE_SIZE, "the host sizes this");
+
 KERNEL(list_segments, segments_params, 256, 6) {
     wait_for_previous_kernel();
     const bool bad = params.classes->bad_offsets;
@@ -44,8 +51,7 @@ KERNEL(list_segments, segments_params, 256, 6) {
                      "offsets never decrease, and lie within the keys");
     if (bad) return;
 
-    uint64_t *const places = shared_at<uint64_t>(0);
-    uint32_t *const sizes = shared_at<uint32_t>(SEGMENT_CLASSES * sizeof(uint64_t));
+    auto &[places, sizes] = *shared_at<ListingStorage>(0);
     const bool serves_class = threadIdx.x < SEGMENT_CLASSES;
     uint64_t class_start = 0;
     for (uint32_t earlier = 0; serves_class && earlier < threadIdx.x; earlier++)

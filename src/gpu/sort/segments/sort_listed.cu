@@ -1,4 +1,4 @@
-// Sorts the ragged segments that fit a block, from the lists that segments.cu made.
+// Sorts the ragged segments that fit a block, from the lists that list.cu made.
 #include "gpu/sort/segments/params.h"
 #include "gpu/sort/tile/sort_tile.cuh"
 

@@ -1,6 +1,6 @@
-// Joins sorted tiles whose keys all lie within KEY_RING ranks, such as bytes or small ids. Each tile's counts
-// of its ranks tell where every run of equal keys goes, so nothing is searched or sorted again. The counts
-// form a ring, indexed by the rank's low bits.
+// Merges sorted tiles whose ordered bits together span fewer than KEY_RING values, as bytes or small ids do.
+// Each tile's counts of its keys tell where every item goes, so nothing is searched or sorted again. The
+// counts form a ring, indexed by the low ordered bits.
 #pragma once
 
 #include "gpu/sort/slices/params.h"
@@ -25,7 +25,7 @@ struct NarrowTiles {
     DEVICE uint32_t *elsewhere() const { return ring().elsewhere; }
     DEVICE uint32_t *shifts() const { return ring().shifts; }
 
-    // Of the whole row. Passes a barrier.
+    // The least and greatest ordered bits of the whole row. Passes a barrier.
     DEVICE Bounds<Bits> find_bounds() const {
         Bounds<Bits> bounds;
         if (threadIdx.x < tiles()) {
@@ -66,7 +66,7 @@ struct NarrowTiles {
         }
     }
 
-    // A rank's entry in shared memory. The lanes' shares lie in different banks.
+    // A key's entry in the ring. The lanes' shares lie in different banks.
     static DEVICE uint32_t spread(uint32_t ordered) {
         return ordered % PER_LANE * WARP_THREADS + ordered % KEY_RING / PER_LANE;
     }
@@ -123,7 +123,8 @@ struct NarrowTiles {
         }
     }
 
-    // Moves every `params.slices`-th tile to the output, or returns false. Passes barriers.
+    // Moves every `params.slices`-th tile to the output. If the keys span too many values, it does nothing
+    // and returns false. Passes barriers.
     DEVICE bool place_from(uint32_t first_tile) const {
         const Bounds<Bits> bounds = find_bounds();
         if (uniform(uint32_t{bounds.high - bounds.low >= KEY_RING})) return false;

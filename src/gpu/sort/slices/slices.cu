@@ -22,13 +22,15 @@ struct Slicer {
     DEVICE uint32_t *scan_storage() const { return shared_at<uint32_t>(params.shared.scan_storage); }
     static DEVICE uint32_t bin_bits() { return top_bit(4 * blockDim.x); }
 
-    // Four rows with an entry for each tile: for the slice's start and then for its end, the keys below the
-    // cut's rank and those not above it. Later the first of each pair is the cut itself.
+    // Four arrays with an entry for each tile. Arrays 0 and 1 count the tile's keys below the slice's first
+    // cut key, and those not above it; arrays 2 and 3 do the same for its end. divide_ties() turns 0 and 2
+    // into the cuts.
     DEVICE uint16_t *cuts(uint32_t which) const {
         return shared_at<uint16_t>(params.shared.cuts) + which * tiles();
     }
 
-    // The `inside` samples whose ranks lie in [low, high]; `before` others lie below them.
+    // A range [low, high] of ordered bits that holds an edge's sample. It holds `inside` samples in all, and
+    // `before` others lie below it.
     struct Window {
         Bits low, high;
         uint32_t before, inside;
@@ -42,8 +44,8 @@ struct Slicer {
     DEVICE Window &window_of(uint32_t edge) const { return shared_at<Window>(params.shared.windows)[edge]; }
     DEVICE bool is_row_end(uint32_t edge) const { return slice + edge == 0 || slice + edge == params.slices; }
 
-    // Of the edge's sample, in order. Half a stride of each tile lies below a typical cut without being
-    // sampled.
+    // The rank of the edge's sample among all samples. It allows for the half stride of each tile that
+    // typically lies below a cut without being sampled.
     DEVICE uint32_t place_of(uint32_t edge) const {
         const uint32_t place = greater((slice + edge) * params.step, tiles() / 2) - tiles() / 2;
         return lesser(place, sampling().per_row - 1);
@@ -62,8 +64,8 @@ struct Slicer {
     }
 
     // Counts the window's samples into bins, and narrows the edges from `first_edge` to `last_edge` to the
-    // bins of their samples. for_keys(add) calls add(rank) for this thread's share, of which `bounds` covers
-    // at least the extremes.
+    // bins of their samples. for_keys(add) calls add(ordered) for this thread's share, of which `bounds`
+    // covers at least the extremes.
     template <class ForKeys>
     DEVICE void narrow(uint32_t first_edge, uint32_t last_edge, uint32_t before, Bounds<Bits> bounds,
                        ForKeys for_keys) const {
@@ -119,7 +121,7 @@ struct Slicer {
         return {ordered_keys[first], ordered_keys[lesser(first + sampling().per_tile, total) - 1]};
     }
 
-    // An edge's rank is the low end of its window: its sample's, or one lower by at most `tolerance` samples.
+    // An edge's cut key is the low end of its window: its sample, or a key at most `tolerance` samples lower.
     // Neighbouring blocks take the same steps towards the edge that they share, and so agree.
     DEVICE void choose_cut_keys(const Bounds<Bits> &own_bounds) const {
         narrow(0, 1, 0, own_bounds, [&](auto add) { for_samples(add); });
@@ -157,8 +159,8 @@ struct Slicer {
         }
     }
 
-    // Adds as many ties to the keys below the edge as bring it nearest its due place, which it returns. One
-    // warp calls this.
+    // Moves the edge past as many keys that tie with its cut key as bring it nearest its ideal position, and
+    // returns the position reached. One warp calls this.
     DEVICE uint32_t divide_ties(uint32_t edge) const {
         uint16_t *const below = cuts(2 * edge), *const through = cuts(2 * edge + 1);
         const uint32_t share = divide_up<uint32_t>(tiles(), WARP_THREADS);
@@ -197,7 +199,7 @@ struct Slicer {
     }
 };
 
-// Moves the items itself where their counts tell their places, and then leaves an empty slice.
+// Returns the slice, or an empty one if NarrowTiles could move the items without sorting.
 template <class Bits>
 DEVICE bucket_tile find_slice(const slice_params &params, uint32_t row, uint32_t slice) {
     const Slicer<Bits> slicer{params, row, slice};

@@ -31,7 +31,7 @@ DEVICE uint32_t refuted_by(const survey_params &params, uint64_t row, uint64_t s
     bool unsorted = false;
     UNROLL for (const Bits key : keys) {
         const Bits ordered = ordering(key);
-        // The last lane hands its previous rank to the first, and the others their current one to the next.
+        // The last lane hands its previous key to the first, and the others their current one to the next.
         const Bits handed = lane_id() == WARP_THREADS - 1 ? previous : ordered;
         unsorted |= __shfl_sync(~0u, handed, (lane_id() - 1) % WARP_THREADS) > ordered;
         previous = ordered;

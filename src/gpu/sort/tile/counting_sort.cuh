@@ -1,5 +1,6 @@
 // Sorts a tile of 32-bit words in about linear time: one counting step puts each word near its place, and
-// 16-wide networks over overlapping windows do the rest.
+// 16-wide networks over overlapping windows do the rest. A word is a whole key (keys_only.cuh) or a key
+// packed with its position (packed/).
 #pragma once
 
 #include "gpu/device/block.cuh"
@@ -16,13 +17,15 @@ constexpr uint32_t HALF_WINDOW = ITEMS_PER_THREAD / 2;
 // Beyond this many words in a bin, the windows could take longer than radix passes over the tile.
 constexpr uint32_t OVERFULL = 12 * HALF_WINDOW;
 
-// A bin of this many words lies across at most this many half windows, and as many rounds sort it.
+// A bin of `words` words overlaps at most this many half windows, and as many rounds of sort_windows() sort
+// it.
 DEVICE uint32_t rounds_for_bin(uint32_t words) { return (words + 2 * HALF_WINDOW - 2) / HALF_WINDOW; }
 
-// A crowd counts as one repeated key if a sample of the tile shows no more than this many others in crowds.
+// Overfull bins count as repeated keys if a sample of the tile finds at most this many other words in them.
 constexpr int STRAYS = 3;
 
-// That sample has one striped word a thread, two from every stripe, so that it meets every long run of a key.
+// That sample takes one striped word a thread, two from every stripe, so it meets every long stretch of one
+// key.
 DEVICE uint32_t sampled_slot() {
     return striped_slot<ITEMS_PER_THREAD>(static_cast<int>(lane_id() % ITEMS_PER_THREAD));
 }
@@ -46,6 +49,16 @@ DEVICE void sort_tile_by_network(const PackedTile &tile, const uint32_t &length,
     __syncthreads();
 }
 
+// How a counting step divides the scan storage. Its parts are live at the same time.
+struct CountingScratch {
+    uint32_t warp_sums[WARP_THREADS];  // block_sum() uses the start of the storage
+    uint32_t fullest_of_warp[WARP_THREADS];
+    uint32_t spare_bins[WARP_THREADS];  // one a lane, for slots beyond the tile
+    uint32_t
+        kept_bounds[2 * WARP_THREADS];  // a Bounds<uint32_t> a warp; sort_words() has no register for them
+};
+static_assert(sizeof(CountingScratch) <= SCAN_STORAGE_SIZE, "it lies in the scan storage");
+
 struct CountingSort {
     PackedTile tile;
     uint32_t *bins;  // BINS_PER_THREAD for each thread
@@ -53,6 +66,7 @@ struct CountingSort {
     const uint32_t &length;
 
     static DEVICE uint32_t bin_count() { return BINS_PER_THREAD * blockDim.x; }
+    DEVICE CountingScratch &scratch() const { return *reinterpret_cast<CountingScratch *>(scan_storage); }
 
     // A thread's bins are one vector in each half of the array, which avoids bank conflicts.
     DEVICE uint4 &own_bins(int half) const {
@@ -62,11 +76,12 @@ struct CountingSort {
     // A barrier must come between this and count().
     DEVICE void clear() const { own_bins(0) = own_bins(1) = make_uint4(0, 0, 0, 0); }
 
-    // Calls drawn(item, count, held) with each striped word's bin's count, which it then raises. Slots beyond
-    // the tile draw from a spare bin, since a test around an atomic would be a branch.
+    // Increments the bin of each striped word, and calls drawn(item, the bin's old value, whether the tile
+    // holds the item). Slots beyond the tile increment a spare bin, since a test around an atomic would be a
+    // branch.
     template <class BinOf, class Drawn>
     DEVICE void draw_from_bins(const Packed &words, const BinOf &bin_of, Drawn drawn) const {
-        uint32_t *const spare = scan_storage + 2 * WARP_THREADS + lane_id();
+        uint32_t *const spare = scratch().spare_bins + lane_id();
         for_held_groups<ITEMS_PER_THREAD>(length, [&](int first, auto holds) {
             uint32_t counts[ITEM_GROUP];
             UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
@@ -89,10 +104,9 @@ struct CountingSort {
         __syncthreads();
 
         const uint4 low = own_bins(0), high = own_bins(1);
-
         const auto most = [](uint4 v) { return max(max(v.x, v.y), max(v.z, v.w)); };
 
-        uint32_t *const fullest_of_warp = scan_storage + WARP_THREADS;
+        uint32_t *const fullest_of_warp = scratch().fullest_of_warp;
         const uint32_t fullest = warp_max(max(most(low), most(high)));
         if (lane_id() == 0) fullest_of_warp[warp_id()] = fullest;
         // A tile has fewer than 2^16 words, so one scan serves both halves.
@@ -105,8 +119,8 @@ struct CountingSort {
         return fullest_of_block;
     }
 
-    // Stores the words in the order of the bins of what was `counted` for them. With SharedSpace, the bins
-    // lie inside the tile.
+    // Stores each word in the bin of the same item of `counted`, which count() was given. SharedSpace says
+    // that the bins lie inside the tile, so that all slots must be drawn before any is written.
     template <bool SharedSpace, class BinOf>
     DEVICE void place(const Packed &words, const Packed &counted, const BinOf &bin_of) const {
         if constexpr (SharedSpace) {
@@ -122,7 +136,7 @@ struct CountingSort {
         pad();
     }
 
-    // Fills the last thread's share, and passes a barrier.
+    // Pads the tile to a multiple of ITEMS_PER_THREAD, and passes a barrier.
     DEVICE void pad() const {
         if (threadIdx.x < (0 - length) % ITEMS_PER_THREAD) tile[length + threadIdx.x] = PADDING;
         __syncthreads();

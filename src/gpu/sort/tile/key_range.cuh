@@ -1,15 +1,16 @@
-// What an on-chip sort learns about a tile's ranks before it maps them to levels.
+// What an on-chip sort learns about a tile's ordered bits before it maps them to coarse keys.
 #pragma once
 
 #include "gpu/device/block.cuh"
 #include "gpu/sort/tile/params.h"
 
-// How far a rank lies above the lowest, not counting the ranks that no low half reaches. A 64-bit key is
-// often two fields, such as a group's number above a float, and then those gaps are most of its range.
+// How far ordered bits lie above the lowest, not counting the values whose low half lies outside the range of
+// all low halves. A 64-bit key is often two fields, such as a group's number above a float, and then those
+// gaps are most of its range.
 template <class Bits>
 struct Distance {
     Bits low;
-    uint32_t gap;  // between one high half's ranks and the next's
+    uint32_t gap;  // between the values with one high half and those with the next
 
     DEVICE Bits operator()(Bits ordered) const {
         if constexpr (sizeof(Bits) == 4) return ordered - low;
@@ -22,8 +23,8 @@ template <class Bits>
 struct KeyRange {
     Bounds<Bits> all;
     Bounds<Bits> core;            // leaves out a few in a hundred at each end, and so any rare outliers
-    Bits differing = 0;           // the bits that are not the same in all ranks
-    Bounds<uint32_t> low_halves;  // of 64-bit ranks
+    Bits differing = 0;           // the bits that are not the same in all keys
+    Bounds<uint32_t> low_halves;  // of 64-bit keys
 
     DEVICE uint32_t constant_low_bits() const { return trailing_zeros(differing); }
 
@@ -43,7 +44,7 @@ struct KeyRange {
     }
 };
 
-// Collects one thread's ranks.
+// Collects one thread's ordered bits.
 template <class Bits>
 struct KeyRangeBuilder {
     Bounds<Bits> bounds;

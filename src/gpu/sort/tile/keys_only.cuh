@@ -1,17 +1,14 @@
-// Sorts 32-bit keys that carry nothing and whose ties cannot show. Such a key is its own word, which halves
-// the shared memory traffic of a sort of positions.
+// Sorts 32-bit keys that carry nothing and whose ties have equal bits. The keys themselves are sorted, which
+// halves the shared memory traffic of sorting their positions.
 #pragma once
 
 #include "gpu/sort/tile/repeated_keys.cuh"
 #include "gpu/sort/tile/shared_radix.cuh"
 
-// The words' bounds wait in the scan storage, beyond what the steps use, since no register is free for them.
-constexpr uint32_t KEPT_BOUNDS = 3 * WARP_THREADS;
-static_assert(KEPT_BOUNDS * sizeof(uint32_t) + WARP_THREADS * sizeof(Bounds<uint32_t>) <= SCAN_STORAGE_SIZE);
-
-// Sorts words that the tile holds in any order.
+// The fallback, for words that the tile holds in any order: radix passes, and a network if those were not
+// stable.
 DEVICE void sort_clustered(const CountingSort &counting) {
-    const auto bounds = recall_over_block<Bounds<uint32_t>>(counting.scan_storage + KEPT_BOUNDS);
+    const auto bounds = recall_over_block<Bounds<uint32_t>>(counting.scratch().kept_bounds);
     const uint32_t low = uniform(bounds.low), bits = uniform(bit_length(bounds.high - bounds.low));
     KEEP_ROLLED for (uint32_t shift = 0; shift < bits; shift += SharedRadix::DIGIT_BITS) {
         SharedRadix{counting}.pass([&](int item) { return counting.tile.striped()[item]; }, low, shift);
@@ -26,15 +23,31 @@ DEVICE void stage_unsorted(const Packed &words, const CountingSort &counting) {
     counting.pad();
 }
 
-// Leaves the striped words sorted in the tile, after a barrier. Buckets seldom have a HeavyKey.
+// Counts again with several bins for each repeated key, so that its atomics seldom meet, and places the
+// words. Returns the fullest bin's count.
+DEVICE uint32_t place_around_repeats(const Packed &words, const CountingSort &counting,
+                                     const BitSpread<uint32_t> &bin_of, const OverfullBins &overfull) {
+    const RepeatBins with_repeats{over_block(overfull.own_repeats, counting.scan_storage)};
+    const auto own_bin = [&](uint32_t word) { return with_repeats(word, bin_of(word)); };
+    counting.clear();
+    __syncthreads();
+    const uint32_t fullest = counting.count(words, own_bin);
+    counting.place<false>(words, words, own_bin);
+    return fullest;
+}
+
+// Leaves the striped words sorted in the tile, after a barrier. HeavyKey adds shortcuts for a key that fills
+// much of the tile. A partition gives such a key a bucket of its own, so its finish does without them.
 template <bool HeavyKey>
 DEVICE void sort_words(const Packed &words, const CountingSort &counting) {
+    // Find the range.
     Bounds<uint32_t> bounds;
     for_held_slots<ITEMS_PER_THREAD>(counting.length, [&](int item) { bounds.add(words[item]); });
     counting.clear();
-    bounds = over_block(bounds, counting.scan_storage + KEPT_BOUNDS);
+    bounds = over_block(bounds, counting.scratch().kept_bounds);
     if (HeavyKey && bounds.low == bounds.high) return stage_unsorted(words, counting);
 
+    // Count the words into bins, and see what any overfull bins hold.
     const BitSpread<uint32_t> bin_of(bounds.low, bounds.high, CountingSort::bin_count());
     uint32_t fullest = counting.count(words, bin_of);
     const bool one_key_a_bin = bounds.high - bounds.low < CountingSort::bin_count() / 16 * 15;
@@ -43,22 +56,21 @@ DEVICE void sort_words(const Packed &words, const CountingSort &counting) {
         const uint32_t word = sampled_item(words);
         overfull = judge_overfull(counting, word, bin_of(word), OVERFULL, counting.tile.items);
     }
+
+    // Place the words and sort within the bins, unless that is hopeless.
     if (overfull.are_mixed) {
         stage_unsorted(words, counting);
     } else {
         if (HeavyKey && !one_key_a_bin && fullest > greater(OVERFULL, counting.length / 8)) {
-            const RepeatBins with_repeats{over_block(overfull.own_repeats, counting.scan_storage)};
-            const auto own_bin = [&](uint32_t word) { return with_repeats(word, bin_of(word)); };
-            counting.clear();
-            __syncthreads();
-            fullest = counting.count(words, own_bin);
-            counting.place<false>(words, words, own_bin);
+            fullest = place_around_repeats(words, counting, bin_of, overfull);
         } else {
             counting.place<false>(words, words, bin_of);
         }
-        constexpr uint32_t MOST = OVERFULL + ITEMS_PER_THREAD;
-        if (one_key_a_bin || counting.sort_windows(rounds_for_bin(lesser(fullest, MOST))) || fullest <= MOST)
-            return;
+        constexpr uint32_t MOST = OVERFULL + ITEMS_PER_THREAD;  // the windows get the rounds for such a bin
+        const bool is_sorted =
+            one_key_a_bin || counting.sort_windows(rounds_for_bin(lesser(fullest, MOST))) || fullest <= MOST;
+        if (is_sorted) return;
     }
+
     sort_clustered(counting);
 }

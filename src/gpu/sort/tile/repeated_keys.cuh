@@ -1,5 +1,5 @@
-// OverfullBins of one repeated word, in a counting step whose words are whole keys. Equal words need no
-// order, so such a crowd is sorted as it stands. But its atomics take turns, and a few other words in its bin
+// Overfull bins that hold one repeated key, in a counting step whose words are whole keys. Equal words need
+// no order, so such a bin is sorted as it stands. But its atomics take turns, and a few other words in it
 // could lie too far from their places for the windows.
 #pragma once
 
@@ -7,11 +7,12 @@
 
 struct OverfullBins {
     bool are_mixed = false;        // they hold more than a few words besides their repeated ones
-    Bounds<uint32_t> own_repeats;  // the repeated word of the crowd that this thread looked at, if any
+    Bounds<uint32_t> own_repeats;  // the pivot of the overfull bin that this thread sampled, if any
 };
 
-// Follows count(), and judges the bins above `size` by one `word` a thread, which lies in `bin`. `size` is
-// at least SLOTS_PER_PIVOT, and `room` has a word for each so many slots. Passes barriers.
+// Follows count(), and samples the bins of more than `size` words. Each thread brings one `word` and its
+// `bin`. One of a bin's samples becomes its pivot, and the others are compared with that. `size` is at least
+// SLOTS_PER_PIVOT, and `room` has an entry for every SLOTS_PER_PIVOT slots. Passes barriers.
 DEVICE OverfullBins judge_overfull(const CountingSort &counting, uint32_t word, uint32_t bin, uint32_t size,
                                    uint32_t *room) {
     const bool has_word = sampled_slot() < counting.length;
@@ -27,7 +28,8 @@ DEVICE OverfullBins judge_overfull(const CountingSort &counting, uint32_t word, 
     return overfull;
 }
 
-// Squeezes the bins, and gives each of two repeated words several of its own, which the lanes share out.
+// Squeezes the bins into three quarters of their number, and gives each of two repeated words EACH bins of
+// its own, which the lanes share out.
 struct RepeatBins {
     static constexpr uint32_t EACH = 16;
     static_assert(2 * (EACH + 1) <= BINS_PER_THREAD * WARP_THREADS / 4, "they fit the quarter that is freed");

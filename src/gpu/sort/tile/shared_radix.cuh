@@ -1,6 +1,6 @@
-// Radix passes over a tile of words in shared memory, for keys too crowded for a counting step.
+// Radix passes over a tile of words in shared memory, for keys too clustered for a counting step.
 //
-// Packed are ranked by plain atomics. Those of one warp instruction run in lane order on every GPU seen,
+// Words are ranked by plain atomics. Those of one warp instruction run in lane order on every GPU seen,
 // which makes a pass stable, but that is not promised. So a pass is only sure to permute the words, and the
 // caller must check that the last one left them sorted.
 #pragma once
@@ -14,11 +14,11 @@ struct SharedRadix {
 
     const CountingSort &space;
 
-    // The words of one digit's counters. An odd number spreads the digits over the banks.
+    // The 32-bit words that one digit's counters take. An odd number spreads the digits over the banks.
     static DEVICE uint32_t stride() { return (block_warps() + 1) / 2 | 1; }
 
     // Atomics on one address take turns, so the warp's commonest digit is counted by ballot instead. Returns
-    // each word's place among the warp's words of its digit, two to a register.
+    // each word's rank among the warp's words of its digit, two to a register.
     template <class DigitAt>
     DEVICE void rank_in_warp(uint32_t (&places)[N / 2], DigitAt digit_at) const {
         const StripedPrefix<N> holds(space.length);
@@ -26,7 +26,7 @@ struct SharedRadix {
         const uint32_t common =
             warp_max(__popc(lanes_with_digit(first_digit)) << DIGIT_BITS | first_digit) % MAX_DIGITS;
         uint32_t *const counters = space.bins + warp_id() / 2;
-        uint32_t *const spare = space.scan_storage + 2 * WARP_THREADS + lane_id();
+        uint32_t *const spare = space.scratch().spare_bins + lane_id();
         const uint32_t half = warp_id() % 2 * 16, below = lanes_below();
         uint32_t commons = 0;
         UNROLL for (int i = 0; i < N; i++) {

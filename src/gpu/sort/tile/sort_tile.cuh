@@ -103,8 +103,8 @@ struct ShortSegments : TileDefaults {
         held_by_warp = warp_or(held);
     }
 
-    // Calls body(item, twin) for the stripes in which the warp holds anything, and their twins half its slots
-    // on. Segments of equal length leave both empty or neither.
+    // Calls body(item, twin) for each pair of stripes, half the warp's slots apart, in which the warp holds
+    // anything. One test serves both, since segments of equal length leave both empty or neither.
     template <class Body>
     DEVICE void for_twin_stripes(Body body) const {
         constexpr int HALF = ITEMS_PER_THREAD / 2;
@@ -155,7 +155,7 @@ DEVICE void for_held_items(const Tile &tile, Body body) {
     });
 }
 
-// Stages this thread's striped keys, and returns the range of their ranks. The whole warp calls this.
+// Stages this thread's striped keys, and returns the range of their ordered bits. The whole warp calls this.
 template <class Bits, class Shape>
 DEVICE KeyRange<Bits> stage_keys(Bits *staged, const Bits (&keys)[ITEMS_PER_THREAD], const key_order &order,
                                  const Shape &shape) {
@@ -175,7 +175,7 @@ DEVICE KeyRange<Bits> stage_keys(Bits *staged, const Bits (&keys)[ITEMS_PER_THRE
     return range.finish(Shape::single);
 }
 
-// Stages the keys, starts staging the values, and returns the range of this thread's ranks.
+// Stages the keys, starts staging the values, and returns the range of this thread's ordered bits.
 template <class Bits, class Tile>
 DEVICE KeyRange<Bits> load_tile(const tile_params &params, const Tile &tile) {
     if (!warp_has_slots<ITEMS_PER_THREAD>(tile.length)) return {};
@@ -202,7 +202,7 @@ DEVICE KeyRange<Bits> load_tile(const tile_params &params, const Tile &tile) {
     return stage_keys(shared_at<Bits>(params.shared.keys), keys, params.order, tile);
 }
 
-// Several reads of shared memory are in flight at a time.
+// Stores staged(item) for each item that the tile holds, with several reads of shared memory in flight.
 template <class Tile, class TargetOf, class Staged>
 DEVICE void store_held(const Tile &tile, TargetOf target_of, Staged staged) {
     const uint32_t first_slot = striped_slot<ITEMS_PER_THREAD>(0);
@@ -249,8 +249,8 @@ DEVICE void store_tile(const tile_params &params, const item_columns &target, co
     }
 }
 
-// Every item is on chip before any is written, so the target may be the source. A barrier must come
-// between two calls.
+// Every item is on chip before any is written, so the target may be the source. before_stores() runs after
+// the last barrier. A barrier must come between two calls.
 template <class Bits, class Tile, class BeforeStores>
 DEVICE void sort_tile(const tile_params &params, const Tile &tile, BeforeStores before_stores) {
     uint32_t *const scan_storage = shared_at<uint32_t>(params.shared.scan_storage);
@@ -287,7 +287,7 @@ DEVICE void sort_tile(const tile_params &params, const Tile &tile) {
     sort_tile<Bits>(params, tile, [] {});
 }
 
-// The same for a single segment, which may be one of lone integers.
+// The same for a single segment, with a shortcut for 32-bit integers that carry nothing.
 template <class Bits, class Tile>
 DEVICE void sort_segment(const tile_params &params, const Tile &tile) {
     if (sizeof(Bits) != 4 || !params.integers_only) return sort_tile<Bits>(params, tile);
@@ -303,7 +303,7 @@ DEVICE void sort_segment(const tile_params &params, const Tile &tile) {
                [own = sorted.striped(), flip](int item) { return own[item] ^ flip; });
 }
 
-// After sort_segment(): the rank at a place of the sorted segment.
+// After sort_segment(): the ordered bits at a place of the sorted segment.
 template <class Bits>
 DEVICE Bits sorted_key_at(const tile_params &params, const SingleShape &shape, uint32_t place) {
     const uint32_t word = PackedTile{shared_at<uint32_t>(params.shared.packed)}[place];

@@ -1,5 +1,5 @@
-// Maps that spread the ranks in [low, high] over [0, count) and never decrease. They choose only the speed
-// of a sort: any such map gives the same answer.
+// Maps that spread the ordered bits in [low, high] over [0, count) and never decrease. They choose only the
+// speed of a sort: any such map gives the same answer.
 #pragma once
 
 #include "gpu/device/thread.cuh"
@@ -14,7 +14,7 @@ DEVICE uint32_t scale_for(uint32_t top, uint32_t count) {
         __fdividef(static_cast<float>(count) * (0x1p32f * SPREAD_MARGIN), static_cast<float>(top)));
 }
 
-// Even in the ranks. `count` is below 2^31.
+// Even in the ordered bits. `count` is below 2^31.
 template <class Bits>
 struct BitSpread {
     Bits low;
@@ -27,7 +27,7 @@ struct BitSpread {
         scale = scale_for(leading_bits((its_high - its_low) | 1), count);
     }
 
-    // From the members of another. Both terms are opaque, or the compiler would subtract first again.
+    // Rebuilds a spread from its members. Both terms are opaque, or the compiler would subtract first again.
     static DEVICE BitSpread scaled(Bits low, uint32_t up, uint32_t scale) {
         const uint32_t factor = opaque(1u << up % 32);
         return {low, up, scale, factor, opaque(0 - static_cast<uint32_t>(low) * factor)};
@@ -44,7 +44,7 @@ struct BitSpread {
     }
 };
 
-// Even in the values of floats as wide as Bits. Bell-shaped data needs it: most of its ranks' range is
+// Even in the values of floats as wide as Bits. Bell-shaped data needs it: most of the range of its bits is
 // taken by exponents that hardly occur.
 template <class Bits>
 struct ValueSpread {
@@ -64,7 +64,7 @@ struct ValueSpread {
         }
     }
 
-    // Negated when descending, so that it rises with the rank.
+    // Negated when descending, so that it rises with the ordered bits.
     static DEVICE Real value_of(Bits ordered) {
         return from_bits(ordered & sign ? ordered ^ sign : (sign - ordered) | sign);
     }
@@ -96,7 +96,7 @@ struct ValueSpread {
     DEVICE uint32_t operator()(Bits ordered) const { return value_at(value_of(ordered) - origin); }
 };
 
-// Either of those, with ranks outside [low, high] taken as the nearer end.
+// Either of those, with keys outside [low, high] taken as the nearer end.
 template <class Bits>
 struct ClampedSpread {
     Bits low, high;
@@ -117,7 +117,7 @@ struct ClampedSpread {
     }
 };
 
-// Spreads every rank over 2^coarse_bits count: those in [low, high] over the middle half, and the others over
+// Spreads all keys over 2^coarse_bits values: those in [low, high] over the middle half, and the others over
 // the outer quarters by the logarithm of their distance. So outliers, however far, do not squeeze the rest.
 template <class Bits>
 struct CoreSpread {

@@ -46,7 +46,7 @@ tile_params tile_params_of(const sort_task *task) {
         .order = task->order, .source = task->source, .target = task->target, .indices = task->indices};
 }
 
-// Networks address a tile's rows with 32 bits.
+// The kernel for short rows addresses a tile's rows with 32 bits.
 static bool rows_lie_close(const gpu_plan *plan, const sort_task *task) {
     const uint64_t limit = plan->tuning->narrow_limit / (plan->tuning->short_threads * ITEMS_PER_THREAD);
     const column arrays[] = {task->source.keys, task->source.values, task->target.keys, task->target.values,

@@ -1,9 +1,9 @@
-// Maps a tile's keys to words.
+// Maps a tile's keys to coarse keys, and packs those with their positions.
 #pragma once
 
 #include "gpu/sort/tile/packed/state.cuh"
 
-// The words of slots beyond the tile are arbitrary.
+// Slots beyond the tile get arbitrary values.
 template <class Bits, class Shape, class CoarseOf>
 DEVICE void pack_keys(const PackedSort<Bits, Shape> &sort, Packed &packed, const OrderedBits<Bits> &ordering,
                       CoarseOf coarse_of) {
@@ -33,7 +33,8 @@ DEVICE void pack_keys(const PackedSort<Bits, Shape> &sort, Packed &packed, const
     }
 }
 
-// The maps from ranks to levels. BITS is the last resort, and the only one that can be exact.
+// The maps from ordered bits to coarse keys; spread.cuh has their arithmetic. The CORE maps keep outliers
+// from squeezing the rest. BITS is the last resort, and the only one that can be exact.
 enum class CoarseMap { BITS, VALUES, CORE_BITS, CORE_VALUES, ENDS_APART };
 
 template <class Bits>
@@ -61,12 +62,20 @@ DEVICE bool has_heavy_ends(const key_order &order, const KeyRange<Bits> &range) 
            !(Values::width_of(range.core.low, range.core.high) < Values::GREATEST_WIDTH);
 }
 
-// The lowest and the highest key get a level for each of their items, which ballots count off in order. The
-// finite keys between them are spread over the rest. Returns the highest level. Passes barriers.
+// Two reductions with no barrier between them need separate parts of the scan storage.
+struct EndsScratch {
+    uint32_t warp_sums[WARP_THREADS];
+    uint32_t bounds[4 * WARP_THREADS];  // a Bounds<uint64_t> a warp
+};
+static_assert(sizeof(EndsScratch) <= SCAN_STORAGE_SIZE, "it lies in the scan storage");
+
+// Each item with the lowest or the highest key gets a coarse key of its own, counted off in input order by
+// ballots. The finite keys between them are spread over the rest. Returns the highest coarse key. Passes
+// barriers.
 template <class Bits, class Shape>
 DEVICE uint32_t map_ends_apart(const PackedSort<Bits, Shape> &sort, Packed &packed, uint32_t coarse_bits) {
     constexpr int N = ITEMS_PER_THREAD;
-    constexpr uint32_t LOW = 1, HIGH = 1 << N;  // two fields of a word
+    constexpr uint32_t LOW = 1, HIGH = 1 << N;  // two 16-bit fields
     const Bounds<Bits> all = sort.notes.range.all;
     const OrderedBits<Bits> to_ordered(sort.order);
     Bounds<Bits> inner;
@@ -80,7 +89,7 @@ DEVICE uint32_t map_ends_apart(const PackedSort<Bits, Shape> &sort, Packed &pack
     }
     const uint32_t of_warp = warp_sum(__popc(at_ends % HIGH) + __popc(at_ends / HIGH) * HIGH);
     const BlockSum ends = block_sum(lane_id() == WARP_THREADS - 1 ? of_warp : 0, sort.scan_storage);
-    inner = over_block(inner, sort.scan_storage + WARP_THREADS);
+    inner = over_block(inner, reinterpret_cast<EndsScratch *>(sort.scan_storage)->bounds);
 
     const uint32_t step_bits = coarse_bits - sort.shape.position_bits;
     const uint32_t first_inner = ends.total % HIGH, first_high = sort.shape.length - ends.total / HIGH;
@@ -104,13 +113,13 @@ DEVICE uint32_t map_ends_apart(const PackedSort<Bits, Shape> &sort, Packed &pack
     return (sort.shape.length << step_bits) - 1;
 }
 
-// Of the keys' range, beyond what a level holds.
+// How many more bits the keys' range has than a coarse key.
 template <class Bits, class Shape>
 DEVICE uint32_t excess_bits(const PackedSort<Bits, Shape> &sort) {
     return greater(bit_length(sort.notes.range.greatest_distance()), sort.coarse_bits()) - sort.coarse_bits();
 }
 
-// Returns the highest level.
+// Returns the highest coarse key.
 template <class Bits, class Shape>
 DEVICE uint32_t pack_by_map(const PackedSort<Bits, Shape> &sort, Packed &packed, CoarseMap map) {
     const KeyRange<Bits> &range = sort.notes.range;

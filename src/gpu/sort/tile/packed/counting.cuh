@@ -1,19 +1,21 @@
-// Sorts the words by a counting step, or by two where keys repeat.
+// Sorts the packed keys by a counting step, or by two where keys repeat.
 #pragma once
 
 #include "gpu/sort/tile/packed/state.cuh"
 
-// From this many words in a bin, a repeated key is worth a second counting step.
+// From this many items in a bin on, a repeated key is worth a second counting step.
 constexpr uint32_t MANY_TIES = 8 * HALF_WINDOW;
 
-// Between two counting steps, a bin's entry holds the low bits of one of its levels above its start.
+// Between two counting steps, a bin's entry holds its start in the low half. The high half is the low 16 bits
+// of its pivot, which is one of its coarse keys. Returns a number whose sign tells on which side of the pivot
+// an item lies.
 template <class Bits, class Shape>
 DEVICE int beyond_pivot(const PackedSort<Bits, Shape> &sort, uint32_t own_packed, uint32_t entry) {
     return static_cast<int16_t>((own_packed >> sort.shape.position_bits) - (entry >> 16));
 }
 
-// Draws the bins' pivots from one word a thread. True if, in bins above `size`, nearly all of those words
-// are on their pivot's level; else the entries are left as they were.
+// Draws the bins' pivots from one sampled item a thread. True if, in bins of more than `size` items, nearly
+// all samples have their pivot's coarse key. Otherwise the entries are left as they were.
 template <class Bits, class Shape>
 DEVICE bool overfull_bins_are_ties(const PackedSort<Bits, Shape> &sort, uint32_t own_packed,
                                    const BitSpread<uint32_t> &bin_of, uint32_t size) {
@@ -30,8 +32,9 @@ DEVICE bool overfull_bins_are_ties(const PackedSort<Bits, Shape> &sort, uint32_t
     return false;
 }
 
-// The words of one repeated key differ only in position. So a second counting step spreads them over
-// their bin's slots by position, and sends others to its ends. False if that leaves the tile unsorted.
+// The packed forms of one repeated key differ only in position. So a second counting step spreads them over
+// their bin's slots by position, and sends other keys to the bin's ends. False if that leaves the tile
+// unsorted.
 template <class Bits, class Shape>
 DEVICE bool spread_ties(const PackedSort<Bits, Shape> &sort, const Packed &packed,
                         const BitSpread<uint32_t> &first_bin_of) {
@@ -49,14 +52,15 @@ DEVICE bool spread_ties(const PackedSort<Bits, Shape> &sort, const Packed &packe
                                 sort.shape.length};
     counting.clear();
     __syncthreads();
-    // A key that comes in a single run stays in one bin, but it is placed there nearly in order.
+    // A key whose items are all neighbours in the input stays in one bin, but is placed there nearly in
+    // order.
     constexpr uint32_t MOST = 2 * OVERFULL;
     if (counting.count(packed, bin_of) > MOST) return false;
     counting.place<true>(packed, packed, bin_of);
     return counting.sort_windows(rounds_for_bin(MOST));
 }
 
-// False if it gives up on a crowd.
+// False if a bin is overfull with different keys. The tile is then left unsorted.
 template <class Bits, class Shape>
 DEVICE bool sort_by_counting(const PackedSort<Bits, Shape> &sort, const Packed &packed, uint32_t top_coarse) {
     const CountingSort counting{sort.tile, sort.tile.items, sort.scan_storage, sort.shape.length};
@@ -66,7 +70,7 @@ DEVICE bool sort_by_counting(const PackedSort<Bits, Shape> &sort, const Packed &
     counting.clear();
     __syncthreads();
     const uint32_t fullest = counting.count(packed, bin_of);
-    // Where a level spans several bins, they divide its words by position already.
+    // Where one coarse key spans several bins, they divide its items by position already.
     if (fullest > MANY_TIES && top_coarse >= CountingSort::bin_count() / 2 &&
         overfull_bins_are_ties(sort, sampled_item(packed), bin_of, fullest > OVERFULL ? OVERFULL : MANY_TIES))
         return spread_ties(sort, packed, bin_of);

@@ -1,11 +1,12 @@
-// The slower sorts, by full keys, for tiles too crowded for levels.
+// The slower sorts, by full keys, for tiles whose keys are too clustered for coarse keys to tell apart.
 #pragma once
 
 #include "gpu/device/random.cuh"
 #include "gpu/sort/tile/packed/repair.cuh"
 #include "gpu/sort/tile/shared_radix.cuh"
 
-// A pass for each byte of the keys' distances from `first_bit` up. A word has room for two.
+// A pass for each byte of the keys' distances from `first_bit` up. Two bytes at a time are packed above the
+// position.
 template <class Bits, class Shape>
 DEVICE void sort_by_radix(const PackedSort<Bits, Shape> &sort, uint32_t first_bit) {
     constexpr int N = ITEMS_PER_THREAD;
@@ -53,8 +54,9 @@ DEVICE bool leading_bits_repeat(const PackedSort<Bits, Shape> &sort, uint32_t bi
     return block_sum(difference && !(difference >> bit), sort.scan_storage).total >= SEVERAL;
 }
 
-// Wide keys mostly differ within their leading 32 bits, so those are tried first. False if the passes'
-// check fails.
+// Radix passes. Wide keys mostly differ within their leading 32 bits, so those are tried first, followed by a
+// repair. False if the result is out of order, which means that the passes were not stable (see
+// shared_radix.cuh).
 template <class Bits, class Shape>
 DEVICE bool sort_by_full_keys(const PackedSort<Bits, Shape> &sort) {
     constexpr uint32_t LEADING_BITS = 32;
@@ -75,7 +77,7 @@ DEVICE bool sort_by_full_keys(const PackedSort<Bits, Shape> &sort) {
     }
 }
 
-// Sure of its answer in any case: one stable network sort for each coarse_bits() of the keys, lowest
+// The last resort, which cannot fail: one stable network sort for each coarse_bits() of the keys, lowest
 // first.
 template <class Bits, class Shape>
 DEVICE void sort_by_networks(const PackedSort<Bits, Shape> &sort) {

@@ -1,4 +1,4 @@
-// Puts neighbours on one level right by their full keys.
+// Orders neighbours that share a coarse key by their full keys.
 #pragma once
 
 #include "gpu/sort/tile/packed/state.cuh"
@@ -20,7 +20,7 @@ DEVICE Pairs find_pairs(const PackedSort<Bits, Shape> &sort) {
     const uint32_t following = own + N < sort.shape.length ? sort.tile[own + N] : packed[N - 1];
     uint32_t pairs = 0;
     UNROLL for (int i = 0; i < N; i++) {
-        // Equal words are padding.
+        // Only padding can be equal.
         const uint32_t difference = packed[i] ^ (i + 1 < N ? packed[(i + 1) % N] : following);
         if (difference - 1 < sort.position_mask()) pairs |= 1u << i;
     }
@@ -58,7 +58,7 @@ DEVICE uint32_t order_pairs(const PackedSort<Bits, Shape> &sort, uint32_t pairs)
     return swapped;
 }
 
-// Odd-even transposition within each level. Ties never swap. False if it gives up.
+// Odd-even transposition among equal coarse keys. Ties never swap. False if it gives up.
 template <class Bits, class Shape>
 DEVICE bool repair_coarse_ties(const PackedSort<Bits, Shape> &sort, const Pairs &pairs) {
     constexpr int N = ITEMS_PER_THREAD;
@@ -67,7 +67,7 @@ DEVICE bool repair_coarse_ties(const PackedSort<Bits, Shape> &sort, const Pairs 
     constexpr int REPAIR_ROUNDS = Shape::single ? 4 : 8;
     constexpr int HOPELESS = Shape::single ? N * 3 / 4 : N - 1;
     const uint32_t candidates = pairs.coarsely_tied;
-    if (__syncthreads_or(__popc(pairs.suspect) > HOPELESS)) return false;  // a long level of different keys
+    if (__syncthreads_or(__popc(pairs.suspect) > HOPELESS)) return false;  // many keys share a coarse key
     uint32_t due = pairs.suspect;
     KEEP_ROLLED for (int round = 0; round < REPAIR_ROUNDS; round++) {
         const uint32_t even = order_pairs(sort, due & EVEN);

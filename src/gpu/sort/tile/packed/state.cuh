@@ -1,8 +1,9 @@
 // What the steps of a sort of positions share.
 //
-// A word is a key's level above its position in the segment. Packed differ, so any sort of them is stable,
-// and a comparator is two instructions. Where the bits that vary do not fit, the level is an approximation
-// that never decreases.
+// A key is packed into 32 bits as a coarse key above its position in the segment. No two packed keys are
+// equal, so any sort of them is stable, and a comparator is two instructions. The coarse key is the key's
+// varying bits where those fit. Otherwise it is an approximation that never decreases, and keys that share it
+// are put right afterwards.
 #pragma once
 
 #include "gpu/device/keys.cuh"
@@ -13,7 +14,7 @@
 template <class Bits>
 struct SortNotes {
     KeyRange<Bits> range;
-    bool exact;  // the words' order is the keys' order
+    bool exact;  // different keys have different coarse keys
 };
 static_assert(sizeof(SortNotes<uint64_t>) <= SORT_NOTES_SIZE, "the host sizes this");
 
@@ -32,7 +33,7 @@ struct PackedSort {
     DEVICE uint32_t coarse_bits() const { return 32 - greater(shape.position_bits, 1u); }
     DEVICE bool warp_has_items() const { return warp_has_slots<ITEMS_PER_THREAD>(shape.length); }
 
-    // The slot that the item of `word` came from, given any slot of its segment.
+    // The slot that a packed key came from, given any slot of its segment.
     DEVICE uint32_t origin(uint32_t own_packed, uint32_t slot) const {
         return (own_packed & position_mask()) | (Shape::single ? 0 : slot & ~position_mask());
     }
