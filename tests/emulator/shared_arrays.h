@@ -7,6 +7,7 @@
 #include <cstring>
 #include <set>
 #include <type_traits>
+#include <utility>
 
 #include "emulator/grid.h"
 
@@ -37,19 +38,30 @@ void spread_arrays(Layout &layout, uint32_t packed_size, Grid &grid) {
     std::memcpy(&layout, offsets.data(), sizeof layout);
 }
 
+template <class Params>
+auto layout_of(Params &params) -> decltype((params.shared)) {
+    return params.shared;
+}
+
+// Kernels that sort on chip keep their layout in a tile_params named `tile`.
+template <class Params>
+auto layout_of(Params &params) -> decltype((params.tile.shared)) {
+    return params.tile.shared;
+}
+
 template <class Params, class = void>
 constexpr bool HAS_LAYOUT = false;
 template <class Params>
-constexpr bool HAS_LAYOUT<Params, std::void_t<decltype(Params::shared)>> = true;
+constexpr bool HAS_LAYOUT<Params, std::void_t<decltype(layout_of(std::declval<Params &>()))>> = true;
 
 template <class Params>
 void spread_layouts(Params &params, uint32_t packed_size, Grid &grid) {
-    spread_arrays(params.shared, packed_size, grid);
+    spread_arrays(layout_of(params), packed_size, grid);
 }
 
-// A slice's block goes on as a finish, so its parameters hold two layouts.
+// A slice's block goes on to sort a tile, so its parameters hold two layouts.
 inline void spread_layouts(slice_params &params, uint32_t packed_size, Grid &grid) {
-    spread_layouts(params.finish, packed_size, grid);
+    spread_layouts(params.sorted, packed_size, grid);
     spread_arrays(params.shared, packed_size, grid);
 }
 

@@ -66,7 +66,7 @@ DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile, 
 
     const PackedTile sorted{shared_at<uint32_t>(params.tile.shared.packed)};
     UNROLL for (uint32_t &key : keys) key ^= tile.flip;
-    sort_words<false>(keys, {sorted, shared_at<uint32_t>(params.shared_bins),
+    sort_words<false>(keys, {sorted, shared_at<uint32_t>(params.tile.shared.bins),
                              shared_at<uint32_t>(params.tile.shared.scan_storage), tile.length});
     look_ahead();
     const auto own = sorted.striped();

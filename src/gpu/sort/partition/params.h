@@ -135,7 +135,6 @@ typedef struct bundle_params {
 
 typedef struct finish_params {
     tile_params tile;
-    uint32_t shared_bins;  // the offset of finish_keys' bins in shared memory
     finish_list list;
     uint32_t tail_blocks;
     const uint16_t *runs;

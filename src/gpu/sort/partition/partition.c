@@ -274,7 +274,7 @@ static block_shape lay_out_keys_only(finish_params *params, uint32_t threads) {
     const uint64_t slots = (uint64_t)threads * ITEMS_PER_THREAD;
     block_shape shape = {threads, 0};
     params->tile.shared.packed = shared_take(&shape, slots * sizeof(uint32_t));
-    params->shared_bins = shared_take(&shape, sizeof(uint32_t) * threads * BINS_PER_THREAD);
+    params->tile.shared.bins = shared_take(&shape, sizeof(uint32_t) * threads * BINS_PER_THREAD);
     params->tile.shared.heads = shared_take(&shape, slots / 8);
     params->tile.shared.cursor = shared_take(&shape, sizeof(tile_cursor));
     params->tile.shared.scan_storage = shared_take(&shape, SCAN_STORAGE_SIZE);

@@ -23,6 +23,7 @@ typedef struct tile_params {
     struct {
         uint32_t packed, keys, values, notes, scan_storage;
         uint32_t heads, cursor;  // for kernels that gather: a bit a slot, and CURSOR_SIZE bytes
+        uint32_t bins;           // for kernels that only call sort_words(), in place of `keys`
     } shared;
 } tile_params;
 
