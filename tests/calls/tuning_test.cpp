@@ -45,6 +45,12 @@ TEST_CASE("blocks are whole warps within the kernels' register budgets") {
     RULE(is_power_of_two(row.top_k_threads, WARP_THREADS, 512));
 }
 
+// WIDE_TILE_THREADS in ptx.cuh counts on this. A slot takes a key and its packed word.
+TEST_CASE("the 99k row holds the 64-bit tiles of no more than 512 threads") {
+    const uint64_t per_thread = ITEMS_PER_THREAD * (sizeof(uint64_t) + sizeof(uint32_t));
+    CHECK(TUNING_99K.block_shared / per_thread < 512 + WARP_THREADS);
+}
+
 TEST_CASE("tables fit a block's shared memory") {
     RULE(row.pass_shared <= row.finish_shared);
     RULE(row.finish_shared <= row.block_shared);

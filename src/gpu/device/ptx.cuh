@@ -8,6 +8,15 @@
 #define UNROLL _Pragma("unroll")
 #define KEEP_ROLLED _Pragma("unroll 1")
 
+// What the code is compiled for, as 10 * major + minor. The card that runs it may be newer.
+constexpr int ARCHITECTURE = __CUDA_ARCH__ / 10;
+
+// Where a kernel would spill, its budget may count on the smaller blocks that less shared memory allows.
+// sm_8x holds two passes over 64-bit keys only if they have at most 448 threads. Larger ones still launch.
+constexpr int WIDE_PASS_THREADS = ARCHITECTURE / 10 == 8 ? 448 : 512;
+// 99 KB hold the 64-bit tile of 512 threads. Larger blocks would not launch, so tuning_fits allows none.
+constexpr int WIDE_TILE_THREADS = ARCHITECTURE >= 120 ? 512 : 1024;
+
 // Defines an entry point. `threads` and `blocks` set its register budget: it may be launched with any
 // block size whose registers fit a multiprocessor.
 //

@@ -28,4 +28,4 @@ DEVICE void finish_buckets(const finish_params &params) {
 }
 
 KERNEL(finish_32, finish_params, 1024, 1) { finish_buckets<uint32_t>(params); }
-KERNEL(finish_64, finish_params, 1024, 1) { finish_buckets<uint64_t>(params); }
+KERNEL(finish_64, finish_params, WIDE_TILE_THREADS, 1) { finish_buckets<uint64_t>(params); }

@@ -313,6 +313,10 @@ DEVICE void partition(const partition_params &params) {
 KERNEL(partition_keys_32, partition_params, 512, 2) {
     partition<uint32_t, KEYS_ONLY_PER_THREAD, false>(params);
 }
-KERNEL(partition_keys_64, partition_params, 512, 2) { partition<uint64_t, ITEMS_PER_THREAD, false>(params); }
+KERNEL(partition_keys_64, partition_params, WIDE_PASS_THREADS, 2) {
+    partition<uint64_t, ITEMS_PER_THREAD, false>(params);
+}
 KERNEL(partition_items_32, partition_params, 512, 2) { partition<uint32_t, ITEMS_PER_THREAD, true>(params); }
-KERNEL(partition_items_64, partition_params, 512, 2) { partition<uint64_t, ITEMS_PER_THREAD, true>(params); }
+KERNEL(partition_items_64, partition_params, WIDE_PASS_THREADS, 2) {
+    partition<uint64_t, ITEMS_PER_THREAD, true>(params);
+}

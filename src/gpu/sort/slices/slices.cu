@@ -237,4 +237,4 @@ DEVICE void sort_slices(const slice_params &params) {
 }
 
 KERNEL(slices_32, slice_params, 1024, 1) { sort_slices<uint32_t>(params); }
-KERNEL(slices_64, slice_params, 1024, 1) { sort_slices<uint64_t>(params); }
+KERNEL(slices_64, slice_params, WIDE_TILE_THREADS, 1) { sort_slices<uint64_t>(params); }

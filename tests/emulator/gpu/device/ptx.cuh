@@ -7,6 +7,9 @@
 #define UNROLL
 #define KEEP_ROLLED
 
+// The architecture with the largest register budgets that every tuning row must be able to launch.
+constexpr int ARCHITECTURE = 80, WIDE_PASS_THREADS = 448, WIDE_TILE_THREADS = 1024;
+
 // The register budget is kept, so that a launch with too many threads for it fails here too.
 #define KERNEL(name, params_type, threads, blocks)                                                \
     extern "C" const uint32_t lanesort_registers_##name = 65536 / ((threads) * (blocks)) / 8 * 8; \
