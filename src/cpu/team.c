@@ -68,11 +68,6 @@ static void run_chunk(void *context, size_t chunk, size_t thread) {
     } while (start < end && !cpu_stops(call, call->tuning->keys_per_thread));
 }
 
-bool cpu_for_each_stretch(cpu_team team, size_t length, cpu_step *step, void *context) {
-    if (team.threads > 1 || length > team.call->tuning->keys_per_thread) {
-        cpu_team_run(team, team.threads, run_chunk, &(team_step){team, length, step, context});
-    } else if (!team.call->stopped) {
-        step(context, (stretch){0, 0, length, true});
-    }
-    return !team.call->stopped;
+void cpu_run_stretches(cpu_team team, size_t length, cpu_step *step, void *context) {
+    cpu_team_run(team, team.threads, run_chunk, &(team_step){team, length, step, context});
 }

@@ -74,5 +74,15 @@ typedef struct stretch {
 
 typedef void cpu_step(void *context, stretch part);
 
-// Every chunk gets a stretch, if only an empty one. Returns false if the call has stopped.
-bool cpu_for_each_stretch(cpu_team team, size_t length, cpu_step *step, void *context);
+void cpu_run_stretches(cpu_team team, size_t length, cpu_step *step, void *context);
+
+// Every chunk gets a stretch, if only an empty one. Returns false if the call has stopped. Being inline, it
+// adds nothing to the steps of a short row.
+SPECIALIZED bool cpu_for_each_stretch(cpu_team team, size_t length, cpu_step *step, void *context) {
+    if (team.threads > 1 || length > team.call->tuning->keys_per_thread) {
+        cpu_run_stretches(team, length, step, context);
+    } else if (!team.call->stopped) {
+        step(context, (stretch){0, 0, length, true});
+    }
+    return !team.call->stopped;
+}

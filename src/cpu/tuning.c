@@ -16,7 +16,7 @@ static void support(const char *name, const cpu_kernels *kernels, size_t direct_
         .bucket_bytes = bucket_bytes,
         .short_bytes = 256 << 10,       // the words and their copy fit L2
         .keys_per_thread = 1 << 16,     // a few hundred microseconds, against tens to start a thread
-        .tally_length = 1 << 18,        // the sample that decides costs under 2% of the sort
+        .tally_length = 1 << 18,        // a look that finds many values costs 2% of the sort
         .question_interval = 50000000,  // Python's answer may wait 5 ms for the interpreter's lock
     };
 }
@@ -31,9 +31,9 @@ static void survey_processor(void) {
         support("avx512", &cpu_avx512_kernels, 8 << 20, 512 << 10);
     }
     // The narrower kernels count a bucket into a copy, and the two must fit the L2 of older processors.
-    if (has_avx2) support("avx2", &cpu_avx2_kernels, 256 << 10, 128 << 10);
+    if (has_avx2) support("avx2", &cpu_avx2_kernels, 4 << 20, 128 << 10);
 #endif
-    support("portable", &cpu_portable_kernels, 256 << 10, 128 << 10);
+    support("portable", &cpu_portable_kernels, 2 << 20, 128 << 10);
 }
 
 const cpu_tuning *cpu_supported_tuning(size_t index) {

@@ -87,7 +87,7 @@ typedef struct cpu_scratch {
     size_t size;
 } cpu_scratch;
 
-// What a sort of so many bytes of words can use: a copy of them, and the bins.
+// The most scratch that a sort of so many bytes of words touches: a copy of them, and the bins.
 static inline size_t kernel_scratch_size(size_t bytes) {
     return round_up(bytes, 64) + round_up(min_of(bytes / 2, sizeof(uint32_t) << MAX_BIN_BITS), 64);
 }

@@ -102,7 +102,11 @@ SPECIALIZED void sort_few_as(const void *from, void *to, size_t count, size_t wi
     }
 }
 
-// Sorts up to MAX_NETWORK_VECTORS vectors of words with the smallest network that holds them.
+SPECIALIZED size_t network_length(size_t width) {
+    return MAX_NETWORK_VECTORS * (width == 4 ? vector_lanes(4) : vector_lanes(8));
+}
+
+// Sorts up to network_length words with the smallest network that holds them.
 __attribute__((noinline)) static void sort_few(const void *from, void *to, size_t count, size_t width) {
     width == 4 ? sort_few_as(from, to, count, 4) : sort_few_as(from, to, count, 8);
 }

@@ -1,4 +1,4 @@
-// Sorts words in place on one thread: a quicksort that ends in networks. Where vectors are narrow, one
+// Sorts words in place on one thread: a quicksort that ends in networks. Where it pays, one
 // counting step into small bins replaces the last splits of words that spread evenly.
 #pragma once
 
@@ -9,8 +9,7 @@
 
 enum { MAX_BINNED_BYTES = 256 << 10 };  // the words and their copy stay in L2
 
-static void sort_range(char *words, size_t count, size_t width, word_span span, unsigned patience,
-                       cpu_scratch scratch);
+static void sort_words(void *words, size_t count, size_t width, cpu_scratch scratch);
 
 // A word's bin is (word - base) >> shift.
 typedef struct binning {
@@ -35,11 +34,14 @@ SPECIALIZED void distribute(const char *words, size_t count, size_t width, binni
     }
 }
 
+// Sorts the distributed copy back into `words`, except for bins that are longer than a window. Returns
+// whether there are such overfull bins.
+//
 // A window starts at a bin and usually ends inside a later one. That bin's share of the result is junk, which
 // the next window overwrites. So no window needs a mask, or waits for the stores of the one before.
-SPECIALIZED void sort_bins(const char *copy, size_t count, size_t width, binning bins, char *words,
-                           cpu_scratch rest) {
+SPECIALIZED bool sort_bins(const char *copy, size_t count, size_t width, binning bins, char *words) {
     const size_t window = WINDOW_VECTORS * vector_lanes(width);
+    bool overfull = false;
     size_t start = 0;
     while (start + window < count) {
         const size_t cut_bin = bin_of(bins, element_load(copy, start + window, width));
@@ -48,91 +50,97 @@ SPECIALIZED void sort_bins(const char *copy, size_t count, size_t width, binning
             network_sort(copy + start * width, words + start * width, window, WINDOW_VECTORS, width);
             start = cut_start;
         } else {
-            const size_t overfull = bins.bounds[cut_bin] - start;
-            memcpy(words + start * width, copy + start * width, overfull * width);
-            sort_range(words + start * width, overfull, width, (word_span){0, UINT64_MAX >> (64 - 8 * width)},
-                       2 * bit_length(overfull), rest);
-            start += overfull;
+            memcpy(words + start * width, copy + start * width, (bins.bounds[cut_bin] - start) * width);
+            start = bins.bounds[cut_bin];
+            overfull = true;
         }
     }
     sort_few(copy + start * width, words + start * width, count - start, width);
+    return overfull;
 }
 
 // Returns false, with the words untouched, if the scratch is too small.
-SPECIALIZED bool sort_by_counting(char *words, size_t count, size_t width, word_span span,
-                                  cpu_scratch scratch) {
+SPECIALIZED bool sort_by_bins(char *words, size_t count, size_t width, word_span span, cpu_scratch scratch) {
     // An average bin fills about an eighth of a window: larger ones waste more of it, smaller ones cost more
     // counters.
-    const unsigned bits =
-        (unsigned)min_of(bit_length(count * 4 / WINDOW_VECTORS / vector_lanes(width)), MAX_BIN_BITS);
+    const size_t window = WINDOW_VECTORS * vector_lanes(width);
+    const unsigned bits = (unsigned)min_of(bit_length(count * 4 / window), MAX_BIN_BITS);
     binning bins = {span.min, shift_to_fit(span.max - span.min, bits), 0, (uint32_t *)(void *)scratch.bytes};
     bins.count = bin_of(bins, span.max) + 1;
     const size_t bounds_size = round_up(bins.count * sizeof *bins.bounds, 64);
-    const size_t used = bounds_size + round_up(count * width, 64);
-    if (used > scratch.size) return false;
+    if (bounds_size + count * width > scratch.size) return false;
+    const cpu_scratch rest = {scratch.bytes + bounds_size, scratch.size - bounds_size};
 
     memset(bins.bounds, 0, bounds_size);
 #pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) bins.bounds[bin_of(bins, element_load(words, i, width))]++;
-    if (bins.shift) {
-        distribute(words, count, width, bins, scratch.bytes + bounds_size);
-        sort_bins(scratch.bytes + bounds_size, count, width, bins, words,
-                  (cpu_scratch){scratch.bytes + used, scratch.size - used});
+    if (bins.shift == 0) {
+        // Each bin is one value, so the counts are the result.
+        for (size_t bin = 0, start = 0; bin < bins.count; bin++) {
+            for (const size_t end = start + bins.bounds[bin]; start < end; start++)
+                element_store(words, start, width, bins.base + bin);
+        }
         return true;
     }
-    // Each bin is one value, so the counts are the result.
-    for (size_t bin = 0; bin < bins.count; bin++) {
-        const size_t length = bins.bounds[bin];
-        for (size_t i = 0; i < length; i++) element_store(words, i, width, bins.base + bin);
-        words += length * width;
+    distribute(words, count, width, bins, rest.bytes);
+    const bool overfull = sort_bins(rest.bytes, count, width, bins, words);
+    for (size_t bin = 0, start = 0; overfull && bin < bins.count; start = bins.bounds[bin++]) {
+        if (bins.bounds[bin] - start > window)
+            sort_words(words + start * width, bins.bounds[bin] - start, width, rest);
     }
     return true;
 }
 
-// `span` holds all words. After `patience` splits each pivot halves the span, which bounds the time on any
-// input.
-SPECIALIZED void sort_range_as(char *words, size_t count, size_t width, word_span span, unsigned patience,
-                               cpu_scratch scratch) {
-    const size_t lanes = vector_lanes(width);
-    while (span.min < span.max) {
-        if (count <= MAX_NETWORK_VECTORS * lanes) {
-            sort_few(words, words, count, width);
-            return;
-        }
-        char sample[sizeof(vector)];
-        sample_medians(words, count, width, sample);
-        uint64_t pivot = element_load(sample, (lanes - 1) / 2, width);
-        const bool may_count = (width & BINNED_WIDTHS) && count * width <= MAX_BINNED_BYTES;
-        if (may_count ||
-            (lanes > 1 && element_load(sample, 0, width) == element_load(sample, lanes - 1, width))) {
-            span = find_span(words, count, width);
-            if (span.min == span.max) return;
-        }
-        // A median near an end of the span tells of words that would crowd into few bins.
-        const uint64_t margin = (span.max - span.min) / 8;
-        if (may_count && pivot - span.min >= margin && span.max - pivot >= margin &&
-            sort_by_counting(words, count, width, span, scratch))
-            return;
+// Words that are still to be sorted.
+typedef struct word_range {
+    char *words;
+    size_t count;
+    word_span span;     // holds them all
+    unsigned patience;  // splits after which each pivot halves the span, which bounds the time on any input
+} word_range;
 
-        pivot = patience ? min_of(pivot, span.max - 1) : span.min + (span.max - span.min) / 2;
-        patience -= patience > 0;
-        const size_t lows = split(words, count, width, pivot);
-        sort_range(words, lows, width, (word_span){span.min, pivot}, patience, scratch);
-        words += lows * width;
-        count -= lows;
-        span.min = pivot + 1;
-    }
+// Sorts the words, or else splits them, leaves the higher ones in `*self` and returns the lower ones.
+SPECIALIZED word_range sort_or_split(word_range *self, size_t width, cpu_scratch scratch) {
+    const size_t lanes = vector_lanes(width);
+    word_range low = *self;
+    self->count = 0;
+    char sample[sizeof(vector)];
+    sample_medians(low.words, low.count, width, sample);
+    const uint64_t median = element_load(sample, (lanes - 1) / 2, width);
+    const bool may_bin =
+        (width & BINNED_WIDTHS) && low.count >= FEWEST_BINNED && low.count * width <= MAX_BINNED_BYTES;
+    const bool may_all_tie =
+        lanes > 1 && element_load(sample, 0, width) == element_load(sample, lanes - 1, width);
+    const word_span span = may_bin || may_all_tie ? find_span(low.words, low.count, width) : low.span;
+
+    // A median near an end of the span tells of words that would fall into a few bins.
+    const bool spreads = min_of(median - span.min, span.max - median) >= (span.max - span.min) / 32;
+    if (span.min == span.max ||
+        (may_bin && spreads && sort_by_bins(low.words, low.count, width, span, scratch)))
+        return *self;
+
+    const uint64_t pivot = low.patience ? min_of(median, span.max - 1) : span.min + (span.max - span.min) / 2;
+    const size_t lows = split(low.words, low.count, width, pivot);
+    low.patience -= low.patience > 0;
+    *self = (word_range){low.words + lows * width, low.count - lows, {pivot + 1, span.max}, low.patience};
+    return (word_range){low.words, lows, {span.min, pivot}, low.patience};
 }
 
-static void sort_range(char *words, size_t count, size_t width, word_span span, unsigned patience,
-                       cpu_scratch scratch) {
-    width == 4 ? sort_range_as(words, count, 4, span, patience, scratch)
-               : sort_range_as(words, count, 8, span, patience, scratch);
+static void sort_range(word_range range, size_t width, cpu_scratch scratch) {
+    while (range.span.min < range.span.max && range.count > network_length(width)) {
+        sort_range(width == 4 ? sort_or_split(&range, 4, scratch) : sort_or_split(&range, 8, scratch), width,
+                   scratch);
+    }
+    if (range.span.min < range.span.max && range.count)
+        sort_few(range.words, range.words, range.count, width);
 }
 
 static void sort_words(void *words, size_t count, size_t width, cpu_scratch scratch) {
-    if (count > MAX_NETWORK_VECTORS * vector_lanes(width) && !find_trend(words, count, width, 0).falls)
-        return;
-    sort_range(words, count, width, (word_span){0, UINT64_MAX >> (64 - 8 * width)}, 2 * bit_length(count),
-               scratch);
+    if (count <= network_length(width)) {
+        sort_few(words, words, count, width);
+    } else if (find_trend(words, count, width, 0).falls) {
+        scratch.size = min_of(scratch.size, kernel_scratch_size(count * width));
+        sort_range((word_range){words, count, {0, UINT64_MAX >> (64 - 8 * width)}, 2 * bit_length(count)},
+                   width, scratch);
+    }
 }

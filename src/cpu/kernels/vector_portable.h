@@ -9,7 +9,8 @@ typedef uint64_t vector;
 enum {
     WINDOW_VECTORS = 16,  // the network that sorts neighbouring bins; it must fit the registers
     SPLIT_VECTORS = 8,    // what a split reads between two choices of an end; at most 8
-    BINNED_WIDTHS = 12,   // the sum of the widths at which dealing words into bins beats the splits it saves
+    FEWEST_BINNED = 1,
+    BINNED_WIDTHS = 12,  // the sum of the widths at which dealing words into bins beats the splits it saves
 };
 
 SPECIALIZED size_t vector_lanes(size_t width) {

@@ -61,6 +61,7 @@ void cpu_sort_inner_rows(const row_stage *stage, size_t slot, size_t first, size
                          char *buffer) {
     const sort_job *job = stage->source, *staged = &stage->job;
     row_group group = {.job = job, .call = team.call, .staged = slot * stage->group * job->length};
+    segment copy = segment_for(staged, team, buffer);
     for (size_t row = first; row < end; row += group.count) {
         group.outer = row / job->inner;
         group.first_row = row % job->inner;
@@ -71,8 +72,7 @@ void cpu_sort_inner_rows(const row_stage *stage, size_t slot, size_t first, size
         }
         for (size_t i = 0; i < group.count && !team.call->stopped; i++) {
             const size_t start = group.staged + i * job->length;
-            const segment copy = segment_of(staged, start, start, job->length, team, buffer);
-            cpu_sort_segment(&copy);
+            cpu_sort_segment(segment_at(&copy, start, start, job->length));
         }
         for (size_t i = 0; i < moved_array_count(job); i++) {
             const sort_payload array = moved_array(job, i);

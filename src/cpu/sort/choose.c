@@ -28,6 +28,11 @@ static word_home choose_home(const sort_job *job, const cpu_tuning *tuning, size
     return is_short && length < narrow_value_count(&job->order) ? IN_SCRATCH : NO_WORDS;
 }
 
+// A short segment's words follow the part of the scratch that the kernels use.
+static char *short_words(const segment *self, size_t width) {
+    return self->keys.team.scratch.bytes + kernel_scratch_size(self->keys.length * width);
+}
+
 // The indices serve as the permutation. Without them it heads the buffer, and the stage for arrays that are
 // sorted in place follows. Narrow keys have one only in short segments, and there it replaces the words.
 static size_t buffered_entry_width(const sort_job *job) {
@@ -38,7 +43,7 @@ static size_t buffered_entry_width(const sort_job *job) {
 static permutation place_permutation(const segment *self) {
     const sort_job *job = self->job;
     if (job->indices_out) return (permutation){segment_indices_out(self), job->index_width};
-    if (job->order.width < 4) return (permutation){self->keys.team.scratch.bytes, 4};
+    if (job->order.width < 4) return (permutation){short_words(self, 4), 4};
     return (permutation){self->buffer, buffered_entry_width(job)};
 }
 
@@ -66,11 +71,10 @@ size_t cpu_buffer_width(const sort_job *job, const cpu_tuning *tuning) {
                   buffers_words ? choose_format(job, tuning, job->length).width : 0);
 }
 
-// A short segment's words come first in the scratch, and the kernels get the rest.
 size_t cpu_scratch_size(const sort_job *job, const cpu_tuning *tuning) {
     const size_t word_bytes =
         min_of(job->length * choose_format(job, tuning, job->length).width, tuning->short_bytes);
-    const size_t short_size = round_up(word_bytes, 64) + kernel_scratch_size(word_bytes);
+    const size_t short_size = kernel_scratch_size(word_bytes) + word_bytes;
     const word_home longest = choose_home(job, tuning, job->length);
     if (longest == IN_SCRATCH) return short_size;
     return max_of(short_size, longest == IN_ARRAY ? cpu_partition_scratch_size()
@@ -78,28 +82,25 @@ size_t cpu_scratch_size(const sort_job *job, const cpu_tuning *tuning) {
 }
 
 // Writes `order` if the job carries positions. Returns whether it also wrote the keys.
-static bool sort_by_words(const segment *whole, word_home home, const run_list *runs, permutation order) {
-    const sort_job *job = whole->job;
-    segment self = *whole;
-    cpu_team *team = &self.keys.team;
-    word_array sorted = {&self,       choose_format(job, team->call->tuning, self.keys.length),
-                         self.buffer, segment_keys_out(&self),
-                         order,       false};
-    const size_t bytes = round_up(self.keys.length * sorted.format.width, 64);
+static bool sort_by_words(const segment *self, word_home home, const run_list *runs, permutation order) {
+    const sort_job *job = self->job;
+    const cpu_team *team = &self->keys.team;
+    word_array sorted = {self,         choose_format(job, team->call->tuning, self->keys.length),
+                         self->buffer, segment_keys_out(self),
+                         order,        false};
+    const size_t bytes = self->keys.length * sorted.format.width;
     if (home == IN_SCRATCH) {
-        sorted.words = team->scratch.bytes;
-        *team = (cpu_team){team->call, 1, {team->scratch.bytes + bytes, team->scratch.size - bytes}};
+        sorted.words = short_words(self, sorted.format.width);
     } else if (output_holds_words(job)) {
         sorted.words = carries_positions(job) ? order.entries : sorted.keys_out;
     }
     // The first splits of a direct sort have one thread, so the larger the team, the sooner it partitions.
+    const bool partitions =
+        home == IN_ARRAY && bytes * team->threads * team->threads > team->call->tuning->direct_bytes;
     if (runs) {
         cpu_merge_runs(&sorted, runs);
-    } else if (home == IN_SCRATCH ||
-               bytes * team->threads * team->threads <= team->call->tuning->direct_bytes) {
+    } else if (!partitions || !cpu_sort_by_partition(&sorted)) {
         cpu_sort_directly(&sorted);
-    } else {
-        cpu_sort_by_partition(&sorted);
     }
     cpu_unpack(&sorted);
     return yields_keys(&sorted);
@@ -123,10 +124,9 @@ static void gather_the_rest(const segment *self, permutation order, bool keys_wr
 }
 
 void cpu_sort_segment(const segment *self) {
-    const permutation order = place_permutation(self);
     if (self->keys.length <= TINY_LENGTH) {
-        cpu_sort_tiny(self, order);
-        gather_the_rest(self, order, true);
+        cpu_sort_tiny(self, place_permutation(self));
+        if (self->job->payload_count) gather_the_rest(self, place_permutation(self), true);
         return;
     }
     const word_home home = choose_home(self->job, self->keys.team.call->tuning, self->keys.length);
@@ -144,5 +144,6 @@ void cpu_sort_segment(const segment *self) {
     if (cpu_sort_bytes(self)) return;
     if (home != IN_SCRATCH && !merges && cpu_sort_by_counting(self)) return;
     if (self->keys.team.call->stopped) return;
+    const permutation order = place_permutation(self);
     gather_the_rest(self, order, sort_by_words(self, home, merges ? &runs : NULL, order));
 }

@@ -116,9 +116,9 @@ static void take_piece(merger *self, source *from, size_t count, char *to) {
                          -(ptrdiff_t)width, count, width);
         word_format as_it_is = self->format;
         as_it_is.dropped_bits = 0;
-        if (as_it_is.position_bits) cpu_settle_ties(&self->keys, as_it_is, to, count);
+        if (as_it_is.position_bits) cpu_settle_ties(&self->keys, &as_it_is, to, count);
     } else if (from->strays && hides_order(&self->format)) {
-        cpu_encode_again(&self->keys, self->format, to, count);
+        cpu_encode_again(&self->keys, &self->format, to, count);
         team_kernels(self->keys.team)->sort(to, count, width, self->keys.team.scratch);
     }
 }
@@ -183,7 +183,7 @@ static char *merge_tile(merger *self, uint64_t limit, char *merged) {
         total += lengths[i];
     }
     merge_pieces(self, lengths, pieces, merged);
-    if (hides_order(&self->format)) cpu_settle_ties(&self->keys, self->format, merged, total);
+    if (hides_order(&self->format)) cpu_settle_ties(&self->keys, &self->format, merged, total);
     return merged + total * self->format.width;
 }
 
@@ -241,7 +241,7 @@ void cpu_merge_runs(word_array *result, const run_list *found) {
     char *strays = result->words + (keys->length - found->strays) * width;
     if (may_drop_bits(format)) fit_format(format, find_key_span(keys, found, strays));
     format->lossy = encode_strays(keys, found, format, strays);
-    cpu_sort_words(keys, *format, strays, found->strays);
+    cpu_sort_words(keys, format, strays, found->strays);
 
     merger state = {.keys = *keys, .format = *format, .run_count = found->count};
     for (size_t i = 0; i < found->count; i++) state.sources[i] = (source){.run = found->runs[i]};
@@ -261,6 +261,6 @@ void cpu_merge_runs(word_array *result, const run_list *found) {
         if (limit) to = merge_tile(&state, limit - 1, to);
         end = (size_t)(copy_ties(&state, limit, to) - result->words) / width;
         format->lossy = state.format.lossy;
-        if (result->unpacked) cpu_unpack_range(*result, start, end);
+        if (result->unpacked) cpu_unpack_range(result, &keys->team, start, end);
     }
 }

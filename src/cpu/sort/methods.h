@@ -34,10 +34,10 @@ typedef struct run_list {
 // Returns false as soon as there are more runs or strays than allowed.
 bool cpu_find_runs(const segment *self, size_t most_runs, size_t most_strays, run_list *found);
 
-// These three leave sorted words.
+// These three leave sorted words, except that a partition returns false where a direct sort would be faster.
 void cpu_merge_runs(word_array *result, const run_list *found);
 void cpu_sort_directly(word_array *result);
-void cpu_sort_by_partition(word_array *result);
+bool cpu_sort_by_partition(word_array *result);
 
 // The scratch that a partition needs for each thread.
 size_t cpu_partition_scratch_size(void);

@@ -39,19 +39,21 @@ static chunk_tables *tables_of(const partition *self, size_t chunk) {
     return (chunk_tables *)(void *)team_part(self->keys->team, chunk, 1).scratch.bytes;
 }
 
-// The most keys of the sample that share a cell in which keys can differ.
-static size_t fullest_cell(const partition *self, const cell_grid *grid, const uint64_t *sample) {
+// The most keys of the sample that share a cell. Unless `ties_count`, that is one in which some differ.
+static size_t fullest_cell(const partition *self, const cell_grid *grid, const uint64_t *sample,
+                           bool ties_count) {
     uint32_t cells[SAMPLE_LENGTH];
     team_kernels(self->keys->team)->classify(grid, sample, SAMPLE_LENGTH, sizeof *sample, cells);
     size_t most = 0;
     for (size_t first = 0, i = 0; i < SAMPLE_LENGTH; i++) {
         if (cells[i] != cells[first]) first = i;
-        if (!is_one_value(grid, cells[i])) most = max_of(most, i - first + 1);
+        if (ties_count || sample[i] != sample[first]) most = max_of(most, i - first + 1);
     }
     return most;
 }
 
-static void plan_cells(partition *self) {
+// Returns false if a direct sort would be faster.
+static bool plan_cells(partition *self) {
     const key_array *keys = self->keys;
     uint64_t sample[SAMPLE_LENGTH];
     cpu_sample_keys(keys, sample);
@@ -73,12 +75,19 @@ static void plan_cells(partition *self) {
     even.reach = high + min_of(margin, highest - high) - even.low;
     even.shift = (unsigned)max_of(shift_to_fit(even.reach, cell_bits), shift_to_fit(cell_span, 2));
 
+    // On one thread, a few splits set aside keys that lie so dense. But they would shuffle ties with
+    // positions, which a partition leaves in order.
+    const bool may_decline = keys->team.threads == 1 && !self->result->format.position_bits;
+    if (may_decline && fullest_cell(self, &even, sample, true) > SAMPLE_LENGTH / 8) return false;
+
     // Logarithmic cells are slower to find. They pay where even ones leave an eighth of the keys together.
     const cell_grid logarithmic = {.low = densest[0], .logarithmic = true};
-    const size_t fullest = fullest_cell(self, &even, sample);
-    const bool skewed = fullest > SAMPLE_LENGTH / 8 && fullest > 2 * fullest_cell(self, &logarithmic, sample);
+    const size_t fullest = fullest_cell(self, &even, sample, false);
+    const bool skewed =
+        fullest > SAMPLE_LENGTH / 8 && fullest > 2 * fullest_cell(self, &logarithmic, sample, false);
     self->grid = skewed ? logarithmic : even;
     self->cell_count = skewed ? LOGARITHMIC_CELLS : (even.reach >> even.shift) + 1;
+    return true;
 }
 
 typedef struct block {
@@ -187,14 +196,11 @@ static void scatter_stretch(void *context, stretch part) {
 // Unpacks the bucket too, while it is in cache.
 static void finish_bucket(const partition *self, size_t bucket, cpu_team team) {
     const size_t start = self->bucket_starts[bucket], end = self->bucket_starts[bucket + 1];
-    segment part = *self->result->segment;
-    part.keys.team = team;
-    word_array words = *self->result;
-    words.segment = &part;
-    if (!self->holds_one_value[bucket]) {
-        cpu_sort_words(&part.keys, words.format, words.words + start * words.format.width, end - start);
-    }
-    if (words.unpacked) cpu_unpack_range(words, start, end);
+    const word_array *result = self->result;
+    const key_array keys = {self->keys->order, self->keys->bits, self->keys->length, team};
+    if (!self->holds_one_value[bucket])
+        cpu_sort_words(&keys, &result->format, result->words + start * result->format.width, end - start);
+    if (result->unpacked) cpu_unpack_range(result, &team, start, end);
 }
 
 static bool is_overfull(const partition *self, size_t bucket) {
@@ -206,7 +212,7 @@ static void finish_alone(void *context, size_t bucket, size_t thread) {
     if (!is_overfull(self, bucket)) finish_bucket(self, bucket, team_part(self->keys->team, thread, 1));
 }
 
-void cpu_sort_by_partition(word_array *result) {
+bool cpu_sort_by_partition(word_array *result) {
     const key_array *keys = &result->segment->keys;
     const cpu_team team = keys->team;
     partition plan = {.result = result, .keys = keys, .overfull_length = keys->length / team.threads};
@@ -214,15 +220,15 @@ void cpu_sort_by_partition(word_array *result) {
     const size_t cached_length = team.call->tuning->bucket_bytes / result->format.width;
     plan.bucket_length = max_of(min_of(cached_length, plan.overfull_length / BUCKETS_PER_THREAD),
                                 divide_up(keys->length, MAX_BUCKETS / 2));
-    plan_cells(&plan);
-    if (!cpu_for_each_stretch(team, keys->length, count_stretch, &plan)) return;
+    if (!plan_cells(&plan)) return false;
+    if (!cpu_for_each_stretch(team, keys->length, count_stretch, &plan)) return true;
 
     word_span span = EMPTY_SPAN;
     for (size_t chunk = 0; chunk < team.threads; chunk++)
         span = join_spans(span, tables_of(&plan, chunk)->span);
     if (may_drop_bits(&result->format)) fit_format(&result->format, span);
     plan_buckets(&plan);
-    if (!cpu_for_each_stretch(team, keys->length, scatter_stretch, &plan)) return;
+    if (!cpu_for_each_stretch(team, keys->length, scatter_stretch, &plan)) return true;
 
     for (size_t chunk = 0; chunk < team.threads; chunk++)
         result->format.lossy |= tables_of(&plan, chunk)->lossy;
@@ -231,4 +237,5 @@ void cpu_sort_by_partition(word_array *result) {
     for (size_t bucket = 0; bucket < plan.bucket_count; bucket++) {
         if (is_overfull(&plan, bucket)) finish_bucket(&plan, bucket, team);
     }
+    return true;
 }

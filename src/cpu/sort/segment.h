@@ -12,10 +12,17 @@ typedef struct segment {
     char *buffer;        // cpu_buffer_width bytes an element
 } segment;
 
-static inline segment segment_of(const sort_job *job, size_t in, size_t out, size_t length, cpu_team team,
-                                 char *buffer) {
-    const key_array keys = {&job->order, (const char *)job->keys + in * job->order.width, length, team};
-    return (segment){.job = job, .keys = keys, .in = in, .out = out, .buffer = buffer};
+// A segment of this team that has no place yet.
+static inline segment segment_for(const sort_job *job, cpu_team team, char *buffer) {
+    return (segment){.job = job, .keys = {.order = &job->order, .team = team}, .buffer = buffer};
+}
+
+static inline const segment *segment_at(segment *self, size_t in, size_t out, size_t length) {
+    self->in = in;
+    self->out = out;
+    self->keys.bits = (const char *)self->job->keys + in * self->job->order.width;
+    self->keys.length = length;
+    return self;
 }
 
 // Where the sorted order is written down: entry i is first_index plus the position that goes to place i.

@@ -24,10 +24,9 @@ static void sort_rows(const plan *self, cpu_team team, size_t slot, size_t first
     const sort_job *job = self->job;
     char *buffer = self->buffer + slot * job->length * self->buffer_width;
     if (job->inner > 1) cpu_sort_inner_rows(&self->stage, slot, first, end, team, buffer);
+    segment row = segment_for(job, team, buffer);
     for (size_t i = first; job->inner == 1 && i < end && !team.call->stopped; i++) {
-        const segment row =
-            segment_of(job, i * job->in_stride, i * job->out_stride, job->length, team, buffer);
-        cpu_sort_segment(&row);
+        cpu_sort_segment(segment_at(&row, i * job->in_stride, i * job->out_stride, job->length));
     }
 }
 
@@ -57,13 +56,17 @@ static size_t offset_at(const sort_job *job, size_t i) {
     return element_load(job->offsets, i, job->offset_width);
 }
 
-static void run_on_range(const plan *self, size_t start, size_t end, cpu_team team, char *buffer,
-                         bool sorts) {
-    if (start == end || team.call->stopped) return;
-    segment range = segment_of(self->job, start, start, end - start, team_for(team, end - start), buffer);
-    if (self->job->indices_out) range.first_index = start;
-    sorts ? cpu_sort_segment(&range) : cpu_move_all(&range, false);
+static void run_on_range(segment *range, size_t start, size_t end, void (*run)(const segment *)) {
+    range->first_index = range->job->indices_out ? start : 0;
+    if (start < end && !range->keys.team.call->stopped) run(segment_at(range, start, start, end - start));
 }
+
+static void run_together(const plan *self, size_t start, size_t end, void (*run)(const segment *)) {
+    segment range = segment_for(self->job, team_for(self->team, end - start), self->buffer);
+    run_on_range(&range, start, end, run);
+}
+
+static void keep_in_place(const segment *range) { cpu_move_all(range, false); }
 
 // A batch is the segments that start in one range of elements. They take turns in the part of the buffer that
 // lies at their own elements.
@@ -72,11 +75,11 @@ static void sort_ragged_batch(void *context, size_t batch, size_t thread) {
     const sort_job *job = self->job;
     const size_t from = offset_at(job, 0) + batch * self->batch;
     size_t i = lower_bound(job->offsets, job->segments, job->offset_width, from);
-    char *buffer = self->buffer + offset_at(job, i) * self->buffer_width;
+    segment range = segment_for(job, team_part(self->team, thread, 1),
+                                self->buffer + offset_at(job, i) * self->buffer_width);
     for (; i < job->segments && offset_at(job, i) < from + self->batch; i++) {
         const size_t start = offset_at(job, i), end = offset_at(job, i + 1);
-        if (end - start < self->team_length)
-            run_on_range(self, start, end, team_part(self->team, thread, 1), buffer, true);
+        if (end - start < self->team_length) run_on_range(&range, start, end, cpu_sort_segment);
     }
 }
 
@@ -84,8 +87,8 @@ static void sort_all_ragged(plan *self) {
     const sort_job *job = self->job;
     const size_t first = job->segments ? offset_at(job, 0) : 0;
     const size_t last = job->segments ? offset_at(job, job->segments) : 0;
-    run_on_range(self, 0, first, self->team, NULL, false);
-    run_on_range(self, last, job->length, self->team, NULL, false);
+    run_together(self, 0, first, keep_in_place);
+    run_together(self, last, job->length, keep_in_place);
 
     const cpu_team team = team_for(self->team, last - first);
     const size_t keys_per_thread = team.call->tuning->keys_per_thread;
@@ -94,7 +97,7 @@ static void sort_all_ragged(plan *self) {
     cpu_team_run(team, divide_up(last - first, self->batch), sort_ragged_batch, self);
     for (size_t i = 0; i < job->segments; i++) {
         const size_t start = offset_at(job, i), end = offset_at(job, i + 1);
-        if (end - start >= self->team_length) run_on_range(self, start, end, team, self->buffer, true);
+        if (end - start >= self->team_length) run_together(self, start, end, cpu_sort_segment);
     }
 }
 

@@ -20,27 +20,29 @@ static bool narrows_in_place(const word_array *self) {
 
 bool cpu_unpacks_early(const word_array *self) { return !spares_input(self) && !narrows_in_place(self); }
 
-static void unpack_stretch(void *context, stretch part) {
-    const word_array *self = context;
-    const key_array *keys = &self->segment->keys;
-    const cpu_kernels *kernels = team_kernels(keys->team);
-    const bool decodes = yields_keys(self);
-    for (size_t start = part.start; start < part.end; start += BLOCK_LENGTH) {
-        const size_t count = min_of(BLOCK_LENGTH, part.end - start);
+typedef struct unpacking {
+    const word_array *words;
+    size_t first;
+} unpacking;
+
+SPECIALIZED void unpack_stretch(void *context, stretch part) {
+    const word_array *self = ((const unpacking *)context)->words;
+    const cpu_kernels *kernels = team_kernels(self->segment->keys.team);
+    const size_t first = ((const unpacking *)context)->first, end = first + part.end;
+    for (size_t start = first + part.start; start < end; start += BLOCK_LENGTH) {
+        const size_t count = min_of(BLOCK_LENGTH, end - start);
         const char *words = self->words + start * self->format.width;
-        if (decodes)
-            kernels->decode(&self->format, words, count, self->keys_out + start * keys->order->width);
+        if (yields_keys(self))
+            kernels->decode(&self->format, words, count, self->keys_out + start * self->format.order->width);
         if (!self->format.position_bits) continue;
         kernels->extract_indices(&self->format, words, count, self->segment->first_index,
                                  self->order.entries + start * self->order.width, self->order.width);
     }
 }
 
-void cpu_unpack_range(word_array self, size_t start, size_t end) {
-    self.words += start * self.format.width;
-    if (self.keys_out) self.keys_out += start * self.format.order->width;
-    if (self.format.position_bits) self.order.entries += start * self.order.width;
-    cpu_for_each_stretch(team_for(self.segment->keys.team, end - start), end - start, unpack_stretch, &self);
+void cpu_unpack_range(const word_array *self, const cpu_team *team, size_t start, size_t end) {
+    cpu_for_each_stretch(team_for(*team, end - start), end - start, unpack_stretch,
+                         &(unpacking){self, start});
 }
 
 // Copies the zeros and the NaNs from the input, in its order, to their places among the decoded keys.
@@ -98,17 +100,17 @@ static void restore_lossy_keys(const key_array *keys, char *decoded) {
     cpu_for_each_stretch(keys->team, keys->length, restore_stretch, &self);
 }
 
-void cpu_unpack(const word_array *self) {
+void cpu_unpack(word_array *self) {
     const key_array *keys = &self->segment->keys;
-    word_array staged = *self;
-    if (spares_input(self)) staged.keys_out = self->segment->buffer;
+    char *keys_out = self->keys_out;
+    if (spares_input(self)) self->keys_out = self->segment->buffer;
 
     // Narrowed entries from place n to 2n overwrite only words before place n, so threads work in such waves.
     const size_t first_wave = narrows_in_place(self) && keys->team.threads > 1 ? 1 : keys->length;
     for (size_t start = 0, end = first_wave; !self->unpacked && start < keys->length; start = end, end *= 2) {
-        cpu_unpack_range(staged, start, min_of(end, keys->length));
+        cpu_unpack_range(self, &keys->team, start, min_of(end, keys->length));
     }
     if (!restores_keys(self) || keys->team.call->stopped) return;
-    restore_lossy_keys(keys, staged.keys_out);
-    cpu_copy(self->segment, self->keys_out, staged.keys_out, keys->order->width);
+    restore_lossy_keys(keys, self->keys_out);
+    cpu_copy(self->segment, keys_out, self->keys_out, keys->order->width);
 }

@@ -59,9 +59,13 @@ static void sort_piece(void *pieces, size_t which, size_t thread) {
 }
 
 // Recurses through the ties, taking at each level as many bits of the keys as a word has room for.
-void cpu_sort_words(const key_array *keys, word_format format, char *words, size_t count) {
-    sort_piece(&(piece){words, count, format.width, keys->team, bit_length(count)}, 0, 0);
-    if (hides_order(&format)) cpu_settle_ties(keys, format, words, count);
+void cpu_sort_words(const key_array *keys, const word_format *format, char *words, size_t count) {
+    if (count <= FEWEST_SPLIT_WORDS) {
+        team_kernels(keys->team)->sort(words, count, format->width, keys->team.scratch);
+    } else {
+        sort_piece(&(piece){words, count, format->width, keys->team, bit_length(count)}, 0, 0);
+    }
+    if (hides_order(format)) cpu_settle_ties(keys, format, words, count);
 }
 
 // The bits of word i's key. Prefetches that of a later one among the `count` words.
@@ -93,9 +97,9 @@ static void encode_stretch_again(void *context, stretch part) {
     }
 }
 
-void cpu_encode_again(const key_array *keys, word_format format, char *words, size_t count) {
+void cpu_encode_again(const key_array *keys, const word_format *format, char *words, size_t count) {
     cpu_for_each_stretch(team_for(keys->team, count), count, encode_stretch_again,
-                         &(recoding){keys, format, words});
+                         &(recoding){keys, *format, words});
 }
 
 // A word that ties with the next though their keys differ, or `count`. Most ties are between equal keys, and
@@ -123,14 +127,14 @@ SPECIALIZED size_t find_false_tie(const key_array *keys, unsigned position_bits,
 
 // Each range of ties is encoded again from the next bits of its keys. The bits that it shares fall off the
 // top.
-void cpu_settle_ties(const key_array *keys, word_format format, char *words, size_t count) {
-    const unsigned bits = format.position_bits;
-    word_format next = format;
-    next.dropped_bits -= (unsigned)min_of(format.dropped_bits, 64 - bits);
+void cpu_settle_ties(const key_array *keys, const word_format *format, char *words, size_t count) {
+    const unsigned bits = format->position_bits;
+    word_format next = *format;
+    next.dropped_bits -= (unsigned)min_of(format->dropped_bits, 64 - bits);
     for (size_t end = 0; !cpu_stops(keys->team.call, LONGEST_STRIDE);) {
         const size_t settled = end;
         const char *rest = words + end * 8;
-        if (!format.dropped_bits) {
+        if (!format->dropped_bits) {
             end += team_kernels(keys->team)->find_tie(rest, count - end, bits);
         } else {
             end += keys->order->width == 4 ? find_false_tie(keys, bits, rest, count - end, 4)
@@ -143,7 +147,7 @@ void cpu_settle_ties(const key_array *keys, word_format format, char *words, siz
         while (end + LONGEST_STRIDE < count && element_load(words, end + LONGEST_STRIDE, 8) >> bits == shared)
             end += LONGEST_STRIDE;
         while (end < count && element_load(words, end, 8) >> bits == shared) end++;
-        if (format.dropped_bits) cpu_encode_again(keys, next, words + start * 8, end - start);
-        cpu_sort_words(keys, next, words + start * 8, end - start);
+        if (format->dropped_bits) cpu_encode_again(keys, &next, words + start * 8, end - start);
+        cpu_sort_words(keys, &next, words + start * 8, end - start);
     }
 }

@@ -32,21 +32,21 @@ static inline bool yields_keys(const word_array *self) {
 }
 
 // Overwrites `count` 8-byte words with those that `format` gives the keys at their positions.
-void cpu_encode_again(const key_array *keys, word_format format, char *words, size_t count);
+void cpu_encode_again(const key_array *keys, const word_format *format, char *words, size_t count);
 
 // Sorts words by their keys, dropped bits included, and by position, with the team of `keys`. Where the
 // format hides order, only the positions in the words mean anything afterwards.
-void cpu_sort_words(const key_array *keys, word_format format, char *words, size_t count);
+void cpu_sort_words(const key_array *keys, const word_format *format, char *words, size_t count);
 
 // The same for 8-byte words with positions that are sorted already: wholly if the format drops bits, else by
 // the bits above the positions.
-void cpu_settle_ties(const key_array *keys, word_format format, char *words, size_t count);
+void cpu_settle_ties(const key_array *keys, const word_format *format, char *words, size_t count);
 
 // Whether a method may unpack ranges in any order, once it has encoded all keys.
 bool cpu_unpacks_early(const word_array *self);
 
-// Turns sorted words into keys and entries of the permutation, with the segment's team.
-void cpu_unpack_range(word_array self, size_t start, size_t end);
+// Turns sorted words into keys and entries of the permutation.
+void cpu_unpack_range(const word_array *self, const cpu_team *team, size_t start, size_t end);
 
 // Does all of that which the method has left undone.
-void cpu_unpack(const word_array *self);
+void cpu_unpack(word_array *self);

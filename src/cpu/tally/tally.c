@@ -72,17 +72,24 @@ bool cpu_tally_range(tally *self, const key_array *keys, uint64_t low, size_t va
     return cpu_recount(self);
 }
 
-// Chao's estimate, from the values that a sample shows once and twice. It is too low if many are rare.
-static size_t estimate_values(const key_array *keys) {
-    uint64_t sample[SAMPLE_LENGTH];
-    cpu_sample_keys(keys, sample);
-    size_t seen = 0, once = 0, twice = 0;
-    for (size_t start = 0, end = 1; start < SAMPLE_LENGTH; start = end++, seen++) {
-        while (end < SAMPLE_LENGTH && sample[end] == sample[start]) end++;
-        once += end - start == 1;
-        twice += end - start == 2;
+// Shows the dictionary ever longer prefixes of the keys, up to a few keys for each word that it can take. It
+// foresees that their values go on growing as they did in the last doubling.
+static bool foresees_few_values(tally *self) {
+    enum { KEYS_PER_WORD = 4, TELLING_LENGTH = 2048 };  // at that length, keys that fit repeat 3% of the time
+    const size_t capacity = self->dictionary.capacity, block = min_of(capacity, BLOCK_LENGTH);
+    size_t read = 0, before = 1, values = 1;
+    while (read < KEYS_PER_WORD * capacity) {
+        for (const size_t end = max_of(2 * read, block); read < end; read += block) {
+            uint32_t slots[BLOCK_LENGTH];
+            cpu_find_slots(self, read, block, slots);
+        }
+        before = values;
+        values = self->dictionary.used;
+        if (is_full(self) || (read >= TELLING_LENGTH && values > read - read / 64)) return false;
     }
-    return seen + once * once / (2 * twice + 2);
+    size_t foreseen = values;
+    for (; read < self->keys.length && foreseen <= capacity; read *= 2) foreseen = foreseen * values / before;
+    return foreseen <= capacity;
 }
 
 static bool tally_by_dictionary(tally *self, const key_array *keys, size_t most_values, cpu_scratch memory) {
@@ -90,7 +97,7 @@ static bool tally_by_dictionary(tally *self, const key_array *keys, size_t most_
         ENTRIES_PER_LISTED_VALUE * sizeof(uint16_t) + (2 + keys->team.threads) * sizeof(uint64_t);
     most_values = min_of(min_of(most_values, MOST_LISTED_VALUES), keys->length / KEYS_PER_LISTED_VALUE);
     const size_t capacity = min_of(most_values, memory.size / value_size) / 8 * 8;
-    if (estimate_values(keys) > capacity) return false;
+    if (capacity == 0) return false;
 
     const unsigned bits = bit_length(capacity * ENTRIES_PER_LISTED_VALUE / 2);
     uint64_t *words = (uint64_t *)(void *)memory.bytes, *listed = words + capacity;
@@ -99,7 +106,7 @@ static bool tally_by_dictionary(tally *self, const key_array *keys, size_t most_
     void *table = memset(tally_counters(self, keys->team.threads), 0, sizeof(uint16_t) << bits);
     self->dictionary = (dictionary){table, 64 - bits, words, capacity, 1};
     words[0] = listed[self->values++] = ordered_at(keys, 0);
-    if (!cpu_recount(self)) return false;
+    if (!foresees_few_values(self) || !cpu_recount(self)) return false;
 
     for (size_t entry = 0; entry >> bits == 0; entry++) {
         const uint16_t number = self->dictionary.table[entry];

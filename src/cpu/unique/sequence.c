@@ -46,8 +46,14 @@ static void mark_heads(const emitter *self, size_t start, size_t count, uint8_t 
     const key_rows *rows = &self->elements.rows;
     const key_array keys = {&rows->first.order, rows->first.keys, rows->count, self->team};
     const size_t opens = start == 0;  // the first element has none before it
-    WORD_BLOCK(words);
     const bool dense = is_dense_array(rows) && !self->elements.heads;
+    if (dense && !opens && self->job->grouping == LANESORT_GROUPING_DISTINCT &&
+        !is_head(&self->elements, start, self->job->nans_apart) &&
+        ordered_at(&keys, start) == ordered_at(&keys, start + count - 1)) {
+        memset(marks, 0, count);  // the keys are sorted, so those between tie too
+        return;
+    }
+    WORD_BLOCK(words);
     const bool lossy = dense && encode_bare(&keys, start + opens - 1, count + 1 - opens, words);
     if (!dense || (lossy && self->job->nans_apart)) {
         for (size_t i = 0; i < count; i++)
