@@ -15,14 +15,16 @@ platform=linux-${machine/x86_64/64}
 if [[ ! -x $tools/bin/abi3audit ]]; then
     "${CONDA:-micromamba}" create --quiet --yes --prefix "$tools" --override-channels --channel conda-forge \
         cuda-nvcc-impl=12.8 "gxx_impl_$platform=13" "sysroot_$platform=2.28" python=3.13 pip
+    # This compiler would have every binary search its folder for libraries.
+    sed -i 's/%{!static:-rpath [^}]*}//' "$tools"/lib/gcc/*/*/specs
     "$tools/bin/python" -m pip install --quiet --root-user-action=ignore build patchelf auditwheel abi3audit
 fi
 
 export PATH=$tools/bin:$PATH CC=$machine-conda-linux-gnu-gcc CXX=$machine-conda-linux-gnu-g++
 export NVCC_CCBIN=$CXX CUDAToolkit_ROOT=$tools
-# An option given to this script overrides these. conda's compiler adds its own folder to each binary's search path.
-export SKBUILD_CMAKE_DEFINE="LANESORT_CUDA_ARCHITECTURES=all;CMAKE_INSTALL_REMOVE_ENVIRONMENT_RPATH=ON"
-unset CFLAGS CXXFLAGS LDFLAGS
+export SKBUILD_CMAKE_DEFINE=LANESORT_CUDA_ARCHITECTURES=all # An option given to this script overrides it.
+# The command needs a newer libstdc++ than the platform promises.
+export CFLAGS='' CXXFLAGS='' LDFLAGS='-static-libstdc++ -static-libgcc'
 
 rm -rf "$folder/plain" "$folder/dist"
 python -m build --outdir "$folder/plain" "${@:2}" "$source"

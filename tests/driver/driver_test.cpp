@@ -72,10 +72,17 @@ TEST_CASE_FIXTURE(Mocked, "stub") {
     check_no_gpu_to_use(LANESORT_NO_GPU, "stub");
 }
 
+constexpr bool BUILT_WITH_CUDA_12 = CUDA_VERSION / 1000 == 12;
+
 TEST_CASE_FIXTURE(Mocked, "too_old") {
-    mock->driver_version = 11080;
-    check_no_gpu_to_use(LANESORT_DRIVER_TOO_OLD, "CUDA 11.8");
+    mock->driver_version = BUILT_WITH_CUDA_12 ? 12030 : 12090;
+    check_no_gpu_to_use(LANESORT_DRIVER_TOO_OLD, BUILT_WITH_CUDA_12 ? "CUDA 12.3" : "CUDA 12.9");
     CHECK(mock->inits == 0);
+}
+
+TEST_CASE_FIXTURE(Mocked, "oldest_driver") {
+    mock->driver_version = BUILT_WITH_CUDA_12 ? 12040 : CUDA_VERSION / 1000 * 1000;
+    CHECK(sort_on(0, nullptr) == LANESORT_OK);
 }
 
 TEST_CASE_FIXTURE(Mocked, "lacks_function") {
@@ -119,7 +126,7 @@ TEST_CASE_FIXTURE(Mocked, "no_code") {
     mock->load_result = CUDA_ERROR_NO_BINARY_FOR_GPU;
     CHECK_FAILS(sort_on(0, nullptr), LANESORT_UNSUPPORTED_GPU, "compute capability 7.0");
     mock->load_result = CUDA_ERROR_UNSUPPORTED_PTX_VERSION;
-    CHECK(sort_on(0, nullptr) == LANESORT_DRIVER_TOO_OLD);
+    CHECK_FAILS(sort_on(0, nullptr), LANESORT_DRIVER_TOO_OLD, "only PTX");
     mock->load_result = CUDA_ERROR_OUT_OF_MEMORY;
     CHECK(sort_on(0, nullptr) == LANESORT_OUT_OF_MEMORY);
     CHECK(mock->libraries == 0);
