@@ -3,6 +3,7 @@
 #   LANESORT_HAS_CUDA        whether there is one; if so, also the rest
 #   LANESORT_NVCC            the compiler, and LANESORT_NVCC_VERSION
 #   LANESORT_CUDA_INCLUDE    the folder of cuda.h
+#   LANESORT_HEADER_FLAGS    what lets nvcc read this machine's system headers
 #   CUDA::cudart_static      the runtime, for tests, examples and benchmarks
 #   driver_version, cards    this machine's, or empty
 
@@ -65,14 +66,19 @@ if(NOT LANESORT_NVCC_VERSION VERSION_GREATER_EQUAL oldest_nvcc)
                         "(docs/install.md shows how to get one), or LANESORT_CUDA=OFF for a build without GPU code.")
 endif()
 
+# The host's compiler only preprocesses kernels, so one that is newer than nvcc knows is worth a try. With GNU
+# extensions, glibc 2.41 and later declare sinpi and rsqrt in a way that clashes with CUDA's headers.
+set(LANESORT_HEADER_FLAGS -allow-unsupported-compiler -U_GNU_SOURCE -D_DEFAULT_SOURCE)
+
 # Every packaging of the toolkit has its own layout, so nvcc is asked which cuda.h it would include.
 set(probe ${PROJECT_BINARY_DIR}/CMakeFiles/include_cuda.cu)
 file(WRITE ${probe} "#include <cuda.h>\n")
-execute_process(COMMAND ${LANESORT_NVCC} -M -arch=sm_75 -allow-unsupported-compiler ${probe}
+execute_process(COMMAND ${LANESORT_NVCC} -ptx -arch=sm_75 ${LANESORT_HEADER_FLAGS} ${probe} -o ${probe}.ptx
+                        -MD -MF /dev/stdout
                 RESULT_VARIABLE status OUTPUT_VARIABLE headers ERROR_VARIABLE errors)
 if(NOT status EQUAL 0 OR NOT headers MATCHES "\n *([^\n]+)/cuda\\.h")
-    message(FATAL_ERROR "${LANESORT_NVCC} cannot preprocess cuda.h. It needs the toolkit's headers, and g++ on the "
-                        "PATH or another C++ compiler named in NVCC_CCBIN.\n${errors}")
+    message(FATAL_ERROR "${LANESORT_NVCC} cannot compile with cuda.h. It needs the toolkit's headers and a g++ that "
+                        "is not too new for it. The variable NVCC_CCBIN names another g++.\n${errors}")
 endif()
 string(REPLACE "\\ " " " folder "${CMAKE_MATCH_1}")
 file(REAL_PATH ${folder} LANESORT_CUDA_INCLUDE)

@@ -1,8 +1,7 @@
 # Compiles each kernel of kernel_list.h to a fatbin of its own, and wraps it in a C file. LANESORT_KERNEL_IMAGES
 # lists those files.
 
-# The host's compiler only preprocesses here, so one that is newer than nvcc knows does no harm.
-set(kernel_flags ${LANESORT_NVCC_FLAGS} -Xfatbin=-compress-all -Xptxas=-v -allow-unsupported-compiler
+set(kernel_flags ${LANESORT_NVCC_FLAGS} -Xfatbin=-compress-all -Xptxas=-v ${LANESORT_HEADER_FLAGS}
     -I${PROJECT_SOURCE_DIR}/src -I${PROJECT_SOURCE_DIR}/include)
 if(LANESORT_LINEINFO)
     list(APPEND kernel_flags -lineinfo)

@@ -28,7 +28,7 @@ NVCC = """#!/bin/sh
 case $1 in
 --version) echo "Cuda compilation tools, release {version}, V{version}.1" ;;
 --list-gpu-code) printf 'sm_%s\\n' {codes} ;;
--M) printf 'x.o : x.cu \\\\\\n    %s/include/cuda.h\\n' "{root}" ;;
+-ptx) printf 'x.o : x.cu \\\\\\n    %s/include/cuda.h\\n' "{root}" ;;
 esac
 """
 CODES = {
