@@ -31,7 +31,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     on_gpu = config.getoption("--gpu")
-    config.addinivalue_line("markers", "gpu: runs only with --gpu")
+    config.addinivalue_line("markers", "inductor: compiles for up to a minute, and runs only with --gpu")
     needed = ["torch", "jax", "expecttest", "cupy"] if on_gpu else []
     if config.getoption("--no-skips"):
         needed += ["torch", "jax", "expecttest", "pandas", "pyarrow", "polars"]
@@ -50,7 +50,7 @@ def pytest_ignore_collect(collection_path, config):
 
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--gpu"):
-        items[:] = [item for item in items if not item.get_closest_marker("gpu")]
+        items[:] = [item for item in items if not item.get_closest_marker("inductor")]
 
 
 @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -56,7 +56,23 @@ def test_a_saved_program_loads_and_runs(device, module):
     assert_same(torch.export.load(file).module()(x), Current()(x))
 
 
-@pytest.mark.gpu
+@pytest.mark.inductor
+def test_inductor(device):
+    def everything(x):
+        strided = (2 * x).T
+        direct = *Current().forward(x), *lanesort.torch.sort(strided, 0), lanesort.torch.unique(x.long())
+        # The rows are longer than those for which Inductor writes its own sort.
+        return *direct, *x.sort(), *x.topk(3)
+
+    x = scores(device, 0)
+    with lanesort.torch.enable(devices=device):
+        lanesort.torch.stats(reset=True)
+        results = torch.compile(everything, fullgraph=True)(x)
+        assert lanesort.torch.stats().served >= 5
+        assert_same(results, everything(x))
+
+
+@pytest.mark.inductor
 def test_an_aotinductor_package(device, tmp_path):
     program = torch.export.export(Both(), (scores(device, 0),))
     package = torch._inductor.aoti_compile_and_package(program, package_path=str(tmp_path / "both.pt2"))

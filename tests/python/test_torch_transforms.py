@@ -43,11 +43,10 @@ def test_vmap(served, device, dtype):
 
 
 @pytest.fixture
-def compiled(device):
-    """Inductor takes long to start on the CPU, so there the graphs are traced but not lowered."""
+def compiled():
+    """Inductor takes long, so these graphs are traced but not lowered. test_torch_export.py lowers two."""
     torch.compiler.reset()
-    backend = "inductor" if device == "cuda" else "aot_eager"
-    return lambda function: torch.compile(function, fullgraph=True, backend=backend)
+    return lambda function: torch.compile(function, fullgraph=True, backend="aot_eager")
 
 
 def test_compile(served, device, compiled):
@@ -56,7 +55,7 @@ def test_compile(served, device, compiled):
         return values[:, 0], indices[:, 0], served.argsort(keys)[:, -1]
 
     function = compiled(top)
-    # Longer than the rows for which Inductor writes its own sort. The second length makes it dynamic.
+    # The second length makes it dynamic.
     for length, needs_gradient in [(600, False), (700, False), (700, True)]:
         x = distinct(device, 2, length).requires_grad_(needs_gradient)
         lanesort.torch.stats(reset=True)
