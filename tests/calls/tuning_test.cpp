@@ -5,10 +5,11 @@
 #include "support/test.h"
 
 extern "C" {
+#include "gpu/marks/params.h"
 #include "gpu/runtime/tuning.h"
 #include "gpu/sort/partition/params.h"
+#include "gpu/sort/passes/params.h"
 #include "gpu/top_k/networks/params.h"
-#include "gpu/unique/params.h"
 }
 
 namespace {
