@@ -17,9 +17,8 @@ const gpu_tuning TUNING_163K = {
 #include "gpu/runtime/tuning_fields.h"
     .name = "163k",
     .block_shared = 163 << 10,
-    .pass_shared = 81 << 10,  // two blocks share a multiprocessor's 164 KB
-    .finish_shared = 81 << 10,
-    .gather_threads = 256,  // so that three fit
+    .pass_shared = 65 << 10,    // two such blocks leave 60 KB of L1
+    .finish_shared = 81 << 10,  // and two of these fill a multiprocessor's 164 KB
     .tally_cache_bits = 13,
 };
 
@@ -28,12 +27,13 @@ const gpu_tuning TUNING_99K = {
 #include "gpu/runtime/tuning_fields.h"
     .name = "99k",
     .block_shared = 99 << 10,
+    .pass_shared = 49 << 10,  // two blocks fill a multiprocessor's 100 KB, and mostly beat one large one
     .finish_shared = 99 << 10,
-    .gather_threads = 256,
-    .replica_bits = 3,
+    .replica_bits = 3,      // leaves a pass over 32-bit keys a thread for every digit
+    .finish_threads = 480,  // the most for which two blocks of 32-bit keys alone fit
+    .slack_percent = 290,   // two levels then reach 2^27 items of 12 bytes
     .tally_cache_bits = 13,
-    .top_k_shared = 36 << 10,  // two blocks share a multiprocessor's 100 KB
-    .top_k_sieve_samples = 4096,
+    .top_k_shared = 65 << 10,  // the least that serves k = 4096
 };
 
 // sm_75, such as the T4. These values fit its limits, and have not been swept.

@@ -13,8 +13,8 @@ TUNING_FIELD(block_shared, 227 << 10)
 // For a pass, and a finish's first choice. Shared memory is taken from L1, where each load in flight holds a
 // line, so a tile that just fits can be slower than a smaller one. Two such blocks leave 60 KB of L1.
 TUNING_FIELD(pass_shared, 97 << 10)
-// A finish's second choice, and the limit for ragged segments. Two such blocks still share a multiprocessor,
-// so one sorts while the other loads. It lies between the two sizes above.
+// The second choice of both, where it saves a level, and the limit for ragged segments. Two such blocks still
+// share a multiprocessor, so one sorts while the other loads. It lies between the two sizes above.
 TUNING_FIELD(finish_shared, 113 << 10)
 
 // ---- Grids ----

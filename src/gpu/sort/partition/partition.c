@@ -52,10 +52,10 @@ static block_shape lay_out_pass(partition_params *params, const gpu_plan *plan, 
     return shape;
 }
 
-static uint32_t choose_pass_threads(const gpu_plan *plan, const pass_context *passes) {
+static uint32_t choose_pass_threads(const gpu_plan *plan, const pass_context *passes, uint64_t pass_shared) {
     uint32_t threads = (uint32_t)plan->tuning->partition_threads;
     partition_params unused;
-    while (lay_out_pass(&unused, plan, passes, threads, true).shared_size > plan->tuning->pass_shared)
+    while (lay_out_pass(&unused, plan, passes, threads, true).shared_size > pass_shared)
         threads -= WARP_THREADS;
     const bool leaves_gpu_idle =
         items_in(passes) < plan->queue->limits.multiprocessors * pass_tile_length(passes, threads);
@@ -102,10 +102,10 @@ static bool choose_finish(const gpu_plan *plan, const pass_context *passes, part
 
 // Chooses the fewest levels. A small sort takes its samples in smaller clumps, and if twice as many samples,
 // drawn singly, let one level suffice, it takes those.
-static partition_shape choose_shape(const gpu_plan *plan, const pass_context *passes) {
+static partition_shape shape_within(const gpu_plan *plan, const pass_context *passes, uint64_t pass_shared) {
     const gpu_tuning *tuning = plan->tuning;
     const bool few_samples = items_in(passes) < tuning->clump_min;
-    partition_shape shape = {.pass_threads = choose_pass_threads(plan, passes),
+    partition_shape shape = {.pass_threads = choose_pass_threads(plan, passes, pass_shared),
                              .slack_percent = (uint32_t)tuning->slack_percent,
                              .samples_per_digit = (uint32_t)tuning->samples_per_digit,
                              .clump_bits = few_samples ? CLUMP_BITS - 1 : CLUMP_BITS};
@@ -123,6 +123,15 @@ static partition_shape choose_shape(const gpu_plan *plan, const pass_context *pa
         if (few_samples && fits && shape.levels == 1 && choose_finish(plan, passes, &tight)) return tight;
     }
     return (partition_shape){0};
+}
+
+// Wide items can leave a pass too few threads for all its digits. It then takes a larger block where that
+// saves a level.
+static partition_shape choose_shape(const gpu_plan *plan, const pass_context *passes) {
+    const partition_shape small = shape_within(plan, passes, plan->tuning->pass_shared);
+    if (small.max_digits == plan->tuning->max_digits || passes->roots.spans) return small;
+    const partition_shape large = shape_within(plan, passes, plan->tuning->finish_shared);
+    return large.levels < small.levels || !small.levels ? large : small;
 }
 
 bool partition_suits(const gpu_plan *plan, const pass_context *passes) {
