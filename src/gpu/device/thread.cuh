@@ -8,7 +8,10 @@
 
 DEVICE uint32_t lane_id() { return opaque(threadIdx.x) % WARP_THREADS; }
 DEVICE uint32_t warp_id() { return opaque(threadIdx.x) / WARP_THREADS; }
-DEVICE uint32_t block_warps() { return blockDim.x / WARP_THREADS; }
+// From sm_100 on, what follows from the block's size would otherwise be kept through a kernel, and spill.
+DEVICE uint32_t block_warps() {
+    return (ARCHITECTURE >= 100 ? opaque(blockDim.x) : blockDim.x) / WARP_THREADS;
+}
 
 DEVICE bool is_wanted(const uint32_t *wanted) { return !wanted || *wanted; }
 

@@ -45,6 +45,8 @@ struct Sieve {
         const Part<Bits> own = part(number, params.part_length);
         const uint32_t tile = own.tile_slots();
         Bound<Bits> &shared_bound = *shared_at<Bound<Bits>>(params.shared.bound);
+        // Otherwise the bound's windows are worked out before the callers' loops, and spill.
+        if constexpr (ARCHITECTURE != 90 && sizeof(Bits) == 4) below = opaque(below);
         if (threadIdx.x == 0) shared_bound.set(params.arrays.order, below);
         __syncthreads();
         KEEP_ROLLED for (uint32_t start = 0; start < own.end_slot(); start += tile) {

@@ -133,7 +133,9 @@ DEVICE uint32_t pack_by_map(const PackedSort<Bits, Shape> &sort, Packed &packed,
                   [&](Bits ordered) { return static_cast<uint32_t>(distance_of(ordered) >> shift); });
         return static_cast<uint32_t>(range.greatest_distance() >> shift);
     }
-    const uint32_t bits = lesser(sort.coarse_bits(), 23u);  // what a float resolves
+    uint32_t bits = lesser(sort.coarse_bits(), 23u);  // what a float resolves
+    // Otherwise the scales of all maps are worked out before the loop over maps, and spill.
+    if constexpr (ARCHITECTURE != 90) bits = opaque(bits);
     if constexpr (Shape::single) {
         if (map == CoarseMap::ENDS_APART) return map_ends_apart(sort, packed, bits);
     }
