@@ -35,6 +35,21 @@ static inline bool encode_bare(const key_array *keys, size_t start, size_t count
     return encode_range(keys, &format, start, count, words);
 }
 
+// Counts the cells of the block of keys from `start` on, of which `one_cell` says that all are the same. It
+// fetches a later block meanwhile, so that the memory works while the counters do.
+static inline void count_cells(const key_array *keys, size_t start, size_t count, const uint32_t *cells,
+                               bool one_cell, size_t *counters) {
+    const size_t width = keys->order->width;
+    const char *later = key_at(keys, start + 2 * (size_t)BLOCK_LENGTH);
+    size_t i = one_cell ? count : 0;
+    counters[cells[0]] += i;
+    for (; i + 8 <= count; i += 8) {
+        __builtin_prefetch(later + i * width);
+        for (size_t j = 0; j < 8; j++) counters[cells[i + j]]++;
+    }
+    for (; i < count; i++) counters[cells[i]]++;
+}
+
 // Writes the ordered bits of SAMPLE_LENGTH keys from all over the array, ascending.
 void cpu_sample_keys(const key_array *keys, uint64_t *sample);
 

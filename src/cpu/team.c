@@ -23,7 +23,8 @@ bool cpu_stops(cpu_call *call, size_t work) {
     const uint64_t now = (uint64_t)clock.tv_sec * 1000000000 + (uint64_t)clock.tv_nsec;
     if (now < call->next_question) return false;
     call->next_question = now + call->tuning->question_interval;
-    return call->stopped = exec->interrupted(exec->interrupt_context);
+    if (exec->interrupted(exec->interrupt_context)) call->stopped = true;
+    return call->stopped;
 }
 
 size_t cpu_most_threads(const cpu_call *call, size_t keys) {

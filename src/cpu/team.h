@@ -55,7 +55,8 @@ static inline cpu_team team_part(cpu_team team, size_t first, size_t threads) {
 // As much of the team as `keys` keys are worth.
 static inline cpu_team team_for(cpu_team team, size_t keys) {
     const size_t least = team.call->tuning->keys_per_thread;
-    return team_part(team, 0, keys < least ? 1 : min_of(team.threads, keys / least));
+    return team_part(team, 0,
+                     team.threads > 1 && keys > least ? min_of(team.threads, keys / max_of(least, 1)) : 1);
 }
 
 // cpu_run_tasks, until the call stops.
@@ -63,7 +64,7 @@ void cpu_team_run(cpu_team team, size_t tasks, cpu_task *run, void *context);
 
 // A step over `length` elements gives each thread one chunk. Chunk c ends where chunk c + 1 starts.
 static inline size_t chunk_start(cpu_team team, size_t length, size_t chunk) {
-    return chunk == team.threads ? length : length / team.threads * chunk;
+    return chunk >= team.threads ? length : length / team.threads * chunk;
 }
 
 // A chunk is worked through in order, in stretches between which the call may stop.

@@ -28,7 +28,7 @@ static void survey_processor(void) {
     // scalar stores until they wait for memory, so it partitions late, and into buckets as large as L2 holds.
     if (has_avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
         __builtin_cpu_supports("avx512vl")) {
-        support("avx512", &cpu_avx512_kernels, 8 << 20, 512 << 10);
+        support("avx512", &cpu_avx512_kernels, 64 << 20, 1 << 20);
     }
     // The narrower kernels count a bucket into a copy, and the two must fit the L2 of older processors.
     if (has_avx2) support("avx2", &cpu_avx2_kernels, 4 << 20, 128 << 10);

@@ -121,6 +121,7 @@ outcome run_trial(const trial *self) {
     const size_t elements = self->rows * stride - self->gap;
     const key_order order = key_order_for(self->type, self->descending, self->nan_largest);
 
+    const size_t payload_count = self->payload_count;
     array arrays[MAX_ARRAYS];
     arrays[KEYS] = make_array(elements, order.width, &state);
     arrays[INDICES] = make_array(elements, self->index_width, &state);
@@ -128,7 +129,7 @@ outcome run_trial(const trial *self) {
     add_output(&arrays[KEYS], self->keys);
     add_output(&arrays[INDICES], self->index_width ? ELSEWHERE : NOWHERE);
     sort_payload payloads[MAX_PAYLOADS];
-    for (size_t i = 0; i < self->payload_count; i++) {
+    for (size_t i = 0; i < payload_count; i++) {
         array *payload = &arrays[FIRST_PAYLOAD + i];
         *payload = make_array(elements, self->payload_widths[i], &state);
         add_output(payload, self->payloads[i]);
@@ -162,7 +163,7 @@ outcome run_trial(const trial *self) {
     free(offsets);
 
     bool right = true;
-    for (size_t a = 0; a < FIRST_PAYLOAD + self->payload_count; a++)
+    for (size_t a = 0; a < FIRST_PAYLOAD + payload_count; a++)
         right &= check_and_free(&arrays[a], status == LANESORT_OK);
     if (!right || (status != LANESORT_OK && status != LANESORT_INTERRUPTED)) return WRONG;
     return status == LANESORT_OK ? RIGHT : INTERRUPTED;

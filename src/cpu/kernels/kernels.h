@@ -17,6 +17,7 @@ enum {
 };
 
 // Room for a block of words. Vectors that straddle cache lines load and store at half the rate.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare
 #define WORD_BLOCK(name) _Alignas(64) char name[(BLOCK_LENGTH + 1) * sizeof(uint64_t)]
 
 // word = ((ordered bits - base) >> dropped_bits) << position_bits | position

@@ -1,4 +1,4 @@
-// Sorts words in place on one thread: a quicksort that ends in networks. Where it pays, one
+// Sorts words in place on one thread: a quicksort that ends in networks. Where vectors are narrow, one
 // counting step into small bins replaces the last splits of words that spread evenly.
 #pragma once
 
@@ -64,7 +64,7 @@ SPECIALIZED bool sort_by_bins(char *words, size_t count, size_t width, word_span
     // An average bin fills about an eighth of a window: larger ones waste more of it, smaller ones cost more
     // counters.
     const size_t window = WINDOW_VECTORS * vector_lanes(width);
-    const unsigned bits = (unsigned)min_of(bit_length(count * 4 / window), MAX_BIN_BITS);
+    const unsigned bits = (unsigned)min_of(bit_length(count * 4 / max_of(window, 1)), MAX_BIN_BITS);
     binning bins = {span.min, shift_to_fit(span.max - span.min, bits), 0, (uint32_t *)(void *)scratch.bytes};
     bins.count = bin_of(bins, span.max) + 1;
     const size_t bounds_size = round_up(bins.count * sizeof *bins.bounds, 64);
@@ -107,8 +107,7 @@ SPECIALIZED word_range sort_or_split(word_range *self, size_t width, cpu_scratch
     char sample[sizeof(vector)];
     sample_medians(low.words, low.count, width, sample);
     const uint64_t median = element_load(sample, (lanes - 1) / 2, width);
-    const bool may_bin =
-        (width & BINNED_WIDTHS) && low.count >= FEWEST_BINNED && low.count * width <= MAX_BINNED_BYTES;
+    const bool may_bin = WINDOW_VECTORS > 0 && low.count * width <= MAX_BINNED_BYTES;
     const bool may_all_tie =
         lanes > 1 && element_load(sample, 0, width) == element_load(sample, lanes - 1, width);
     const word_span span = may_bin || may_all_tie ? find_span(low.words, low.count, width) : low.span;

@@ -3,8 +3,11 @@
 
 #include "network.h"
 
-// In bytes. Reads that switch between two ends at random get little help from the hardware's prefetcher.
-enum { SPLIT_LOOKAHEAD = 4096 };
+enum {
+    SPLIT_VECTORS = 8,       // are read between two choices of an end, each of which may be a wrong branch
+    SPLIT_LOOKAHEAD = 4096,  // in bytes; the hardware's prefetcher cannot follow reads that switch ends
+};
+_Static_assert(2 * sizeof(vector) / 4 * SPLIT_VECTORS <= FEWEST_SPLIT_WORDS, "two batches wait aside");
 
 // Split words grow from both ends of the array towards each other.
 typedef struct split_ends {

@@ -5,7 +5,7 @@
 
 #include "vector_x86.h"
 
-enum { WINDOW_VECTORS = 8, SPLIT_VECTORS = 8, FEWEST_BINNED = 1, BINNED_WIDTHS = 12 };
+enum { WINDOW_VECTORS = 8 };
 
 SPECIALIZED bool vector_any(vector a) { return !_mm256_testz_si256(a, a); }
 

@@ -3,7 +3,7 @@
 
 #include "vector_x86.h"
 
-enum { WINDOW_VECTORS = 8, SPLIT_VECTORS = 8, FEWEST_BINNED = 1, BINNED_WIDTHS = 0 };
+enum { WINDOW_VECTORS = 0 };
 
 SPECIALIZED bool vector_any(vector a) { return _mm512_test_epi32_mask(a, a) != 0; }
 

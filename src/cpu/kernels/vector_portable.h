@@ -6,12 +6,9 @@
 
 typedef uint64_t vector;
 
-enum {
-    WINDOW_VECTORS = 16,  // the network that sorts neighbouring bins; it must fit the registers
-    SPLIT_VECTORS = 8,    // what a split reads between two choices of an end; at most 8
-    FEWEST_BINNED = 1,
-    BINNED_WIDTHS = 12,  // the sum of the widths at which dealing words into bins beats the splits it saves
-};
+// The vectors in the network that sorts neighbouring bins, which must fit the registers. 0 where splits are
+// so fast that dealing words into bins does not pay.
+enum { WINDOW_VECTORS = 16 };
 
 SPECIALIZED size_t vector_lanes(size_t width) {
     (void)width;

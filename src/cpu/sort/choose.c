@@ -95,8 +95,7 @@ static bool sort_by_words(const segment *self, word_home home, const run_list *r
         sorted.words = carries_positions(job) ? order.entries : sorted.keys_out;
     }
     // The first splits of a direct sort have one thread, so the larger the team, the sooner it partitions.
-    const bool partitions =
-        home == IN_ARRAY && bytes * team->threads * team->threads > team->call->tuning->direct_bytes;
+    const bool partitions = home == IN_ARRAY && bytes * team->threads > team->call->tuning->direct_bytes;
     if (runs) {
         cpu_merge_runs(&sorted, runs);
     } else if (!partitions || !cpu_sort_by_partition(&sorted)) {

@@ -91,8 +91,8 @@ static bool plan_cells(partition *self) {
 }
 
 typedef struct block {
-    WORD_BLOCK(words);
     _Alignas(64) uint32_t cells[BLOCK_LENGTH];
+    WORD_BLOCK(words);
     size_t count;
     bool one_cell, lossy;
 } block;
@@ -124,12 +124,7 @@ static void count_stretch(void *context, stretch part) {
                 tables->span,
                 team_kernels(self->keys->team)->find_span(found.words, count, self->keys->order->width));
         }
-        if (found.one_cell) {
-            tables->counts[found.cells[0]] += count;
-            continue;
-        }
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++) tables->counts[found.cells[i]]++;
+        count_cells(self->keys, start, count, found.cells, found.one_cell, tables->counts);
     }
 }
 

@@ -42,10 +42,14 @@ SPECIALIZED void dictionary_number_all(dictionary *self, const char *words, size
     _Atomic uint16_t *table = self->table;
     const uint64_t *known = self->words;
     const unsigned shift = self->shift;
-#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
-        const uint64_t word = element_load(words, i, width);
-        const uint32_t number = atomic_load_explicit(&table[home_entry(word, shift)], memory_order_acquire);
-        numbers[i] = __builtin_expect(known[number] == word, 1) ? number : dictionary_number(self, word);
+        // Most words lie at their home entry. The loop over those has no call in it, so it unrolls.
+#pragma GCC unroll 4
+        for (; i < count; i++) {
+            const uint64_t word = element_load(words, i, width);
+            numbers[i] = atomic_load_explicit(&table[home_entry(word, shift)], memory_order_acquire);
+            if (known[numbers[i]] != word) break;
+        }
+        if (i < count) numbers[i] = dictionary_number(self, element_load(words, i, width));
     }
 }

@@ -44,12 +44,8 @@ static void count_stretch(void *context, stretch part) {
     for (size_t start = part.start; start < part.end && !is_full(self); start += BLOCK_LENGTH) {
         _Alignas(64) uint32_t slots[BLOCK_LENGTH];
         const size_t count = min_of(BLOCK_LENGTH, part.end - start);
-        if (cpu_find_slots(self, start, count, slots)) {
-            counters[slots[0]] += count;
-            continue;
-        }
-#pragma GCC unroll 4
-        for (size_t i = 0; i < count; i++) counters[slots[i]]++;
+        const bool one_slot = cpu_find_slots(self, start, count, slots);
+        count_cells(&self->keys, start, count, slots, one_slot, counters);
     }
 }
 
