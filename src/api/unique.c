@@ -9,6 +9,7 @@
 #include "api/sized_struct.h"
 #include "core/element.h"
 #include "core/types.h"
+#include "cpu/cpu.h"
 
 #define MOST_NUMBERED_GROUPS ((uint64_t)1 << 31)
 
@@ -133,7 +134,6 @@ static lanesort_status read_call(api_call *call, const lanesort_unique_args *giv
     return LANESORT_OK;
 }
 
-// Returns the number of keys if all are in range.
 static uint64_t first_out_of_range(const unique_job *job) {
     const key_order order = job->rows.first.order;
     uint64_t i = 0;
@@ -149,8 +149,8 @@ static lanesort_status check_host_numbers(api_call *call) {
     if (job->grouping != LANESORT_GROUPING_NUMBERED || call->exec.memory != LANESORT_MEMORY_HOST ||
         (call->exec.unchecked && !call->host_status))
         return LANESORT_OK;
+    if (cpu_numbers_in_range(job, &call->exec)) return LANESORT_OK;
     const uint64_t i = first_out_of_range(job);
-    if (i == job->rows.count) return LANESORT_OK;
     call->found = LANESORT_INVALID_ARGUMENT;
     if (call->exec.unchecked) return LANESORT_OK;
     const key_order order = job->rows.first.order;

@@ -14,5 +14,8 @@ lanesort_status cpu_unique(const unique_job *job, const lanesort_exec *exec, are
 lanesort_status cpu_lexsort(const lexsort_job *job, const lanesort_exec *exec, arena *workspace);
 lanesort_status cpu_top_k(const top_k_job *job, const lanesort_exec *exec, arena *workspace);
 
+// Whether all keys of a numbered job lie in [0, capacity). It takes only the threads from the exec.
+bool cpu_numbers_in_range(const unique_job *job, const lanesort_exec *exec);
+
 // Memory for a workspace, to be given back with free(); NULL if there is none.
 void *cpu_allocate_workspace(size_t size);

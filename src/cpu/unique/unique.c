@@ -194,6 +194,16 @@ void cpu_run_unique(cpu_call *call, const unique_job *job, arena *workspace) {
     }
 }
 
+bool cpu_numbers_in_range(const unique_job *job, const lanesort_exec *exec) {
+    if (job->rows.count == 0) return true;
+    const lanesort_exec uninterrupted = {.threads = exec->threads};
+    cpu_call call = cpu_begin(&uninterrupted);
+    const key_array keys =
+        keys_of(&(plan){.job = job, .team = cpu_form_team(&call, cpu_most_threads(&call, job->rows.count))});
+    const word_span span = cpu_find_key_span(&keys, UINT64_MAX);
+    return span.min >= keys.order->flip && span.max - keys.order->flip < job->out.capacity;
+}
+
 lanesort_status cpu_unique(const unique_job *job, const lanesort_exec *exec, arena *workspace) {
     cpu_call call = cpu_begin(exec);
     cpu_run_unique(&call, job, workspace);
