@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Makes a wheel to publish, in FOLDER/dist. Its tools come from conda-forge and PyPI, and stay in FOLDER.
 #
-#     cmake/make_wheel.sh FOLDER [OPTION OF python -m build...]
+#     cmake/make_wheel.sh FOLDER [ARCHITECTURES]
 set -euo pipefail
 source=$(cd "$(dirname "$0")/.." && pwd)
 mkdir -p "$1"
@@ -22,12 +22,11 @@ fi
 
 export PATH=$tools/bin:$PATH CC=$machine-conda-linux-gnu-gcc CXX=$machine-conda-linux-gnu-g++
 export NVCC_CCBIN=$CXX CUDAToolkit_ROOT=$tools
-export SKBUILD_CMAKE_DEFINE=LANESORT_CUDA_ARCHITECTURES=all # An option given to this script overrides it.
 # The command needs a newer libstdc++ than the platform promises.
 export CFLAGS='' CXXFLAGS='' LDFLAGS='-static-libstdc++ -static-libgcc'
 
 rm -rf "$folder/plain" "$folder/dist"
-python -m build --outdir "$folder/plain" "${@:2}" "$source"
+python -m build --outdir "$folder/plain" -Ccmake.define.LANESORT_CUDA_ARCHITECTURES="${2:-all}" "$source"
 auditwheel repair --plat "manylinux_2_28_$machine" --only-plat --wheel-dir "$folder/dist" "$folder"/plain/*.whl
 abi3audit --strict --summary "$folder"/dist/*.whl
 ls "$folder"/dist/*.whl

@@ -29,7 +29,8 @@ echo "== one file holds the kernels, and none searches a folder of the machine t
 fatbin_magic=$'\x50\xed\x55\xba'
 holders=$(LC_ALL=C grep -rlF "$fatbin_magic" "$package" venv/bin/lanesort)
 [[ $holders == "$package/liblanesort_kernels.so" ]] || fail "the kernels are in $holders"
-if readelf --dynamic "$package"/*.so "$package/lanesort" | grep 'PATH.*[[:]/'; then fail "an absolute search path"; fi
+paths=$(readelf --dynamic "$package"/*.so "$package/lanesort" | sed -n 's/.*PATH.*\[\(.*\)\]/\1/p' | sort -u)
+[[ $paths == "\$ORIGIN" ]] || fail "the binaries search $paths"
 
 echo "== the package"
 venv/bin/python - <<'END'
