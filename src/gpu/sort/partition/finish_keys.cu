@@ -76,7 +76,8 @@ DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile, 
     store_bucket(params, tile, [&](int item) { return own[item] ^ flip; });
 }
 
-KERNEL(finish_keys, finish_params, 512, 3) {
+// The shared memory of sm_120 holds only two such blocks.
+KERNEL(finish_keys, finish_params, 512, ARCHITECTURE >= 120 ? 2 : 3) {
     wait_for_previous_kernel();
     for_tiles(
         params.list.counts[1], params.tail_blocks, params.runs, params.survey,

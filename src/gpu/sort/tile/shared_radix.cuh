@@ -21,7 +21,8 @@ struct SharedRadix {
     // each word's rank among the warp's words of its digit, two to a register.
     template <class DigitAt>
     DEVICE void rank_in_warp(uint32_t (&places)[N / 2], DigitAt digit_at) const {
-        const StripedPrefix<N> holds(space.length);
+        // From sm_100 on, ptxas would otherwise keep these tests through all passes, and spill.
+        const StripedPrefix<N> holds(ARCHITECTURE >= 100 ? uniform(space.length) : space.length);
         const uint32_t first_digit = digit_at(0);
         const uint32_t common =
             warp_max(__popc(lanes_with_digit(first_digit)) << DIGIT_BITS | first_digit) % MAX_DIGITS;
