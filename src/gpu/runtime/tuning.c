@@ -5,6 +5,7 @@
 // A row takes every default, and then overrides some.
 #define TUNING_FIELD(field, value) .field = (value),
 #pragma GCC diagnostic ignored "-Woverride-init"
+// NOLINTBEGIN(readability-duplicate-include)
 
 // sm_90 and sm_100, such as the H100 and B200.
 const gpu_tuning TUNING_227K = {
@@ -134,6 +135,7 @@ const gpu_tuning TUNING_TINY = {
     .top_k_sieve_samples = 256,
     .top_k_sieve_sigmas = 1,
 };
+// NOLINTEND(readability-duplicate-include)
 
 const gpu_tuning *const TUNING_ROWS[] = {&TUNING_227K, &TUNING_163K, &TUNING_99K, &TUNING_64K, &TUNING_TINY};
 
