@@ -24,13 +24,16 @@ static void support(const char *name, const cpu_kernels *kernels, size_t direct_
 static void survey_processor(void) {
 #ifdef __x86_64__
     const bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
-    // Every processor with these three has the F and CD parts too. Its splits are faster than a partition's
-    // scalar stores until they wait for memory, so it partitions late, and into buckets as large as L2 holds.
-    if (has_avx2 && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
-        __builtin_cpu_supports("avx512vl")) {
-        support("avx512", &cpu_avx512_kernels, 64 << 20, 1 << 20);
-    }
-    // The narrower kernels count a bucket into a copy, and the two must fit the L2 of older processors.
+    // Every processor with these three parts has F and CD too.
+    const bool has_avx512 = has_avx2 && __builtin_cpu_supports("avx512bw") &&
+                            __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl");
+
+    // Its splits beat a partition's scalar stores even from L3, so it partitions late, into buckets that fill
+    // L2.
+    if (has_avx512) support("avx512", &cpu_avx512_kernels, 64 << 20, 1 << 20);
+
+    // The narrower a split, the fewer of them a partition is worth. These kernels also
+    // deal a bucket into a copy, and the two must fit the L2 of older processors.
     if (has_avx2) support("avx2", &cpu_avx2_kernels, 4 << 20, 128 << 10);
 #endif
     support("portable", &cpu_portable_kernels, 2 << 20, 128 << 10);

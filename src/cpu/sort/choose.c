@@ -85,9 +85,9 @@ size_t cpu_scratch_size(const sort_job *job, const cpu_tuning *tuning) {
 static bool sort_by_words(const segment *self, word_home home, const run_list *runs, permutation order) {
     const sort_job *job = self->job;
     const cpu_team *team = &self->keys.team;
-    word_array sorted = {self,         choose_format(job, team->call->tuning, self->keys.length),
-                         self->buffer, segment_keys_out(self),
-                         order,        false};
+    word_array sorted = {
+        .segment = self, .words = self->buffer, .keys_out = segment_keys_out(self), .order = order};
+    sorted.format = choose_format(job, team->call->tuning, self->keys.length);
     const size_t bytes = self->keys.length * sorted.format.width;
     if (home == IN_SCRATCH) {
         sorted.words = short_words(self, sorted.format.width);
