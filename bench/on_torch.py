@@ -68,6 +68,47 @@ def causal_top_k(x: Tensor, k: int) -> Contest:
     )
 
 
+def stable_at(x: Tensor, rank: int) -> list[Tensor]:
+    return [part[..., rank] for part in x.sort(stable=True)]
+
+
+def kth(x: Tensor) -> Contest:
+    rank = x.shape[-1] // 2
+    return Contest(x.sort, lambda: lanesort.kth(x, rank), lambda: stable_at(x, rank))
+
+
+def kthvalue(x: Tensor) -> Contest:
+    rank = 3 * x.shape[-1] // 10
+    return Contest(lambda: x.kthvalue(rank + 1), expected=lambda: stable_at(x, rank))
+
+
+def median(x: Tensor) -> Contest:
+    return Contest(lambda: x.median(-1), expected=lambda: stable_at(x, (x.shape[-1] - 1) // 2))
+
+
+def mode(x: Tensor) -> Contest:
+    """The index may be that of any occurrence."""
+    return Contest(x.mode, comparable=lambda result: [result[0], x.gather(-1, result[1][:, None])])
+
+
+def filter_logits(x: Tensor, top_k: int | None = None) -> Contest:
+    def nucleus(logits: Tensor) -> Tensor:
+        values, order = logits.sort(descending=True, stable=True)
+        if top_k:
+            values[:, top_k:] = -math.inf
+        mass = values.softmax(-1)
+        return logits.scatter(-1, order, values.masked_fill(mass.cumsum(-1) - mass >= 0.9, -math.inf))
+
+    # Rounding may move a row's cut by one key.
+    exact = nucleus(x.double())
+    return Contest(
+        lambda: nucleus(x),
+        lambda: lanesort.filter_logits(x, top_k=top_k, top_p=0.9),
+        lambda: exact,
+        lambda result: (result != exact).sum(-1) <= 1,
+    )
+
+
 def quantiles(x: Tensor) -> Contest:
     deciles = torch.arange(1, 10, device=x.device) / 10
     return Contest(lambda: x.quantile(deciles))

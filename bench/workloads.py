@@ -95,6 +95,12 @@ SELECTION = [
     top(512, (256, 2**17), "bfloat16", "normal bfloat16", sorted=False),
     top(16000, (1024, 32000), "float16", "normal float16", sorted=False),
     row("unsorted top 2048 of causal", "causal_top_k", "normal", (8192, 8192), k=2048),
+    row("`lanesort.kth`, against a sort, the middle of", "kth", "normal", 2**27),
+    row("`kthvalue` of", "kthvalue", "normal", 2**24),
+    *(row("`median` of", "median", "normal", shape) for shape in ((64, 151936), (2**21, 25))),
+    row("`mode` of", "mode", "below:100", (256, 4096)),
+    *(row("`filter_logits`, top-p 0.9,", "filter_logits", "logits", (rows, 151936)) for rows in (1, 64)),
+    row("`filter_logits`, top-p 0.9, top-k 50,", "filter_logits", "logits", (64, 151936), top_k=50),
     row("nine quantiles of", "quantiles", "normal", 2**24),
 ]
 

@@ -5,19 +5,23 @@
 #include "report.h"
 #include "text/charconv.h"
 
-static lanesort_status call_sort(const void *args, const lanesort_exec *exec) {
-    return lanesort_sort(args, exec);
+static lanesort_status call_kth(const void *args, const lanesort_exec *exec) {
+    return lanesort_kth(args, exec);
 }
 
-/* Replaces `count` places in each row's sort with the bits of the keys there, and may reorder keys. */
+/* Replaces `count` places in each row's sort with the bits of the keys there. */
 static bool find_places(job *work, uint64_t rows, uint64_t length, uint64_t *places, size_t count) {
-    array *keys = work->input.columns;
-    lanesort_sort_args args =
-        LANESORT_SORT_ARGS(.key_type = keys->type, .length = length, .keys = keys->data,
-                           .keys_out = keys->data, .layout = LANESORT_LAYOUT_ROWS, .rows = rows);
-    if (!device_run(&work->chosen, array_size(keys), call_sort, &args)) return false;
-    for (uint64_t i = 0; i < rows * count; i++) places[i] = array_get(keys, i / count * length + places[i]);
-    return true;
+    const array *keys = work->input.columns;
+    array found = {.type = keys->type, .rank = 2, .shape = {rows, count}};
+    if (!array_allocate(&found)) return false;
+    const lanesort_kth_args args =
+        LANESORT_KTH_ARGS(.key_type = keys->type, .length = length, .keys = keys->data,
+                          .keys_out = found.data, .count = count, .places = places, .places_per_row = true,
+                          .layout = LANESORT_LAYOUT_ROWS, .rows = rows);
+    const bool succeeded = device_run(&work->chosen, array_size(keys), call_kth, &args);
+    for (uint64_t i = 0; succeeded && i < rows * count; i++) places[i] = array_get(&found, i);
+    array_free(&found);
+    return succeeded;
 }
 
 /* The place of the last key of a row's sort that is neither missing nor a NaN, or 0. */

@@ -361,6 +361,118 @@ LANESORT_API lanesort_status lanesort_top_k(const lanesort_top_k_args *args, con
 LANESORT_API lanesort_status lanesort_top_k_workspace_size(const lanesort_top_k_args *args,
                                                            const lanesort_exec *exec, size_t *size_out);
 
+/* ---- Places of the sort ---- */
+
+/* How a quantile that lies between two places chooses among them. */
+typedef enum lanesort_rounding {
+    LANESORT_ROUNDING_LOWER = 0,
+    LANESORT_ROUNDING_HIGHER = 1,
+    LANESORT_ROUNDING_NEAREST = 2, /* the even place, if both are as near */
+    LANESORT_ROUNDING_BOTH = 3     /* two outputs for each quantile: the lower, then the higher */
+} lanesort_rounding;
+
+/* The elements at `count` places of each row's or segment's stable sort. The outputs are dense, and have the
+ * keys' layout with the number of outputs in place of `length`; segments give one row each. Those that are
+ * NULL are not computed, and none may overlap another array. Fields that are not used must be 0.
+ *
+ * Integer places count from 0 and must be less than `length`. A segment too short for a place gives key 0 and
+ * index -1. Float places are quantiles from 0 to 1: of n keys, q lies at q * (n - 1). That product is rounded
+ * to float32 if q is one and n is at most 2^24. A row with a NaN gives its first NaN for every quantile,
+ * unless `skip_nans` is set and it has numbers too.
+ *
+ * Bad places and offsets are reported like a sort's bad offsets. Where the call goes on, a bad place gives
+ * key 0 and index -1, and bad offsets give unspecified outputs. */
+typedef struct lanesort_kth_args {
+    size_t struct_size;
+    lanesort_type key_type;
+    lanesort_type index_type; /* int64, or int32 if it can hold every index */
+    uint64_t length;
+
+    const void *keys;
+    void *keys_out;
+    void *indices_out;
+
+    uint64_t count;
+    const void *places;       /* `count`, in any order */
+    lanesort_type place_type; /* int64, int32, float64 or float32 */
+    bool places_per_row;      /* each row has its own, laid out as outputs of length `count` */
+    bool places_on_host;      /* shared places lie in host memory, wherever the other arrays lie */
+
+    bool descending;
+    bool nan_largest; /* NaNs come first when descending; not for quantiles */
+
+    /* In place of `count` and `places`: one output, the first of the commonest keys in the sort. A NaN equals
+     * nothing. `length` is at most 2^32, and the layout is not SEGMENTS. */
+    bool commonest;
+
+    /* For quantiles. `weights_out` has their type, and is laid out as outputs of length `count`. It receives
+     * how far each lies beyond the lower place, in [0, 1), or NaN where the index is -1. */
+    bool skip_nans;
+    lanesort_rounding rounding;
+    void *weights_out;
+
+    lanesort_layout layout;
+    lanesort_type offset_type; /* SEGMENTS: int64 or int32 */
+    uint64_t rows;             /* ROWS, AXIS */
+    uint64_t inner;            /* AXIS */
+    uint64_t row_stride;       /* ROWS: elements from one row of `keys` to the next; 0: `length` */
+    uint64_t segments;         /* SEGMENTS: as for a sort */
+    const void *offsets;
+    uint32_t *status_out;
+} lanesort_kth_args;
+
+#define LANESORT_KTH_ARGS(...) \
+    { .struct_size = sizeof(lanesort_kth_args), __VA_ARGS__ }
+
+LANESORT_API lanesort_status lanesort_kth(const lanesort_kth_args *args, const lanesort_exec *exec);
+
+LANESORT_API lanesort_status lanesort_kth_workspace_size(const lanesort_kth_args *args,
+                                                         const lanesort_exec *exec, size_t *size_out);
+
+/* ---- Top-k and top-p filtering ---- */
+
+/* Sets to -inf all of each row but the shortest prefix of its stable descending sort that holds `top_p` of
+ * the mass of the first `top_k`. At least one logit stays, and those that stay keep their bits.
+ *
+ * A logit's mass is exp((logit - largest) / temperature), as a multiple of 2^-40, so sums are exact and a
+ * row's answer depends on nothing but the row and its parameters. A `top_p` of 1 keeps even logits without
+ * mass. NaNs count as the largest logits. If the largest is not finite, only the logits that tie with it have
+ * mass.
+ *
+ * Each parameter is one number, for which 0 is the default, or else an array with one for each row, in which
+ * 0 is literal. Bad ones in such an array are reported like a sort's bad offsets, and count as the default.
+ */
+typedef struct lanesort_filter_logits_args {
+    size_t struct_size;
+    lanesort_type logit_type; /* float32, float16 or bfloat16 */
+    lanesort_type top_k_type; /* of `row_top_k`: int64 or int32 */
+    uint64_t rows;
+    uint64_t length; /* less than 2^31 */
+
+    const void *logits;
+    void *logits_out;        /* it may be exactly `logits` */
+    uint64_t row_stride;     /* elements from one row of `logits` to the next; 0: `length` */
+    uint64_t out_row_stride; /* the same for the output, whose gaps are left untouched */
+
+    uint64_t top_k;    /* at least 1; by default, and beyond `length`, the whole row */
+    float top_p;       /* from 0 to 1, which is the default */
+    float temperature; /* positive and finite; by default 1 */
+    const void *row_top_k;
+    const float *row_top_p;
+    const float *row_temperature;
+    uint32_t *status_out;
+} lanesort_filter_logits_args;
+
+#define LANESORT_FILTER_LOGITS_ARGS(...) \
+    { .struct_size = sizeof(lanesort_filter_logits_args), __VA_ARGS__ }
+
+LANESORT_API lanesort_status lanesort_filter_logits(const lanesort_filter_logits_args *args,
+                                                    const lanesort_exec *exec);
+
+LANESORT_API lanesort_status lanesort_filter_logits_workspace_size(const lanesort_filter_logits_args *args,
+                                                                   const lanesort_exec *exec,
+                                                                   size_t *size_out);
+
 /* ---- Devices ---- */
 
 typedef struct lanesort_gpu_info {

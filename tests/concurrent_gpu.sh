@@ -9,7 +9,7 @@ folder=${1:-build/tests}
 cases=${2:-24}
 failed=()
 
-for program in sort_test top_k_test unique_test; do
+for program in sort_test top_k_test selection_test unique_test; do
     processes=()
     for seed in 2 3 4 5; do
         # Processes share a GPU in time slices, so a call can take long without hanging.

@@ -17,7 +17,7 @@ totals_line=$'(^|\n)([0-9]+) passed, [0-9]+ failed$'
 
 # Seed 1 is the one that the other tests use.
 for ((seed = 2; total < wanted && ${#failed[@]} == 0; seed++)); do
-    for program in sort_test top_k_test unique_test; do
+    for program in sort_test top_k_test selection_test unique_test; do
         output=$("$folder/$program" --max-length 10000 --threads 4 "${@:3}" \
             --seed $seed 2>&1)
         status=$?

@@ -25,7 +25,7 @@ check() {
 
 # The tiny tuning row reaches every kernel with few keys, and the other has blocks of the real size.
 for tool in "${tools[@]}"; do
-    for program in sort_test top_k_test unique_test; do
+    for program in sort_test top_k_test selection_test unique_test; do
         if [[ $tool == racecheck ]]; then # by far the slowest
             check "$tool" $program tiny 20000 "$cases"
             check "$tool" $program own 40000 $((cases / 3 + 1))

@@ -16,6 +16,10 @@ enum {
     FLAG_NANS_APART = 1,
     FLAG_UNPADDED = 2,
     GROUPING_SHIFT = 2,
+    // For kth, besides the first two. Two bits hold its lanesort_rounding.
+    FLAG_SKIP_NANS = 4,
+    ROUNDING_SHIFT = 3,
+    FLAG_FLOAT32_QUANTILES = 1 << 5,
     // For all operations.
     FLAG_UNCHECKED = 1 << 8,
     FLAG_INT32_INDICES = 1 << 9,
@@ -125,3 +129,5 @@ PyObject *python_sort(PyObject *module, PyObject *const *args, Py_ssize_t count)
 PyObject *python_lexsort(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *python_unique(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *python_top_k(PyObject *module, PyObject *const *args, Py_ssize_t count);
+PyObject *python_kth(PyObject *module, PyObject *const *args, Py_ssize_t count);
+PyObject *python_filter_logits(PyObject *module, PyObject *const *args, Py_ssize_t count);

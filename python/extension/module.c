@@ -42,6 +42,11 @@ static int add_constants(PyObject *module) {
         {"UNPADDED", FLAG_UNPADDED},
         {"CONSECUTIVE", LANESORT_GROUPING_CONSECUTIVE << GROUPING_SHIFT},
         {"NUMBERED", LANESORT_GROUPING_NUMBERED << GROUPING_SHIFT},
+        {"SKIP_NANS", FLAG_SKIP_NANS},
+        {"HIGHER", LANESORT_ROUNDING_HIGHER << ROUNDING_SHIFT},
+        {"NEAREST", LANESORT_ROUNDING_NEAREST << ROUNDING_SHIFT},
+        {"BOTH", LANESORT_ROUNDING_BOTH << ROUNDING_SHIFT},
+        {"FLOAT32_QUANTILES", FLAG_FLOAT32_QUANTILES},
         {"UNCHECKED", FLAG_UNCHECKED},
         {"INT32_INDICES", FLAG_INT32_INDICES},
     };
@@ -64,6 +69,8 @@ static PyMethodDef methods[] = {
     {"lexsort", (PyCFunction)(void (*)(void))python_lexsort, METH_FASTCALL, NULL},
     {"unique", (PyCFunction)(void (*)(void))python_unique, METH_FASTCALL, NULL},
     {"top_k", (PyCFunction)(void (*)(void))python_top_k, METH_FASTCALL, NULL},
+    {"kth", (PyCFunction)(void (*)(void))python_kth, METH_FASTCALL, NULL},
+    {"filter_logits", (PyCFunction)(void (*)(void))python_filter_logits, METH_FASTCALL, NULL},
     {"describe_gpus", python_describe_gpus, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

@@ -17,6 +17,17 @@ bool make_dense(array_view *view) {
     return was_dense;
 }
 
+bool lies_in_order(const array_view *view, int axis, uint64_t *row_stride) {
+    array_view dense = *view;
+    (void)make_dense(&dense);
+    row_layout layout;
+    layout_choose(&layout, &dense, axis);
+    *row_stride = 0;
+    if (!view_is_aligned(view) || !layout_fits(&layout, view, row_stride)) return false;
+    if (*row_stride == (uint64_t)(layout.length * layout.inner)) *row_stride = 0;
+    return *row_stride == 0 || axis == view->ndim - 1;
+}
+
 static PyObject *tuple_of(const int64_t *numbers, int count, int64_t unit) {
     PyObject *tuple = PyTuple_New(count);
     for (int i = 0; tuple && i < count; i++) {

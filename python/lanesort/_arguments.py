@@ -99,6 +99,15 @@ def read_positions(framework: Framework, keys: Array, given: Any, name: str) -> 
     return positions
 
 
+def read_offsets(framework: Framework, keys: Array, given: Any) -> Array:
+    if keys.ndim != 1:
+        raise ValueError(f"offsets need one-dimensional keys, but these have shape {tuple(keys.shape)}")
+    offsets = read_positions(framework, keys, given, "offsets")
+    if offsets.ndim != 1 or offsets.shape[0] == 0:
+        raise ValueError(f"offsets has shape {tuple(offsets.shape)}, but must be a list of at least one")
+    return offsets
+
+
 def read_out(framework: Framework, given: Any, name: str, like: Array, dtypes: Sequence[str] = ()) -> Array:
     """An output with the shape of `like`, and its dtype unless `dtypes` names others."""
     _check_kind(framework, given, name)

@@ -28,6 +28,12 @@ UNPADDED: int
 CONSECUTIVE: int
 NUMBERED: int
 
+SKIP_NANS: int
+HIGHER: int
+NEAREST: int
+BOTH: int
+FLOAT32_QUANTILES: int
+
 UNCHECKED: int
 INT32_INDICES: int
 
@@ -67,6 +73,40 @@ def top_k(
     /,
 ) -> tuple[Any, Any] | None:
     """As sort. New results are dense. `lengths` has the keys' shape, with 1 along the axis."""
+
+def kth(
+    hooks: tuple[Any, ...],
+    keys: Any,
+    flags: int,
+    threads: int,
+    axis: int,
+    places: Any,
+    values: Any,
+    indices: Any,
+    weights: Any,
+    offsets: Any,
+    status: Any,
+    /,
+) -> bool | None:
+    """The outputs are new and dense, or None.
+
+    `places` is a tuple of ints or of floats, or a vector, or an array that has the weights' shape, or None
+    for the commonest key.
+    """
+
+def filter_logits(
+    hooks: tuple[Any, ...],
+    logits: Any,
+    flags: int,
+    threads: int,
+    out: Any,
+    top_k: Any,
+    top_p: Any,
+    temperature: Any,
+    status: Any,
+    /,
+) -> bool | None:
+    """Each parameter is a number, which is 0 for the default, or a vector with one for each row."""
 
 def lexsort(
     hooks: tuple[Any, ...],

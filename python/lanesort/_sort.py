@@ -289,15 +289,6 @@ def _check_bitonic(key_type: str, flags: int, has_payloads: bool, has_indices: b
         raise ValueError(f"algorithm='bitonic' cannot keep the order of ties with {what}: pass stable=False")
 
 
-def _read_offsets(framework: Framework, keys: Array, given: Any) -> Array:
-    if keys.ndim != 1:
-        raise ValueError(f"offsets need one-dimensional keys, but these have shape {tuple(keys.shape)}")
-    offsets = arguments.read_positions(framework, keys, given, "offsets")
-    if offsets.ndim != 1 or offsets.shape[0] == 0:
-        raise ValueError(f"offsets has shape {tuple(offsets.shape)}, but must be a list of at least one")
-    return offsets
-
-
 def _sort(
     framework: Framework,
     keys: Array,
@@ -316,7 +307,7 @@ def _sort(
     if flags & _core.BITONIC:
         _check_bitonic(framework.dtype_name(keys), flags, bool(payloads), bool(indices), offsets)
     if offsets is not None:
-        offsets = _read_offsets(framework, keys, offsets)
+        offsets = arguments.read_offsets(framework, keys, offsets)
     is_traced = framework.is_traced(keys, offsets, *payloads, *(outs or ()))
     if outs is None:
         if is_traced:

@@ -69,3 +69,28 @@ lanesort_status read_row_stride(array_shape *shape, lanesort_layout layout, uint
     if (shape->rows > 1 && shape->length) shape->stride = given;
     return array_fits(*shape, key_width) ? LANESORT_OK : REFUSE("rows * %s is over 2^56 bytes", name);
 }
+
+lanesort_status read_offsets(uint32_t *width, lanesort_type type, uint64_t segments, const void *offsets) {
+    RETURN_IF_FAILED(read_integer_type(width, type, "offset_type"));
+    if (segments >= LARGEST_REGION / *width) {
+        return REFUSE("segments is %" PRIu64 ", which is over 2^56 bytes of offsets", segments);
+    }
+    return segments && !offsets ? REFUSE("offsets is NULL, but segments is %" PRIu64, segments) : LANESORT_OK;
+}
+
+lanesort_status check_host_offsets(const void *offsets, uint32_t width, uint64_t segments, uint64_t length) {
+    int64_t previous = 0;
+    for (uint64_t i = 0; i <= segments; i++) {
+        const int64_t offset = integer_at(offsets, width, i);
+        if (offset < 0 || (uint64_t)offset > length) {
+            return REFUSE("offsets[%" PRIu64 "] is %" PRId64 ", outside [0, length] for length %" PRIu64, i,
+                          offset, length);
+        }
+        if (offset < previous) {
+            return REFUSE("offsets[%" PRIu64 "] is %" PRId64 ", less than the %" PRId64 " before it", i,
+                          offset, previous);
+        }
+        previous = offset;
+    }
+    return LANESORT_OK;
+}

@@ -34,4 +34,10 @@ lanesort_status read_shape(array_shape *shape, lanesort_layout layout, lanesort_
 lanesort_status read_row_stride(array_shape *shape, lanesort_layout layout, uint64_t given,
                                 uint32_t key_width, const char *name);
 
+// The width of the offsets of `segments` segments.
+lanesort_status read_offsets(uint32_t *width, lanesort_type type, uint64_t segments, const void *offsets);
+
+// Refuses offsets that decrease or leave the keys. Unlike the checks above, it reads them.
+lanesort_status check_host_offsets(const void *offsets, uint32_t width, uint64_t segments, uint64_t length);
+
 #endif

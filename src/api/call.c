@@ -55,6 +55,10 @@ static lanesort_status cpu_job(const api_call *call, arena *workspace) {
         return cpu_unique(&job->unique, &call->exec, workspace);
     case OPERATION_TOP_K:
         return cpu_top_k(&job->top_k, &call->exec, workspace);
+    case OPERATION_KTH:
+        return cpu_kth(&job->kth, &call->exec, workspace);
+    case OPERATION_FILTER:
+        return cpu_filter(&job->filter, &call->exec, workspace);
     }
     __builtin_unreachable();
 }

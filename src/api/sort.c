@@ -1,6 +1,4 @@
 // lanesort_sort and its workspace query.
-#include <inttypes.h>
-
 #include "api/arguments.h"
 #include "api/arrays.h"
 #include "api/call.h"
@@ -119,13 +117,7 @@ static lanesort_status read_segments(api_call *call, const lanesort_sort_args *a
 
     sort_job *job = &call->job.sort;
     if (args->layout != LANESORT_LAYOUT_SEGMENTS) return LANESORT_OK;
-    RETURN_IF_FAILED(read_integer_type(&job->offset_width, args->offset_type, "offset_type"));
-    if (args->segments >= LARGEST_REGION / job->offset_width) {
-        return REFUSE("segments is %" PRIu64 ", which is over 2^56 bytes of offsets", args->segments);
-    }
-    if (args->segments && !args->offsets) {
-        return REFUSE("offsets is NULL, but segments is %" PRIu64, args->segments);
-    }
+    RETURN_IF_FAILED(read_offsets(&job->offset_width, args->offset_type, args->segments, args->offsets));
     job->segments = args->segments;
     job->offsets = args->offsets ? args->offsets : &no_offsets;
     job->asserts = gpu_asserts(&call->exec, args->status_out);
@@ -175,30 +167,13 @@ static lanesort_status read_call(sort_call *self, const lanesort_sort_args *give
     return check_algorithm(job);
 }
 
-static lanesort_status check_host_offsets(const api_call *call) {
-    const sort_job *job = &call->job.sort;
-    if (!job->offsets || call->exec.memory != LANESORT_MEMORY_HOST) return LANESORT_OK;
-    int64_t previous = 0;
-    for (uint64_t i = 0; i <= job->segments; i++) {
-        const int64_t offset = integer_at(job->offsets, job->offset_width, i);
-        if (offset < 0 || (uint64_t)offset > job->length) {
-            return REFUSE("offsets[%" PRIu64 "] is %" PRId64 ", outside [0, length] for length %" PRIu64, i,
-                          offset, job->length);
-        }
-        if (offset < previous) {
-            return REFUSE("offsets[%" PRIu64 "] is %" PRId64 ", less than the %" PRId64 " before it", i,
-                          offset, previous);
-        }
-        previous = offset;
-    }
-    return LANESORT_OK;
-}
-
 lanesort_status lanesort_sort(const lanesort_sort_args *args, const lanesort_exec *exec) {
     sort_call self;
     lanesort_status status = read_call(&self, args, exec);
     if (status == LANESORT_OK) status = check_overlaps(&self.call.job, &self.call.exec);
-    if (status == LANESORT_OK) status = check_host_offsets(&self.call);
+    const sort_job *job = &self.call.job.sort;
+    if (status == LANESORT_OK && job->offsets && self.call.exec.memory == LANESORT_MEMORY_HOST)
+        status = check_host_offsets(job->offsets, job->offset_width, job->segments, job->length);
     if (status == LANESORT_OK) status = call_run(&self.call);
     call_release(&self.call);
     return status;

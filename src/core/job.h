@@ -2,12 +2,21 @@
 #ifndef LANESORT_CORE_JOB_H
 #define LANESORT_CORE_JOB_H
 
+#include "core/filter_job.h"
+#include "core/kth_job.h"
 #include "core/lexsort_job.h"
 #include "core/sort_job.h"
 #include "core/top_k_job.h"
 #include "core/unique_job.h"
 
-typedef enum operation { OPERATION_SORT, OPERATION_LEXSORT, OPERATION_UNIQUE, OPERATION_TOP_K } operation;
+typedef enum operation {
+    OPERATION_SORT,
+    OPERATION_LEXSORT,
+    OPERATION_UNIQUE,
+    OPERATION_TOP_K,
+    OPERATION_KTH,
+    OPERATION_FILTER
+} operation;
 
 typedef enum array_use {
     ARRAY_READ,
@@ -41,6 +50,8 @@ typedef struct any_job {
         lexsort_job lexsort;
         unique_job unique;
         top_k_job top_k;
+        kth_job kth;
+        filter_job filter;
     };
     job_array *arrays;  // all that are not NULL
     size_t array_count;

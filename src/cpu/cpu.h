@@ -4,6 +4,8 @@
 #pragma once
 
 #include "core/arena.h"
+#include "core/filter_job.h"
+#include "core/kth_job.h"
 #include "core/lexsort_job.h"
 #include "core/sort_job.h"
 #include "core/top_k_job.h"
@@ -13,6 +15,8 @@ lanesort_status cpu_sort(const sort_job *job, const lanesort_exec *exec, arena *
 lanesort_status cpu_unique(const unique_job *job, const lanesort_exec *exec, arena *workspace);
 lanesort_status cpu_lexsort(const lexsort_job *job, const lanesort_exec *exec, arena *workspace);
 lanesort_status cpu_top_k(const top_k_job *job, const lanesort_exec *exec, arena *workspace);
+lanesort_status cpu_kth(const kth_job *job, const lanesort_exec *exec, arena *workspace);
+lanesort_status cpu_filter(const filter_job *job, const lanesort_exec *exec, arena *workspace);
 
 // Whether all keys of a numbered job lie in [0, capacity). It takes only the threads from the exec.
 bool cpu_numbers_in_range(const unique_job *job, const lanesort_exec *exec);

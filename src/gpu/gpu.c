@@ -1,6 +1,8 @@
 #include "gpu/gpu.h"
 
 #include "core/error.h"
+#include "gpu/filter/filter.h"
+#include "gpu/kth/kth.h"
 #include "gpu/lexsort/lexsort.h"
 #include "gpu/runtime/staging.h"
 #include "gpu/sort/sort.h"
@@ -17,6 +19,10 @@ static lanesort_status enqueue_kernels(const any_job *job, gpu_queue *queue, are
         return device_unique(&job->unique, queue, workspace);
     case OPERATION_TOP_K:
         return device_top_k(&job->top_k, queue, workspace);
+    case OPERATION_KTH:
+        return device_kth(&job->kth, queue, workspace);
+    case OPERATION_FILTER:
+        return device_filter(&job->filter, queue, workspace);
     }
     __builtin_unreachable();
 }

@@ -1,5 +1,7 @@
 // Bad input in device memory must not pass in silence. The emulator reports a kernel's assertion as a failed
 // launch, and its device memory is the heap.
+#include <vector>
+
 #include "support/test.h"
 
 namespace {
@@ -38,6 +40,29 @@ TEST_CASE("lengths") {
                    LANESORT_TOP_K_ARGS(.key_type = LANESORT_INT32, .length = 3, .k = k, .keys = keys,
                                        .keys_out = best, .lengths = &too_long),
                    "lengths lie within");
+}
+
+// Short rows, long rows and many places take different kernels.
+TEST_CASE("places") {
+    const std::vector<int32_t> keys(5000);
+    const std::vector<int64_t> places(20, -1);
+    int64_t indices[20];
+    for (const auto &[length, count] : {std::pair{3u, 1u}, {5000u, 1u}, {5000u, 20u}})
+        check_loud(lanesort_kth,
+                   LANESORT_KTH_ARGS(.key_type = LANESORT_INT32, .length = length, .keys = keys.data(),
+                                     .indices_out = indices, .count = count, .places = places.data()),
+                   "places lie within");
+}
+
+TEST_CASE("parameters of the filter") {
+    float logits[16] = {};
+    const float top_p = 2;
+    for (const uint64_t top_k : {0u, 2u})
+        check_loud(lanesort_filter_logits,
+                   LANESORT_FILTER_LOGITS_ARGS(.logit_type = LANESORT_FLOAT32, .rows = 1, .length = 16,
+                                               .logits = logits, .logits_out = logits, .top_k = top_k,
+                                               .row_top_p = &top_p),
+                   "0 <= top_p <= 1");
 }
 
 // Few groups and many take different kernels.

@@ -1,4 +1,4 @@
-// The launches of top-k, unique and lexsort fit every kind of card, at sizes that the emulator cannot run. A
+// The launches of each operation fit every kind of card, at sizes that the emulator cannot run. A
 // workspace query plans them all, and fails if one does not. workspace_test.cpp covers the sort.
 #include "calls/cards.h"
 
@@ -42,6 +42,25 @@ TEST_CASE("top k") {
                                             .lengths = with_lengths ? address(4) : nullptr);
                     check_fit(args, lanesort_top_k_workspace_size, "top " + std::to_string(k));
                 }
+    });
+}
+
+TEST_CASE("kth and the filter of logits") {
+    for_real_sizes([](lanesort_type type, uint64_t length) {
+        for (const uint64_t rows : {1u, 30u, 1000u})
+            for (const uint64_t count : {1u, 9u, 50u}) {
+                const lanesort_kth_args places =
+                    LANESORT_KTH_ARGS(.key_type = type, .length = length, .keys = address(1),
+                                      .indices_out = address(2), .count = count, .places = address(3),
+                                      .layout = LANESORT_LAYOUT_ROWS, .rows = rows);
+                check_fit(places, lanesort_kth_workspace_size, std::to_string(count) + " places");
+                if ((type != LANESORT_FLOAT32 && type != LANESORT_BFLOAT16) || length >> 31) continue;
+                const lanesort_filter_logits_args filter =
+                    LANESORT_FILTER_LOGITS_ARGS(.logit_type = type, .rows = rows, .length = length,
+                                                .logits = address(1), .logits_out = address(2),
+                                                .top_k = 100 * (count - 1), .top_p = 0.5);
+                check_fit(filter, lanesort_filter_logits_workspace_size, "a filter");
+            }
     });
 }
 

@@ -33,6 +33,12 @@ FUNCTION(lanesort_unique_workspace_size, lanesort_status, const lanesort_unique_
 FUNCTION(lanesort_top_k, lanesort_status, const lanesort_top_k_args *, const lanesort_exec *);
 FUNCTION(lanesort_top_k_workspace_size, lanesort_status, const lanesort_top_k_args *, const lanesort_exec *,
          size_t *);
+FUNCTION(lanesort_kth, lanesort_status, const lanesort_kth_args *, const lanesort_exec *);
+FUNCTION(lanesort_kth_workspace_size, lanesort_status, const lanesort_kth_args *, const lanesort_exec *,
+         size_t *);
+FUNCTION(lanesort_filter_logits, lanesort_status, const lanesort_filter_logits_args *, const lanesort_exec *);
+FUNCTION(lanesort_filter_logits_workspace_size, lanesort_status, const lanesort_filter_logits_args *,
+         const lanesort_exec *, size_t *);
 FUNCTION(lanesort_gpu_targets, const char *, void);
 FUNCTION(lanesort_gpu_count, lanesort_status, int32_t *);
 FUNCTION(lanesort_describe_gpu, lanesort_status, int32_t, lanesort_gpu_info *);
@@ -81,6 +87,11 @@ ENUMERATOR(LANESORT_ALGORITHM_RADIX, 2);
 ENUMERATOR(LANESORT_GROUPING_DISTINCT, 0);
 ENUMERATOR(LANESORT_GROUPING_CONSECUTIVE, 1);
 ENUMERATOR(LANESORT_GROUPING_NUMBERED, 2);
+
+ENUMERATOR(LANESORT_ROUNDING_LOWER, 0);
+ENUMERATOR(LANESORT_ROUNDING_HIGHER, 1);
+ENUMERATOR(LANESORT_ROUNDING_NEAREST, 2);
+ENUMERATOR(LANESORT_ROUNDING_BOTH, 3);
 
 STRUCT(lanesort_exec, 56);
 FIELD(lanesort_exec, struct_size, 0, 8);
@@ -183,6 +194,52 @@ FIELD(lanesort_top_k_args, out_row_stride, 88, 8);
 FIELD(lanesort_top_k_args, lengths, 96, 8);
 FIELD(lanesort_top_k_args, length_type, 104, 4);
 FIELD(lanesort_top_k_args, status_out, 112, 8);
+
+STRUCT(lanesort_kth_args, 144);
+FIELD(lanesort_kth_args, struct_size, 0, 8);
+FIELD(lanesort_kth_args, key_type, 8, 4);
+FIELD(lanesort_kth_args, index_type, 12, 4);
+FIELD(lanesort_kth_args, length, 16, 8);
+FIELD(lanesort_kth_args, keys, 24, 8);
+FIELD(lanesort_kth_args, keys_out, 32, 8);
+FIELD(lanesort_kth_args, indices_out, 40, 8);
+FIELD(lanesort_kth_args, count, 48, 8);
+FIELD(lanesort_kth_args, places, 56, 8);
+FIELD(lanesort_kth_args, place_type, 64, 4);
+FIELD(lanesort_kth_args, places_per_row, 68, 1);
+FIELD(lanesort_kth_args, places_on_host, 69, 1);
+FIELD(lanesort_kth_args, descending, 70, 1);
+FIELD(lanesort_kth_args, nan_largest, 71, 1);
+FIELD(lanesort_kth_args, commonest, 72, 1);
+FIELD(lanesort_kth_args, skip_nans, 73, 1);
+FIELD(lanesort_kth_args, rounding, 76, 4);
+FIELD(lanesort_kth_args, weights_out, 80, 8);
+FIELD(lanesort_kth_args, layout, 88, 4);
+FIELD(lanesort_kth_args, offset_type, 92, 4);
+FIELD(lanesort_kth_args, rows, 96, 8);
+FIELD(lanesort_kth_args, inner, 104, 8);
+FIELD(lanesort_kth_args, row_stride, 112, 8);
+FIELD(lanesort_kth_args, segments, 120, 8);
+FIELD(lanesort_kth_args, offsets, 128, 8);
+FIELD(lanesort_kth_args, status_out, 136, 8);
+
+STRUCT(lanesort_filter_logits_args, 112);
+FIELD(lanesort_filter_logits_args, struct_size, 0, 8);
+FIELD(lanesort_filter_logits_args, logit_type, 8, 4);
+FIELD(lanesort_filter_logits_args, top_k_type, 12, 4);
+FIELD(lanesort_filter_logits_args, rows, 16, 8);
+FIELD(lanesort_filter_logits_args, length, 24, 8);
+FIELD(lanesort_filter_logits_args, logits, 32, 8);
+FIELD(lanesort_filter_logits_args, logits_out, 40, 8);
+FIELD(lanesort_filter_logits_args, row_stride, 48, 8);
+FIELD(lanesort_filter_logits_args, out_row_stride, 56, 8);
+FIELD(lanesort_filter_logits_args, top_k, 64, 8);
+FIELD(lanesort_filter_logits_args, top_p, 72, 4);
+FIELD(lanesort_filter_logits_args, temperature, 76, 4);
+FIELD(lanesort_filter_logits_args, row_top_k, 80, 8);
+FIELD(lanesort_filter_logits_args, row_top_p, 88, 8);
+FIELD(lanesort_filter_logits_args, row_temperature, 96, 8);
+FIELD(lanesort_filter_logits_args, status_out, 104, 8);
 
 STRUCT(lanesort_gpu_info, 288);
 FIELD(lanesort_gpu_info, struct_size, 0, 8);

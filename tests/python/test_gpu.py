@@ -159,6 +159,29 @@ def test_calls_in_quick_succession_each_get_their_count(length, step):
     assert [len(lanesort.unique(x, return_inverse=True)[0]) for x in inputs] == counts
 
 
+@pytest.mark.parametrize("length", [25, 500, 5000, 200_000])
+def test_selections_in_a_graph(length):
+    def select(x, numbers):
+        return (
+            *lanesort.kth(x, [7, 3]),
+            *lanesort.kth(x, numbers),
+            lanesort.nanquantile(x, 0.3, 1, method="higher"),
+            *lanesort.torch.mode(x),
+            lanesort.filter_logits(x, top_k=20, top_p=0.9),
+            lanesort.filter_logits(x, top_k=numbers, top_p=0.9),
+        )
+
+    x, numbers = torch.zeros(2, length, device="cuda"), torch.ones(2, dtype=torch.int64, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        results = select(x, numbers)
+    x.copy_(torch.randn(2, length).bfloat16())
+    numbers.copy_(torch.tensor([length - 1, 9]))
+    graph.replay()
+    for found, wanted in zip(results, select(x.cpu(), numbers.cpu()), strict=True):
+        assert torch.equal(found.cpu(), wanted)
+
+
 def test_a_graph_cannot_size_a_result():
     x = shuffled(100)
     with pytest.raises(RuntimeError, match="size="), torch.cuda.graph(torch.cuda.CUDAGraph()):

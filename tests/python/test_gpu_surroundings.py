@@ -75,6 +75,7 @@ def test_a_call_that_a_signal_ends_touches_nothing_later(served):
         "top_k(x.view(2, -1), 1, lengths=numbers)",
         "top_k(x.view(2, -1), 0, lengths=numbers)",
         "group_by(numbers, num_groups=4)",
+        "kth(x, numbers)",
     ],
 )
 def test_a_replay_on_bad_input_fails(call):

@@ -14,6 +14,10 @@ from lanesort._frameworks.base import require_version
 ORDER = "axis=-1, descending=False, stable=True, nan_largest=False, offsets=None"
 PLACE = "threads=None, device=None"
 METHOD = f"algorithm='auto', check=True, {PLACE}, memory_limit=None"
+GROUPS = f"keepdims=False, offsets=None, check=True, {PLACE}"
+QUANTILE = f"(x, q, /, axis=None, *, method='linear', {GROUPS})"
+TORCH_MEDIAN = "(input, dim=None, keepdim=False, *, out=None, axis=None)"
+TORCH_QUANTILE = "(input, q, dim=None, keepdim=False, *, interpolation='linear', out=None, axis=None)"
 
 # A function's signature, or a class's fields.
 PUBLIC = {
@@ -28,11 +32,20 @@ PUBLIC = {
         f"equal_nan=True, index_dtype=None, {PLACE})",
         "group_by": "(keys, /, *, axis=None, size=None, num_groups=None, equal_nan=True, index_dtype=None, "
         f"check=True, {PLACE})",
+        "kth": "(x, k, /, *, axis=-1, descending=False, nan_largest=False, offsets=None, index_dtype=None, "
+        f"check=True, {PLACE})",
+        "quantile": QUANTILE,
+        "nanquantile": QUANTILE,
+        "median": f"(x, /, axis=None, *, {GROUPS})",
+        "nanmedian": f"(x, /, axis=None, *, {GROUPS})",
+        "filter_logits": "(logits, /, *, top_k=None, top_p=None, temperature=None, out=None, check=True, "
+        "threads=None)",
         "info": "()",
         "Info": "version targets gpus problem",
         "GpuInfo": "name memory_size compute_capability multiprocessors driver_version target tuning",
         "SortResult": "values indices",
         "TopKResult": "values indices",
+        "KthResult": "values indices",
         "Groups": "values indices inverse_indices counts order offsets num_groups",
     },
     "lanesort.torch": {
@@ -41,6 +54,13 @@ PUBLIC = {
         "topk": "(input, k, dim=-1, largest=True, sorted=True, *, out=None, axis=None)",
         "unique": "(input, sorted=True, return_inverse=False, return_counts=False, dim=None)",
         "unique_consecutive": "(input, return_inverse=False, return_counts=False, dim=None)",
+        "kthvalue": "(input, k, dim=-1, keepdim=False, *, out=None, axis=None)",
+        "median": TORCH_MEDIAN,
+        "nanmedian": TORCH_MEDIAN,
+        "mode": "(input, dim=-1, keepdim=False, *, out=None, axis=None)",
+        "quantile": TORCH_QUANTILE,
+        "nanquantile": TORCH_QUANTILE,
+        "LogitsFilter": "top_k top_p temperature",
         "enable": "(*, devices=('cuda',))",
         "disable": "()",
         "is_enabled": "(device=None)",
@@ -62,6 +82,10 @@ OPERATORS = {
     "bool check, int threads) -> (Tensor, Tensor)",
     "unique": "(Tensor keys, int flags, int wanted, ScalarType index_dtype, SymInt? size, bool check, "
     "int threads) -> (Tensor, Tensor, Tensor, Tensor, Tensor, Tensor, Tensor)",
+    "kth": "(Tensor keys, int flags, int threads, int axis, SymInt[]? ranks, float[]? quantiles, "
+    "Tensor? places, Tensor? offsets) -> (Tensor, Tensor, Tensor)",
+    "filter_logits": "(Tensor logits, int flags, int threads, SymInt top_k, float top_p, float temperature, "
+    "Tensor? row_top_k, Tensor? row_top_p, Tensor? row_temperature) -> Tensor",
 }
 SORTING_V2 = "Tensor keys, int flags, int threads, int axis, Tensor? offsets"
 OPERATORS_V2 = {
@@ -119,6 +143,7 @@ def test_too_old_a_framework_is_named(found, is_refused):
 def test_what_an_exported_program_stores():
     torch = pytest.importorskip("torch")
     importlib.import_module("lanesort.torch")
+    from lanesort import _kth
     from lanesort import _unique as groups
     from lanesort.torch._operators import COUNTED
 
@@ -132,3 +157,6 @@ def test_what_an_exported_program_stores():
     assert (_core.NANS_APART, _core.CONSECUTIVE, _core.NUMBERED, COUNTED) == (1, 4, 8, 1 << 16)
     wanted = groups.FIRST_INDICES, groups.INVERSE, groups.COUNTS, groups.ORDER, groups.OFFSETS
     assert wanted == (1, 2, 4, 8, 16)
+    placing = _core.SKIP_NANS, _core.HIGHER, _core.NEAREST, _core.BOTH, _core.FLOAT32_QUANTILES
+    assert placing == (4, 8, 16, 24, 32)
+    assert (_kth.WITH_INDICES, _kth.WITH_WEIGHTS, _kth.WITHOUT_WAIT) == (1 << 17, 1 << 18, 1 << 19)

@@ -15,7 +15,7 @@ ROOT = Path(__file__).parents[2]
 def test_top_p_example(device, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["top_p.py", "--batch", "4", "--vocabulary", "1000", "--device", device])
     runpy.run_path(str(ROOT / "examples/top_p.py"), run_name="__main__")
-    assert "4 of 4 tokens are the same" in capsys.readouterr().out
+    assert "4 of 4 rows keep the same tokens" in capsys.readouterr().out
 
 
 def test_expert_routing_example(device, monkeypatch, capsys):

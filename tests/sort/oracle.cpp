@@ -4,9 +4,6 @@
 #include <cmath>
 #include <cstring>
 
-namespace {
-
-// A double holds every value of every float type exactly.
 double float_value(const KeyType &type, uint64_t bits) {
     if (type.id == LANESORT_FLOAT64) {
         double value = 0;
@@ -21,6 +18,8 @@ double float_value(const KeyType &type, uint64_t bits) {
     if (exponent == type.infinity()) magnitude = fraction ? NAN : INFINITY;
     return bits & type.sign() ? -magnitude : magnitude;
 }
+
+namespace {
 
 template <class Integer>
 bool precedes(const Ordering &ordering, Integer left, Integer right) {

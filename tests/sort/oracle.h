@@ -14,6 +14,9 @@ struct Ordering {
     bool nan_largest = false;
 };
 
+// A double holds every value of every float type exactly.
+double float_value(const KeyType &type, uint64_t bits);
+
 bool comes_before(const Ordering &ordering, uint64_t left, uint64_t right);
 
 // The input position of each key of the sorted sequence.

@@ -51,15 +51,18 @@ class Hooks(NamedTuple):
 
 class Framework(ABC):
     name: str
+    module: Any  # for the functions that all frameworks name alike, such as `where`
 
     # Whether an array of no dimensions counts as one row of one key.
     sorts_scalars = False
 
-    # For traced arrays, these stand in for run_sort, run_top_k, run_unique and run_lexsort.
+    # For traced arrays, these stand in for run_sort, run_top_k and so on.
     traced_sort: Callable[..., list[Array]]
     traced_top_k: Callable[..., tuple[Array, Array]]
     traced_unique: Callable[..., list[Array]]
     traced_lexsort: Callable[..., Array]
+    traced_kth: Callable[..., tuple[Array, Array, Array]]
+    traced_filter: Callable[..., Array]
 
     def __init__(self, reader: object, types: Mapping[Any, int], **hooks: Any) -> None:
         index_dtypes = self.dtype("int32"), self.dtype("int64")
@@ -122,6 +125,12 @@ class Framework(ABC):
     def truncate(self, array: Array, length: int, by_copy: bool) -> Array:
         """The start of a dense array that nothing else has seen. A copy frees the rest."""
         return array[:length].copy() if by_copy else array[:length]
+
+    def convert(self, array: Array, dtype: Any) -> Array:
+        return array if array.dtype == dtype else array.astype(dtype)
+
+    def widest_float(self) -> str:
+        return "float64"
 
     def copy_into(self, target: Array, source: Array) -> None:
         target[...] = source

@@ -50,6 +50,7 @@ def _is_aligned(array: Array) -> bool:
 
 class CuPy(WithNumPyDtypes):
     name = "CuPy"
+    module = cupy
 
     def adopt(self, given: Any, name: str) -> Array:
         # CuPy's own kernels fault on an unaligned array, so not even a reshape may see it.

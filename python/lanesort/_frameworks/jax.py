@@ -47,6 +47,7 @@ def _find_wait() -> Any:
 
 class Jax(WithNumPyDtypes):
     name = "JAX"
+    module = jnp
 
     def adopt(self, given: Any, name: str) -> Array:
         _refuse_tracer(given)
@@ -73,6 +74,9 @@ class Jax(WithNumPyDtypes):
         if name == "int64" and widest != name:
             raise ValueError("index_dtype is int64, which JAX has only with jax_enable_x64")
         return super().index_flag(name or widest)
+
+    def widest_float(self) -> str:
+        return str(jax.dtypes.canonicalize_dtype(np.float64).name)
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
         array = jnp.empty(shape, dtype, device=_device_of(like))

@@ -38,6 +38,7 @@ class WithNumPyDtypes(Framework):
 
 class NumPy(WithNumPyDtypes):
     name = "NumPy"
+    module = np
 
     def adopt(self, given: Any, name: str) -> Array:
         array = given if type(given) is np.ndarray else to_numpy(given, name)

@@ -1,6 +1,6 @@
 """torch as the functions of lanesort itself see it: tensors that must be traced go to the operators."""
 
-from lanesort.torch import _lexsort, _sort, _topk, _unique
+from lanesort.torch import _filter, _kth, _lexsort, _sort, _topk, _unique
 from lanesort.torch._tensors import Tensors, is_traced
 
 
@@ -10,6 +10,8 @@ class Torch(Tensors):
     traced_top_k = staticmethod(_topk.traced)
     traced_unique = staticmethod(_unique.traced)
     traced_lexsort = staticmethod(_lexsort.traced)
+    traced_kth = staticmethod(_kth.traced)
+    traced_filter = staticmethod(_filter.traced)
 
 
 TORCH = Torch()

@@ -14,11 +14,11 @@ from torch.utils._contextlib import context_decorator
 
 from lanesort import _core
 from lanesort._frameworks.base import Function
-from lanesort.torch import _sort, _topk, _unique
+from lanesort.torch import _kth, _quantile, _sort, _topk, _unique
 from lanesort.torch._operators import Library, calls
 
 # By overload of an aten operator: a function of its arguments that returns None to decline.
-_KERNELS = _sort.KERNELS | _topk.KERNELS | _unique.KERNELS
+_KERNELS = _sort.KERNELS | _topk.KERNELS | _unique.KERNELS | _kth.KERNELS | _quantile.KERNELS
 _DISPATCH_KEYS = {"cuda": "CUDA", "cpu": "CPU"}
 
 _lock = threading.Lock()
@@ -71,7 +71,7 @@ class Routing:
 
 
 def enable(*, devices: Iterable[str] = ("cuda",)) -> Routing:
-    """Route torch's sort, topk and unique through lanesort, in every thread, from now on.
+    """Route torch's operators that this module has through lanesort, in every thread, from now on.
 
     What lanesort cannot serve still goes to torch's kernels. The result is also a context manager and a
     decorator, which limit the routing to a block or to a function's calls.
@@ -147,6 +147,10 @@ def _replace_kernels(dispatch_key: str) -> Library:
         for name, kernel in _KERNELS.items():
             routed = _with_fallback(_refuse_rocm if is_rocm else kernel, name, dispatch_key)
             library.impl(name, routed, dispatch_key, allow_override=True)
+            if (
+                name in _quantile.KERNELS
+            ):  # these have no derivatives of their own, so autograd must see inside
+                library.impl(name, routed, f"Autograd{dispatch_key}", allow_override=True)
     return library
 
 

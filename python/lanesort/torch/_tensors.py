@@ -125,6 +125,7 @@ class Tensors(Framework):
     """Tensors whose memory can be used at once. _framework.py adds the traced ones."""
 
     name = "torch"
+    module = torch
     sorts_scalars = True
 
     def __init__(self) -> None:
@@ -213,6 +214,9 @@ class Tensors(Framework):
         size, address = array.element_size(), array.data_ptr()
         strides = tuple(size * step for step in array.stride())
         return (address, size, tuple(array.shape), strides) if address else None
+
+    def convert(self, array: Array, dtype: Any) -> Array:
+        return array.to(dtype)
 
     def copy_into(self, target: Array, source: Array) -> None:
         target.copy_(source)

@@ -84,7 +84,21 @@
     X(top_k_collect_32, top_k_sieve_params, "top_k/sieve/sieve.cu") \
     X(top_k_collect_64, top_k_sieve_params, "top_k/sieve/sieve.cu") \
     X(top_k_take, top_k_take_params, "top_k/take/take.cu") \
-    X(top_k_check_lengths, top_k_check_params, "top_k/take/take.cu")
+    X(top_k_check_lengths, top_k_check_params, "top_k/take/take.cu") \
+    /* kth and the filter of logits */ \
+    X(kth_threads_32, kth_rows, "kth/threads/threads.cu") \
+    X(kth_threads_64, kth_rows, "kth/threads/threads.cu") \
+    X(kth_narrow_32, brackets_params, "kth/brackets/brackets.cu") \
+    X(kth_narrow_64, brackets_params, "kth/brackets/brackets.cu") \
+    X(kth_sieve_32, brackets_params, "kth/brackets/brackets.cu") \
+    X(kth_sieve_64, brackets_params, "kth/brackets/brackets.cu") \
+    X(kth_find_commonest, kth_sorted_params, "kth/sorted/sorted.cu") \
+    X(kth_take, kth_sorted_params, "kth/sorted/sorted.cu") \
+    X(filter_survey, filter_params, "filter/cut.cu") \
+    X(filter_weigh, filter_params, "filter/cut.cu") \
+    X(filter_cut, filter_params, "filter/cut.cu") \
+    X(filter_mask, filter_params, "filter/mask.cu") \
+    X(filter_scatter, filter_params, "filter/mask.cu")
 // clang-format on
 
 #define LANESORT_KERNEL_ID(name, params, file) KERNEL_##name,

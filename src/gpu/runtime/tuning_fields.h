@@ -180,3 +180,27 @@ TUNING_FIELD(top_k_sieve_min, 1 << 21)
 TUNING_FIELD(top_k_sieve_samples, 8192)
 // More than top_k_sigmas, since one block alone repairs a whole row.
 TUNING_FIELD(top_k_sieve_sigmas, 6)
+
+// ---- Kth, and the filter of logits ----
+
+// Rows from this length get a block for each place. Shorter ones are sorted, unless a thread can hold them.
+TUNING_FIELD(kth_block_min, 1024)
+// A row or list up to this length goes straight to its block, which reads it three times or more.
+TUNING_FIELD(kth_block_limit, 32768)
+// The most in a block that narrows a range down to one entry; a power of two from 64.
+TUNING_FIELD(narrow_threads, 1024)
+// The most samples for one end of a bracket; a power of two. One block holds them at 8 bytes each. Four times
+// as many halve the list.
+TUNING_FIELD(kth_samples, 8192)
+// By which each end of a bracket errs on the safe side. If it misses, one block reads the whole row.
+TUNING_FIELD(kth_sigmas, 5)
+// The most brackets of a row. Each costs the sieve about a twentieth of a sort.
+TUNING_FIELD(kth_brackets, 16)
+// In a block that streams tiles of a row; a power of two from 64 to 256.
+TUNING_FIELD(sieve_threads, 256)
+// A row of logits up to this length goes straight to its block, and a longer one lists at most this many.
+TUNING_FIELD(filter_list, 16384)
+// Rows of logits are cut into parts until each multiprocessor has this many. Each adds a histogram to sum.
+TUNING_FIELD(filter_blocks, 4)
+// Up to this top_k, a top-k finds the candidates. Every block of the row then weighs them all.
+TUNING_FIELD(filter_top_k, 2048)

@@ -1,0 +1,143 @@
+"""filter_logits."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from typing import Any
+
+from lanesort import _arguments as arguments
+from lanesort import _core
+from lanesort._frameworks import framework_of
+from lanesort._frameworks.base import Array, Framework, must_fit, retried_without_cache
+from lanesort._frameworks.numpy import NUMPY
+
+_LOGIT_TYPES = ("float32", "float16", "bfloat16")
+_RULES = {"top_k": "be at least 1", "top_p": "lie between 0 and 1", "temperature": "be positive and finite"}
+
+# The range of positive float32 numbers. The library reads 0 as "not given".
+_LEAST, _GREATEST = 2.0**-149, (2 - 2.0**-23) * 2.0**127
+
+
+def filter_logits(
+    logits: Any,
+    /,
+    *,
+    top_k: Any = None,
+    top_p: Any = None,
+    temperature: Any = None,
+    out: Array | None = None,
+    check: bool = True,
+    threads: int | None = None,
+) -> Array:
+    """Set to -inf all of each row but the likeliest logits, for top-k and top-p sampling, without a sort.
+
+    What stays is the shortest prefix of the stable descending sort that holds top_p of the mass of the first
+    top_k, and at least one logit. NaNs count as the largest. If the largest is not finite, only its ties have
+    mass. Each parameter is a number, or an array with one for each row.
+
+    Args:
+        logits: A NumPy, torch, CuPy or JAX array of float32, float16 or bfloat16. Its last axis is a row.
+        top_k: The most logits that may stay, from 1.
+        top_p: The share of the mass to keep, from 0 to 1.
+        temperature: Divides the logits for their masses. Those that stay are returned as they were.
+        out: An array to write, which may be `logits`.
+        check: False skips the wait for the GPU's verdict on arrays of parameters. A bad one is then ignored.
+        threads: The most CPU threads to use.
+
+    >>> import numpy as np
+    >>> filter_logits(np.float32([0, 3, 1, 2]), top_p=0.8)
+    array([-inf,   3., -inf,   2.], dtype=float32)
+    """
+    framework = framework_of(logits)
+    logits = framework.adopt(logits, "logits")
+    if framework.dtype_name(logits) not in _LOGIT_TYPES:
+        raise TypeError(
+            f"logits has dtype {framework.dtype_name(logits)}, but must be {' or '.join(_LOGIT_TYPES)}"
+        )
+    if logits.ndim == 0:
+        raise ValueError("logits has no dimensions, but needs one for its rows to lie along")
+    parameters = (
+        0 if top_k is None else _read_parameter(framework, logits, top_k, "top_k"),
+        0.0 if top_p is None else _read_parameter(framework, logits, top_p, "top_p"),
+        0.0 if temperature is None else _read_parameter(framework, logits, temperature, "temperature"),
+    )
+    if out is not None:
+        target = arguments.read_out(framework, out, "out", logits)
+    how = 0 if check else _core.UNCHECKED, arguments.read_threads(threads)
+    if not framework.is_traced(logits, out, *(each for each in parameters if is_array(each))):
+        result = run_filter(framework, logits, *how, parameters, None if out is None else target)
+    elif out is None:
+        result = framework.traced_filter(logits, *how, parameters)
+    else:
+        framework.copy_into(target, framework.traced_filter(logits, *how, parameters))
+    return result if out is None else out
+
+
+def is_array(parameter: Any) -> bool:
+    return not isinstance(parameter, (int, float))
+
+
+def _read_parameter(framework: Framework, logits: Array, given: Any, name: str) -> Any:
+    """A checked number, or a vector with one for each row."""
+    if not is_array(given) or isinstance(given, numbers.Real):
+        return _read_number(given, name)
+    if framework_of(given) is NUMPY:
+        array = NUMPY.adopt(given, name)
+        if array.dtype.kind not in "iuf":
+            raise TypeError(f"{name} has dtype {array.dtype}, but must hold real numbers")
+        for number in (array.min(), array.max()) if array.size else ():
+            _read_number(number.item(), name)
+        given = framework.from_host(logits, array.astype("int64" if name == "top_k" else "float32"), name)
+    if name == "top_k":
+        array = arguments.read_positions(framework, logits, given, name)
+    else:
+        array = framework.convert(arguments.read_array(framework, given, name), framework.dtype("float32"))
+    rows = tuple(logits.shape[:-1])
+    if array.ndim == 0:
+        array = framework.module.broadcast_to(array, rows)
+    if tuple(array.shape) not in (rows, (*rows, 1)):
+        raise ValueError(f"{name} has shape {tuple(array.shape)}, but the rows of logits have {rows}")
+    return array.reshape(-1)
+
+
+def _read_number(given: Any, name: str) -> int | float:
+    if name == "top_k":
+        count = given if isinstance(given, int) else NUMPY.read_integer(given, name)
+        if count >= 1:
+            return min(int(count), 1 << 62)
+    elif 0 <= given <= 1 if name == "top_p" else 0 < given < math.inf:
+        return min(max(float(given), _LEAST), _GREATEST)
+    raise ValueError(f"{name} is {given}, but must {_RULES[name]}")
+
+
+@retried_without_cache
+def run_filter(
+    framework: Framework,
+    logits: Array,
+    flags: int,
+    threads: int,
+    parameters: tuple[Any, Any, Any],
+    out: Any = None,
+) -> Array:
+    """Filters a checked array of any strides, into `out` or a new dense array."""
+    result = framework.empty(logits, tuple(logits.shape), logits.dtype) if out is None else out
+    if 0 in logits.shape:
+        return result
+    arrays = [name for name, each in zip(_RULES, parameters, strict=True) if is_array(each)]
+    status = framework.new_word(logits) if arrays and not flags & _core.UNCHECKED else None
+    if not _core.filter_logits(framework.hooks, logits, flags, threads, result, *parameters, status):
+        dense = framework.dense(logits)
+        is_usable = out is None and dense.dtype == result.dtype
+        target = result if is_usable else framework.empty(dense, tuple(dense.shape), dense.dtype)
+        top_k, top_p, temperature = (framework.dense(each) if is_array(each) else each for each in parameters)
+        must_fit(
+            _core.filter_logits(
+                framework.hooks, dense, flags, threads, target, top_k, top_p, temperature, status
+            )
+        )
+        if target is not result:
+            framework.copy_into(result, target)
+    if status is not None and framework.has_failed(status, logits):
+        raise ValueError("; ".join(f"{name} must {_RULES[name]}" for name in arrays))
+    return result

@@ -1,0 +1,115 @@
+// Plans a filter of logits: where the top k ends, where the mass cuts it shorter, and the mask.
+#include "gpu/filter/filter.h"
+
+#include "gpu/filter/params.h"
+#include "gpu/kth/entries/entries.h"
+#include "gpu/kth/kth.h"
+#include "gpu/top_k/top_k.h"
+
+enum {
+    LIST_SHARE = 8,   // a list holds at most the row over this
+    TOP_K_SHARE = 8,  // a top-k finds the candidates only if the row is this many times as long
+};
+
+static void cut_into_parts(const gpu_plan *plan, filter_params *params, uint64_t threads,
+                           uint64_t most_parts) {
+    const array_shape in = params->job.in;
+    const uint64_t blocks = plan->queue->limits.multiprocessors * plan->tuning->filter_blocks;
+    const uint64_t parts = max_of(min_of(blocks / in.rows, most_parts), 1);
+    params->part_length = (uint32_t)round_up(divide_up(in.length, parts), threads * ITEMS_PER_THREAD);
+    params->parts = (uint32_t)divide_up(in.length, params->part_length);
+}
+
+// The first `count` of each row's sort, or the last of its top k.
+static void take_top(gpu_plan *plan, filter_params *params, uint64_t count, void **logits, void **positions) {
+    params->top_logits = *logits =
+        arena_take(plan->workspace, params->job.in.rows * count * params->job.order.width);
+    params->top_positions = *positions = PLAN_TAKE(plan, uint32_t, params->job.in.rows * count);
+}
+
+static void find_top_k(gpu_plan *plan, filter_params *params) {
+    const filter_job *job = &params->job;
+    top_k_job top = {.order = job->order,
+                     .in = job->in,
+                     .out = {job->in.rows, job->top_k, 1, job->top_k},
+                     .keys = job->logits,
+                     .index_width = sizeof(uint32_t)};
+    params->known = (uint32_t)job->top_k;
+    take_top(plan, params, job->top_k, &top.keys_out, &top.indices_out);
+    if (plan->status == LANESORT_OK) plan->status = device_top_k(&top, plan->queue, plan->workspace);
+    plan->chained = true;
+}
+
+static void find_end_of_top_k(gpu_plan *plan, filter_params *params) {
+    const filter_job *job = &params->job;
+    kth_job end = {.order = job->order,
+                   .in = job->in,
+                   .out = {job->in.rows, 1, 1, 1},
+                   .keys = job->logits,
+                   .index_width = sizeof(uint32_t),
+                   .places = job->row_top_k ? job->row_top_k : &job->top_k,
+                   .count = 1,
+                   .place_width = job->row_top_k ? job->top_k_width : sizeof job->top_k,
+                   .kind = PLACE_END_OF_PREFIX,
+                   .per_row = job->row_top_k != NULL,
+                   .on_host = !job->row_top_k};
+    take_top(plan, params, 1, &end.keys_out, &end.indices_out);
+    const size_t before_scratch = plan->workspace->used;
+    plan_kth(plan, &end);
+    plan->workspace->used = before_scratch;
+}
+
+// Leaves each row's block a short list, in place of the row.
+static void list_near_cuts(gpu_plan *plan, filter_params *params) {
+    const uint64_t rows = params->job.in.rows, threads = plan->tuning->sieve_threads;
+    const uint64_t bins = FILTER_BINS_PER_THREAD * threads;
+    params->capacity = (uint32_t)min_of(plan->tuning->filter_list, params->job.in.length / LIST_SHARE);
+    params->rows = PLAN_TAKE(plan, filter_row, rows);
+    params->ranges = PLAN_TAKE(plan, uint64_t, rows * (FILTER_ROUNDS + 1) * params->parts * 2);
+    params->bins = PLAN_TAKE(plan, counter64, rows * FILTER_ROUNDS * bins);
+    params->lists = PLAN_TAKE(plan, uint64_t, rows * params->capacity);
+    for (params->round = 0;; params->round++) {
+        plan_launch(plan, KERNEL_filter_survey, narrow_shape(&params->shared, threads, 0, 0, 0),
+                    rows * params->parts, params);
+        if (params->round == FILTER_ROUNDS) return;
+        plan_launch(plan, KERNEL_filter_weigh,
+                    narrow_shape(&params->shared, threads, bins, sizeof(uint64_t), 0), rows * params->parts,
+                    params);
+    }
+}
+
+static void find_cuts(gpu_plan *plan, filter_params *params) {
+    const gpu_tuning *tuning = plan->tuning;
+    const array_shape in = params->job.in;
+    params->cuts = PLAN_TAKE(plan, uint64_t, in.rows);
+    cut_into_parts(plan, params, tuning->sieve_threads, tuning->sieve_threads);
+    // With a block for each row the device is full, and the bins of so many rows would outweigh short ones.
+    const bool has_room = params->parts > 1 || in.length > LIST_SHARE * tuning->filter_list / 2;
+    if (in.length > tuning->filter_list && has_room) list_near_cuts(plan, params);
+    const uint64_t threads = narrow_threads_for(plan, in.rows, params->lists ? params->capacity : in.length,
+                                                tuning->narrow_threads);
+    plan_launch(plan, KERNEL_filter_cut,
+                narrow_shape(&params->shared, threads, NARROW_BINS_PER_THREAD * threads, sizeof(uint64_t),
+                             NARROW_KEPT_PER_THREAD * threads * sizeof(uint64_t)),
+                in.rows, params);
+}
+
+lanesort_status device_filter(const filter_job *job, gpu_queue *queue, arena *workspace) {
+    gpu_plan plan = plan_begin(queue, workspace);
+    if (job->status_out) plan_zero(&plan, job->status_out, sizeof *job->status_out);
+    if (!has_elements(job->in)) return plan.status;
+
+    filter_params params = {.job = *job};
+    if (job->top_k <= min_of(plan.tuning->filter_top_k, job->in.length / TOP_K_SHARE)) {
+        find_top_k(&plan, &params);
+    } else {
+        if (job->row_top_k || job->top_k < job->in.length) find_end_of_top_k(&plan, &params);
+        if (job->row_top_p || job->top_p < 1) find_cuts(&plan, &params);
+    }
+    const uint64_t threads = min_of(round_up(divide_up(job->in.length, ITEMS_PER_THREAD), WARP_THREADS),
+                                    plan.tuning->sieve_threads);
+    cut_into_parts(&plan, &params, threads, job->in.length);
+    plan_launch(&plan, params.known ? KERNEL_filter_scatter : KERNEL_filter_mask,
+                narrow_shape(&params.shared, threads, 0, 0, 0), job->in.rows * params.parts, &params);
+    return plan.status;
+}

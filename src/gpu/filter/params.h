@@ -1,0 +1,39 @@
+// The parameters of cut.cu and mask.cu.
+#pragma once
+
+#include "core/filter_job.h"
+#include "gpu/kth/entries/params.h"
+
+enum {
+    FILTER_ROUNDS = 2,  // of weighing; the second serves rows whose first bin is too full for the list
+    FILTER_BINS_PER_THREAD = 8,  // of a block that streams a part
+};
+
+// Survey r lists the entries in the bin that weighing r - 1 has chosen. Survey 0 takes all within the top k.
+typedef struct filter_row {
+    uint64_t limits[FILTER_ROUNDS + 1];  // what was left of the mass limit when each survey began
+    uint32_t listed[FILTER_ROUNDS + 1];
+    uint32_t top;  // the largest logit's ordered bits
+} filter_row;
+
+typedef struct filter_params {
+    filter_job job;
+
+    // The first `known` places of each row's sort, or with 0 only the last of its top k. NULL: all logits
+    // count.
+    const void *top_logits;
+    const uint32_t *top_positions;
+    uint32_t known;
+
+    uint64_t *cuts;  // the last entry that stays in each row; NULL: that of the top k
+
+    // Only where several blocks share a row's cut.
+    filter_row *rows;
+    uint64_t *ranges;  // the least and greatest entry, for each row, survey and part
+    counter64 *bins;   // for each row and weighing
+    uint64_t *lists;
+    uint32_t capacity, round;
+
+    uint32_t parts, part_length;  // of a row
+    narrow_shared shared;
+} filter_params;

@@ -1,0 +1,32 @@
+// The parameters of brackets.cu.
+#pragma once
+
+#include "gpu/kth/entries/params.h"
+#include "gpu/kth/rows/params.h"
+
+enum { BRACKET_LEVELS = 5 };
+
+// One level has a bracket and a list for each place of each row. The first level reads the rows, and each
+// later one reads the lists of the level before.
+typedef struct bracket_level {
+    void *ends;         // two entries: a list receives those from the first up to, but without, the second
+    counter64 *counts;  // the entries before the bracket << 32 | those within it
+    void *lists;
+    uint32_t capacity;     // of a list
+    uint32_t sample_bits;  // each end of a bracket has a sample of 2^this entries
+} bracket_level;
+
+typedef struct row_nans {
+    uint32_t count, first_position;
+} row_nans;
+
+typedef struct brackets_params {
+    kth_rows rows;
+    bracket_level levels[BRACKET_LEVELS];
+    row_nans *nans;  // counted by the first level
+    uint32_t level;  // the launch's
+    bool finishes;  // there is no such level: the launch finds the outputs in what the earlier ones have left
+    uint32_t tiles;  // of the longest source
+    float sigmas;
+    narrow_shared shared;
+} brackets_params;
