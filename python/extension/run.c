@@ -92,8 +92,8 @@ static dlpack_owned_tensor *allocate_through_table(const python_call *call, size
 // Returns false, with the workspace measured, if scratch must come from Python.
 static bool run_without_python(const python_call *call, const operation *op, const void *args,
                                lanesort_exec *exec, lanesort_status *status) {
-    // For host arrays on a GPU the library allocates, since the framework has no memory there.
-    if (exec->backend != LANESORT_BACKEND_CUDA) {
+    // For NumPy's arrays the library allocates: NumPy has no pool, and no memory on a GPU.
+    if (call->reader.table || call->reader.describe) {
         *status = op->measure(args, exec, &exec->workspace_size);
         if (*status != LANESORT_OK) return true;
     }
