@@ -9,15 +9,22 @@ enum {
 };
 _Static_assert(2 * sizeof(vector) / 4 * SPLIT_VECTORS <= FEWEST_SPLIT_WORDS, "two batches wait aside");
 
-// Split words grow from both ends of the array towards each other.
+// Split words grow from both ends of the array towards each other. Both places are kept relative to the
+// number of high words, so that a vector changes just that number.
 typedef struct split_ends {
-    char *low, *high;
+    char *low;  // where the low words would end if all were low
+    char *end;
+    ptrdiff_t minus_highs;
 } split_ends;
 
+SPECIALIZED char *low_end(const split_ends *ends, size_t width) {
+    return ends->low + ends->minus_highs * (ptrdiff_t)width;
+}
+
 SPECIALIZED void split_vector(split_ends *ends, vector words, vector pivot, size_t width) {
-    const size_t high_bytes = vector_split(words, pivot, width, ends->low, ends->high);
-    ends->low += vector_lanes(width) * width - high_bytes;
-    ends->high -= high_bytes;
+    char *high = ends->end + ends->minus_highs * (ptrdiff_t)width;
+    ends->minus_highs -= (ptrdiff_t)vector_split(words, pivot, width, low_end(ends, width), high);
+    ends->low += vector_lanes(width) * width;
 }
 
 // A batch from each end waits aside, which leaves room for two. Each further batch is read from the end that
@@ -25,8 +32,8 @@ SPECIALIZED void split_vector(split_ends *ends, vector words, vector pivot, size
 SPECIALIZED size_t split_as(char *words, size_t count, size_t width, uint64_t pivot_word) {
     const size_t lanes = vector_lanes(width), step = lanes * width, batch = SPLIT_VECTORS * step;
     const vector pivot = vector_comparable(vector_of(pivot_word, width), width);
-    split_ends ends = {words, words + count * width};
-    const char *front = ends.low + batch, *back = ends.high - batch;
+    split_ends ends = {words, words + count * width, 0};
+    const char *front = ends.low + batch, *back = ends.end - batch;
     vector waiting[2 * SPLIT_VECTORS];
     UNROLLED for (size_t i = 0; i < SPLIT_VECTORS; i++) {
         waiting[i] = load_words(words, i * lanes, width);
@@ -44,7 +51,7 @@ SPECIALIZED size_t split_as(char *words, size_t count, size_t width, uint64_t pi
         split_vector(&ends, load_words(front, 0, width), pivot, width);
     while (front != back) {
         const char *from = front, *later = front + SPLIT_LOOKAHEAD;
-        if ((size_t)(front - ends.low) <= batch) {
+        if ((size_t)(front - low_end(&ends, width)) <= batch) {
             front += batch;
         } else {
             from = back -= batch;
@@ -57,7 +64,7 @@ SPECIALIZED size_t split_as(char *words, size_t count, size_t width, uint64_t pi
     }
     UNROLLED for (size_t i = 0; i < 2 * (size_t)SPLIT_VECTORS; i++)
         split_vector(&ends, waiting[i], pivot, width);
-    return (size_t)(ends.low - words) / width;
+    return (size_t)(low_end(&ends, width) - words) / width;
 }
 
 __attribute__((noinline)) static size_t split(void *words, size_t count, size_t width, uint64_t pivot) {

@@ -108,5 +108,5 @@ SPECIALIZED size_t vector_split(vector a, vector pivot, size_t width, char *low,
     a = _mm256_permutevar8x32_epi32(a, order);
     _mm256_storeu_si256((void *)low, a);
     _mm256_storeu_si256((void *)(high_end - sizeof a), a);
-    return (size_t)__builtin_popcount(mask) * 4;
+    return (size_t)__builtin_popcount(mask) * 4 / width;
 }

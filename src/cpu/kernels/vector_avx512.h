@@ -80,15 +80,16 @@ SPECIALIZED size_t vector_split(vector a, vector pivot, size_t width, char *low,
         a = _mm512_permutexvar_epi64((vector)order, a);
         _mm512_storeu_si512(low, a);
         _mm512_storeu_si512(high_end - sizeof a, a);
-        return (size_t)__builtin_popcount(mask) * 8;
+        return (size_t)__builtin_popcount(mask);
     }
-    // Masks come from memory, since one from a register would take a turn at the port that compresses.
+    // A mask from a register would take a turn at the port that compresses, so it comes straight from memory.
     static const __mmask16 first_lanes[] = {0,   1,    3,    7,    15,   31,    63,    127,  255,
                                             511, 1023, 2047, 4095, 8191, 16383, 32767, 65535};
     const __mmask16 is_high = _mm512_cmpgt_epu32_mask(a, pivot);
     const size_t highs = (size_t)__builtin_popcountll(_cvtmask16_u32(is_high));
+    __mmask16 stored = 0;
+    __asm__("kmovw %1, %0" : "=k"(stored) : "m"(first_lanes[highs]));
     _mm512_storeu_si512(low, _mm512_mask_compress_epi32(a, _knot_mask16(is_high), a));
-    _mm512_mask_storeu_epi32(high_end - 4 * highs, first_lanes[highs],
-                             _mm512_mask_compress_epi32(a, is_high, a));
-    return 4 * highs;
+    _mm512_mask_storeu_epi32(high_end - 4 * highs, stored, _mm512_mask_compress_epi32(a, is_high, a));
+    return highs;
 }

@@ -78,9 +78,9 @@ SPECIALIZED void vector_interleave(vector a, vector b, size_t width, vector *pai
 }
 
 // Writes the words up to the comparable `pivot` from `low` on, in order, and the others so that they end at
-// `high_end`. Returns the bytes of those others. It may spoil a whole vector at each place.
+// `high_end`. Returns the number of those others. It may spoil a whole vector at each place.
 SPECIALIZED size_t vector_split(vector a, vector pivot, size_t width, char *low, char *high_end) {
     element_store(low, 0, width, a);
     element_store(high_end - width, 0, width, a);
-    return (a > pivot) * width;
+    return a > pivot;
 }
