@@ -1,4 +1,4 @@
-"""Checks that the includes of src/ only point downward."""
+"""Checks that the includes of src/ only point downward, and what kernels may call."""
 
 import graphlib
 import os
@@ -66,6 +66,12 @@ class Layers(unittest.TestCase):
                     if node_of(user) != node_of(used):
                         graph.add(str(node_of(user)), str(node_of(used)))
                 graph.prepare()  # raises CycleError, which lists the cycle
+
+    def test_only_one_kernel_calls_into_the_driver(self):
+        """Such a call costs device memory from when its kernel is loaded: see assertion.cu."""
+        calls = re.compile(r"\b(fail_assertion|__assert_fail|assert|printf|malloc)\(")
+        callers = {path.name for path in SOURCE.rglob("*.cu*") if calls.search(path.read_text())}
+        self.assertEqual(callers, {"ptx.cuh", "assertion.cu"})
 
 
 if __name__ == "__main__":

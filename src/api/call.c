@@ -33,10 +33,13 @@ lanesort_status call_add(api_call *call, job_array array) {
     return check_array(&array);
 }
 
-lanesort_status call_add_status(api_call *call, uint32_t *status_out, uint32_t **job_status) {
+lanesort_status call_add_status(api_call *call, uint32_t *status_out, uint32_t **job_status,
+                                bool may_be_bad) {
     const bool on_host = call->exec.memory == LANESORT_MEMORY_HOST;
     uint32_t **pointer = on_host ? &call->host_status : job_status;
     *pointer = status_out;
+    if (may_be_bad && !on_host && !status_out && !call->exec.unchecked)
+        call->job.asserted_status = job_status;
     job_array array = array_of("status_out", ARRAY_WRITTEN, pointer, flat_shape(1), sizeof *status_out);
     array.stays_on_host = on_host;
     return call_add(call, array);

@@ -32,8 +32,9 @@ void call_release(api_call *call);
 lanesort_status call_add(api_call *call, job_array array);
 
 // The same for the caller's status_out. The GPU writes one that lies in device memory, and so gets it in
-// `*job_status`. The host writes any other when the call ends.
-lanesort_status call_add_status(api_call *call, uint32_t *status_out, uint32_t **job_status);
+// `*job_status`. The host writes any other when the call ends. `may_be_bad` says that the call has offsets or
+// the like to check: without a status to report them in, the GPU then asserts.
+lanesort_status call_add_status(api_call *call, uint32_t *status_out, uint32_t **job_status, bool may_be_bad);
 
 // Follows check_overlaps, and the checks of any offsets, lengths or group numbers in host memory.
 lanesort_status call_run(api_call *call);

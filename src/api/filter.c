@@ -4,7 +4,6 @@
 #include "api/arguments.h"
 #include "api/arrays.h"
 #include "api/call.h"
-#include "api/exec.h"
 #include "api/sized_struct.h"
 #include "core/types.h"
 
@@ -66,7 +65,6 @@ static lanesort_status read_call(api_call *call, const lanesort_filter_logits_ar
         .row_top_k = args.row_top_k,
         .row_top_p = args.row_top_p,
         .row_temperature = args.row_temperature,
-        .asserts = gpu_asserts(&call->exec, args.status_out),
     };
     RETURN_IF_FAILED(read_layout(job, &args));
     if (!job->logits_out && has_elements(job->out)) return REFUSE("logits_out is NULL");
@@ -76,7 +74,9 @@ static lanesort_status read_call(api_call *call, const lanesort_filter_logits_ar
     RETURN_IF_FAILED(call_add(call, rows_of("logits_out", ARRAY_WRITTEN_OR_IN_PLACE, &job->logits_out,
                                             job->out, width, &job->out.stride)));
     RETURN_IF_FAILED(read_parameters(call, &args));
-    RETURN_IF_FAILED(call_add_status(call, args.status_out, &job->status_out));
+    const bool may_be_bad =
+        has_elements(job->in) && (job->row_top_k || job->row_top_p || job->row_temperature);
+    RETURN_IF_FAILED(call_add_status(call, args.status_out, &job->status_out, may_be_bad));
     call->has_work = job->status_out || has_elements(job->in);
     return LANESORT_OK;
 }

@@ -4,7 +4,6 @@
 #include "api/arguments.h"
 #include "api/arrays.h"
 #include "api/call.h"
-#include "api/exec.h"
 #include "api/sized_struct.h"
 #include "core/types.h"
 
@@ -87,7 +86,8 @@ static lanesort_status read_arrays(api_call *call, const lanesort_kth_args *args
         call, array_of("indices_out", ARRAY_WRITTEN, &job->indices_out, job->out, job->index_width)));
     RETURN_IF_FAILED(call_add(
         call, array_of("weights_out", ARRAY_WRITTEN, &job->weights_out, row_places, job->place_width)));
-    return call_add_status(call, args->status_out, &job->status_out);
+    const bool may_be_bad = kth_has_outputs(job) && (job->offsets || (job->places && !job->on_host));
+    return call_add_status(call, args->status_out, &job->status_out, may_be_bad);
 }
 
 static lanesort_status read_call(api_call *call, const lanesort_kth_args *given, const lanesort_exec *exec) {
@@ -110,7 +110,6 @@ static lanesort_status read_call(api_call *call, const lanesort_kth_args *given,
         .on_host = args.places_on_host,
         .skips_nans = args.skip_nans,
         .offsets = args.offsets,
-        .asserts = gpu_asserts(&call->exec, args.status_out),
     };
     RETURN_IF_FAILED(read_places(job, &args));
     RETURN_IF_FAILED(read_layout(job, &args));

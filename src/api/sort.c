@@ -2,7 +2,6 @@
 #include "api/arguments.h"
 #include "api/arrays.h"
 #include "api/call.h"
-#include "api/exec.h"
 #include "api/region.h"
 #include "api/sized_struct.h"
 #include "core/types.h"
@@ -112,7 +111,7 @@ static lanesort_status read_payloads(sort_call *self) {
 }
 
 static lanesort_status read_segments(api_call *call, const lanesort_sort_args *args) {
-    // Marks a job as "segments, none", which back ends never read through.
+    // Marks a job without offsets as one of segments.
     static const int64_t no_offsets = 0;
 
     sort_job *job = &call->job.sort;
@@ -120,10 +119,10 @@ static lanesort_status read_segments(api_call *call, const lanesort_sort_args *a
     RETURN_IF_FAILED(read_offsets(&job->offset_width, args->offset_type, args->segments, args->offsets));
     job->segments = args->segments;
     job->offsets = args->offsets ? args->offsets : &no_offsets;
-    job->asserts = gpu_asserts(&call->exec, args->status_out);
+    job->offsets_are_absent = !args->offsets;
     RETURN_IF_FAILED(call_add(call, array_of("offsets", ARRAY_READ, &job->offsets,
                                              flat_shape(job->segments + 1), job->offset_width)));
-    return call_add_status(call, args->status_out, &job->status_out);
+    return call_add_status(call, args->status_out, &job->status_out, args->offsets);
 }
 
 static lanesort_status check_algorithm(const sort_job *job) {
@@ -161,9 +160,10 @@ static lanesort_status read_call(sort_call *self, const lanesort_sort_args *give
     RETURN_IF_FAILED(read_payloads(self));
     RETURN_IF_FAILED(read_segments(call, args));
 
-    // A status in device memory is work too, since only the GPU can write it.
+    // A check of offsets in device memory is work too, since only the GPU can make it.
     const bool has_outputs = job->keys_out || job->indices_out || job->payload_count;
-    call->has_work = job->status_out || (has_outputs && has_elements(sort_input_shape(job)));
+    call->has_work =
+        job->status_out || call->job.asserted_status || (has_outputs && has_elements(sort_input_shape(job)));
     return check_algorithm(job);
 }
 

@@ -4,7 +4,6 @@
 #include "api/arguments.h"
 #include "api/arrays.h"
 #include "api/call.h"
-#include "api/exec.h"
 #include "api/sized_struct.h"
 #include "core/types.h"
 
@@ -37,7 +36,7 @@ static lanesort_status read_arrays(api_call *call, const lanesort_top_k_args *ar
         call, rows_of("keys_out", ARRAY_WRITTEN, &job->keys_out, job->out, width, &job->out.stride)));
     RETURN_IF_FAILED(call_add(call, rows_of("indices_out", ARRAY_WRITTEN, &job->indices_out, job->out,
                                             job->index_width, &job->out.stride)));
-    return call_add_status(call, args->status_out, &job->status_out);
+    return call_add_status(call, args->status_out, &job->status_out, args->lengths);
 }
 
 static lanesort_status read_call(api_call *call, const lanesort_top_k_args *given,
@@ -54,12 +53,11 @@ static lanesort_status read_call(api_call *call, const lanesort_top_k_args *give
         .keys_out = args.keys_out,
         .indices_out = args.indices_out,
         .lengths = args.lengths,
-        .asserts = args.lengths && gpu_asserts(&call->exec, args.status_out),
     };
     RETURN_IF_FAILED(read_layout(job, &args));
     RETURN_IF_FAILED(read_arrays(call, &args));
     // A check of lengths in device memory is work too, since only the GPU can make it.
-    call->has_work = job->status_out || job->asserts || top_k_has_outputs(job);
+    call->has_work = job->status_out || call->job.asserted_status || top_k_has_outputs(job);
     return LANESORT_OK;
 }
 

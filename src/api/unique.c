@@ -4,7 +4,6 @@
 #include "api/arguments.h"
 #include "api/arrays.h"
 #include "api/call.h"
-#include "api/exec.h"
 #include "api/region.h"
 #include "api/sized_struct.h"
 #include "core/element.h"
@@ -58,7 +57,8 @@ static lanesort_status add_outputs(api_call *call, const lanesort_unique_args *a
         RETURN_IF_FAILED(call_add(call, array_of(outputs[i].name, ARRAY_WRITTEN, outputs[i].pointer,
                                                  flat_shape(outputs[i].length), outputs[i].width)));
     }
-    return call_add_status(call, args->status_out, &out->status);
+    return call_add_status(call, args->status_out, &out->status,
+                           args->grouping == LANESORT_GROUPING_NUMBERED);
 }
 
 static lanesort_status read_outputs(api_call *call, const lanesort_unique_args *args) {
@@ -75,8 +75,7 @@ static lanesort_status read_outputs(api_call *call, const lanesort_unique_args *
                            .inverse = args->inverse_out,
                            .indices = args->indices_out,
                            .capacity = args->capacity,
-                           .padded = !args->unpadded || are_copied,
-                           .asserts = gpu_asserts(&call->exec, args->status_out)};
+                           .padded = !args->unpadded || are_copied};
     RETURN_IF_FAILED(read_integer_type(&out->index_width, args->index_type, "index_type"));
     const bool for_each_group = out->counts || out->first_indices || out->offsets;
     if ((for_each_group || out->inverse || out->indices) && out->index_width == 4 &&
@@ -129,8 +128,8 @@ static lanesort_status read_call(api_call *call, const lanesort_unique_args *giv
     RETURN_IF_FAILED(read_keys(call, &args));
     RETURN_IF_FAILED(read_outputs(call, &args));
     RETURN_IF_FAILED(read_grouping(job, &args));
-    call->has_work =
-        needs_groups(job) || out->count || out->keys || out->inverse || out->indices || out->status;
+    call->has_work = needs_groups(job) || out->count || out->keys || out->inverse || out->indices ||
+                     out->status || call->job.asserted_status;
     return LANESORT_OK;
 }
 

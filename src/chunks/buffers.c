@@ -77,6 +77,7 @@ static sort_job job_of(device_buffers *self, size_t buffer, const gpu_chunk *par
         .index_width = whole->index_width,
         .payloads = self->payloads,
         .offsets = part->has_offsets ? channels[OFFSETS_CHANNEL].on_device[buffer] : NULL,
+        .offsets_are_absent = !part->segments,
         .offset_width = whole->offset_width,
         .segments = part->segments,
     };

@@ -24,7 +24,6 @@ typedef struct filter_job {
     uint32_t top_k_width;
 
     uint32_t *status_out;  // only in device memory; may be NULL
-    bool asserts;          // bad parameters stop the GPU
 } filter_job;
 
 SHARED_FUNCTION bool is_probability(float value) { return value >= 0 && value <= 1; }

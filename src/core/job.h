@@ -44,7 +44,7 @@ typedef struct job_array {
 
 // The table points into the job, which therefore must not be copied.
 typedef struct any_job {
-    operation operation;
+    enum operation operation;
     union {
         sort_job sort;
         lexsort_job lexsort;
@@ -53,6 +53,9 @@ typedef struct any_job {
         kth_job kth;
         filter_job filter;
     };
+    // If bad input must stop the GPU: the address of the job's pointer to its status, which is NULL until the
+    // back end lends it a word.
+    uint32_t **asserted_status;
     job_array *arrays;  // all that are not NULL
     size_t array_count;
 } any_job;

@@ -38,7 +38,6 @@ typedef struct kth_job {
     const void *offsets;  // or NULL
     uint32_t offset_width;
     uint32_t *status_out;  // only in device memory; may be NULL
-    bool asserts;          // bad places and offsets stop the GPU
 } kth_job;
 
 #define NO_RANK UINT64_MAX

@@ -32,9 +32,9 @@ typedef struct sort_job {
 
     const void *offsets;  // NULL unless the layout is segments; already validated if in host memory
     uint32_t offset_width;
+    bool offsets_are_absent;  // there are no segments, and the GPU must not read `offsets`
     uint64_t segments;
     uint32_t *status_out;  // only for offsets in device memory; may be NULL
-    bool asserts;          // bad offsets stop the GPU
 } sort_job;
 
 static inline array_shape sort_input_shape(const sort_job *job) {

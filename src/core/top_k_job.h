@@ -20,7 +20,6 @@ typedef struct top_k_job {
     const void *lengths;  // one for each sequence, or NULL; already validated if in host memory
     uint32_t length_width;
     uint32_t *status_out;  // only in device memory; may be NULL
-    bool asserts;          // bad lengths stop the GPU
 } top_k_job;
 
 static inline bool top_k_has_outputs(const top_k_job *job) {

@@ -14,7 +14,6 @@ typedef struct group_outputs {
     uint64_t capacity;
     uint32_t index_width;  // 4 or 8
     bool padded;
-    bool asserts;  // a group number out of range stops the GPU
 } group_outputs;
 
 // The elements are the rows of a matrix. Those of an array have one column. There may be no rows or no

@@ -1,9 +1,11 @@
 #include "gpu/gpu.h"
 
 #include "core/error.h"
+#include "gpu/assertion/params.h"
 #include "gpu/filter/filter.h"
 #include "gpu/kth/kth.h"
 #include "gpu/lexsort/lexsort.h"
+#include "gpu/runtime/plan.h"
 #include "gpu/runtime/staging.h"
 #include "gpu/sort/sort.h"
 #include "gpu/top_k/top_k.h"
@@ -27,8 +29,22 @@ static lanesort_status enqueue_kernels(const any_job *job, gpu_queue *queue, are
     __builtin_unreachable();
 }
 
+// The operation reports to a status in the workspace, as it would to the caller's, and one more kernel reads
+// that.
+static lanesort_status enqueue_with_assertion(any_job *job, gpu_queue *queue, arena *workspace) {
+    gpu_plan plan = plan_begin(queue, workspace);
+    *job->asserted_status = PLAN_TAKE(&plan, uint32_t, 1);
+    const assertion_params params = {*job->asserted_status, job->operation};
+    plan.status = enqueue_kernels(job, queue, workspace);
+    plan.chained = true;  // an operation that checks anything ends with a kernel
+    plan_launch_each(&plan, KERNEL_assert_status, (block_shape){WARP_THREADS, 0}, 1, &params);
+    *job->asserted_status = NULL;
+    return plan.status;
+}
+
 // With a counting arena this enqueues nothing, and only takes what it would need.
 static lanesort_status enqueue(any_job *job, const lanesort_exec *exec, gpu_queue *queue, arena *workspace) {
+    if (job->asserted_status) return enqueue_with_assertion(job, queue, workspace);
     if (exec->memory == LANESORT_MEMORY_DEVICE) return enqueue_kernels(job, queue, workspace);
     lanesort_status status = stage_arrays(job, queue, workspace);
     if (status == LANESORT_OK) status = enqueue_kernels(job, queue, workspace);

@@ -31,6 +31,17 @@ TEST_CASE("offsets") {
                "offsets never decrease");
 }
 
+TEST_CASE("an offset that bounds no segment, and offsets without keys") {
+    int32_t keys[] = {3, 2, 1};
+    const int64_t beyond[] = {4, 4};
+    for (const auto &[length, segments] : {std::pair{3u, 0u}, {0u, 1u}})
+        check_loud(
+            lanesort_sort,
+            LANESORT_SORT_ARGS(.key_type = LANESORT_INT32, .length = length, .keys = keys, .keys_out = keys,
+                               .layout = LANESORT_LAYOUT_SEGMENTS, .segments = segments, .offsets = beyond),
+            "offsets never decrease");
+}
+
 TEST_CASE("lengths") {
     const int32_t keys[] = {3, 2, 1};
     const int64_t too_long = 4;

@@ -171,7 +171,8 @@ TEST_CASE_FIXTURE(Mocked, "set_up_once") {
     for (std::future<void> &thread : threads) thread.get();
     CHECK(mock->inits == 1);
     CHECK(mock->retained_contexts == MOCK_DEVICES);
-    const int kernels = strncmp(lanesort_gpu_targets(), "sm_", 3) == 0 ? KERNEL_COUNT : 1;
+    // No call has needed the assertion, so it is not loaded.
+    const int kernels = strncmp(lanesort_gpu_targets(), "sm_", 3) == 0 ? KERNEL_COUNT - 1 : 1;
     CHECK(mock->libraries == MOCK_DEVICES * kernels);
     CHECK(mock->shared_opt_ins == mock->libraries);
     CHECK(mock->last_stream.load() == static_cast<void *>(&stream));

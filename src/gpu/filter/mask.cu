@@ -1,6 +1,6 @@
 // Writes the filtered logits: by comparing each with its row's cut, or from the few that a top-k has found.
-#include "gpu/device/check.cuh"
 #include "gpu/filter/part.cuh"
+#include "lanesort.h"
 
 DEVICE void check_parameters(const LogitPart &part) {
     if (threadIdx.x != 0 || part.number != 0) return;
@@ -11,9 +11,7 @@ DEVICE void check_parameters(const LogitPart &part) {
         is_bad |= (job.top_k_width == 4 ? static_cast<const int32_t *>(job.row_top_k)[part.row]
                                         : static_cast<const int64_t *>(job.row_top_k)[part.row]) < 1;
     }
-    if (is_bad)
-        report_check(job.status_out, job.asserts, true,
-                     "top_k >= 1, 0 <= top_p <= 1 and 0 < temperature < inf");
+    if (is_bad && job.status_out) *job.status_out = LANESORT_INVALID_ARGUMENT;
 }
 
 template <class Logit>

@@ -47,6 +47,7 @@
     X(keep_outside, segments_params, "sort/segments/list.cu") \
     X(permute, permute_params, "sort/permute/permute.cu") \
     X(transpose, transpose_params, "transpose/transpose.cu") \
+    X(assert_status, assertion_params, "assertion/assertion.cu") \
     /* unique and lexsort */ \
     X(tally_keys_32, tally_params, "unique/tally/tally.cu") \
     X(tally_keys_64, tally_params, "unique/tally/tally.cu") \

@@ -99,7 +99,7 @@ static sort_job as_sort(const top_k_job *job) {
 lanesort_status device_top_k(const top_k_job *job, gpu_queue *queue, arena *workspace) {
     gpu_plan plan = plan_begin(queue, workspace);
     top_k_arrays arrays = arrays_of(job);
-    if (job->status_out || job->asserts) top_k_check_lengths(&plan, &arrays, job->status_out);
+    if (job->status_out) top_k_check_lengths(&plan, &arrays, job->status_out);
     if (plan.status != LANESORT_OK || !top_k_has_outputs(job)) return plan.status;
 
     if (arrays.k == arrays.length && !arrays.lengths) {

@@ -1,7 +1,6 @@
 // One place of one row: what the caller asked for, and its outputs.
 #pragma once
 
-#include "gpu/device/check.cuh"
 #include "gpu/device/elements.cuh"
 #include "gpu/kth/rows/params.h"
 
@@ -26,8 +25,7 @@ struct Place {
         if (job.keys_out) store_element(job.keys_out, job.order.width, at, index == NO_RANK ? 0 : key);
         if (job.indices_out) store_index(job.indices_out, job.index_width, at, index);
         if (side == 0) write_weight(&job, row, number, weight);
-        if (index == NO_RANK && is_bad_place(&job, bits()))
-            report_check(job.status_out, job.asserts, true,
-                         "places lie within their rows, and quantiles in [0, 1]");
+        if (index == NO_RANK && job.status_out && is_bad_place(&job, bits()))
+            *job.status_out = LANESORT_INVALID_ARGUMENT;
     }
 };

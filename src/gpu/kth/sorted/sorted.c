@@ -19,8 +19,7 @@ static sort_task sort_keys(gpu_plan *plan, const kth_rows *rows) {
         const sort_job segments = {.offsets = job->offsets,
                                    .offset_width = job->offset_width,
                                    .segments = job->out.rows,
-                                   .status_out = job->status_out,
-                                   .asserts = job->asserts};
+                                   .status_out = job->status_out};
         sort_segments(plan, &task, &segments);
     } else if (task.length) {
         sort_rows(plan, &task, LANESORT_ALGORITHM_AUTO);

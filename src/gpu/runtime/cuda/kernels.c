@@ -72,7 +72,10 @@ static void load_all(gpu_queue *queue) {
     gpu_device *device = queue->device;
     if (device->has_loaded_all || atomic_exchange(&device->has_loaded_all, true)) return;
     if (!machine_code_for(device->architecture)) return;
-    for (int id = 0; id < KERNEL_COUNT && load(queue, (kernel_id)id) == CUDA_SUCCESS;) id++;
+    for (int id = 0; id < KERNEL_COUNT; id++) {
+        // The assertion costs much device memory, which only the calls that need it should pay.
+        if (id != KERNEL_assert_status && load(queue, (kernel_id)id) != CUDA_SUCCESS) return;
+    }
 }
 
 lanesort_status driver_load(gpu_queue *queue, kernel_id kernel) {

@@ -1,9 +1,9 @@
 // Checks ragged offsets and lists the segments by length, all on the device, so that a captured graph replays
 // with other offsets. If any offset is bad, nothing is listed and every element keeps its place.
-#include "gpu/device/check.cuh"
 #include "gpu/device/copy.cuh"
 #include "gpu/device/spans.cuh"
 #include "gpu/sort/segments/params.h"
+#include "lanesort.h"
 
 constexpr uint32_t UNLISTED = SEGMENT_CLASSES;
 
@@ -24,7 +24,8 @@ KERNEL(count_segments, segments_params, 256, 8) {
     uint32_t *const sizes = shared_at<uint32_t>(0);
     if (threadIdx.x < SEGMENT_CLASSES) sizes[threadIdx.x] = 0;
     __syncthreads();
-    bool bad = false;
+    // Without segments the one offset bounds none, and the loop would not see it.
+    bool bad = !params.segments && params.offsets && offset_at(params, 0) > params.length;
     for (uint64_t index = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; index < params.segments;
          index += uint64_t{gridDim.x} * blockDim.x) {
         const uint64_t start = offset_at(params, index), end = offset_at(params, index + 1);
@@ -46,9 +47,8 @@ static_assert(sizeof(ListingStorage) <= SCAN_STORAGE_SIZE, "the host sizes this"
 KERNEL(list_segments, segments_params, 256, 6) {
     wait_for_previous_kernel();
     const bool bad = params.classes->bad_offsets;
-    if (grid_thread() == 0)
-        report_check(params.status_out, params.asserts, bad,
-                     "offsets never decrease, and lie within the keys");
+    if (grid_thread() == 0 && params.status_out)
+        *params.status_out = bad ? LANESORT_INVALID_ARGUMENT : LANESORT_OK;
     if (bad) return;
 
     auto &[places, sizes] = *shared_at<ListingStorage>(0);

@@ -24,7 +24,6 @@ typedef struct segments_params {
     span_list long_segments;
     uint32_t *status_out;
     copy_columns copy;
-    bool asserts;
 } segments_params;
 
 typedef struct listed_params {

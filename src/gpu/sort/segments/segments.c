@@ -27,7 +27,7 @@ static bool has_copies(const copy_columns *copy) {
 void sort_segments(gpu_plan *plan, const sort_task *task, const sort_job *job) {
     pass_context passes = long_segments_begin(plan, task);
     segments_params listing = {
-        .offsets = job->offsets,
+        .offsets = job->offsets_are_absent ? NULL : job->offsets,
         .offset_width = job->offset_width,
         .segments = job->segments,
         .length = task->length,
@@ -38,7 +38,6 @@ void sort_segments(gpu_plan *plan, const sort_task *task, const sort_job *job) {
         .classes = passes_take_zeroed(&passes, sizeof(segment_classes)),
         .listed = PLAN_TAKE(plan, uint64_t, min_of(job->segments, task->length)),
         .status_out = job->status_out,
-        .asserts = job->asserts,
         .copy = {task->source, task->target, task->indices},
     };
     passes.max_roots = min_of(job->segments, task->length / (listing.capacity + 1));

@@ -16,7 +16,7 @@ typedef struct top_k_take_params {
 
 typedef struct top_k_check_params {
     top_k_arrays arrays;
-    uint32_t *status_out;  // zeroed beforehand; NULL: a bad length fails a device-side assertion
+    uint32_t *status_out;  // zeroed beforehand
 } top_k_check_params;
 
 #endif

@@ -6,7 +6,7 @@ enum { TAKE_THREADS = 256 };
 
 void top_k_check_lengths(gpu_plan *plan, const top_k_arrays *arrays, uint32_t *status_out) {
     _Static_assert(LANESORT_OK == 0, "zeroing the status says that all is well");
-    if (status_out) plan_zero(plan, status_out, sizeof *status_out);
+    plan_zero(plan, status_out, sizeof *status_out);
     if (!arrays->lengths) return;
     const top_k_check_params params = {*arrays, status_out};
     plan_launch(plan, KERNEL_top_k_check_lengths, (block_shape){TAKE_THREADS, 0},

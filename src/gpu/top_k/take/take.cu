@@ -1,7 +1,7 @@
 // The small steps of a top-k: copying the first k of sorted rows, and checking the rows' lengths.
-#include "gpu/device/check.cuh"
 #include "gpu/top_k/rows/row.cuh"
 #include "gpu/top_k/take/params.h"
+#include "lanesort.h"
 
 DEVICE void take_tile(const top_k_take_params &params, uint64_t row, uint64_t first) {
     constexpr int N = TOP_K_TAKEN_PER_THREAD;
@@ -38,6 +38,6 @@ KERNEL(top_k_check_lengths, top_k_check_params, 256, 4) {
     for (uint64_t row = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; row < params.arrays.rows;
          row += uint64_t{gridDim.x} * blockDim.x) {
         if (given_length(params.arrays, row) > params.arrays.length)
-            report_check(params.status_out, !params.status_out, true, "lengths lie within their rows");
+            *params.status_out = LANESORT_INVALID_ARGUMENT;
     }
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/unique_job.h"
-#include "gpu/device/check.cuh"
 #include "gpu/device/elements.cuh"
 #include "gpu/device/keys.cuh"
 
@@ -29,7 +28,7 @@ struct GroupWriter {
 
     // Exactly one thread calls this, once, so that a status in mapped host memory can be polled.
     DEVICE void report_numbers(bool has_strays) const {
-        report_check(out.status, out.asserts, has_strays, "group numbers lie below the number of groups");
+        if (out.status) *out.status = has_strays ? LANESORT_INVALID_ARGUMENT : LANESORT_OK;
     }
 
     // The whole grid writes the number of groups, the last one's end, and the padding.
