@@ -35,7 +35,6 @@ typedef enum hook {
     HOOK_EMPTY_LIKE,
     HOOK_SCRATCH,
     HOOK_STREAM,
-    HOOK_WAIT,
     HOOK_THREADS,
     HOOK_GPU,
     HOOK_MEMORY_LIMIT,
@@ -86,9 +85,16 @@ static inline PyObject *call_hook(const python_call *call, hook which) {
     return PyTuple_GetItem(call->args[ARG_HOOKS], which);
 }
 
-static inline lanesort_type call_index_type(const python_call *call) {
-    return call->flags & FLAG_INT32_INDICES ? LANESORT_INT32 : LANESORT_INT64;
+static inline lanesort_type index_type_of(long flags) {
+    return flags & FLAG_INT32_INDICES ? LANESORT_INT32 : LANESORT_INT64;
 }
+
+static inline lanesort_type call_index_type(const python_call *call) { return index_type_of(call->flags); }
+
+void set_sort_flags(lanesort_sort_args *args, long flags);
+void set_unique_flags(lanesort_unique_args *args, long flags);
+void set_top_k_flags(lanesort_top_k_args *args, long flags);
+void set_kth_flags(lanesort_kth_args *args, long flags);
 
 // Reads the common arguments. Unless the call then fits, the keys' view must not be used.
 bool call_open(python_call *call, PyObject *const *args, Py_ssize_t count);
@@ -125,6 +131,7 @@ bool call_run(const python_call *call, const operation *op, const void *args);
 PyObject *call_close(const python_call *call, bool succeeded, PyObject *results);
 
 PyObject *python_describe_gpus(PyObject *module, PyObject *unused);
+PyObject *python_xla_handlers(PyObject *module, PyObject *unused);
 PyObject *python_sort(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *python_lexsort(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *python_unique(PyObject *module, PyObject *const *args, Py_ssize_t count);

@@ -11,17 +11,21 @@ typedef struct kth_request {
 
 DEFINE_OPERATION(kth);
 
+void set_kth_flags(lanesort_kth_args *args, long flags) {
+    args->index_type = index_type_of(flags);
+    args->descending = flags & FLAG_DESCENDING;
+    args->nan_largest = flags & FLAG_NAN_LARGEST;
+    args->skip_nans = flags & FLAG_SKIP_NANS;
+    args->rounding = (lanesort_rounding)(flags >> ROUNDING_SHIFT & 3);
+}
+
 static void read_keys(kth_request *request) {
     python_call *call = &request->call;
     const array_view *keys = &call->keys;
     lanesort_kth_args *args = &request->args;
     *args = (lanesort_kth_args)LANESORT_KTH_ARGS(.key_type = call->key_type, .keys = keys->data, .rows = 1,
                                                  .inner = 1);
-    args->index_type = call_index_type(call);
-    args->descending = call->flags & FLAG_DESCENDING;
-    args->nan_largest = call->flags & FLAG_NAN_LARGEST;
-    args->skip_nans = call->flags & FLAG_SKIP_NANS;
-    args->rounding = (lanesort_rounding)(call->flags >> ROUNDING_SHIFT & 3);
+    set_kth_flags(args, call->flags);
     request->axis = call_axis(call, ARG_AXIS);
     call->fits = call->fits && keys->ndim && lies_in_order(keys, request->axis, &args->row_stride);
     for (int d = 0; d < keys->ndim; d++) {

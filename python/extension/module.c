@@ -72,6 +72,7 @@ static PyMethodDef methods[] = {
     {"kth", (PyCFunction)(void (*)(void))python_kth, METH_FASTCALL, NULL},
     {"filter_logits", (PyCFunction)(void (*)(void))python_filter_logits, METH_FASTCALL, NULL},
     {"describe_gpus", python_describe_gpus, METH_NOARGS, NULL},
+    {"xla_handlers", python_xla_handlers, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 

@@ -108,19 +108,6 @@ static bool run_without_python(const python_call *call, const operation *op, con
     return true;
 }
 
-// Waits even after a failure, which may have left work in the stream. No Python code runs between the launch
-// and this wait, so no signal's handler can skip it.
-static bool finish(const python_call *call, const lanesort_exec *exec, lanesort_status status) {
-    PyObject *wait = call_hook(call, HOOK_WAIT);
-    if (wait == Py_None || exec->memory != LANESORT_MEMORY_DEVICE) return check_status(status);
-    PyObject *error = PyObject_CallFunction(wait, "N", PyLong_FromVoidPtr(exec->stream));
-    if (error && check_status(status) && PyObject_IsTrue(error)) {
-        PyErr_Format(PyExc_RuntimeError, "lanesort: the wait for the GPU failed with CUDA error %S", error);
-    }
-    Py_XDECREF(error);
-    return !PyErr_Occurred();
-}
-
 // Also the second try after the table has failed, so that the framework raises its own exception.
 static bool run_in_python_scratch(const python_call *call, const operation *op, const void *args,
                                   lanesort_exec *exec) {
@@ -133,14 +120,14 @@ static bool run_in_python_scratch(const python_call *call, const operation *op, 
         PyThreadState *thread = PyEval_SaveThread();
         const lanesort_status status = op->run(args, exec);
         PyEval_RestoreThread(thread);
-        succeeded = finish(call, exec, status);
+        succeeded = check_status(status);
     }
     Py_XDECREF(scratch);
     return succeeded;
 }
 
-// Scratch is released before the GPU may have started. That is safe where the framework's pool reuses a
-// block only later in the same stream, and any other framework has a hook to wait with.
+// Scratch is released before the GPU may have started. That is safe because each framework reuses a block
+// only later in the same stream.
 //
 // The GIL is released for GPU work too: a kernel's first use loads it, and a launch blocks while the
 // stream's queue is full.
@@ -153,5 +140,5 @@ bool call_run(const python_call *call, const operation *op, const void *args) {
     PyThreadState *thread = PyEval_SaveThread();
     const bool is_done = run_without_python(call, op, args, &exec, &status);
     PyEval_RestoreThread(thread);
-    return is_done ? finish(call, &exec, status) : run_in_python_scratch(call, op, args, &exec);
+    return is_done ? check_status(status) : run_in_python_scratch(call, op, args, &exec);
 }

@@ -20,15 +20,19 @@ typedef struct sort_request {
 
 DEFINE_OPERATION(sort);
 
+void set_sort_flags(lanesort_sort_args *args, long flags) {
+    args->index_type = index_type_of(flags);
+    args->descending = flags & FLAG_DESCENDING;
+    args->nan_largest = flags & FLAG_NAN_LARGEST;
+    args->unstable = flags & FLAG_UNSTABLE;
+    args->algorithm = (lanesort_algorithm)(flags >> ALGORITHM_SHIFT & 3);
+}
+
 static void read_keys(sort_request *request) {
     python_call *call = &request->call;
     lanesort_sort_args *args = &request->args;
     *args = (lanesort_sort_args)LANESORT_SORT_ARGS(.key_type = call->key_type, .keys = call->keys.data);
-    args->index_type = call_index_type(call);
-    args->descending = call->flags & FLAG_DESCENDING;
-    args->nan_largest = call->flags & FLAG_NAN_LARGEST;
-    args->unstable = call->flags & FLAG_UNSTABLE;
-    args->algorithm = (lanesort_algorithm)(call->flags >> ALGORITHM_SHIFT & 3);
+    set_sort_flags(args, call->flags);
     layout_choose(&request->layout, &call->keys, call_axis(call, ARG_AXIS));
     call->fits &= layout_fits(&request->layout, &call->keys, &args->row_stride);
 }

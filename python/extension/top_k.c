@@ -12,6 +12,12 @@ typedef struct top_k_request {
 
 DEFINE_OPERATION(top_k);
 
+void set_top_k_flags(lanesort_top_k_args *args, long flags) {
+    args->index_type = index_type_of(flags);
+    args->smallest = !(flags & FLAG_DESCENDING);
+    args->nan_largest = flags & FLAG_NAN_LARGEST;
+}
+
 static void read_keys(top_k_request *request) {
     python_call *call = &request->call;
     const int axis = call_axis(call, ARG_AXIS);
@@ -21,12 +27,10 @@ static void read_keys(top_k_request *request) {
 
     lanesort_top_k_args *args = &request->args;
     *args = (lanesort_top_k_args)LANESORT_TOP_K_ARGS(.key_type = call->key_type, .keys = call->keys.data);
-    args->index_type = call_index_type(call);
+    set_top_k_flags(args, call->flags);
     args->k = (uint64_t)k;
     args->length = (uint64_t)request->layout.length;
     args->layout = layout_describe(&request->layout, &args->rows, &args->inner);
-    args->smallest = !(call->flags & FLAG_DESCENDING);
-    args->nan_largest = call->flags & FLAG_NAN_LARGEST;
 
     request->shape = call->keys;
     request->shape.shape[axis] = k;

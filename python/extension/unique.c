@@ -14,6 +14,13 @@ enum {
 
 DEFINE_OPERATION(unique);
 
+void set_unique_flags(lanesort_unique_args *args, long flags) {
+    args->index_type = index_type_of(flags);
+    args->nans_apart = flags & FLAG_NANS_APART;
+    args->unpadded = flags & FLAG_UNPADDED;
+    args->grouping = (lanesort_grouping)(flags >> GROUPING_SHIFT & 3);
+}
+
 // Returns whether the library can take the keys as they lie.
 static bool set_shape(lanesort_unique_args *args, const array_view *keys) {
     if (keys->ndim != 1 && keys->ndim != 2) return false;
@@ -56,11 +63,8 @@ static bool read_outputs(const python_call *call, lanesort_unique_args *args) {
 
 static bool read_and_group(python_call *call) {
     lanesort_unique_args args = LANESORT_UNIQUE_ARGS(.key_type = call->key_type, .keys = call->keys.data);
-    args.index_type = call_index_type(call);
+    set_unique_flags(&args, call->flags);
     args.capacity = (uint64_t)call_integer(call, ARG_CAPACITY, 0, INT64_MAX);
-    args.nans_apart = call->flags & FLAG_NANS_APART;
-    args.unpadded = call->flags & FLAG_UNPADDED;
-    args.grouping = (lanesort_grouping)(call->flags >> GROUPING_SHIFT & 3);
     call->fits &= set_shape(&args, &call->keys);
     return !call->fits || (read_outputs(call, &args) && call_run(call, &unique, &args));
 }

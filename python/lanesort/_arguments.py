@@ -108,6 +108,10 @@ def read_offsets(framework: Framework, keys: Array, given: Any) -> Array:
     return offsets
 
 
+def complaint_about_offsets(keys: Array) -> str:
+    return f"offsets must never decrease, and must lie between 0 and {keys.shape[0]}"
+
+
 def read_out(framework: Framework, given: Any, name: str, like: Array, dtypes: Sequence[str] = ()) -> Array:
     """An output with the shape of `like`, and its dtype unless `dtypes` names others."""
     _check_kind(framework, given, name)

@@ -43,6 +43,9 @@ class UnusableGpu(RuntimeError):
 def describe_gpus() -> tuple[tuple[Any, ...], ...]:
     """The fields of GpuInfo for each card."""
 
+def xla_handlers() -> dict[str, tuple[int, int]]:
+    """For each operation, the addresses of the C functions that XLA calls on the CPU and on a GPU."""
+
 def sort(
     hooks: tuple[Any, ...],
     keys: Any,

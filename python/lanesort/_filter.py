@@ -124,8 +124,9 @@ def run_filter(
     result = framework.empty(logits, tuple(logits.shape), logits.dtype) if out is None else out
     if 0 in logits.shape:
         return result
-    arrays = [name for name, each in zip(_RULES, parameters, strict=True) if is_array(each)]
-    status = framework.new_word(logits) if arrays and not flags & _core.UNCHECKED else None
+    status = (
+        framework.new_word(logits) if any(map(is_array, parameters)) and not flags & _core.UNCHECKED else None
+    )
     if not _core.filter_logits(framework.hooks, logits, flags, threads, result, *parameters, status):
         dense = framework.dense(logits)
         is_usable = out is None and dense.dtype == result.dtype
@@ -139,5 +140,11 @@ def run_filter(
         if target is not result:
             framework.copy_into(result, target)
     if status is not None and framework.has_failed(status, logits):
-        raise ValueError("; ".join(f"{name} must {_RULES[name]}" for name in arrays))
+        raise ValueError(complaint(parameters))
     return result
+
+
+def complaint(parameters: tuple[Any, Any, Any]) -> str:
+    """The rules of the parameters that are arrays."""
+    names = [name for name, each in zip(_RULES, parameters, strict=True) if is_array(each)]
+    return "; ".join(f"{name} must {_RULES[name]}" for name in names)

@@ -126,18 +126,24 @@ def select(
 ) -> tuple[Array, Array, Array]:
     """As run_kth, for traced arrays too."""
     if framework.is_traced(keys, offsets, None if isinstance(places, tuple) else places):
-        return framework.traced_kth(keys, flags, threads, axis, places, offsets)
+        values, indices, weights = framework.traced_kth(keys, flags, threads, axis, places, offsets)
+        return values, indices, weights
     return run_kth(framework, keys, flags, threads, axis, places, offsets)
+
+
+def count_places(places: Any, axis: int, offsets: Array | None) -> Any:
+    if places is None or isinstance(places, tuple):
+        return 1 if places is None else len(places)
+    return places.shape[0 if places.ndim == 1 else axis if offsets is None else 1]
 
 
 def new_results(
     framework: Framework, keys: Array, flags: int, axis: int, places: Any, offsets: Any
 ) -> tuple[Array, Array, Array]:
+    count = count_places(places, axis, offsets)
     if places is None or isinstance(places, tuple):
-        count = 1 if places is None else len(places)
         weight_dtype = framework.dtype("float32" if flags & _core.FLOAT32_QUANTILES else "float64")
     else:
-        count = places.shape[0 if places.ndim == 1 else axis if offsets is None else 1]
         weight_dtype = places.dtype
     shape = shape_of_places(keys, axis, 2 * count if flags & _core.BOTH == _core.BOTH else count, offsets)
     return (
@@ -174,14 +180,17 @@ def run_kth(
         dense = framework.dense(keys)
         must_fit(_core.kth(framework.hooks, dense, flags, threads, axis, places, *outs, offsets, status))
     if status is not None and framework.has_failed(status, keys):
-        rules = (
-            []
-            if offsets is None
-            else [f"offsets must never decrease, and must lie between 0 and {keys.shape[0]}"]
-        )
-        if not is_listed and framework.dtype_name(places) in arguments.INDEX_TYPES:
-            rules.append(f"k must lie between 0 and {keys.shape[axis] - 1}")
-        elif not is_listed:
-            rules.append("q must lie between 0 and 1")
-        raise ValueError("; ".join(rules))
+        raise ValueError(complaint(keys, axis, places, offsets))
     return values, indices, weights
+
+
+def complaint(keys: Array, axis: int, places: Any, offsets: Array | None) -> str:
+    rules = [] if offsets is None else [arguments.complaint_about_offsets(keys)]
+    if not (places is None or isinstance(places, tuple)):
+        is_quantile = "float" in str(places.dtype)
+        rules.append(
+            "q must lie between 0 and 1"
+            if is_quantile
+            else f"k must lie between 0 and {keys.shape[axis] - 1}"
+        )
+    return "; ".join(rules)

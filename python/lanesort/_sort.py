@@ -311,7 +311,7 @@ def _sort(
     is_traced = framework.is_traced(keys, offsets, *payloads, *(outs or ()))
     if outs is None:
         if is_traced:
-            return framework.traced_sort(keys, flags, threads, axis, values, payloads, offsets)
+            return framework.traced_sort(keys, flags, threads, axis, values, payloads, offsets, indices)
         return run_sort(framework, keys, flags, threads, axis, values, indices, payloads, offsets)
 
     # The library checks the arrays that it is given, so this runs only where those are not the caller's.
@@ -323,7 +323,7 @@ def _sort(
         arrays = (targets[0], targets[1], payloads, offsets, targets[2:])
         return run_sort(framework, keys, flags, threads, axis, *arrays, check_outs)
     check_outs()
-    results = framework.traced_sort(keys, flags, threads, axis, values, payloads, offsets)
+    results = framework.traced_sort(keys, flags, threads, axis, values, payloads, offsets, indices)
     _copy_results(framework, targets, results)
     return targets
 
@@ -362,7 +362,7 @@ def run_sort(
         outs = (*results, *payload_outs)
         _sort_copies(framework, (keys, *payloads), flags, threads, axis, outs, offsets, status)
     if status is not None and framework.has_failed(status, keys):
-        raise ValueError(f"offsets must never decrease, and must lie between 0 and {keys.shape[0]}")
+        raise ValueError(arguments.complaint_about_offsets(keys))
     return results + payload_outs
 
 

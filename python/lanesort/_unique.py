@@ -224,7 +224,7 @@ def run_unique(
 
     count = status = None
     if size is None:
-        capacity, flags = _most_groups(keys, flags), flags | _core.UNPADDED
+        capacity, flags = most_groups(keys, flags), flags | _core.UNPADDED
         count = framework.new_word(keys, keys.ndim > 1)
         if count is None:
             raise RuntimeError("a CUDA graph cannot wait for the number of groups: use group_by with size=")
@@ -232,7 +232,6 @@ def run_unique(
         capacity, status = size, None if flags & _core.UNCHECKED else framework.new_word(keys)
     else:
         capacity = size
-        # The count has 64 bits, for which JAX may have no type.
         count = framework.empty(
             keys, (2 if flags & _core.INT32_INDICES else 1,), framework.index_dtype(flags)
         )
@@ -285,7 +284,7 @@ def add_placeholders(framework: Framework, keys: Array, results: list[Array], bi
             results[place] = framework.empty(keys, (0,), framework.hooks.int64)
 
 
-def _most_groups(keys: Array, flags: int) -> int:
+def most_groups(keys: Array, flags: int) -> int:
     length: int = keys.shape[0]
     if keys.ndim == 1 and not flags & (_core.CONSECUTIVE | _core.NANS_APART):
         return min(length, int(256**keys.itemsize))

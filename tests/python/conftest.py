@@ -12,6 +12,7 @@ from hypothesis import HealthCheck, settings
 
 # JAX would otherwise take most of the GPU from torch and CuPy.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("JAX_NUM_CPU_DEVICES", "2")  # for shard_map
 
 settings.register_profile(
     "seeded",

@@ -36,8 +36,6 @@ class Hooks(NamedTuple):
     scratch: Callable[..., Array]
     # The stream for an array's GPU, unless a table tells it.
     stream: Callable[[Array], int] | None = None
-    # A C function that waits for that stream, where the framework's own work and allocator do not follow it.
-    wait: Callable[[int], int] | None = None
     # The most threads for a call that names no number.
     threads: Callable[[], int] | None = None
     # The GPU through which host arrays go, and the most bytes to use of it.
@@ -58,10 +56,10 @@ class Framework(ABC):
 
     # For traced arrays, these stand in for run_sort, run_top_k and so on.
     traced_sort: Callable[..., list[Array]]
-    traced_top_k: Callable[..., tuple[Array, Array]]
+    traced_top_k: Callable[..., Sequence[Array]]
     traced_unique: Callable[..., list[Array]]
     traced_lexsort: Callable[..., Array]
-    traced_kth: Callable[..., tuple[Array, Array, Array]]
+    traced_kth: Callable[..., Sequence[Array]]
     traced_filter: Callable[..., Array]
 
     def __init__(self, reader: object, types: Mapping[Any, int], **hooks: Any) -> None:
@@ -86,17 +84,19 @@ class Framework(ABC):
     @abstractmethod
     def dtype_name(self, array: Array) -> str: ...
 
-    @abstractmethod
+    # The next three are needed unless every call is traced.
+
     def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
         """A dense array, the last dimension fastest, on the device of `like`."""
+        raise NotImplementedError
 
-    @abstractmethod
     def empty_like(self, like: Array, dtype: Any) -> Array:
         """A dense array of the same shape and device, whose dimensions lie in the same order."""
+        raise NotImplementedError
 
-    @abstractmethod
     def dense(self, array: Array) -> Array:
         """The array, or a copy if need be: aligned, in native byte order, the last dimension fastest."""
+        raise NotImplementedError
 
     def read_integer(self, given: Any, name: str) -> int:
         try:

@@ -176,8 +176,9 @@ def traced(
     with_values: bool | None,
     payloads: tuple[Tensor, ...] = (),
     offsets: Tensor | None = None,
+    with_indices: bool | None = True,
 ) -> list[Any]:
-    """Returns the values or None, the indices, and the payloads. `axis` counts from 0."""
+    """Returns the values or None, the indices in any case, and the payloads. `axis` counts from 0."""
     if with_values and not may_be_differentiated(keys):
         values, indices = torch.ops.lanesort.sort.v2(keys.detach(), flags, threads, axis, offsets)
     else:

@@ -1,0 +1,1 @@
+"""The operations as calls of XLA's foreign function interface, which extension/xla/ serves."""
