@@ -104,6 +104,12 @@ def test_long_array_with_probabilities_beside_it(kind):
     assert_same(found, np.sort(keys)[[150_000, 300, 225_000]])
 
 
+def test_a_nan_that_no_sample_meets(kind):
+    keys = np.arange(300_002, dtype="float32")
+    keys[-1] = np.nan
+    assert np.isnan(float(lanesort.median(kind.put(keys)))) and lanesort.nanmedian(kind.put(keys)) == 150_000
+
+
 def test_infinities_scalars_and_nothing():
     assert lanesort.quantile([1, np.inf, np.inf], [0, 0.25, 0.75]).tolist() == [1, np.inf, np.inf]
     assert type(lanesort.median([3, 1])) is np.float64 and lanesort.median(7) == 7

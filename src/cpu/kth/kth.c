@@ -1,8 +1,8 @@
 // Places of the sort. A quickselect on a row's ordered bits finds each wanted key and how many of its ties
 // precede it, and a scan of the row then finds its position. Many places, and the commonest key, are read
 // from a sort.
-#include "cpu/copy.h"
 #include "cpu/cpu.h"
+#include "cpu/kth/row.h"
 #include "cpu/kth/select.h"
 #include "cpu/sort/sort.h"
 
@@ -16,19 +16,13 @@ typedef struct selection {
     cpu_call *call;
     size_t batch;  // rows in one task
 
-    char *words;  // a row for each thread, or all segments
-    size_t word_width;
+    char *words;        // a row for each thread, or all segments
+    cpu_team row_team;  // shares each row
 
     char *sorted_keys, *sorted_indices;  // in place of the words: the sort, without gaps
 } selection;
 
-typedef struct key_row {
-    size_t number, length;
-    size_t start;  // of a segment
-    const char *keys;
-} key_row;
-
-static key_row row_at(const kth_job *job, const void *keys, size_t stride, size_t number) {
+static inline key_row row_at(const kth_job *job, const void *keys, size_t stride, size_t number) {
     key_row row = {.number = number, .length = job->in.length};
     if (job->offsets) {
         row.start = (size_t)integer_at(job->offsets, job->offset_width, number);
@@ -40,19 +34,14 @@ static key_row row_at(const kth_job *job, const void *keys, size_t stride, size_
     return row;
 }
 
-static uint64_t key_in(const kth_job *job, const key_row *row, size_t position) {
-    return element_load(row->keys, position * job->in.inner, job->order.width);
-}
-
-static place_ranks ranks_in(const kth_job *job, const key_row *row, size_t place, size_t nans) {
-    const size_t offset = job->per_row ? place_offset(job, row->number, place) : place;
-    const place_ranks ranks = ranks_of(job, job->places ? place_bits(job, offset) : 0, row->length, nans);
+static inline place_ranks ranks_in(const kth_job *job, const key_row *row, size_t place, size_t nans) {
+    const place_ranks ranks = ranks_of(job, place_in(job, row, place), row->length, nans);
     write_weight(job, row->number, place, ranks.weight);
     return ranks;
 }
 
-static void write_output(const kth_job *job, const key_row *row, size_t output, uint64_t key,
-                         uint64_t index) {
+static inline void write_output(const kth_job *job, const key_row *row, size_t output, uint64_t key,
+                                uint64_t index) {
     const size_t at = kth_offset(job, job->out.stride, row->number, output);
     if (job->keys_out) element_store(job->keys_out, at, job->order.width, key);
     if (job->indices_out) element_store(job->indices_out, at, job->index_width, index);
@@ -60,41 +49,20 @@ static void write_output(const kth_job *job, const key_row *row, size_t output, 
 
 // ---- By quickselect ----
 
-// Encodes the block at `start` and returns its length. `*lossy` is set if it may hold a NaN.
-static size_t encode_block(const selection *self, const key_row *row, size_t start, void *words,
-                           bool *lossy) {
-    const word_format format = bare_format(&self->job->order);
-    const size_t width = self->job->order.width, step = self->job->in.inner * width;
-    const size_t count = min_of(BLOCK_LENGTH, row->length - start);
-    const char *keys = row->keys + start * step;
-    WORD_BLOCK(dense);
-    if (step != width) {
-        cpu_copy_strided(dense, (ptrdiff_t)width, keys, (ptrdiff_t)step, count, width);
-        keys = dense;
-    }
-    *lossy = self->call->tuning->kernels->encode(&format, keys, count, 0, words);
-    return count;
-}
-
-SPECIALIZED size_t count_equal(const void *words, size_t count, uint64_t word, size_t width) {
-    uint32_t equal = 0;
-    for (size_t i = 0; i < count; i++) {
-        equal += width == 4 ? ((const loose_uint32 *)words)[i] == (uint32_t)word
-                            : ((const loose_uint64 *)words)[i] == word;
-    }
-    return equal;
-}
-
-static size_t count_in_block(const void *words, size_t count, uint64_t word, size_t width) {
-    return width == 4 ? count_equal(words, count, word, 4) : count_equal(words, count, word, 8);
-}
-
 // An output, while its position is looked for.
 typedef struct wanted_key {
     uint64_t rank, word;
     size_t output;
     size_t earlier_ties;  // that the scan has yet to pass
 } wanted_key;
+
+static inline void read_sorted(word_stretch part, wanted_key *key) {
+    const char *sorted = (const char *)part.words + part.start * part.width;
+    const size_t before = key->rank - part.start;
+    key->word = element_load(sorted, before, part.width);
+    const bool has_ties = before && element_load(sorted, before - 1, part.width) == key->word;
+    key->earlier_ties = has_ties ? before - lower_bound(sorted, before, part.width, key->word) : 0;
+}
 
 // Finds the words of `count` outputs that are in order of rank.
 static void select_words(cpu_call *call, word_stretch part, wanted_key *wanted, size_t count,
@@ -109,31 +77,38 @@ static void select_words(cpu_call *call, word_stretch part, wanted_key *wanted, 
         wanted += front;
         count -= front;
     }
-    const char *sorted = (const char *)part.words + part.start * part.width;
-    for (wanted_key *key = wanted; key < wanted + count; key++) {
-        key->word = element_load(part.words, key->rank, part.width);
-        key->earlier_ties =
-            key->rank - part.start - lower_bound(sorted, part.end - part.start, part.width, key->word);
-    }
+    for (wanted_key *key = wanted; key < wanted + count; key++) read_sorted(part, key);
+}
+
+// The position of an output in a block that holds it.
+SPECIALIZED size_t find_in_block(const void *words, wanted_key key, size_t width) {
+    size_t at = 0;
+    while (element_load(words, at, width) != key.word || key.earlier_ties-- > 0) at++;
+    return at;
+}
+
+static inline void write_found(const kth_job *job, const key_row *row, size_t start, const void *words,
+                               wanted_key key) {
+    const size_t position =
+        start + (word_width(job) == 4 ? find_in_block(words, key, 4) : find_in_block(words, key, 8));
+    write_output(job, row, key.output, key_in(job, row, position), row->start + position);
 }
 
 static void write_positions(const selection *self, const key_row *row, wanted_key *wanted, size_t count) {
-    const size_t width = self->word_width;
+    const size_t width = word_width(self->job);
     for (size_t start = 0; count && !cpu_stops(self->call, BLOCK_LENGTH); start += BLOCK_LENGTH) {
         WORD_BLOCK(words);
         bool lossy = false;
-        const size_t length = encode_block(self, row, start, words, &lossy);
+        const size_t length =
+            cpu_encode_block(self->call->tuning->kernels, self->job, row, start, words, &lossy);
         for (size_t i = count; i-- > 0;) {
             wanted_key *key = &wanted[i];
-            const size_t ties = count_in_block(words, length, key->word, width);
+            const size_t ties = cpu_count_equal(words, length, key->word, width);
             if (ties <= key->earlier_ties) {
                 key->earlier_ties -= ties;
                 continue;
             }
-            size_t at = 0;
-            while (element_load(words, at, width) != key->word || key->earlier_ties-- > 0) at++;
-            write_output(self->job, row, key->output, key_in(self->job, row, start + at),
-                         row->start + start + at);
+            write_found(self->job, row, start, words, *key);
             *key = wanted[--count];
         }
     }
@@ -149,28 +124,15 @@ static void write_decoded(const selection *self, const key_row *row, const wante
     }
 }
 
-static void select_in_row(const selection *self, size_t number, size_t thread) {
-    const kth_job *job = self->job;
-    const key_row row = row_at(job, job->keys, job->in.stride, number);
-    const size_t width = self->word_width;
-    char *words = self->words + (job->offsets ? row.start : thread * row.length) * width;
-    size_t nans = 0, count = 0;
-    bool needs_positions = job->indices_out;
-    for (size_t start = 0; start < row.length; start += BLOCK_LENGTH) {
-        if (cpu_stops(self->call, BLOCK_LENGTH)) return;
-        bool lossy = false;
-        const size_t length = encode_block(self, &row, start, words + start * width, &lossy);
-        if (lossy && counts_nans(job))
-            nans += count_in_block(words + start * width, length, job->order.ordered_nan, width);
-        needs_positions |= lossy;
-    }
-    wanted_key wanted[2 * MOST_PLACES];
+// Lists a row's outputs in order of rank, and writes those that have none. Returns their number.
+static inline size_t list_wanted(const kth_job *job, const key_row *row, size_t nans, wanted_key *wanted) {
+    size_t count = 0;
     for (size_t place = 0, output = 0; place < job->count; place++) {
-        const place_ranks ranks = ranks_in(job, &row, place, nans);
+        const place_ranks ranks = ranks_in(job, row, place, nans);
         for (size_t side = 0; side < outputs_per_place(job); side++, output++) {
             const uint64_t rank = side ? ranks.last : ranks.first;
             if (rank == NO_RANK) {
-                write_output(job, &row, output, 0, NO_RANK);
+                write_output(job, row, output, 0, NO_RANK);
                 continue;
             }
             size_t i = count++;
@@ -178,8 +140,65 @@ static void select_in_row(const selection *self, size_t number, size_t thread) {
             wanted[i] = (wanted_key){.rank = rank, .output = output};
         }
     }
-    select_words(self->call, (word_stretch){words, width, 0, row.length}, wanted, count, CUT_BUDGET);
-    needs_positions ? write_positions(self, &row, wanted, count) : write_decoded(self, &row, wanted, count);
+    return count;
+}
+
+static void select_in_row(const selection *self, size_t number, size_t thread) {
+    const kth_job *job = self->job;
+    const key_row row = row_at(job, job->keys, job->in.stride, number);
+    const size_t width = word_width(job);
+    char *words = self->words + (job->offsets ? row.start : thread * row.length) * width;
+    wanted_key wanted[2 * MOST_PLACES];
+    for (bool brackets = true;; brackets = false) {
+        const sieved_row kept = cpu_sieve_row(self->row_team, job, &row, brackets, words);
+        if (self->call->stopped) return;
+        const size_t count = list_wanted(job, &row, kept.nans, wanted);
+        if (count && (wanted[0].rank < kept.before || wanted[count - 1].rank >= kept.before + kept.count))
+            continue;
+
+        for (size_t i = 0; i < count; i++) wanted[i].rank -= kept.before;
+        select_words(self->call, (word_stretch){words, width, 0, kept.count}, wanted, count, CUT_BUDGET);
+        job->indices_out || kept.lossy ? write_positions(self, &row, wanted, count)
+                                       : write_decoded(self, &row, wanted, count);
+        return;
+    }
+}
+
+// Takes as many rows as fill a block through each step together, so that no step waits for the stores of the
+// one before. Returns their number.
+static size_t select_in_short_rows(const selection *self, size_t first, size_t end) {
+    const kth_job *job = self->job;
+    const cpu_kernels *kernels = self->call->tuning->kernels;
+    const size_t width = word_width(job), length = job->in.length, size = length * width;
+    const size_t rows = min_of(BLOCK_LENGTH / length, end - first),
+                 together = job->in.inner == 1 && job->in.stride == length ? rows : 1;
+    WORD_BLOCK(words);
+    WORD_BLOCK(sorted);
+    bool may_have_nans = false;
+    for (size_t i = 0; i < rows; i += together) {
+        key_row joined = row_at(job, job->keys, job->in.stride, first + i);
+        joined.length *= together;
+        bool lossy = false;
+        (void)cpu_encode_block(kernels, job, &joined, 0, words + i * size, &lossy);
+        may_have_nans |= lossy && counts_nans(job);
+    }
+    memcpy(sorted, words, rows * size);
+    // The stores of a row's sort may be masked, and a load that overlaps one waits. So neighbours keep apart.
+    for (size_t start = 0; start < 4; start++) {
+        for (size_t i = start; i < rows; i += 4)
+            kernels->sort(sorted + i * size, length, width, (cpu_scratch){0});
+    }
+    for (size_t i = 0; i < rows; i++) {
+        const key_row row = row_at(job, job->keys, job->in.stride, first + i);
+        const size_t nans =
+            may_have_nans ? cpu_count_equal(words + i * size, length, job->order.ordered_nan, width) : 0;
+        wanted_key wanted[2 * MOST_PLACES];
+        for (size_t count = list_wanted(job, &row, nans, wanted); count-- > 0;) {
+            read_sorted((word_stretch){sorted + i * size, width, 0, length}, &wanted[count]);
+            write_found(job, &row, 0, words + i * size, wanted[count]);
+        }
+    }
+    return rows;
 }
 
 // ---- From a sort ----
@@ -249,23 +268,35 @@ static bool takes_from_sort(const kth_job *job) {
 
 static void run_batch(void *context, size_t batch, size_t thread) {
     const selection *self = context;
-    const size_t end = min_of((batch + 1) * self->batch, kth_row_count(self->job));
-    for (size_t row = batch * self->batch; row < end && !self->call->stopped; row++) {
-        takes_from_sort(self->job) ? take_from_row(self, row) : select_in_row(self, row, thread);
+    const kth_job *job = self->job;
+    const size_t end = min_of((batch + 1) * self->batch, kth_row_count(job));
+    const bool is_short = !job->offsets && job->in.length && job->in.length < FEWEST_SPLIT_WORDS;
+    for (size_t row = batch * self->batch; row < end && !self->call->stopped;) {
+        if (takes_from_sort(job)) {
+            take_from_row(self, row++);
+        } else if (is_short) {
+            row += select_in_short_rows(self, row, end);
+        } else {
+            select_in_row(self, row++, thread);
+        }
     }
 }
 
 lanesort_status cpu_kth(const kth_job *job, const lanesort_exec *exec, arena *workspace) {
     cpu_call call = cpu_begin(exec);
     const size_t rows = kth_row_count(job), keys = element_count(job->in);
-    const size_t threads = min_of(cpu_most_threads(&call, keys), rows);
-    selection self = {.job = job, .call = &call, .word_width = bare_format(&job->order).width};
+    // The threads share each row if that keeps more of them busy than a row for each would.
+    const size_t threads_in_row = cpu_most_threads(&call, job->offsets ? keys / rows : job->in.length);
+    const bool shares_rows = threads_in_row > 2 * rows;
+    const size_t threads = shares_rows ? 1 : min_of(cpu_most_threads(&call, keys), rows);
+    selection self = {
+        .job = job, .call = &call, .row_team = cpu_form_team(&call, shares_rows ? threads_in_row : 1)};
     self.batch = divide_up(call.tuning->keys_per_thread / 4, keys / rows + 1);
     if (takes_from_sort(job)) {
         sort_keys(&self, workspace);
     } else {
         self.words =
-            arena_take(workspace, (job->offsets ? 1 : threads) * max_of(job->in.length, 1) * self.word_width);
+            arena_take(workspace, (job->offsets ? 1 : threads) * max_of(job->in.length, 1) * word_width(job));
     }
     if (!workspace->counting)
         cpu_team_run(cpu_form_team(&call, threads), divide_up(rows, self.batch), run_batch, &self);
