@@ -91,55 +91,56 @@ SPECIALIZED bool sort_by_bins(char *words, size_t count, size_t width, word_span
     return true;
 }
 
-// Words that are still to be sorted.
-typedef struct word_range {
-    char *words;
-    size_t count;
-    word_span span;     // holds them all
-    unsigned patience;  // splits after which each pivot halves the span, which bounds the time on any input
-} word_range;
+// What stays the same throughout a sort. The rest travels in registers, since copies of it would stall.
+typedef struct sorter {
+    size_t width;
+    cpu_scratch scratch;
+} sorter;
 
-// Sorts the words, or else splits them, leaves the higher ones in `*self` and returns the lower ones.
-SPECIALIZED word_range sort_or_split(word_range *self, size_t width, cpu_scratch scratch) {
+static void sort_range(const sorter *self, char *words, size_t count, word_span span, unsigned patience);
+
+// `span` holds all the words. After `patience` splits each pivot halves it, which bounds the time on any
+// input.
+SPECIALIZED void sort_range_as(const sorter *self, char *words, size_t count, word_span span,
+                               unsigned patience, size_t width) {
     const size_t lanes = vector_lanes(width);
-    word_range low = *self;
-    self->count = 0;
-    char sample[sizeof(vector)];
-    sample_medians(low.words, low.count, width, sample);
-    const uint64_t median = element_load(sample, (lanes - 1) / 2, width);
-    const bool may_bin = WINDOW_VECTORS > 0 && low.count * width <= MAX_BINNED_BYTES;
-    const bool may_all_tie =
-        lanes > 1 && element_load(sample, 0, width) == element_load(sample, lanes - 1, width);
-    const word_span span = may_bin || may_all_tie ? find_span(low.words, low.count, width) : low.span;
+    while (span.min < span.max && count > network_length(width)) {
+        char sample[sizeof(vector)];
+        sample_medians(words, count, width, sample);
+        const uint64_t median = element_load(sample, (lanes - 1) / 2, width);
+        const bool may_bin = WINDOW_VECTORS > 0 && count * width <= MAX_BINNED_BYTES;
+        const bool may_all_tie =
+            lanes > 1 && element_load(sample, 0, width) == element_load(sample, lanes - 1, width);
+        if (may_bin || may_all_tie) span = find_span(words, count, width);
+        if (span.min == span.max) return;
 
-    // A median near an end of the span tells of words that would fall into a few bins.
-    const bool spreads = min_of(median - span.min, span.max - median) >= (span.max - span.min) / 32;
-    if (span.min == span.max ||
-        (may_bin && spreads && sort_by_bins(low.words, low.count, width, span, scratch)))
-        return *self;
+        // A median near an end of the span tells of words that would fall into a few bins.
+        const bool spreads = min_of(median - span.min, span.max - median) >= (span.max - span.min) / 32;
+        if (may_bin && spreads && sort_by_bins(words, count, width, span, self->scratch)) return;
 
-    const uint64_t pivot = low.patience ? min_of(median, span.max - 1) : span.min + (span.max - span.min) / 2;
-    const size_t lows = split(low.words, low.count, width, pivot);
-    low.patience -= low.patience > 0;
-    *self = (word_range){low.words + lows * width, low.count - lows, {pivot + 1, span.max}, low.patience};
-    return (word_range){low.words, lows, {span.min, pivot}, low.patience};
+        const uint64_t pivot = patience ? min_of(median, span.max - 1) : span.min + (span.max - span.min) / 2;
+        patience -= patience > 0;
+        const size_t lows = split(words, count, width, pivot);
+        sort_range(self, words, lows, (word_span){span.min, pivot}, patience);
+        words += lows * width;
+        count -= lows;
+        span.min = pivot + 1;
+    }
+    if (span.min < span.max) sort_few(words, words, count, width);
 }
 
-static void sort_range(word_range range, size_t width, cpu_scratch scratch) {
-    while (range.span.min < range.span.max && range.count > network_length(width)) {
-        sort_range(width == 4 ? sort_or_split(&range, 4, scratch) : sort_or_split(&range, 8, scratch), width,
-                   scratch);
-    }
-    if (range.span.min < range.span.max && range.count)
-        sort_few(range.words, range.words, range.count, width);
+static void sort_range(const sorter *self, char *words, size_t count, word_span span, unsigned patience) {
+    self->width == 4 ? sort_range_as(self, words, count, span, patience, 4)
+                     : sort_range_as(self, words, count, span, patience, 8);
 }
 
 static void sort_words(void *words, size_t count, size_t width, cpu_scratch scratch) {
     if (count <= network_length(width)) {
         sort_few(words, words, count, width);
     } else if (find_trend(words, count, width, 0).falls) {
-        scratch.size = min_of(scratch.size, kernel_scratch_size(count * width));
-        sort_range((word_range){words, count, {0, UINT64_MAX >> (64 - 8 * width)}, 2 * bit_length(count)},
-                   width, scratch);
+        const sorter self = {width,
+                             {scratch.bytes, min_of(scratch.size, kernel_scratch_size(count * width))}};
+        sort_range(&self, words, count, (word_span){0, UINT64_MAX >> (64 - 8 * width)},
+                   2 * bit_length(count));
     }
 }

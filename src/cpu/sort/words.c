@@ -6,8 +6,8 @@ enum {
     KERNEL_STRETCHES = 64,
     // A pivot from so many words lies within a few percent of the median.
     PIVOT_SAMPLE = 128,
-    // Among dense ties, so many keys are compared before the search for the next tie resumes.
-    LONGEST_STRIDE = 64,
+    // The words that are searched for ties at once: enough to keep many loads of their keys in flight.
+    TIE_BLOCK = 128,
 };
 
 // Words, and the threads that sort them.
@@ -68,15 +68,6 @@ void cpu_sort_words(const key_array *keys, const word_format *format, char *word
     if (hides_order(format)) cpu_settle_ties(keys, format, words, count);
 }
 
-// The bits of word i's key. Prefetches that of a later one among the `count` words.
-SPECIALIZED uint64_t key_of_word(const char *keys, size_t width, const char *words, size_t i, size_t count,
-                                 uint64_t mask) {
-    if (i + PREFETCH_DISTANCE < count) {
-        __builtin_prefetch(keys + (element_load(words, i + PREFETCH_DISTANCE, 8) & mask) * width);
-    }
-    return element_load(keys, element_load(words, i, 8) & mask, width == 4 ? 4 : 8);
-}
-
 typedef struct recoding {
     const key_array *keys;
     word_format format;
@@ -89,11 +80,13 @@ static void encode_stretch_again(void *context, stretch part) {
     const char *keys = self.keys->bits;
     const uint64_t mask = low_bits(self.format.position_bits);
     for (size_t i = part.start; i < part.end; i++) {
-        const uint64_t bits =
-            ordered_bits(&order, key_of_word(keys, order.width, self.words, i, part.end, mask));
+        __builtin_prefetch(keys +
+                           (element_load(self.words, min_of(i + PREFETCH_DISTANCE, part.end - 1), 8) & mask) *
+                               order.width);
+        const uint64_t position = element_load(self.words, i, 8) & mask;
+        const uint64_t bits = ordered_bits(&order, element_load(keys, position, order.width == 4 ? 4 : 8));
         const uint64_t kept = (bits - self.format.base) >> self.format.dropped_bits;
-        element_store(self.words, i, 8,
-                      kept << self.format.position_bits | (element_load(self.words, i, 8) & mask));
+        element_store(self.words, i, 8, kept << self.format.position_bits | position);
     }
 }
 
@@ -102,52 +95,53 @@ void cpu_encode_again(const key_array *keys, const word_format *format, char *wo
                          &(recoding){keys, *format, words});
 }
 
-// A word that ties with the next though their keys differ, or `count`. Most ties are between equal keys, and
-// need no work. Where they are dense, reading every key costs less than a branch for each, so the stride
-// grows.
-SPECIALIZED size_t find_false_tie(const key_array *keys, unsigned position_bits, const char *words,
-                                  size_t count, size_t width) {
-    const uint64_t mask = low_bits(position_bits);
-    for (size_t i = 0, stride = 1;;) {
-        const size_t gap = team_kernels(keys->team)->find_tie(words + i * 8, count - i, position_bits);
-        i += gap;
-        if (i == count) return count;
-        stride = gap < 4 ? min_of(2 * stride, LONGEST_STRIDE) : 1;
-        if (stride == LONGEST_STRIDE && cpu_stops(keys->team.call, stride)) return count;
-        uint64_t key = key_of_word(keys->bits, width, words, i, count, mask);
-        for (const size_t end = min_of(i + stride, count - 1); i < end; i++) {
-            const uint64_t differences = element_load(words, i, 8) ^ element_load(words, i + 1, 8);
-            const uint64_t next_key = key_of_word(keys->bits, width, words, i + 1, count, mask);
-            // One comparison for "the words tie and the keys do not", since either half is unpredictable.
-            if (differences >> position_bits < (uint64_t)(key != next_key)) return i;
-            key = next_key;
-        }
-    }
-}
-
-// Each range of ties is encoded again from the next bits of its keys. The bits that it shares fall off the
-// top.
-void cpu_settle_ties(const key_array *keys, const word_format *format, char *words, size_t count) {
+// Sorts the words that tie with word i, which lie from `first` on, and returns their end. They are encoded
+// again from the next bits of their keys, and the bits that they share fall off the top.
+static size_t settle_range(const key_array *keys, const word_format *format, char *words, size_t first,
+                           size_t i, size_t count) {
     const unsigned bits = format->position_bits;
+    const uint64_t shared = element_load(words, i, 8) >> bits;
+    size_t start = i, end = i + 2;
+    while (start > first && element_load(words, start - 1, 8) >> bits == shared) start--;
+    while (end + TIE_BLOCK < count && element_load(words, end + TIE_BLOCK, 8) >> bits == shared)
+        end += TIE_BLOCK;
+    while (end < count && element_load(words, end, 8) >> bits == shared) end++;
     word_format next = *format;
     next.dropped_bits -= (unsigned)min_of(format->dropped_bits, 64 - bits);
-    for (size_t end = 0; !cpu_stops(keys->team.call, LONGEST_STRIDE);) {
-        const size_t settled = end;
-        const char *rest = words + end * 8;
-        if (!format->dropped_bits) {
-            end += team_kernels(keys->team)->find_tie(rest, count - end, bits);
-        } else {
-            end += keys->order->width == 4 ? find_false_tie(keys, bits, rest, count - end, 4)
-                                           : find_false_tie(keys, bits, rest, count - end, 8);
+    if (format->dropped_bits) cpu_encode_again(keys, &next, words + start * 8, end - start);
+    cpu_sort_words(keys, &next, words + start * 8, end - start);
+    return end;
+}
+
+// Most ties are between equal keys, and need no work. Those keys lie all over the input, so the ties of a
+// block are listed and fetched before any is compared.
+void cpu_settle_ties(const key_array *keys, const word_format *format, char *words, size_t count) {
+    const unsigned bits = format->position_bits;
+    const size_t width = keys->order->width == 4 ? 4 : 8;
+    const uint64_t mask = low_bits(bits);
+    const char *input = keys->bits;
+    const bool compares = format->dropped_bits;
+    const bool fetches =
+        compares && keys->length * width > keys->team.call->tuning->short_bytes;  // beyond L2
+    for (size_t at = 0, settled = 0; !cpu_stops(keys->team.call, TIE_BLOCK); at = max_of(at, settled)) {
+        at += team_kernels(keys->team)->find_tie(words + at * 8, count - at, bits);
+        if (at == count) return;
+        size_t ties[TIE_BLOCK], found = 0;
+        for (const size_t end = min_of(at + TIE_BLOCK, count - 1); at < end; at++) {
+            ties[found] = at;
+            found += (element_load(words, at, 8) ^ element_load(words, at + 1, 8)) >> bits == 0;
         }
-        if (end == count) return;
-        const uint64_t shared = element_load(words, end, 8) >> bits;
-        size_t start = end;
-        while (start > settled && element_load(words, start - 1, 8) >> bits == shared) start--;
-        while (end + LONGEST_STRIDE < count && element_load(words, end + LONGEST_STRIDE, 8) >> bits == shared)
-            end += LONGEST_STRIDE;
-        while (end < count && element_load(words, end, 8) >> bits == shared) end++;
-        if (format->dropped_bits) cpu_encode_again(keys, &next, words + start * 8, end - start);
-        cpu_sort_words(keys, &next, words + start * 8, end - start);
+        for (size_t i = 0; fetches && i < found; i++) {
+            __builtin_prefetch(input + (element_load(words, ties[i], 8) & mask) * width);
+            __builtin_prefetch(input + (element_load(words, ties[i] + 1, 8) & mask) * width);
+        }
+        for (size_t i = 0; i < found; i++) {
+            const size_t low = element_load(words, ties[i], 8) & mask,
+                         high = element_load(words, ties[i] + 1, 8) & mask;
+            if (ties[i] < settled ||
+                (compares && element_load(input, low, width) == element_load(input, high, width)))
+                continue;
+            settled = settle_range(keys, format, words, settled, ties[i], count);
+        }
     }
 }
