@@ -12,8 +12,8 @@
  * Structs. Each records its own size, so that a later release can append fields: fill them through their
  * macros. An option left at zero takes its default. A count is literal: zero means none.
  *
- * Calls. Every function may be called from many threads at once. None prints, aborts or exits. A call that
- * is refused, or that cannot allocate, has changed nothing.
+ * Calls. Every function may be called from many threads at once. None prints, aborts or exits, though the GPU
+ * may assert (see `unchecked`). A call that is refused, or that cannot allocate, has changed nothing.
  */
 #ifndef LANESORT_H
 #define LANESORT_H
@@ -101,7 +101,7 @@ typedef enum lanesort_memory { LANESORT_MEMORY_HOST = 0, LANESORT_MEMORY_DEVICE 
  * in a CUDA graph and replayed on new data. On host arrays a call returns when the outputs are complete.
  *
  * A call runs in the thread's current CUDA context if that is on device `gpu`, and otherwise in that device's
- * primary context. */
+ * primary context. A stream of another device is refused, as are keys in another device's own memory. */
 typedef struct lanesort_exec {
     size_t struct_size;
     lanesort_backend backend;
@@ -127,9 +127,10 @@ typedef struct lanesort_exec {
      * lets group numbers be out of range in host memory too. Each operation defines its results then. */
     bool unchecked;
 
-    /* If given, a long call on host arrays asks this function, on the calling thread and several times a
-     * second, whether to stop. If it returns true, the call ends with LANESORT_INTERRUPTED and asks no more.
-     * Inputs that are not also outputs are intact. */
+    /* If given, a long call on the CPU, or a sort that goes through the GPU in chunks, asks this function
+     * whether to stop, on the calling thread and several times a second. If it returns true, the call ends
+     * with LANESORT_INTERRUPTED and asks no more. The inputs are then intact: a call that works in place
+     * never asks. */
     bool (*interrupted)(void *context);
     void *interrupt_context;
 } lanesort_exec;

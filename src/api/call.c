@@ -108,7 +108,17 @@ static lanesort_status run_on_gpu(api_call *call) {
 
 // ---- Either ----
 
+static bool works_in_place(const any_job *job) {
+    for (size_t i = 1; i < job->array_count; i++) {
+        const job_array *array = &job->arrays[i];
+        if (array->use == ARRAY_WRITTEN_OR_IN_PLACE && array->start == array[-1].start) return true;
+    }
+    return false;
+}
+
 lanesort_status call_run(api_call *call) {
+    // Halfway through, some of such a call's elements exist only in the workspace.
+    if (call->exec.interrupted && works_in_place(&call->job)) call->exec.interrupted = NULL;
     if (call->has_work)
         RETURN_IF_FAILED(call->exec.backend == LANESORT_BACKEND_CPU ? run_on_cpu(call) : run_on_gpu(call));
     if (call->host_status) *call->host_status = call->found;

@@ -60,8 +60,19 @@ static lanesort_status measure(any_job *job, const lanesort_exec *exec, gpu_queu
     return LANESORT_OK;
 }
 
+// With peer access, the wrong GPU would do the work, in no order with the streams of the arrays' own. The
+// first array is enough to catch a forgotten `gpu`.
+static lanesort_status check_device(const any_job *job, const lanesort_exec *exec, gpu_queue *queue) {
+    if (exec->memory != LANESORT_MEMORY_DEVICE || !job->array_count) return LANESORT_OK;
+    const int32_t owner = driver_other_owner(queue, job->arrays->start);
+    if (owner < 0) return LANESORT_OK;
+    return fail(LANESORT_INVALID_ARGUMENT, "gpu is %d, but the memory of %s belongs to GPU %d", exec->gpu,
+                job->arrays->name, owner);
+}
+
 static lanesort_status run(any_job *job, const lanesort_exec *exec, gpu_queue *queue) {
     size_t size = 0;
+    RETURN_IF_FAILED(check_device(job, exec, queue));
     RETURN_IF_FAILED(measure(job, exec, queue, &size));
     if (exec->gpu_memory_limit && size > exec->gpu_memory_limit) {
         return fail(LANESORT_OUT_OF_MEMORY, "gpu_memory_limit is %zu, but this call needs %zu bytes",

@@ -62,6 +62,16 @@ TEST_CASE("interrupted") {
     CHECK(trial.check() == "");
 }
 
+TEST_CASE("a sort in place is not interrupted") {
+    Memory memory(false);
+    Case spec = long_case(false);
+    spec.keys_out = Output::in_place;
+    Trial trial(spec, memory);
+    trial.exec.gpu_memory_limit = LIMIT;
+    trial.exec.interrupted = [](void *) { return true; };
+    check_right_answer(trial, memory);
+}
+
 TEST_CASE("limit bounds the allocation") {
     Memory memory(false);
     const Case spec = long_case(false);

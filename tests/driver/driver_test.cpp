@@ -157,6 +157,27 @@ TEST_CASE_FIXTURE(Mocked, "own_context") {
     CHECK(mock->last_context.load() != own);
 }
 
+TEST_CASE_FIXTURE(Mocked, "wrong_device") {
+    char stream = 0;
+    mock->stream_device = 1;
+    CHECK_FAILS(sort_on(0, &stream), LANESORT_INVALID_ARGUMENT, "stream belongs to another device");
+    CHECK(sort_on(0, CU_STREAM_PER_THREAD) == LANESORT_OK);
+    CHECK(sort_on(1, &stream) == LANESORT_OK);
+
+    int32_t keys[] = {3, 1, 2};
+    const lanesort_sort_args args =
+        LANESORT_SORT_ARGS(.key_type = LANESORT_INT32, .length = 3, .keys = keys, .keys_out = keys);
+    lanesort_exec exec = on_device();
+    mock->array_device = 1;
+    CHECK_FAILS(lanesort_sort(&args, &exec), LANESORT_INVALID_ARGUMENT, "keys belongs to GPU 1");
+    CHECK(mock->launches == 2);
+    mock->is_managed = true;
+    CHECK(lanesort_sort(&args, &exec) == LANESORT_OK);
+    mock->is_managed = false;
+    exec.gpu = 1;
+    CHECK(lanesort_sort(&args, &exec) == LANESORT_OK);
+}
+
 // Cold calls from many threads at once, while the application captures a graph.
 TEST_CASE_FIXTURE(Mocked, "set_up_once") {
     constexpr int THREADS = 8;

@@ -23,6 +23,8 @@ mock_cuda mock = {.driver_version = CUDA_VERSION,
                   .architecture = 70,
                   .free_memory = (size_t)1 << 30,
                   .has_pools = true,
+                  .stream_device = -1,
+                  .array_device = -1,
                   .use_own_context = use_own_context};
 
 static int current_device(void) { return (int)((char *)current - contexts) % MOCK_DEVICES; }
@@ -241,6 +243,22 @@ static CUresult create_stream(CUstream *stream, unsigned flags) {
     return flags == CU_STREAM_NON_BLOCKING ? needs_context() : CUDA_ERROR_INVALID_VALUE;
 }
 
+static CUresult stream_context(CUstream stream, CUcontext *context) {
+    if (mock.stream_device < 0) return CUDA_ERROR_INVALID_HANDLE;
+    *context = (CUcontext)&contexts[mock.stream_device];
+    return CUDA_SUCCESS;
+}
+
+static CUresult pointer_attributes(unsigned count, CUpointer_attribute *names, void **values,
+                                   CUdeviceptr address) {
+    for (unsigned i = 0; i < count && mock.array_device >= 0; i++) {
+        if (names[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) *(unsigned *)values[i] = CU_MEMORYTYPE_DEVICE;
+        if (names[i] == CU_POINTER_ATTRIBUTE_IS_MANAGED) *(unsigned *)values[i] = mock.is_managed;
+        if (names[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) *(int *)values[i] = mock.array_device;
+    }
+    return CUDA_SUCCESS;
+}
+
 static CUresult destroy_stream(CUstream stream) {
     free(stream);
     mock.streams--;
@@ -332,6 +350,8 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
         FUNCTION(cuMemHostRegister, 6050, pin),
         FUNCTION(cuMemHostUnregister, 4000, unpin),
         FUNCTION(cuStreamCreate, 2000, create_stream),
+        FUNCTION(cuStreamGetCtx, 9020, stream_context),
+        FUNCTION(cuPointerGetAttributes, 7000, pointer_attributes),
         FUNCTION(cuStreamDestroy, 4000, destroy_stream),
         FUNCTION(cuMemsetD8Async, 3020, fill),
         FUNCTION(cuMemcpyHtoDAsync, 3020, upload),

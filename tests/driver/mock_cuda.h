@@ -24,6 +24,9 @@ typedef struct mock_cuda {
     const char *lacking_function;
     size_t free_memory;
     bool has_pools, is_capturing;
+    int stream_device,
+        array_device;  // of every stream and pointer that it is asked about; -1: it cannot tell
+    bool is_managed;
     CUresult version_result, init_result, load_result, launch_result, allocate_result, pool_result;
     CUresult fill_result, copy_result, wait_result, free_result;
 

@@ -162,6 +162,8 @@ lanesort_status driver_zero(gpu_queue *queue, void *memory, size_t size) {
     return LANESORT_OK;
 }
 
+int32_t driver_other_owner(gpu_queue * /*queue*/, const void * /*memory*/) { return -1; }
+
 lanesort_status driver_allocate(gpu_queue * /*queue*/, size_t size, void **memory_out) {
     if (size + device.hidden_memory > device.available_memory)
         return fail(LANESORT_OUT_OF_MEMORY, "%zu bytes are not free", size);

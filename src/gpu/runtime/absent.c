@@ -24,6 +24,7 @@ lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const 
     return no_cuda();
 }
 lanesort_status driver_zero(gpu_queue *queue, void *memory, size_t size) { return no_cuda(); }
+int32_t driver_other_owner(gpu_queue *queue, const void *memory) { return -1; }
 lanesort_status driver_allocate(gpu_queue *queue, size_t size, void **memory_out) { return no_cuda(); }
 lanesort_status driver_free(gpu_queue *queue, void *memory) { return no_cuda(); }
 lanesort_status driver_upload(gpu_queue *queue, const gpu_transfer *transfer) { return no_cuda(); }

@@ -1,4 +1,4 @@
-// All that the library asks of a GPU. The folder driver/ binds it to libcuda; the tests also link it to an
+// All that the library asks of a GPU. The folder cuda/ binds it to libcuda; the tests also link it to an
 // emulator. Failures come back as statuses with a message.
 #ifndef LANESORT_GPU_RUNTIME_DRIVER_H
 #define LANESORT_GPU_RUNTIME_DRIVER_H
@@ -39,7 +39,8 @@ lanesort_status driver_count(int32_t *count_out);
 lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out, gpu_limits *limits_out);
 
 // Keeps the thread's context if that is on the device, since the default stream is the current context's.
-// Otherwise it enters the device's primary context, until driver_close.
+// Otherwise it enters the device's primary context, until driver_close. It refuses a stream of another
+// device.
 lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream);
 void driver_close(gpu_queue *queue);
 
@@ -49,6 +50,9 @@ lanesort_status driver_open_beside(gpu_queue *queue, const gpu_queue *first, voi
 // Comes before a call enqueues anything: left to its launch, a kernel could fail to load in the middle of a
 // sort. After a failure the next call tries again.
 lanesort_status driver_load(gpu_queue *queue, kernel_id kernel);
+
+// The ordinal of the device that `memory` belongs to, if that is not the queue's; else -1.
+int32_t driver_other_owner(gpu_queue *queue, const void *memory);
 
 // In stream order.
 lanesort_status driver_allocate(gpu_queue *queue, size_t size, void **memory_out);

@@ -38,6 +38,7 @@
     X(cuMemFreeAsync, 11020)                    \
     X(cuMemAlloc, 3020)                         \
     X(cuMemFree, 3020)                          \
+    X(cuPointerGetAttributes, 7000)             \
     X(cuMemGetInfo, 3020)                       \
     X(cuMemHostRegister, 6050)                  \
     X(cuMemHostUnregister, 4000)                \
@@ -46,6 +47,7 @@
     X(cuMemcpyDtoHAsync, 3020)                  \
     X(cuMemcpy2DAsync, 3020)                    \
     X(cuStreamCreate, 2000)                     \
+    X(cuStreamGetCtx, 9020)                     \
     X(cuStreamDestroy, 4000)                    \
     X(cuStreamSynchronize, 2000)
 

@@ -9,6 +9,21 @@ enum { ROWS_PER_COPY = 65535 };
 
 static CUdeviceptr device_address(const void *pointer) { return (uintptr_t)pointer; }
 
+// Every device may use managed memory and mapped host memory.
+int32_t driver_other_owner(gpu_queue *queue, const void *memory) {
+    if (cuda.device_count == 1) return -1;
+    unsigned type = 0, is_managed = 0;
+    int ordinal = -1;
+    CUdevice owner = 0;
+    CUpointer_attribute names[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED,
+                                   CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+    void *values[] = {&type, &is_managed, &ordinal};
+    if (cuda.cuPointerGetAttributes(3, names, values, device_address(memory)) != CUDA_SUCCESS) return -1;
+    if (type != CU_MEMORYTYPE_DEVICE || is_managed || cuda.cuDeviceGet(&owner, ordinal) != CUDA_SUCCESS)
+        return -1;
+    return owner == queue->device->handle ? -1 : ordinal;
+}
+
 lanesort_status driver_zero(gpu_queue *queue, void *memory, size_t size) {
     if (size == 0) return LANESORT_OK;
     return cuda_check_work(cuda.cuMemsetD8Async(device_address(memory), 0, size, queue->stream),

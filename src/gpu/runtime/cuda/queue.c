@@ -16,9 +16,22 @@ static lanesort_status enter(gpu_queue *queue, CUcontext context) {
     return cuda_check(cuda.cuCtxPushCurrent(context), "enter the GPU's context");
 }
 
+// This goes through the stream's context, since cuStreamGetDevice is forbidden while the stream is captured.
+static bool is_of_another_device(CUstream stream, const gpu_device *device) {
+    CUcontext context = NULL;
+    if (!stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) return false;
+    if (cuda.cuStreamGetCtx(stream, &context) != CUDA_SUCCESS || context == device->primary) return false;
+    if (context == current_context_on(device) || cuda.cuCtxPushCurrent(context) != CUDA_SUCCESS) return false;
+    const bool is_foreign = !current_context_on(device);
+    (void)cuda.cuCtxPopCurrent(&context);
+    return is_foreign;
+}
+
 lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream) {
     gpu_device *device = NULL;
     RETURN_IF_FAILED(find_device(gpu, &device));
+    if (is_of_another_device(stream, device))
+        return fail(LANESORT_INVALID_ARGUMENT, "gpu is %d, but stream belongs to another device", gpu);
     CUcontext context = current_context_on(device);
     *queue = (gpu_queue){.limits = device->limits, .stream = stream, .device = device, .context = context};
     if (context) return LANESORT_OK;
