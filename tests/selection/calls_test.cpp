@@ -72,7 +72,8 @@ TEST_CASE("refusals of the filter") {
 
 TEST_CASE("each method's launches") {
     Memory memory(false);
-    const auto launches = [&](auto trial_tag, const auto &spec) {
+    const auto launches = [&](auto trial_tag, auto spec) {
+        spec.with_status = true;  // or the assertion would take a launch
         emulator::device = {};
         typename decltype(trial_tag)::type trial(spec, memory);
         return check_right_answer(trial, memory);

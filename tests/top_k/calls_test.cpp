@@ -100,6 +100,7 @@ TEST_CASE("each method's launches") {
                                      {3, 900, 800, 2}}) {
         TopKCase spec = rows_case(Path::device, expected.rows, expected.length, expected.k);
         spec.lengths = expected.lengths;
+        spec.with_status = expected.lengths != RowLengths::none;  // or the assertion would take a launch
         INFO(describe(spec));
         TopKTrial trial(spec, memory);
         CHECK((expected.launches == 1) == (trial.exec.workspace_size == 0));
