@@ -128,7 +128,8 @@ static CUresult load_library(CUlibrary *library, const void *code, CUjit_option 
     const uint32_t fatbin_magic = 0xba55ed50;
     if ((uintptr_t)code % 8 || memcmp(code, &fatbin_magic, sizeof fatbin_magic) != 0)
         return CUDA_ERROR_INVALID_IMAGE;
-    *library = calloc(1, sizeof(CUresult));
+    CUresult *failure = calloc(1, sizeof *failure);
+    *library = (CUlibrary)(void *)failure;
     mock.libraries++;
     return unsafe_in_capture();
 }
