@@ -115,8 +115,9 @@ SPECIALIZED void sort_range_as(const sorter *self, char *words, size_t count, wo
         if (span.min == span.max) return;
 
         // A median near an end of the span tells of words that would fall into a few bins.
-        const bool spreads = min_of(median - span.min, span.max - median) >= (span.max - span.min) / 32;
-        if (may_bin && spreads && sort_by_bins(words, count, width, span, self->scratch)) return;
+        if (may_bin && min_of(median - span.min, span.max - median) >= (span.max - span.min) / 32 &&
+            sort_by_bins(words, count, width, span, self->scratch))
+            return;
 
         const uint64_t pivot = patience ? min_of(median, span.max - 1) : span.min + (span.max - span.min) / 2;
         patience -= patience > 0;

@@ -126,22 +126,25 @@ void cpu_settle_ties(const key_array *keys, const word_format *format, char *wor
     for (size_t at = 0, settled = 0; !cpu_stops(keys->team.call, TIE_BLOCK); at = max_of(at, settled)) {
         at += team_kernels(keys->team)->find_tie(words + at * 8, count - at, bits);
         if (at == count) return;
-        size_t ties[TIE_BLOCK], found = 0;
+        const char *block = words + at * 8;
+        const size_t first = at;
+        uint8_t ties[TIE_BLOCK] = {0};
+        size_t found = 0;
         for (const size_t end = min_of(at + TIE_BLOCK, count - 1); at < end; at++) {
-            ties[found] = at;
+            ties[found] = (uint8_t)(at - first);
             found += (element_load(words, at, 8) ^ element_load(words, at + 1, 8)) >> bits == 0;
         }
         for (size_t i = 0; fetches && i < found; i++) {
-            __builtin_prefetch(input + (element_load(words, ties[i], 8) & mask) * width);
-            __builtin_prefetch(input + (element_load(words, ties[i] + 1, 8) & mask) * width);
+            __builtin_prefetch(input + (element_load(block, ties[i], 8) & mask) * width);
+            __builtin_prefetch(input + (element_load(block, ties[i] + 1U, 8) & mask) * width);
         }
         for (size_t i = 0; i < found; i++) {
-            const size_t low = element_load(words, ties[i], 8) & mask,
-                         high = element_load(words, ties[i] + 1, 8) & mask;
-            if (ties[i] < settled ||
+            const size_t low = element_load(block, ties[i], 8) & mask,
+                         high = element_load(block, ties[i] + 1U, 8) & mask;
+            if (first + ties[i] < settled ||
                 (compares && element_load(input, low, width) == element_load(input, high, width)))
                 continue;
-            settled = settle_range(keys, format, words, settled, ties[i], count);
+            settled = settle_range(keys, format, words, settled, first + ties[i], count);
         }
     }
 }
