@@ -50,11 +50,13 @@ static bool count_keys(const segment *self, tally *counts) {
     const cpu_scratch memory = {keys->team.scratch.bytes, keys->team.threads * keys->team.scratch.size};
     if (keys->order->width < 4)
         return cpu_tally_range(counts, keys, 0, narrow_value_count(keys->order), memory);
-    if (keys->length < keys->team.call->tuning->tally_length) return false;
+    // Positions make a sort dearer, and its ties no cheaper, so the look pays sooner.
+    if (keys->length * (carries_positions(self->job) ? 4 : 1) < keys->team.call->tuning->tally_length)
+        return false;
     // One thread's scratch bounds the values, so that every thread has counters.
     const size_t most_values =
         carries_positions(self->job) ? MOST_SCATTERED_VALUES : keys->team.scratch.size / 9;
-    return cpu_tally_few(counts, keys, min_of(most_values, keys->length / KEYS_PER_VALUE + 1), memory);
+    return cpu_tally_few(counts, keys, min_of(most_values, keys->length / KEYS_PER_VALUE + 1), true, memory);
 }
 
 bool cpu_sort_by_counting(const segment *self) {

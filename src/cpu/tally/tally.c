@@ -112,14 +112,14 @@ static bool tally_by_dictionary(tally *self, const key_array *keys, size_t most_
     return true;
 }
 
-bool cpu_tally_few(tally *self, const key_array *keys, size_t most_values, cpu_scratch memory) {
+bool cpu_tally_few(tally *self, const key_array *keys, size_t most_values, bool may_hash,
+                   cpu_scratch memory) {
     const word_span span = cpu_find_key_span(keys, most_values - 1);
     const uint64_t reach = span.max - span.min;
     if (reach < most_values && tally_size(reach + 1) <= memory.size) {
         return cpu_tally_range(self, keys, span.min, reach + 1, memory);
     }
-    return keys->length >= keys->team.call->tuning->tally_length &&
-           tally_by_dictionary(self, keys, most_values, memory);
+    return may_hash && tally_by_dictionary(self, keys, most_values, memory);
 }
 
 SPECIALIZED void assign_places_as(tally *self, size_t chunks, bool ends) {

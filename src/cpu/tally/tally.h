@@ -46,9 +46,9 @@ static inline size_t *tally_counters(const tally *self, size_t chunk) {
 // holds tally_size(values) bytes for one chunk at least. Returns false if the call has stopped.
 bool cpu_tally_range(tally *self, const key_array *keys, uint64_t low, size_t values, cpu_scratch memory);
 
-// Counts keys whose values are unknown. Returns false, usually at little cost, if they have more than
-// `most_values` or than `memory` serves, or if the call has stopped.
-bool cpu_tally_few(tally *self, const key_array *keys, size_t most_values, cpu_scratch memory);
+// Counts keys whose values are unknown, and lie close unless `may_hash` is set. Returns false, usually at
+// little cost, if they have more than `most_values` or than `memory` serves, or if the call has stopped.
+bool cpu_tally_few(tally *self, const key_array *keys, size_t most_values, bool may_hash, cpu_scratch memory);
 
 // Counts the same keys again. Returns false if the call has stopped.
 bool cpu_recount(tally *self);
