@@ -4,8 +4,8 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/lanesort)
 add_library(lanesort_python MODULE
-    extension/call.c extension/filter.c extension/info.c extension/kth.c extension/layout.c extension/lexsort.c
-    extension/module.c extension/results.c extension/run.c extension/sort.c extension/top_k.c
+    extension/call.c extension/exchange.c extension/filter.c extension/info.c extension/kth.c extension/layout.c
+    extension/lexsort.c extension/module.c extension/results.c extension/run.c extension/sort.c extension/top_k.c
     extension/unique.c extension/view.c extension/xla/frame.c extension/xla/operations.c)
 target_compile_definitions(lanesort_python PRIVATE Py_LIMITED_API=0x030B0000)
 target_link_libraries(lanesort_python PRIVATE lanesort::lanesort_static Python::Module m lanesort_warnings)

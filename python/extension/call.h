@@ -131,6 +131,8 @@ bool call_run(const python_call *call, const operation *op, const void *args);
 PyObject *call_close(const python_call *call, bool succeeded, PyObject *results);
 
 PyObject *python_describe_gpus(PyObject *module, PyObject *unused);
+PyObject *python_read_dlpack(PyObject *module, PyObject *capsule);
+PyObject *python_to_dlpack(PyObject *module, PyObject *args);
 PyObject *python_xla_handlers(PyObject *module, PyObject *unused);
 PyObject *python_sort(PyObject *module, PyObject *const *args, Py_ssize_t count);
 PyObject *python_lexsort(PyObject *module, PyObject *const *args, Py_ssize_t count);

@@ -1,14 +1,14 @@
-// The part of the DLPack 1.3 ABI that this module reads. Declared here because distributions ship older
+// The part of the DLPack 1.3 ABI that this module uses. Declared here because distributions ship older
 // headers, which lack the exchange table.
 #pragma once
 
 #include <stdint.h>
 
 enum { DLPACK_MAJOR = 1 };
-enum { DLPACK_UNSIGNED = 1 };
+enum { DLPACK_UNSIGNED = 1, DLPACK_OPAQUE = 3 };
+enum { DLPACK_READ_ONLY = 1, DLPACK_IS_COPIED = 2 };
 enum { DLPACK_CPU = 1, DLPACK_CUDA = 2, DLPACK_PINNED_HOST = 3, DLPACK_CUDA_MANAGED = 13 };
 
-// A capsule named "dltensor" points to a struct that starts with this one.
 typedef struct dlpack_tensor {
     void *data;
     int32_t device_type;
@@ -22,6 +22,14 @@ typedef struct dlpack_tensor {
     uint64_t byte_offset;
 } dlpack_tensor;
 
+// What a capsule named "dltensor" points to.
+typedef struct dlpack_unversioned_tensor {
+    dlpack_tensor tensor;
+    void *owner;
+    void (*release)(struct dlpack_unversioned_tensor *self);
+} dlpack_unversioned_tensor;
+
+// What a capsule named "dltensor_versioned" points to.
 typedef struct dlpack_owned_tensor {
     uint32_t major;
     uint32_t minor;

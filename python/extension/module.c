@@ -72,6 +72,8 @@ static PyMethodDef methods[] = {
     {"kth", (PyCFunction)(void (*)(void))python_kth, METH_FASTCALL, NULL},
     {"filter_logits", (PyCFunction)(void (*)(void))python_filter_logits, METH_FASTCALL, NULL},
     {"describe_gpus", python_describe_gpus, METH_NOARGS, NULL},
+    {"read_dlpack", python_read_dlpack, METH_O, NULL},
+    {"to_dlpack", python_to_dlpack, METH_VARARGS, NULL},
     {"xla_handlers", python_xla_handlers, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

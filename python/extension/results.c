@@ -28,7 +28,7 @@ bool lies_in_order(const array_view *view, int axis, uint64_t *row_stride) {
     return *row_stride == 0 || axis == view->ndim - 1;
 }
 
-static PyObject *tuple_of(const int64_t *numbers, int count, int64_t unit) {
+PyObject *tuple_of(const int64_t *numbers, int count, int64_t unit) {
     PyObject *tuple = PyTuple_New(count);
     for (int i = 0; tuple && i < count; i++) {
         PyObject *number = PyLong_FromLongLong(numbers[i] / unit);

@@ -11,6 +11,9 @@ typedef struct result_pair {
     uint64_t row_stride;
 } result_pair;
 
+// The numbers, each divided by `unit`.
+PyObject *tuple_of(const int64_t *numbers, int count, int64_t unit);
+
 // Rewrites the strides as those of a new array, the last dimension fastest. Returns whether they were those.
 bool make_dense(array_view *view);
 

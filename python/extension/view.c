@@ -25,7 +25,7 @@ static bool set_device(array_view *view, const dlpack_tensor *tensor) {
     }
 }
 
-static bool read_tensor(array_view *view, const dlpack_tensor *tensor) {
+bool view_of_tensor(array_view *view, const dlpack_tensor *tensor) {
     if (!set_ndim(view, tensor->ndim) || !set_device(view, tensor)) return false;
     if (tensor->type_bits * tensor->type_lanes % 8) {
         PyErr_Format(PyExc_TypeError, "an array has %d-bit elements, which are not whole bytes",
@@ -54,7 +54,7 @@ static bool read_numbers(int64_t *numbers, int count, PyObject *tuple) {
     return true;
 }
 
-static bool read_tuple(array_view *view, PyObject *tuple) {
+bool view_of_tuple(array_view *view, PyObject *tuple) {
     PyObject *address = NULL, *shape = NULL, *strides = NULL;
     long long item_size = 0;
     if (!PyArg_ParseTuple(tuple, "OLO!Oi", &address, &item_size, &PyTuple_Type, &shape, &strides,
@@ -70,14 +70,14 @@ static bool read_tuple(array_view *view, PyObject *tuple) {
 // The capsule is only read, not renamed as consumed, so its own destructor releases the export.
 static bool read_capsule(array_view *view, PyObject *capsule) {
     const dlpack_tensor *tensor = PyCapsule_GetPointer(capsule, "dltensor");
-    return tensor && read_tensor(view, tensor);
+    return tensor && view_of_tensor(view, tensor);
 }
 
 static bool read_description(array_view *view, PyObject *describe, PyObject *array) {
     PyObject *description = PyObject_CallFunctionObjArgs(describe, array, NULL);
     if (!description) return false;
     const bool is_read =
-        PyTuple_Check(description) ? read_tuple(view, description) : read_capsule(view, description);
+        PyTuple_Check(description) ? view_of_tuple(view, description) : read_capsule(view, description);
     Py_DECREF(description);
     return is_read;
 }
@@ -118,7 +118,7 @@ bool reader_open(array_reader *reader, PyObject *given) {
 bool view_read(array_view *view, const array_reader *reader, PyObject *array) {
     if (reader->table) {
         dlpack_tensor tensor;
-        return reader->table->borrow_tensor(array, &tensor) == 0 && read_tensor(view, &tensor);
+        return reader->table->borrow_tensor(array, &tensor) == 0 && view_of_tensor(view, &tensor);
     }
     return reader->describe ? read_description(view, reader->describe, array) : read_buffer(view, array);
 }

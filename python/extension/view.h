@@ -56,4 +56,9 @@ typedef struct array_reader {
 // `given` is Hooks.reader of lanesort/_frameworks/base.py.
 bool reader_open(array_reader *reader, PyObject *given);
 
+bool view_of_tensor(array_view *view, const dlpack_tensor *tensor);
+
+// `tuple` is a Placement with the GPU's ordinal added.
+bool view_of_tuple(array_view *view, PyObject *tuple);
+
 bool view_read(array_view *view, const array_reader *reader, PyObject *array);

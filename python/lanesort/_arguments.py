@@ -7,10 +7,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from lanesort import _core
 from lanesort._frameworks import framework_of
 from lanesort._frameworks.base import Array, Framework
+from lanesort._frameworks.column import FOR_STRINGS, Column, is_time
 from lanesort._frameworks.cuda import current_gpu
 from lanesort._frameworks.numpy import NUMPY, NumPy
 
@@ -18,18 +20,34 @@ INDEX_TYPES = ("int32", "int64")
 
 
 def read_keys(framework: Framework, given: Any, name: str) -> Array:
-    keys = framework.adopt(given, name)
+    """Host keys that the library cannot take as they are come back as a Column."""
+    if type(given) is not ndarray and type(framework) is NumPy:
+        keys = framework.adopt_column(given, name)
+    else:
+        keys = framework.adopt(given, name)
     kind = framework.dtype_name(keys)
-    if kind not in _core.KEY_TYPES:
-        if kind.startswith(("str", "bytes")):
-            kind += " (strings)"
-        raise TypeError(f"{name} has dtype {kind}, but lanesort sorts only {', '.join(_core.KEY_TYPES)}")
-    return keys
+    if kind in _core.KEY_TYPES or (type(keys) is Column and keys.labels is not None):
+        return keys
+    if type(framework) is NumPy and is_time(keys):
+        return keys if type(keys) is Column else Column(keys)
+    if kind.startswith(("str", "bytes")):
+        raise TypeError(f"{name} has dtype {kind}, which holds strings. {FOR_STRINGS}")
+    raise TypeError(
+        f"{name} has dtype {kind}, but lanesort sorts only {', '.join(_core.KEY_TYPES)}, "
+        "and on the host dates and durations"
+    )
 
 
 def read_array(framework: Framework, given: Any, name: str) -> Array:
     """A further array, which must be of the keys' kind."""
-    _check_kind(framework, given, name)
+    check_kind(framework, given, name)
+    return framework.adopt(given, name)
+
+
+def read_payload(framework: Framework, given: Any, name: str) -> Array:
+    check_kind(framework, given, name)
+    if type(given) is not ndarray and type(framework) is NumPy:
+        return framework.adopt_column(given, name)
     return framework.adopt(given, name)
 
 
@@ -64,7 +82,7 @@ def read_device(framework: Framework, device: str | None, memory_limit: int | No
         if memory_limit is not None:
             raise ValueError("memory_limit bounds the GPU memory for a NumPy array, and needs device='cuda'")
         return framework
-    if framework is not NUMPY:
+    if framework.name != NUMPY.name:
         raise ValueError(f"device is only for NumPy arrays: {framework.name} arrays are used where they lie")
     if memory_limit is not None and read_count(memory_limit, "memory_limit") == 0:
         raise ValueError("memory_limit is 0: leave it out to use what is free")
@@ -73,7 +91,9 @@ def read_device(framework: Framework, device: str | None, memory_limit: int | No
     gpu = re.fullmatch("cuda(?::([0-9]{1,9}))?", str(device))
     if gpu is None:
         raise ValueError(f"device is {device!r}, but must be 'cpu', 'cuda' or 'cuda:N'")
-    return NumPy(gpu=int(gpu[1]) if gpu[1] else current_gpu(), memory_limit=int(memory_limit or 0))
+    return NumPy(
+        framework.hand_back, gpu=int(gpu[1]) if gpu[1] else current_gpu(), memory_limit=int(memory_limit or 0)
+    )
 
 
 def read_index_dtype(framework: Framework, given: Any) -> int:
@@ -90,7 +110,7 @@ def read_index_dtype(framework: Framework, given: Any) -> int:
 
 def read_positions(framework: Framework, keys: Array, given: Any, name: str) -> Array:
     """Integers that go with the keys. A list or a NumPy array is copied to their device."""
-    if framework_of(given) is NUMPY:
+    if framework_of(given).name == NUMPY.name:
         positions = framework.from_host(keys, given, name)
     else:
         positions = read_array(framework, given, name)
@@ -114,7 +134,7 @@ def complaint_about_offsets(keys: Array) -> str:
 
 def read_out(framework: Framework, given: Any, name: str, like: Array, dtypes: Sequence[str] = ()) -> Array:
     """An output with the shape of `like`, and its dtype unless `dtypes` names others."""
-    _check_kind(framework, given, name)
+    check_kind(framework, given, name)
     out = framework.adopt_out(given, name)
     if out.shape != like.shape:
         raise ValueError(f"{name} has shape {tuple(out.shape)}, but the result has {tuple(like.shape)}")
@@ -133,7 +153,7 @@ def check_out_tuple(out: object, count: int) -> None:
         raise ValueError("out holds the same array twice")
 
 
-def _check_kind(framework: Framework, given: Any, name: str) -> None:
+def check_kind(framework: Framework, given: Any, name: str) -> None:
     if framework_of(given).name != framework.name:
         raise TypeError(f"{name} has type {type(given).__name__}, but the keys are a {framework.name} array")
 

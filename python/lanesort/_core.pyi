@@ -43,6 +43,12 @@ class UnusableGpu(RuntimeError):
 def describe_gpus() -> tuple[tuple[Any, ...], ...]:
     """The fields of GpuInfo for each card."""
 
+def read_dlpack(capsule: object, /) -> tuple[int, int, tuple[int, ...], tuple[int, ...], int, int, bool]:
+    """A Placement, the GPU or -1, DLPack's code for the type, and whether the tensor is read-only."""
+
+def to_dlpack(owner: object, description: tuple[Any, ...], type_code: int, is_versioned: bool, /) -> object:
+    """A capsule that keeps `owner` alive. `description` is a Placement with the GPU or -1 added."""
+
 def xla_handlers() -> dict[str, tuple[int, int]]:
     """For each operation, the addresses of the C functions that XLA calls on the CPU and on a GPU."""
 

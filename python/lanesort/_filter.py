@@ -71,7 +71,10 @@ def filter_logits(
         result = framework.traced_filter(logits, *how, parameters)
     else:
         framework.copy_into(target, framework.traced_filter(logits, *how, parameters))
-    return result if out is None else out
+    if out is not None:
+        framework.finish_writing(target)
+        return out
+    return result if framework.hand_back is None else framework.hand_back(result)
 
 
 def is_array(parameter: Any) -> bool:
@@ -82,7 +85,7 @@ def _read_parameter(framework: Framework, logits: Array, given: Any, name: str) 
     """A checked number, or a vector with one for each row."""
     if not is_array(given) or isinstance(given, numbers.Real):
         return _read_number(given, name)
-    if framework_of(given) is NUMPY:
+    if framework_of(given).name == NUMPY.name:
         array = NUMPY.adopt(given, name)
         if array.dtype.kind not in "iuf":
             raise TypeError(f"{name} has dtype {array.dtype}, but must hold real numbers")

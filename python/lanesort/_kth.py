@@ -40,7 +40,7 @@ def kth(
     """The keys at given places of the stable sort along an axis, and their positions, without the sort.
 
     Args:
-        x: A NumPy, torch, CuPy or JAX array, or a list, of bools, integers or floats.
+        x: An array, a column or a list, as for sort.
         k: Places, counted from 0. An integer drops the axis, and a sequence replaces it. An array with the
             result's shape gives each row its own.
         axis: The axis to choose along. None chooses from the flattened array.
@@ -75,10 +75,12 @@ def kth(
     values, indices, _ = select(
         framework, keys, flags, arguments.read_threads(threads), axis, places, offsets
     )
-    if not is_single:
-        return KthResult(values, indices)
-    first = (*(slice(None),) * (axis if offsets is None else 1), 0)
-    return KthResult(values[first], indices[first])
+    if is_single:
+        first = (*(slice(None),) * (axis if offsets is None else 1), 0)
+        values, indices = values[first], indices[first]
+    if framework.hand_back is not None:
+        values, indices = framework.hand_back(values), framework.hand_back(indices)
+    return KthResult(values, indices)
 
 
 def _read_places(framework: Framework, keys: Array, axis: int, k: Any, offsets: Any) -> tuple[Any, bool]:
@@ -87,7 +89,7 @@ def _read_places(framework: Framework, keys: Array, axis: int, k: Any, offsets: 
         return _checked(keys, axis, (k,)), True
     if isinstance(k, (list, tuple, range)) and all(isinstance(place, int) for place in k):
         return _checked(keys, axis, tuple(k)), False
-    if framework_of(k) is NUMPY:
+    if framework_of(k).name == NUMPY.name:
         k = NUMPY.adopt(k, "k")
         if k.dtype.kind not in "iu":
             raise TypeError(f"k has dtype {k.dtype}, but must hold integers")

@@ -9,7 +9,8 @@ from lanesort import _arguments as arguments
 from lanesort import _core
 from lanesort._frameworks import framework_of
 from lanesort._frameworks.base import Array, Framework, must_fit, retried_without_cache
-from lanesort._frameworks.conversion import columns_of_table
+from lanesort._frameworks.conversion import read_columns
+from lanesort._frameworks.numpy import NUMPY
 
 
 def lexsort(
@@ -45,26 +46,35 @@ def lexsort(
     ]
     how = (arguments.read_index_dtype(framework, index_dtype), arguments.read_threads(threads))
     if framework.is_traced(*keys):
-        return framework.traced_lexsort(keys[::-1], *how, orders[::-1])
-    return run_lexsort(framework, keys[-1], *how, tuple(keys[::-1]), tuple(orders[::-1]))
+        indices = framework.traced_lexsort(keys[::-1], *how, orders[::-1])
+    else:
+        indices = run_lexsort(framework, keys[-1], *how, tuple(keys[::-1]), tuple(orders[::-1]))
+    return indices if framework.hand_back is None else framework.hand_back(indices)
 
 
 def _read_columns(given: Any) -> tuple[Framework, list[Array]]:
-    if (table := columns_of_table(given)) is not None:
-        given = table
-    elif hasattr(given, "__iter__") and not hasattr(given, "shape"):
-        given = list(given)  # as one array, the columns would be rounded to a common type
-    else:
-        given = arguments.read_keys(framework_of(given), given, "columns")
-        if given.ndim != 2:
-            raise ValueError(f"columns has shape {tuple(given.shape)}, but must be a list or two-dimensional")
+    framework = None
+    if type(given) not in (list, tuple):
+        framework = framework_of(given)
+        if framework is NUMPY and (found := read_columns(given, "columns")) is not None:
+            given = found
+        if framework is NUMPY and hasattr(given, "__iter__") and not hasattr(given, "shape"):
+            framework, given = None, list(given)  # as one array, they would be rounded to a common type
+        else:
+            matrix = arguments.read_keys(framework, given, "columns")
+            if matrix.ndim != 2:
+                raise ValueError(
+                    f"columns has shape {tuple(matrix.shape)}, but must be a list or two-dimensional"
+                )
+            given = [matrix[i] for i in range(matrix.shape[0])]
     if len(given) == 0:
         raise ValueError("columns is empty, but lexsort needs at least one")
-    framework = framework_of(given[0])
+    framework = framework or framework_of(given[0])
     columns: list[Array] = []
     for number, each in enumerate(given):
         name = f"column {number}"
-        column = arguments.read_keys(framework, arguments.read_array(framework, each, name), name)
+        arguments.check_kind(framework, each, name)
+        column = arguments.read_keys(framework, each, name)
         if column.ndim != 1:
             raise ValueError(f"{name} has shape {tuple(column.shape)}, but must be one-dimensional")
         if columns and column.shape != columns[0].shape:

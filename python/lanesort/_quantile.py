@@ -11,6 +11,7 @@ from lanesort import _arguments as arguments
 from lanesort import _core
 from lanesort._frameworks import framework_of
 from lanesort._frameworks.base import Array, Framework
+from lanesort._frameworks.column import Column, is_time
 from lanesort._frameworks.numpy import NUMPY
 from lanesort._kth import WITH_WEIGHTS, select
 
@@ -44,7 +45,7 @@ def quantile(
     A row with a NaN gives NaN. Unlike in NumPy, a quantile between two equal infinities is that infinity.
 
     Args:
-        x: A NumPy, torch, CuPy or JAX array, or a list, of integers or floats.
+        x: An array, a column or a list, as for sort. NaT and nulls count as NaNs.
         q: A probability from 0 to 1, or several, whose dimensions come first in the result.
         axis: The axis or axes to reduce. None reduces all.
         method: How to choose or interpolate between two keys.
@@ -144,7 +145,9 @@ def _reduce(
 ) -> Array:
     framework = arguments.read_device(framework_of(x), device)
     keys = arguments.read_keys(framework, x, "x")
-    if framework.is_byte_swapped(keys):
+    if type(keys) is Column:
+        keys = _read_column(keys, method)
+    elif framework.is_byte_swapped(keys):
         keys = framework.dense(keys)
     if offsets is not None:
         offsets = arguments.read_offsets(framework, keys, offsets)
@@ -167,7 +170,12 @@ def _reduce(
     if offsets is not None:
         axis, shape = 1, (offsets.shape[0] - 1,)
     values, weights = framework.move_axis(values, axis, 0), framework.move_axis(weights, axis, 0)
-    if interpolates:
+    hand_back = framework.hand_back
+    if not framework.has_arithmetic:
+        framework, values, weights = NUMPY, values.to_host(), weights.to_host()
+    if key_type.startswith(("datetime", "timedelta")):
+        values = _quantiles_of_times(values, weights, method)
+    elif interpolates:
         dtype = framework.dtype(_result_type(key_type, q_type, framework.widest_float()))
         arrays = framework, values[0::2], values[1::2], weights, method, dtype
         if framework.name == NUMPY.name:
@@ -179,7 +187,31 @@ def _reduce(
         offsets is not None or 0 in keys.shape or flags & _core.UNCHECKED
     ):
         values = framework.module.where(weights >= 0, values, framework.module.full_like(values, math.nan))
-    return values.reshape((*q_shape, *shape))[()]
+    values = values.reshape((*q_shape, *shape))
+    return values[()] if hand_back is None else hand_back(values)
+
+
+def _read_column(column: Column, method: str) -> Array | Column:
+    """Nulls count as NaNs, and become NaNs where the result has floats."""
+    interpolates = ROUNDINGS.get(method, _core.BOTH) == _core.BOTH
+    if column.labels is not None and interpolates:
+        raise TypeError("x is an ordered categorical, which has nothing between its keys: use method='lower'")
+    if column.labels is None and not is_time(column) and (interpolates or "float" in column.dtype.name):
+        dtype = column.dtype if "float" in column.dtype.name else np.float64
+        return column.values().astype(dtype).filled(np.nan)
+    return column
+
+
+def _quantiles_of_times(values: Array, weights: Array, method: str) -> Array:
+    """As NumPy, which rounds a step towards the nearer key."""
+    if ROUNDINGS.get(method, _core.BOTH) != _core.BOTH:
+        return np.where(weights >= 0, values, np.array("NaT", values.dtype))
+    low, high = values[0::2], values[1::2]
+    if method != "linear":
+        weights = np.ceil(weights) / 2
+    if method == "mean":
+        return low + (high - low) * weights
+    return np.where(weights < 0.5, low + (high - low) * weights, high - (high - low) * (1 - weights))
 
 
 def _join_axes(
@@ -206,7 +238,7 @@ def _read_quantiles(framework: Framework, keys: Array, q: Any) -> tuple[Any, tup
     places: Any
     if type(q) in (int, float):
         places, shape, kind = (float(q),), (), "weak" if type(q) is float else "int"
-    elif framework_of(q) is NUMPY:
+    elif framework_of(q).name == NUMPY.name:
         q = NUMPY.adopt(q, "q")
         if q.dtype.kind not in "iuf":
             raise TypeError(f"q has dtype {q.dtype}, but must hold real numbers")

@@ -12,7 +12,7 @@ from numpy import ndarray
 from lanesort import _arguments as arguments
 from lanesort import _core
 from lanesort._frameworks import framework_of
-from lanesort._frameworks.base import Array, Framework, must_fit, retried_without_cache
+from lanesort._frameworks.base import Array, Framework, handed_back, must_fit, retried_without_cache
 from lanesort._frameworks.numpy import NUMPY
 from lanesort._overlaps import refuse_overlaps
 
@@ -91,7 +91,7 @@ def sort(
     """Sort an array along an axis, or within segments.
 
     Args:
-        x: A NumPy, torch, CuPy or JAX array, or a list, of bools, integers or floats.
+        x: An array, a column or a list, of bools, integers, floats, or on the host dates or durations.
         axis: The axis to sort along. None sorts the flattened array.
         descending: Put the largest first. Ties keep their input order in both directions.
         stable: False lets ties come in any order, where that is faster or saves memory.
@@ -273,7 +273,7 @@ def _flags(descending: bool, stable: bool, nan_largest: bool, algorithm: str, ch
 
 def _read_payload(framework: Framework, keys: Array, given: Any, number: int) -> Array:
     name = f"payload {number}"
-    payload = arguments.read_array(framework, given, name)
+    payload = arguments.read_payload(framework, given, name)
     if payload.shape[: keys.ndim] != keys.shape:
         shapes = tuple(payload.shape), tuple(keys.shape)
         raise ValueError(f"{name} has shape {shapes[0]}, which does not start with the keys' {shapes[1]}")
@@ -284,7 +284,11 @@ def _check_bitonic(key_type: str, flags: int, has_payloads: bool, has_indices: b
     """The library refuses the same calls, but in the words of its C interface."""
     if offsets is not None:
         raise ValueError("algorithm='bitonic' does not take offsets")
-    if (has_payloads or "int" not in key_type) and not has_indices and not flags & _core.UNSTABLE:
+    if (
+        (has_payloads or "float" in key_type or key_type == "bool")
+        and not has_indices
+        and not flags & _core.UNSTABLE
+    ):
         what = "payloads" if has_payloads else f"{key_type} keys"
         raise ValueError(f"algorithm='bitonic' cannot keep the order of ties with {what}: pass stable=False")
 
@@ -310,9 +314,12 @@ def _sort(
         offsets = arguments.read_offsets(framework, keys, offsets)
     is_traced = framework.is_traced(keys, offsets, *payloads, *(outs or ()))
     if outs is None:
+        results: Sequence[Array]
         if is_traced:
-            return framework.traced_sort(keys, flags, threads, axis, values, payloads, offsets, indices)
-        return run_sort(framework, keys, flags, threads, axis, values, indices, payloads, offsets)
+            results = framework.traced_sort(keys, flags, threads, axis, values, payloads, offsets, indices)
+        else:
+            results = run_sort(framework, keys, flags, threads, axis, values, indices, payloads, offsets)
+        return results if framework.hand_back is None else handed_back(framework.hand_back, results)
 
     # The library checks the arrays that it is given, so this runs only where those are not the caller's.
     sources = (keys, None) if indices else (keys, *payloads)
@@ -321,7 +328,9 @@ def _sort(
     targets = tuple(outs) if indices else (outs[0], None, *outs[1:])
     if not is_traced:
         arrays = (targets[0], targets[1], payloads, offsets, targets[2:])
-        return run_sort(framework, keys, flags, threads, axis, *arrays, check_outs)
+        run_sort(framework, keys, flags, threads, axis, *arrays, check_outs)
+        framework.finish_writing(outs[0])
+        return targets
     check_outs()
     results = framework.traced_sort(keys, flags, threads, axis, values, payloads, offsets, indices)
     _copy_results(framework, targets, results)

@@ -37,7 +37,7 @@ def top_k(
     """The first k keys of the stable sort along an axis, and their positions.
 
     Args:
-        x: A NumPy, torch, CuPy or JAX array, or a list, of bools, integers or floats.
+        x: An array, a column or a list, as for sort.
         k: How many to take, from 0 to the axis's length.
         axis: The axis to choose along. None chooses from the flattened array.
         mode: "largest" or "smallest". Of equal keys the earliest are chosen.
@@ -77,6 +77,8 @@ def top_k(
         values, indices = framework.traced_top_k(keys, flags, threads, axis, k, lengths)
     else:
         values, indices = run_top_k(framework, keys, flags, threads, axis, k, lengths)
+    if framework.hand_back is not None:
+        values, indices = framework.hand_back(values), framework.hand_back(indices)
     return TopKResult(values[0], indices[0]) if is_scalar and k else TopKResult(values, indices)
 
 

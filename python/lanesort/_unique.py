@@ -9,7 +9,7 @@ from typing import Any
 from lanesort import _arguments as arguments
 from lanesort import _core
 from lanesort._frameworks import framework_of
-from lanesort._frameworks.base import Array, Framework, must_fit, retried_without_cache
+from lanesort._frameworks.base import Array, Framework, handed_back, must_fit, retried_without_cache
 
 # The bits of `wanted`, in the order in which the results follow the values.
 FIRST_INDICES, INVERSE, COUNTS, ORDER, OFFSETS = 1, 2, 4, 8, 16
@@ -63,7 +63,7 @@ def unique(
     """The distinct keys in ascending order, as numpy.unique gives them. Each is the first of its kind in x.
 
     Args:
-        x: A NumPy, torch, CuPy or JAX array, or a list, of bools, integers or floats.
+        x: An array, a column or a list, as for sort.
         return_index: Also return the input position of each value.
         return_inverse: Also return each key's place among the values, in x's shape if axis is None.
         return_counts: Also return how often each value occurs.
@@ -176,7 +176,9 @@ def _group(
         results = framework.traced_unique(elements, *how)
     else:
         results = run_unique(framework, elements, *how)
-    return results if elements is keys else restore_shapes(framework, results, keys, axis, wanted)
+    if elements is not keys:
+        results = restore_shapes(framework, results, keys, axis, wanted)
+    return results if framework.hand_back is None else handed_back(framework.hand_back, results)
 
 
 def as_elements(framework: Framework, x: Array, axis: int | None) -> Array:

@@ -41,7 +41,7 @@ import lanesort
 assert lanesort.sort([2, 1]).tolist() == [1, 2]
 assert lanesort.info().targets
 assert lanesort.__version__ == metadata.version("lanesort")
-assert [each[:5] for each in metadata.requires("lanesort")] == ["numpy"]
+assert [each.partition(">")[0] for each in metadata.requires("lanesort")] == ["numpy", "nanoarrow"]
 for name in ("py.typed", "_core.pyi", "torch/__init__.py", "_frameworks/cupy.py"):
     assert resources.files(lanesort).joinpath(name).is_file(), name
 END

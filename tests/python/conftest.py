@@ -35,7 +35,7 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "inductor: compiles for up to a minute, and runs only with --gpu")
     needed = ["torch", "jax", "expecttest", "cupy"] if on_gpu else []
     if config.getoption("--no-skips"):
-        needed += ["torch", "jax", "expecttest", "pandas", "pyarrow", "polars"]
+        needed += ["torch", "jax", "expecttest", "nanoarrow", "pandas", "pyarrow", "polars"]
     for module in needed:
         if importlib.util.find_spec(module) is None:
             raise pytest.UsageError(f"{module} is not installed")

@@ -125,11 +125,9 @@ def test_overlap_is_refused_whatever_the_strides(mutable_kind):
 @pytest.mark.parametrize(
     ("given", "words"),
     [
-        (["b", "a"], "strings"),
+        (["b", "a"], "strings by their dictionary codes"),
         (np.array([1, None]), "dtype object"),
         ({2, 1}, "type set"),
-        (np.ma.masked_array([2, 1]), "masked"),
-        (np.array(["2020-01-01"], "datetime64[D]"), "datetime64"),
         (np.zeros(2, np.longdouble), "float128"),
     ],
 )

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import sys
 
+from numpy import ndarray
+
+from lanesort._frameworks import exchange, foreign
 from lanesort._frameworks.base import Framework
 from lanesort._frameworks.numpy import NUMPY
 
@@ -12,15 +15,21 @@ _loaded: dict[str, Framework] = {}
 
 
 def framework_of(array: object) -> Framework:
+    if type(array) is ndarray:
+        return NUMPY
     torch = sys.modules.get("torch")
     if torch is not None and isinstance(array, torch.Tensor):
         return _loaded.get("torch") or _load("torch")
+    if type(array) is list:
+        return NUMPY
     cupy = sys.modules.get("cupy")
     if cupy is not None and isinstance(array, cupy.ndarray):
         return _loaded.get("cupy") or _load("cupy")
     jax = sys.modules.get("jax")
     if jax is not None and isinstance(array, jax.Array):
         return _loaded.get("jax") or _load("jax")
+    if exchange.is_foreign(array):
+        return foreign.framework_for(array)
     return NUMPY
 
 

@@ -51,6 +51,12 @@ class Framework(ABC):
     name: str
     module: Any  # for the functions that all frameworks name alike, such as `where`
 
+    # Whether its arrays have operators. Otherwise they have `to_host`, and `hand_back` takes NumPy's too.
+    has_arithmetic = True
+
+    # Turns a new result into the caller's kind of array, where the operations use another.
+    hand_back: Callable[[Array], Array] | None = None
+
     # Whether an array of no dimensions counts as one row of one key.
     sorts_scalars = False
 
@@ -135,6 +141,10 @@ class Framework(ABC):
     def copy_into(self, target: Array, source: Array) -> None:
         target[...] = source
 
+    def finish_writing(self, out: Array) -> None:
+        """Waits for the GPU where the caller's later work would not."""
+        return
+
     def is_byte_swapped(self, array: Array) -> bool:
         return False
 
@@ -198,6 +208,10 @@ def retried_without_cache(run: Function) -> Function:
         return run(framework, keys, *arguments)
 
     return cast(Function, retried)
+
+
+def handed_back(hand_back: Callable[[Array], Array], results: Sequence[Array]) -> list[Array]:
+    return [None if each is None else hand_back(each) for each in results]
 
 
 def must_fit(results: Result | None) -> Result:

@@ -1,7 +1,7 @@
-"""Turns lists, columns and tables into NumPy arrays exactly, or refuses them.
+"""Turns lists, columns and tables into NumPy arrays or Columns exactly, or refuses them.
 
 numpy.asarray alone rounds integers to floats beside a float or a null, drops masks, and forgets the order of
-categories. No library is imported here: each is recognised by its attributes.
+categories. No library of columns is imported here: each is recognised by its attributes.
 """
 
 from __future__ import annotations
@@ -11,7 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from lanesort._frameworks import exchange
 from lanesort._frameworks.base import Array
+from lanesort._frameworks.column import Column, decoded, is_time, plain_if_possible
 
 _SCALARS = (int, float, complex, str, bytes, np.generic, type(None))
 _INTEGERS = (int, np.integer, np.bool_)
@@ -21,33 +23,83 @@ _EXACT_BELOW = 2.0**53
 
 
 def to_numpy(given: Any, name: str) -> Array:
-    if type(given) is np.ndarray:
+    found = read(given, name)
+    if type(found) is not Column:
+        return found
+    if found.labels is not None:
+        raise TypeError(
+            f"{name} is an ordered categorical, whose order would be lost: pass its integer codes"
+        )
+    if is_time(found):
+        return found.values()
+    if found.nulls is not None and found.nulls.any():
+        raise TypeError(f"{name} has missing values, which it must not: fill them or drop them first")
+    return found.keys
+
+
+def read(given: Any, name: str) -> Array | Column:
+    """An array where one can hold what is given, and for a masked array a Column in any case."""
+    if type(given) in (np.ndarray, Column):
         return given
     if isinstance(given, Sequence) and not isinstance(given, (str, bytes, bytearray, memoryview)):
         return _from_sequence(given, name)
-    if columns := columns_of_table(given):
-        return _from_sequence(columns, f"a column of {name}").T
+    found = read_columns(given, name)
+    if isinstance(found, list):
+        return _from_sequence(found, f"a column of {name}").T
+    if found is not None:
+        return found
     kind = type(given).__name__
     if hasattr(given, "todense"):
         raise TypeError(f"{name} is a sparse array ({kind}), which is not supported: use todense()")
-    if hasattr(given, "__cuda_array_interface__"):
-        raise TypeError(f"{name} is a GPU array of type {kind}: pass it as a torch, CuPy or JAX array")
+    if exchange.lies_on_gpu(given):
+        raise TypeError(f"{name} is a GPU array of type {kind}, but must lie on the host")
+    if exchange.is_foreign(given) and not _has_mask(given):
+        return exchange.read(given, name).as_numpy()
     declared = getattr(given, "dtype", getattr(given, "type", None))
     if declared is not None and not isinstance(declared, np.dtype):
-        return _from_column(given, declared, name)
+        return _from_other_column(given, declared, name)
     array = np.asanyarray(given)
+    if isinstance(array, np.ma.MaskedArray) and not array.dtype.names:
+        return Column(np.asarray(array.data), np.ma.getmaskarray(array))
     if _has_mask(given) or _has_mask(array):
         raise TypeError(f"{name} is a masked array, which is not supported: use filled() or compressed()")
     return np.asarray(array)
 
 
-def columns_of_table(given: Any) -> list[Any] | None:
-    """The columns of a table of pandas, polars or Arrow, or None for anything else."""
-    if len(getattr(given, "shape", ())) != 2 or not hasattr(given, "columns"):
+def read_columns(given: Any, name: str) -> Array | Column | list[Any] | None:
+    """A column or a table's columns, of pandas or of whatever offers Arrow's interface, or else None.
+
+    pandas is asked directly: it offers that interface only with pyarrow, and there takes NaNs for nulls.
+    """
+    if hasattr(type(given), "isna") and not exchange.lies_on_gpu(given):
+        if hasattr(type(given), "columns"):
+            return [read(column, f"column {label!r}") for label, column in given.items()]
+        return _from_pandas(getattr(given, "array", given), name)
+    if not exchange.offers_arrow(given):
         return None
-    if hasattr(given, "items"):
-        return [column for _, column in given.items()]
-    return list(given.get_columns() if hasattr(given, "get_columns") else given.itercolumns())
+    from lanesort._frameworks import arrow  # importing nanoarrow would slow every program's start
+
+    found = arrow.read(given, name)
+    if isinstance(found, list):
+        return list(map(plain_if_possible, found))
+    return found and plain_if_possible(found)
+
+
+def _from_pandas(array: Any, name: str) -> Array | Column | None:
+    dtype = array.dtype
+    if hasattr(dtype, "pyarrow_dtype"):
+        return read(array.__arrow_array__(), name)
+    if hasattr(dtype, "categories"):
+        labels = dtype.categories
+        labels = to_numpy(labels, name) if labels.dtype.kind in "biufmM" else np.asarray(labels, object)
+        column = Column(array.codes, array.codes < 0, labels)
+        return plain_if_possible(column if dtype.ordered else decoded(column))
+    if hasattr(dtype, "tz"):
+        return np.asarray(array, dtype.base)  # in UTC
+    if hasattr(array, "__arrow_array__") and hasattr(dtype, "numpy_dtype") and dtype.kind in "biuf":
+        zero = dtype.numpy_dtype.type(0)
+        return plain_if_possible(Column(array.to_numpy(dtype.numpy_dtype, na_value=zero), array.isna()))
+    return None
 
 
 def _has_mask(given: Any) -> bool:
@@ -56,19 +108,14 @@ def _has_mask(given: Any) -> bool:
     return is_declared and given.mask is not None and not callable(given.mask)
 
 
-def _from_column(given: Any, declared: Any, name: str) -> Array:
-    """For anything whose type of element is not one of NumPy's."""
-    described = str(declared).lower()
-    if getattr(declared, "ordered", False) or "ordered=1" in described:
-        raise TypeError(
-            f"{name} is an ordered categorical, whose order would be lost: pass its integer codes"
-        )
-    nulls = given.isna().any() if hasattr(given, "isna") else getattr(given, "null_count", 0)
-    if nulls() if callable(nulls) else nulls:
-        raise TypeError(f"{name} has missing values, which NumPy cannot hold: fill them or drop them first")
+def _from_other_column(given: Any, declared: Any, name: str) -> Array:
+    """For any other type of element that is not NumPy's, such as a list of fixed size."""
     array = np.asarray(given)
-    holds_floats = ("float" in described or "double" in described) and "struct" not in described
-    if array.dtype.kind == "f" and not holds_floats:
+    nulls = given.isna().any() if hasattr(given, "isna") else getattr(given, "null_count", 0)
+    if not array.dtype.hasobject and (nulls() if callable(nulls) else nulls):
+        raise TypeError(f"{name} has missing values, which {declared} must not: fill them or drop them first")
+    described = str(declared).lower()
+    if array.dtype.kind == "f" and "float" not in described and "double" not in described:
         raise TypeError(
             f"{name} has type {declared}, which would be rounded: cast it to a plain number first"
         )
@@ -82,6 +129,14 @@ def _from_sequence(given: Sequence[Any], name: str) -> Array:
     array = np.asarray(given)
     if array.dtype.kind in "SU":
         is_exact = np.array_equal(array.astype(object), np.array(given, object))
+    elif is_time(array):
+        # A finer unit can overflow, and an integer would pass for a duration.
+        parts = [np.asarray(each) for each in given]
+        is_exact = all(
+            part.dtype == array.dtype
+            or (is_time(part) and part.astype(array.dtype).astype(part.dtype).tobytes() == part.tobytes())
+            for part in parts
+        )
     elif (
         array.dtype.kind in "fc"
         and kinds != {float}
