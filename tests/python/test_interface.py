@@ -65,6 +65,7 @@ PUBLIC = {
         "disable": "()",
         "is_enabled": "(device=None)",
         "stats": "(*, reset=False)",
+        "Redirect": "",
         "Routing": "",
         "Stats": "served declined",
     },

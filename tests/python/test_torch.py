@@ -191,7 +191,7 @@ def test_without_the_exchange_table(device, monkeypatch):
     assert lanesort.torch.sort(x.to("meta")).values.is_meta
 
 
-@pytest.mark.parametrize("module", ["", "._sort", "._topk", "._unique", "._routing"])
+@pytest.mark.parametrize("module", ["", "._sort", "._topk", "._unique", "._routing", "._redirect"])
 def test_docstrings(module):
     result = doctest.testmod(sys.modules[f"lanesort.torch{module}"], extraglobs={"torch": torch})
     assert result.attempted and not result.failed

@@ -56,6 +56,26 @@ def test_a_saved_program_loads_and_runs(device, module):
     assert_same(torch.export.load(file).module()(x), Current()(x))
 
 
+class Unchanged(torch.nn.Module):
+    def forward(self, x):
+        return *torch.sort(x[:, :9]), x.argsort(0), *x.topk(3), x.median(), x.long().unique()
+
+
+def test_redirect_reaches_compiled_and_exported_graphs(device):
+    def redirected(x):
+        with lanesort.torch.Redirect():
+            return Unchanged().forward(x)
+
+    x = scores(device, 0)
+    with lanesort.torch.Redirect():
+        exported = torch.export.export(Unchanged(), (x,)).module()
+    for program in (exported, torch.compile(redirected, fullgraph=True, backend="aot_eager")):
+        lanesort.torch.stats(reset=True)
+        results = program(x)
+        assert lanesort.torch.stats() == (5, 0)
+        assert_same(results, Unchanged()(x))
+
+
 @pytest.mark.inductor
 def test_inductor(device):
     def everything(x):

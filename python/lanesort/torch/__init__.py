@@ -12,6 +12,7 @@ from lanesort.torch import _lexsort, _stored  # noqa: F401 (they register operat
 from lanesort.torch._filter import LogitsFilter
 from lanesort.torch._kth import kthvalue, median, mode, nanmedian
 from lanesort.torch._quantile import nanquantile, quantile
+from lanesort.torch._redirect import Redirect
 from lanesort.torch._routing import Routing, Stats, disable, enable, is_enabled, stats
 from lanesort.torch._sort import argsort, sort
 from lanesort.torch._topk import topk
@@ -19,6 +20,7 @@ from lanesort.torch._unique import unique, unique_consecutive
 
 __all__ = [
     "LogitsFilter",
+    "Redirect",
     "Routing",
     "Stats",
     "argsort",
