@@ -192,6 +192,13 @@ HOST = [
     row("whole, int64", "through_gpu", "uniform int64", 2**28),
 ]
 
+JAX = [
+    *(row("argsort", "argsort", "normal", shape) for shape in (1000, 2**16, 2**20, 2**24, (64, 151936))),
+    *(top(k, shape) for k, shape in ((8, 1000), (8, (16384, 256)), (50, 2**17), (50, (64, 151936)))),
+]
+
+TABLES = [row(f"against {peer},", peer, "", 10**7) for peer in ("pandas", "pyarrow", "polars")]
+
 COMMAND = [row("integers", "command", "uniform int32", 10**7)]
 
 # Both libraries read these once, when they start. NumPy renamed its features in 2.4, and ignores the rest.
@@ -211,9 +218,11 @@ GROUPS = {
     "torch-row-distributions": Group(
         "on_torch", each_distribution((1024, 1024), (1024, 4096), (1024, 16384))
     ),
+    "jax": Group("on_jax", JAX),
     "host-arrays": Group("on_host", HOST),
     "cpu-avx512": Group("on_host", list(against_numpy()), AVX512),
     "cpu-avx2": Group("on_host", list(against_numpy()), AVX2),
     "cpu-threads": Group("on_host", THREADS),
+    "tables": Group("on_tables", TABLES),
     "command": Group("on_host", COMMAND),
 }

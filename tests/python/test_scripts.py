@@ -26,7 +26,15 @@ def test_expert_routing_example(device, monkeypatch, capsys):
     assert "match the plain layer" in capsys.readouterr().out
 
 
-def test_benchmark():
-    subprocess.run(
-        [sys.executable, "-B", ROOT / "bench/run.py", "measure", "cpu-threads", "--rehearse"], check=True
-    )
+@pytest.mark.parametrize(
+    ("rows", "needs"),
+    [
+        (["cpu-threads"], []),
+        (["jax", "--rows", "151936"], ["jax"]),
+        (["tables"], ["nanoarrow", "pandas", "polars"]),
+    ],
+)
+def test_benchmark(rows, needs):
+    for module in needs:
+        pytest.importorskip(module)
+    subprocess.run([sys.executable, "-B", ROOT / "bench/run.py", "measure", *rows, "--rehearse"], check=True)
