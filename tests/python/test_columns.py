@@ -224,6 +224,11 @@ def test_strings_are_refused(convert, arrow):
             lanesort.argsort(convert(given))
 
 
+def test_decimals_are_refused(arrow):
+    with pytest.raises(TypeError, match="Cast it"):
+        lanesort.sort(arrow.array([1, None], arrow.decimal128(5, 2)))
+
+
 def test_tables(convert, arrow):
     columns = {"ids": [0, B + 3, None, B + 1, B + 2], "price": [0.0, 0.5, 0.5, 0.25, 0.5]}
     table = arrow.table(columns | {"day": np.array([0, 1, 1, 1, 1], "M8[s]")})[1:]

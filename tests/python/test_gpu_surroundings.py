@@ -168,3 +168,10 @@ def test_cuda_means_the_current_device(monkeypatch):
     monkeypatch.setattr(torch.cuda, "current_device", lambda: 99)
     with pytest.raises(RuntimeError, match="99"):
         lanesort.sort([2, 1], device="cuda")
+
+
+def test_bad_offsets_stop_a_jitted_program():
+    call = "jax.jit(lambda x: lanesort.sort(x, offsets=[2, 1]))(jax.numpy.ones(3))"
+    program = f"import jax, lanesort; print({call})"
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert result.returncode != 0 and "CUDA_ERROR_ASSERT" in result.stderr, result.stderr

@@ -13,7 +13,7 @@ import numpy as np
 
 from lanesort._frameworks import exchange
 from lanesort._frameworks.base import Array
-from lanesort._frameworks.column import Column, decoded, is_time, plain_if_possible
+from lanesort._frameworks.column import FOR_STRINGS, Column, decoded, is_time, plain_if_possible
 
 _SCALARS = (int, float, complex, str, bytes, np.generic, type(None))
 _INTEGERS = (int, np.integer, np.bool_)
@@ -33,7 +33,9 @@ def to_numpy(given: Any, name: str) -> Array:
     if is_time(found):
         return found.values()
     if found.nulls is not None and found.nulls.any():
-        raise TypeError(f"{name} has missing values, which it must not: fill them or drop them first")
+        raise TypeError(
+            f"{name} has missing values, which are not allowed here: fill them or drop them first"
+        )
     return found.keys
 
 
@@ -111,10 +113,13 @@ def _has_mask(given: Any) -> bool:
 def _from_other_column(given: Any, declared: Any, name: str) -> Array:
     """For any other type of element that is not NumPy's, such as a list of fixed size."""
     array = np.asarray(given)
-    nulls = given.isna().any() if hasattr(given, "isna") else getattr(given, "null_count", 0)
-    if not array.dtype.hasobject and (nulls() if callable(nulls) else nulls):
-        raise TypeError(f"{name} has missing values, which {declared} must not: fill them or drop them first")
     described = str(declared).lower()
+    if array.dtype.hasobject:
+        remedy = FOR_STRINGS if described.startswith("str") else "Cast it to a plain number first"
+        raise TypeError(f"{name} has type {declared}, which lanesort cannot sort or move. {remedy}")
+    nulls = given.isna().any() if hasattr(given, "isna") else getattr(given, "null_count", 0)
+    if nulls() if callable(nulls) else nulls:
+        raise TypeError(f"{name} has missing values, which would be lost: fill them or drop them first")
     if array.dtype.kind == "f" and "float" not in described and "double" not in described:
         raise TypeError(
             f"{name} has type {declared}, which would be rounded: cast it to a plain number first"

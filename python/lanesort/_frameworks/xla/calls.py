@@ -52,7 +52,7 @@ def call(
     """
     given = [each for each in operands if each is not None]
     # Under shard_map, the type of a result must say that it varies across devices wherever an operand does.
-    like_all = sum(jnp.zeros_like(each, bool, shape=()) for each in given)
+    like_all = sum(jnp.zeros_like(each, np.int32, shape=()) for each in given)
     types = [jax.typeof(jnp.broadcast_to(like_all, each[0]).astype(each[1])) for each in results if each]
     absent = [sum((each is None) << i for i, each in enumerate(buffers)) for buffers in (operands, results)]
     method = "broadcast_all" if takes_batches else "sequential"

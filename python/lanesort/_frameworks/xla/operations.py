@@ -189,8 +189,11 @@ def _select(how: Any, keys: Array, places: Array | None, offsets: Array | None, 
         status, _, indices, weights = run(own_flags, keys, places, offsets)
         values = gather(keys, axis, indices if offsets is None else indices.ravel()).reshape(shape)
         if weights is not None and places is not None:
-            change = (places - jax.lax.stop_gradient(places)).reshape(-1, *(1,) * (keys.ndim - 1 - axis))
-            weights += change * (_count_keys(keys, flags, axis, offsets) - 1)
+            change = places - jax.lax.stop_gradient(places)
+            change = change.reshape(
+                [-1 if d == (axis if offsets is None else 1) else 1 for d in range(len(shape))]
+            )
+            weights += change * (_count_keys(keys, flags, axis, offsets) - 1).astype(change.dtype)
         return [status, values, indices if flags & _kth.WITH_INDICES else None, weights]
 
     return differentiable(partial(run, flags), by_gathering, keys, places, offsets)
