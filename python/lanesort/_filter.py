@@ -15,8 +15,8 @@ from lanesort._frameworks.numpy import NUMPY
 _LOGIT_TYPES = ("float32", "float16", "bfloat16")
 _RULES = {"top_k": "be at least 1", "top_p": "lie between 0 and 1", "temperature": "be positive and finite"}
 
-# The range of positive float32 numbers. The library reads 0 as "not given".
-_LEAST, _GREATEST = 2.0**-149, (2 - 2.0**-23) * 2.0**127
+# The range of normal float32 numbers. The library reads 0 as "not given".
+_LEAST, _GREATEST = 2.0**-126, (2 - 2.0**-23) * 2.0**127
 
 
 def filter_logits(

@@ -44,8 +44,9 @@ enum {
 // Turns the ordered bits of one row's logits into masses.
 typedef struct mass_scale {
     uint32_t sign, infinity, top;  // `top` is the largest logit's ordered bits
-    uint32_t shift;                // a magnitude, shifted left by this, is a float to multiply by `unit`
-    float unit, top_value;
+    uint32_t shift, bias;          // turn a normal magnitude into the bits of a float
+    float least_normal;            // of float16; else 0
+    float top_value;
     float halvings;  // for a distance of 1, times 2^HALVING_BITS; 0: only ties with the largest have mass
     uint32_t dropped_bits;
 } mass_scale;
@@ -54,20 +55,22 @@ SHARED_FUNCTION uint32_t magnitude_of(const mass_scale *scale, uint32_t ordered)
     return ordered < scale->sign ? scale->sign - ordered : ordered - scale->sign;
 }
 
-// Of a finite logit.
+// Of a finite logit. A subnormal float16 never passes through a subnormal float, which a thread may flush to
+// 0.
 SHARED_FUNCTION float logit_value(const mass_scale *scale, uint32_t ordered) {
-    const uint32_t bits =
-        magnitude_of(scale, ordered) << scale->shift | (ordered > scale->sign ? 1u << 31 : 0);
+    const uint32_t bits = (magnitude_of(scale, ordered) << scale->shift) + scale->bias;
     float value;
     memcpy(&value, &bits, sizeof value);
-    return value * scale->unit;
+    if (value < scale->least_normal) value = 2 * value - scale->least_normal;
+    return ordered > scale->sign ? -value : value;
 }
 
 SHARED_FUNCTION mass_scale mass_scale_for(const filter_job *job, uint64_t row, uint32_t top) {
     const bool is_half = job->order.infinity == FLOAT16_INFINITY;
-    mass_scale scale = {(uint32_t)job->order.sign, (uint32_t)job->order.infinity, top, 0, 1, 0, 0, 0};
+    mass_scale scale = {(uint32_t)job->order.sign, (uint32_t)job->order.infinity, top, 0, 0, 0, 0, 0, 0};
     scale.shift = is_half ? 13 : 32 - 8 * job->order.width;
-    scale.unit = is_half ? 0x1p112f : 1;
+    scale.bias = is_half ? (127 - 15) << 23 : 0;
+    scale.least_normal = is_half ? 0x1p-14f : 0;
     while (job->in.length >> (63 - MASS_BITS + scale.dropped_bits)) scale.dropped_bits++;
     if (magnitude_of(&scale, top) >= scale.infinity) return scale;
     const bool has_own = job->row_temperature && is_temperature(job->row_temperature[row]);
