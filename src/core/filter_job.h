@@ -36,67 +36,87 @@ SHARED_FUNCTION float top_p_of(const filter_job *job, uint64_t row) {
 SHARED_FUNCTION uint64_t minus_infinity(const key_order *order) { return order->sign | order->infinity; }
 
 enum {
-    MASS_BITS = 40,     // the largest logit has mass 2^this, unless its row is too long for the sum
-    HALVING_BITS = 24,  // after the point, in a logit's distance from the largest
+    MASS_BITS = 40,  // the largest logit has mass 2^this, unless its row is too long for the sum
     FLOAT16_INFINITY = 0x7c00
 };
 
 // Turns the ordered bits of one row's logits into masses.
 typedef struct mass_scale {
-    uint32_t sign, infinity, top;  // `top` is the largest logit's ordered bits
-    uint32_t shift, bias;          // turn a normal magnitude into the bits of a float
-    float least_normal;            // of float16; else 0
+    uint32_t sign, top;  // `top` is the largest logit's ordered bits
+    uint32_t shift;      // from a magnitude to its place in a float
+    uint32_t mass_bits;
     float top_value;
-    float halvings;  // for a distance of 1, times 2^HALVING_BITS; 0: only ties with the largest have mass
-    uint32_t dropped_bits;
+    float doublings;  // of the mass, as a logit grows by 1
+    bool is_half;     // float16
+    bool is_greedy;   // only the ties with the largest have mass
 } mass_scale;
 
-SHARED_FUNCTION uint32_t magnitude_of(const mass_scale *scale, uint32_t ordered) {
-    return ordered < scale->sign ? scale->sign - ordered : ordered - scale->sign;
+// A product that is rounded before it is added. The host's code is compiled with -ffp-contract=off.
+SHARED_FUNCTION float rounded_product(float a, float b) {
+#ifdef __CUDA_ARCH__
+    return __fmul_rn(a, b);
+#else
+    return a * b;
+#endif
 }
 
-// Of a finite logit. A subnormal float16 never passes through a subnormal float, which a thread may flush to
-// 0.
-SHARED_FUNCTION float logit_value(const mass_scale *scale, uint32_t ordered) {
-    const uint32_t bits = (magnitude_of(scale, ordered) << scale->shift) + scale->bias;
+SHARED_FUNCTION float float_of_bits(uint32_t bits) {
     float value;
     memcpy(&value, &bits, sizeof value);
-    if (value < scale->least_normal) value = 2 * value - scale->least_normal;
-    return ordered > scale->sign ? -value : value;
+    return value;
+}
+
+SHARED_FUNCTION uint32_t bits_of_float(float value) {
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+// A subnormal float16 never passes through a subnormal float, which a thread may flush to 0.
+SHARED_FUNCTION float logit_value(const mass_scale *scale, uint32_t ordered) {
+    const int32_t number = (int32_t)(scale->sign - ordered);
+    const uint32_t magnitude = (uint32_t)(number < 0 ? -number : number), sign = (uint32_t)number & 1u << 31;
+    if (!scale->is_half) return float_of_bits(magnitude << scale->shift | sign);
+    float value =
+        float_of_bits(magnitude < FLOAT16_INFINITY ? (magnitude << 13) + ((127 - 15) << 23) : 0xffu << 23);
+    if (value < 0x1p-14f) value = 2 * value - 0x1p-14f;
+    return sign ? -value : value;
 }
 
 SHARED_FUNCTION mass_scale mass_scale_for(const filter_job *job, uint64_t row, uint32_t top) {
-    const bool is_half = job->order.infinity == FLOAT16_INFINITY;
-    mass_scale scale = {(uint32_t)job->order.sign, (uint32_t)job->order.infinity, top, 0, 0, 0, 0, 0, 0};
-    scale.shift = is_half ? 13 : 32 - 8 * job->order.width;
-    scale.bias = is_half ? (127 - 15) << 23 : 0;
-    scale.least_normal = is_half ? 0x1p-14f : 0;
-    while (job->in.length >> (63 - MASS_BITS + scale.dropped_bits)) scale.dropped_bits++;
-    if (magnitude_of(&scale, top) >= scale.infinity) return scale;
+    const key_order *order = &job->order;
+    mass_scale scale = {(uint32_t)order->sign,
+                        top,
+                        32 - 8 * order->width,
+                        MASS_BITS,
+                        0,
+                        0,
+                        order->infinity == FLOAT16_INFINITY,
+                        false};
+    while (job->in.length >> (63 - scale.mass_bits)) scale.mass_bits--;
     const bool has_own = job->row_temperature && is_temperature(job->row_temperature[row]);
     scale.top_value = logit_value(&scale, top);
-    scale.halvings =
-        1.44269504f * (1 << HALVING_BITS) / (has_own ? job->row_temperature[row] : job->temperature);
+    scale.doublings = 1.44269504f / (has_own ? job->row_temperature[row] : job->temperature);
+    if (scale.doublings < FLT_MIN) scale.doublings = FLT_MIN;
+    scale.is_greedy =
+        !(scale.top_value >= -FLT_MAX && scale.top_value <= FLT_MAX && scale.doublings <= FLT_MAX);
     return scale;
 }
 
-SHARED_FUNCTION uint32_t high_half_of_product(uint32_t a, uint32_t b) {
-    return (uint32_t)((uint64_t)a * b >> 32);
-}
-
 SHARED_FUNCTION uint64_t mass_of(const mass_scale *scale, uint32_t ordered) {
-    float halvings = (scale->top_value - logit_value(scale, ordered)) * scale->halvings;
-    const bool is_near = scale->halvings > 0 && ordered < scale->sign + scale->infinity &&
-                         halvings < (float)((MASS_BITS + 1) << HALVING_BITS);
-    if (!is_near) halvings = ordered == scale->top ? 0 : (float)((MASS_BITS + 1) << HALVING_BITS);
-    const uint32_t fixed = (uint32_t)halvings, fraction = fixed << (32 - HALVING_BITS);
-    // The polynomial of degree 5 that is nearest to 2^(31 - fraction), with a relative error below 10^-7.
-    uint32_t power = 19769300 - high_half_of_product(2029165, fraction);
-    power = 118750172 - high_half_of_product(power, fraction);
-    power = 515782929 - high_half_of_product(power, fraction);
-    power = 1488514807 - high_half_of_product(power, fraction);
-    power = (1u << 31) - high_half_of_product(power, fraction);
-    return (uint64_t)power << (MASS_BITS - 31) >> ((fixed >> HALVING_BITS) + scale->dropped_bits);
+    if (scale->is_greedy) return (uint64_t)(ordered == scale->top) << scale->mass_bits;
+    const float exponent = rounded_product(logit_value(scale, ordered) - scale->top_value, scale->doublings);
+    const float clamped = exponent > -(MASS_BITS + 1) ? exponent : -(MASS_BITS + 1);
+    // Adding this rounds to an integer, which the sum's lowest bits then hold.
+    const float rounder = 0x1.8p23f, whole = clamped + rounder, fraction = clamped - (whole - rounder);
+    // The polynomial of degree 5 that is nearest to 2^fraction. With its roundings, the error is 2 * 10^-7.
+    float power = rounded_product(0.00132647273f, fraction) + 0.00967151299f;
+    power = rounded_product(power, fraction) + 0.0555073358f;
+    power = rounded_product(power, fraction) + 0.240222424f;
+    power = rounded_product(power, fraction) + 0.693147004f;
+    power = rounded_product(power, fraction) + 1;
+    return (uint64_t)(int64_t)float_of_bits(bits_of_float(power) +
+                                            ((bits_of_float(whole) + scale->mass_bits) << 23));
 }
 
 // A logit stays if the mass before it is at most this, which is less than `total`. The float nearest to a

@@ -71,12 +71,11 @@ SHARED_FUNCTION uint64_t place_offset(const kth_job *job, uint64_t row, uint64_t
 
 // The bits of a place, with the sign of an integer extended.
 SHARED_FUNCTION uint64_t place_bits(const kth_job *job, uint64_t offset) {
-    if (job->place_width == 4) {
-        int32_t narrow;
-        memcpy(&narrow, (const int32_t *)job->places + offset, sizeof narrow);
-        return (uint64_t)(int64_t)narrow;
-    }
-    return ((const uint64_t *)job->places)[offset];
+    // The places may be floats, which only the types below are allowed to read as integers.
+    typedef int32_t __attribute__((may_alias)) narrow_bits;
+    typedef int64_t __attribute__((may_alias)) wide_bits;
+    return (uint64_t)(job->place_width == 4 ? ((const narrow_bits *)job->places)[offset]
+                                            : ((const wide_bits *)job->places)[offset]);
 }
 
 SHARED_FUNCTION double quantile_of(const kth_job *job, uint64_t bits) {

@@ -10,3 +10,6 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     set_source_files_properties(kernels/avx512.c TARGET_DIRECTORY lanesort_objects PROPERTIES COMPILE_OPTIONS
                                 "-mavx512f;-mavx512bw;-mavx512cd;-mavx512dq;-mavx512vl;-mbmi2")
 endif()
+
+# The filter's masses must be the GPU's, bit for bit.
+set_source_files_properties(filter/filter.c TARGET_DIRECTORY lanesort_objects PROPERTIES COMPILE_OPTIONS -ffp-contract=off)

@@ -44,7 +44,7 @@ TEST_CASE("blocks are whole warps within the kernels' register budgets") {
     RULE(is_power_of_two(row.group_threads, WARP_THREADS, 256));
     RULE(is_block(row.tally_threads, 1024));
     RULE(is_power_of_two(row.top_k_threads, WARP_THREADS, 512));
-    RULE(is_power_of_two(row.narrow_threads, 64, 1024));
+    RULE(is_power_of_two(row.narrow_threads, WARP_THREADS, 512));
     RULE(is_power_of_two(row.sieve_threads, 64, 256));
 }
 
@@ -90,7 +90,6 @@ TEST_CASE("the rules of unique and top k") {
     RULE(row.top_k_network_k <= uint64_t{WARP_THREADS} * TOP_K_NETWORK_ENTRIES);
     RULE(row.top_k_part_share >= 4);
     RULE(row.top_k_sieve_sigmas > row.top_k_sigmas);
-    RULE(is_power_of_two(row.kth_samples, 256, 1 << 14));
 }
 
 std::string row_for(uint32_t architecture, uint32_t kilobytes) {

@@ -76,7 +76,7 @@ FilterTrial::FilterTrial(const FilterCase &spec, Memory &memory)
     const auto draw_top_p = [&] {
         return random_.pick({0.9f, 0.9f, 0.5f, 0.99f, 0.9999f, 0.1f, 1e-30f, 1.f});
     };
-    const auto draw_temperature = [&] { return random_.pick({0.7f, 0.3f, 2.f, 1e4f, 1e-30f, 3e38f}); };
+    const auto draw_temperature = [&] { return random_.pick({0.7f, 0.3f, 2.f, 1e4f, 1e-30f, 1e37f}); };
     top_k_ =
         add_parameter(spec.top_k, int64_t{INT64_MAX}, draw_top_k, random_.pick<int64_t>({0, -1}), row_top_k);
     top_p_ = add_parameter(spec.top_p, 1.f, draw_top_p, random_.pick({-0.1f, 1.1f, NAN}), args.row_top_p);

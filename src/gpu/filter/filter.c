@@ -62,19 +62,18 @@ static void find_end_of_top_k(gpu_plan *plan, filter_params *params) {
 // Leaves each row's block a short list, in place of the row.
 static void list_near_cuts(gpu_plan *plan, filter_params *params) {
     const uint64_t rows = params->job.in.rows, threads = plan->tuning->sieve_threads;
-    const uint64_t bins = FILTER_BINS_PER_THREAD * threads;
+    const uint64_t bins = NARROW_BINS_PER_THREAD * threads;
     params->capacity = (uint32_t)min_of(plan->tuning->filter_list, params->job.in.length / LIST_SHARE);
     params->rows = PLAN_TAKE(plan, filter_row, rows);
     params->ranges = PLAN_TAKE(plan, uint64_t, rows * (FILTER_ROUNDS + 1) * params->parts * 2);
     params->bins = PLAN_TAKE(plan, counter64, rows * FILTER_ROUNDS * bins);
     params->lists = PLAN_TAKE(plan, uint64_t, rows * params->capacity);
     for (params->round = 0;; params->round++) {
-        plan_launch(plan, KERNEL_filter_survey, narrow_shape(&params->shared, threads, 0, 0, 0),
+        plan_launch(plan, KERNEL_filter_survey, narrow_shape(&params->shared, threads, 0, 0),
                     rows * params->parts, params);
         if (params->round == FILTER_ROUNDS) return;
-        plan_launch(plan, KERNEL_filter_weigh,
-                    narrow_shape(&params->shared, threads, bins, sizeof(uint64_t), 0), rows * params->parts,
-                    params);
+        plan_launch(plan, KERNEL_filter_weigh, narrow_shape(&params->shared, threads, sizeof(uint64_t), 0),
+                    rows * params->parts, params);
     }
 }
 
@@ -86,12 +85,10 @@ static void find_cuts(gpu_plan *plan, filter_params *params) {
     // With a block for each row the device is full, and the bins of so many rows would outweigh short ones.
     const bool has_room = params->parts > 1 || in.length > LIST_SHARE * tuning->filter_list / 2;
     if (in.length > tuning->filter_list && has_room) list_near_cuts(plan, params);
-    const uint64_t threads = narrow_threads_for(plan, in.rows, params->lists ? params->capacity : in.length,
-                                                tuning->narrow_threads);
+    const uint64_t threads =
+        narrow_threads_for(plan, params->lists ? params->capacity : in.length, sizeof(uint32_t));
     plan_launch(plan, KERNEL_filter_cut,
-                narrow_shape(&params->shared, threads, NARROW_BINS_PER_THREAD * threads, sizeof(uint64_t),
-                             NARROW_KEPT_PER_THREAD * threads * sizeof(uint64_t)),
-                in.rows, params);
+                narrow_shape(&params->shared, threads, sizeof(uint64_t), sizeof(uint64_t)), in.rows, params);
 }
 
 lanesort_status device_filter(const filter_job *job, gpu_queue *queue, arena *workspace) {
@@ -110,6 +107,6 @@ lanesort_status device_filter(const filter_job *job, gpu_queue *queue, arena *wo
                                     plan.tuning->sieve_threads);
     cut_into_parts(&plan, &params, threads, job->in.length);
     plan_launch(&plan, params.known ? KERNEL_filter_scatter : KERNEL_filter_mask,
-                narrow_shape(&params.shared, threads, 0, 0, 0), job->in.rows * params.parts, &params);
+                narrow_shape(&params.shared, threads, 0, 0), job->in.rows * params.parts, &params);
     return plan.status;
 }

@@ -40,15 +40,19 @@ DEVICE void mask(const LogitPart &part) {
     }
 }
 
+template <class Logit>
+DEVICE void fill(const LogitPart &part) {
+    Logit *const out = output_of<Logit>(part);
+    const auto masked = static_cast<Logit>(minus_infinity(&part.params.job.order));
+    _Pragma("unroll 4") for (uint32_t i = part.start() + threadIdx.x; i < part.end(); i += blockDim.x)
+        out[i] = masked;
+}
+
 // Every block of a row weighs its whole top k, which costs less than another launch.
 template <class Logit>
 DEVICE void scatter(const LogitPart &part) {
     const filter_params &params = part.params;
     Logit *const out = output_of<Logit>(part);
-    const auto masked = static_cast<Logit>(minus_infinity(&params.job.order));
-    _Pragma("unroll 4") for (uint32_t i = part.start() + threadIdx.x; i < part.end(); i += blockDim.x)
-        out[i] = masked;
-
     const OrderedBits<uint32_t> to_ordered(params.job.order);
     const Logit *const logits = static_cast<const Logit *>(params.top_logits) + part.row * params.known;
     const uint32_t *const positions = params.top_positions + part.row * params.known;
@@ -57,7 +61,7 @@ DEVICE void scatter(const LogitPart &part) {
     const uint32_t end = lesser(first + share, params.known);
     uint64_t mass = 0;
     for (uint32_t i = first; i < end; i++) mass += mass_of(&scale, to_ordered(logits[i]));
-    const WideSum sum = wide_block_sum(mass, Narrowing{params.shared}.scan_storage());
+    const WideSum sum = wide_block_sum(mass, NarrowBlock{params.shared}.scan_storage());
     const uint64_t limit = part.top_p() == 1 ? UINT64_MAX : mass_limit(sum.total, part.top_p());
     mass = sum.before;
     for (uint32_t i = first; i < end && mass <= limit; i++) {
@@ -67,14 +71,22 @@ DEVICE void scatter(const LogitPart &part) {
 }
 
 KERNEL(filter_mask, filter_params, 256, 4) {
-    for_each_part(params, [](const LogitPart &part) {
+    wait_for_previous_kernel();
+    for_each_part<uint64_t>(params, [](const LogitPart &part) {
         check_parameters(part);
         with_word<2, 4>(part.params.job.order.width, [&](auto word) { mask<decltype(word)>(part); });
     });
 }
 
+// The top-k has itself waited for all earlier work, and reads only the input. So unless the output is that,
+// it is filled while the top-k ends.
 KERNEL(filter_scatter, filter_params, 256, 4) {
-    for_each_part(params, [](const LogitPart &part) {
+    if (params.job.logits_out == params.job.logits) wait_for_previous_kernel();
+    for_each_part<uint64_t>(params, [](const LogitPart &part) {
+        with_word<2, 4>(part.params.job.order.width, [&](auto word) { fill<decltype(word)>(part); });
+    });
+    wait_for_previous_kernel();
+    for_each_part<uint64_t>(params, [](const LogitPart &part) {
         check_parameters(part);
         with_word<2, 4>(part.params.job.order.width, [&](auto word) { scatter<decltype(word)>(part); });
     });

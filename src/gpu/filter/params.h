@@ -6,14 +6,13 @@
 
 enum {
     FILTER_ROUNDS = 2,  // of weighing; the second serves rows whose first bin is too full for the list
-    FILTER_BINS_PER_THREAD = 8,  // of a block that streams a part
 };
 
 // Survey r lists the entries in the bin that weighing r - 1 has chosen. Survey 0 takes all within the top k.
 typedef struct filter_row {
     uint64_t limits[FILTER_ROUNDS + 1];  // what was left of the mass limit when each survey began
+    uint64_t weighed[FILTER_ROUNDS][2];  // the range of each weighing
     uint32_t listed[FILTER_ROUNDS + 1];
-    uint32_t top;  // the largest logit's ordered bits
 } filter_row;
 
 typedef struct filter_params {

@@ -6,8 +6,6 @@
 
 using Entry = uint64_t;
 
-DEVICE uint32_t ordered_of(Entry entry) { return static_cast<uint32_t>(entry >> 32); }
-
 struct LogitRow {
     const filter_params &params;
     uint64_t row;
@@ -39,11 +37,11 @@ struct LogitPart : LogitRow {
     }
 };
 
-template <class Visit>
+// Task must be able to count all parts.
+template <class Task, class Visit>
 DEVICE void for_each_part(const filter_params &params, Visit visit) {
-    wait_for_previous_kernel();
-    for (uint64_t task = blockIdx.x; task < params.job.in.rows * params.parts; task += gridDim.x) {
-        const uint64_t row = task / params.parts;
+    for (Task task = blockIdx.x; task < params.job.in.rows * params.parts; task += gridDim.x) {
+        const Task row = task / params.parts;
         visit(LogitPart{{params, row}, static_cast<uint32_t>(task - row * params.parts)});
         __syncthreads();
     }

@@ -35,7 +35,6 @@ const gpu_tuning TUNING_99K = {
     .slack_percent = 290,   // two levels then reach 2^27 items of 12 bytes
     .tally_cache_bits = 13,
     .top_k_shared = 65 << 10,  // the least that serves k = 4096
-    .kth_samples = 4096,
 };
 
 // sm_75, such as the T4. These values fit its limits, and have not been swept.
@@ -55,7 +54,6 @@ const gpu_tuning TUNING_64K = {
     .replica_bits = 3,
     .tally_cache_bits = 12,
     .window_bits = 13,
-    .kth_samples = 2048,
     .top_k_shared = 36 << 10,
     .top_k_sieve_samples = 4096,
 
@@ -138,9 +136,8 @@ const gpu_tuning TUNING_TINY = {
     .top_k_sieve_sigmas = 1,
 
     .kth_block_min = 100,
-    .kth_block_limit = 700,
+    .kth_block_limit = 1100,
     .narrow_threads = 64,
-    .kth_samples = 256,
     .kth_sigmas = 1,
     .kth_brackets = 5,
     .sieve_threads = 64,

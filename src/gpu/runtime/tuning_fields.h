@@ -186,14 +186,12 @@ TUNING_FIELD(top_k_sieve_sigmas, 6)
 // Rows from this length get a block for each place. Shorter ones are sorted, unless a thread can hold them.
 TUNING_FIELD(kth_block_min, 1024)
 // A row or list up to this length goes straight to its block, which reads it three times or more.
-TUNING_FIELD(kth_block_limit, 32768)
-// The most in a block that narrows a range down to one entry; a power of two from 64.
-TUNING_FIELD(narrow_threads, 1024)
-// The most samples for one end of a bracket; a power of two. One block holds them at 8 bytes each. Four times
-// as many halve the list.
-TUNING_FIELD(kth_samples, 8192)
+TUNING_FIELD(kth_block_limit, 49152)
+// The most in a block that narrows a range down to one entry; a power of two up to 512. Each holds 16 samples
+// for an end of a bracket, and four times as many halve the list.
+TUNING_FIELD(narrow_threads, 512)
 // By which each end of a bracket errs on the safe side. If it misses, one block reads the whole row.
-TUNING_FIELD(kth_sigmas, 5)
+TUNING_FIELD(kth_sigmas, 4)
 // The most brackets of a row. Each costs the sieve about a twentieth of a sort.
 TUNING_FIELD(kth_brackets, 16)
 // In a block that streams tiles of a row; a power of two from 64 to 256.

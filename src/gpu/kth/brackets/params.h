@@ -12,8 +12,7 @@ typedef struct bracket_level {
     void *ends;         // two entries: a list receives those from the first up to, but without, the second
     counter64 *counts;  // the entries before the bracket << 32 | those within it
     void *lists;
-    uint32_t capacity;     // of a list
-    uint32_t sample_bits;  // each end of a bracket has a sample of 2^this entries
+    uint32_t capacity;  // of a list
 } bracket_level;
 
 typedef struct row_nans {
@@ -27,6 +26,7 @@ typedef struct brackets_params {
     uint32_t level;  // the launch's
     bool finishes;  // there is no such level: the launch finds the outputs in what the earlier ones have left
     uint32_t tiles;  // of the longest source
+    uint32_t tasks;  // for the blocks: tiles, or searches
     float sigmas;
     narrow_shared shared;
 } brackets_params;

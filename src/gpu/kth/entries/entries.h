@@ -1,25 +1,22 @@
-// Lays out the block that entries/narrow.cuh needs.
+// Lays out the blocks that read tiles of entries.
 #pragma once
 
 #include "gpu/kth/entries/params.h"
 #include "gpu/runtime/plan.h"
 
-// `bin_size` is the bytes of a bin's weight.
-static inline block_shape narrow_shape(narrow_shared *shared, uint64_t threads, uint64_t bins,
-                                       uint64_t bin_size, uint64_t kept_size) {
+// The sizes are the bytes of a bin's weight and of a kept entry, or 0 where the kernel has none.
+static inline block_shape narrow_shape(narrow_shared *shared, uint64_t threads, uint64_t bin_size,
+                                       uint64_t entry_size) {
     block_shape shape = {(uint32_t)threads, 0};
     *shared = (narrow_shared){.scan_storage = shared_take(&shape, SCAN_STORAGE_SIZE)};
     shared->notes = shared_take(&shape, NARROW_NOTES_SIZE);
-    if (bins) shared->bins = shared_take(&shape, bins * bin_size);
-    if (kept_size) shared->kept = shared_take(&shape, kept_size);
+    if (bin_size) shared->bins = shared_take(&shape, NARROW_BINS_PER_THREAD * threads * bin_size);
+    if (entry_size) shared->kept = shared_take(&shape, NARROW_KEPT_PER_THREAD * threads * entry_size);
     return shape;
 }
 
-// Each warp repeats a round's fixed work, so a block is as small as still fills the device.
-static inline uint64_t narrow_threads_for(const gpu_plan *plan, uint64_t blocks, uint64_t length,
-                                          uint64_t most) {
-    enum { FEWEST = 2 * WARP_THREADS, FEWEST_ITEMS = 4, MOST_ITEMS = 32 };
-    const uint64_t to_fill = plan->queue->limits.multiprocessors * most / blocks;
-    const uint64_t wanted = min_of(max_of(to_fill, length / MOST_ITEMS), length / FEWEST_ITEMS);
-    return min_of(power_of_two_from(max_of(wanted, FEWEST)), most);
+// Enough to hold a source in their registers, so that it is read only once.
+static inline uint64_t narrow_threads_for(const gpu_plan *plan, uint64_t length, uint64_t key_width) {
+    const uint64_t threads = divide_up(length, STREAM_TILE_SIZE / max_of(key_width, sizeof(uint32_t)));
+    return min_of(power_of_two_from(max_of(threads, WARP_THREADS)), plan->tuning->narrow_threads);
 }

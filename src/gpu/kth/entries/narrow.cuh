@@ -1,6 +1,6 @@
 // One block finds the entry at which the running weight of a source's sorted entries passes a limit.
 //
-// Each round fits its bins to the least and greatest entry that is left, and keeps one bin. So it gains at
+// Each round fits its bins to the least and greatest key that is left, and keeps one bin. So it gains at
 // least as many bits as there are in a bin's number, whatever the keys, and a tight cluster or a mass of ties
 // costs one round more, not one for each digit.
 #pragma once
@@ -9,7 +9,7 @@
 
 struct NarrowNotes {
     uint64_t limit;  // what is left of it in the chosen bin
-    uint32_t bin, kept, appended;
+    uint32_t bin, kept, reserved;
 };
 static_assert(sizeof(NarrowNotes) <= NARROW_NOTES_SIZE, "the host sizes this");
 
@@ -38,9 +38,11 @@ struct Counts {
     using Weight = uint32_t;
 
     template <class Entry>
-    DEVICE void add(Weight &bin, Entry) const {
-        atomicAdd(&bin, 1u);
+    DEVICE Weight weight_of(Entry) const {
+        return 1;
     }
+
+    DEVICE void add(Weight &bin, Weight weight) const { atomicAdd(&bin, weight); }
 };
 
 DEVICE BlockSum sum_weights(uint32_t weight, uint32_t *scan_storage) {
@@ -50,76 +52,148 @@ DEVICE WideSum sum_weights(uint64_t weight, uint32_t *scan_storage) {
     return wide_block_sum(weight, scan_storage);
 }
 
-struct Narrowing {
+template <class Entry>
+DEVICE EntryRange<Entry> all_entries() {
+    return {0, NO_ENTRY<Entry> - 1};
+}
+
+struct NarrowBlock {
     const narrow_shared &shared;
 
     DEVICE uint32_t *scan_storage() const { return shared_at<uint32_t>(shared.scan_storage); }
     DEVICE NarrowNotes &notes() const { return *shared_at<NarrowNotes>(shared.notes); }
+    static DEVICE uint32_t bin_count() { return NARROW_BINS_PER_THREAD * blockDim.x; }
 
-    // Notes the bin in which the running weight passes limit_for(total), which is less than the total. Each
-    // thread takes PerThread bins. It ends with a barrier.
-    template <int PerThread, class Weight, class Limit>
+    template <class Weight>
+    DEVICE Weight *cleared_bins() const {
+        UNROLL for (uint32_t i = 0; i < NARROW_BINS_PER_THREAD * sizeof(Weight) / sizeof(uint4); i++) {
+            shared_at<uint4>(shared.bins)[i * blockDim.x + threadIdx.x] = make_uint4(0, 0, 0, 0);
+        }
+        return shared_at<Weight>(shared.bins);
+    }
+
+    // Notes the bin in which the running weight passes limit_for(total), which is less than the total. It
+    // ends with a barrier.
+    template <class Weight, class Limit>
     DEVICE void choose_bin(const Weight *bins, Limit limit_for) const {
-        Weight own[PerThread], sum = 0;
-        UNROLL for (int i = 0; i < PerThread; i++) sum += own[i] = bins[threadIdx.x * PerThread + i];
+        struct alignas(uint4) OwnBins {
+            Weight weights[NARROW_BINS_PER_THREAD];
+        };
+        const OwnBins own = reinterpret_cast<const OwnBins *>(bins)[threadIdx.x];
+        Weight sum = 0;
+        UNROLL for (const Weight weight : own.weights) sum += weight;
         const auto sums = sum_weights(sum, scan_storage());
-        // In threads beyond the limit this wraps around, and stays above any weight.
+        // Beyond the limit this wraps around, and stays above any weight.
         Weight left = static_cast<Weight>(limit_for(sums.total)) - sums.before;
-        UNROLL for (int i = 0; i < PerThread; i++) {
-            if (left < own[i]) notes() = {left, threadIdx.x * PerThread + i, 0, 0};
-            left -= own[i];
+        if (left < sum) {
+            UNROLL for (int i = 0; i < NARROW_BINS_PER_THREAD; i++) {
+                if (left < own.weights[i]) notes() = {left, threadIdx.x * NARROW_BINS_PER_THREAD + i, 0, 0};
+                left -= own.weights[i];
+            }
         }
         __syncthreads();
     }
 
-    // The least and the greatest entry in `range`. It ends with a barrier, and its scan storage is free after
-    // another.
-    template <class Bits, class Entry, class Visit>
-    DEVICE EntryRange<Entry> tighten(const Source<Bits> &source, EntryRange<Entry> range, Visit visit) const {
-        EntryRange<Entry> found = {NO_ENTRY<Entry>, 0};
-        source.for_each([&](Entry entry) {
-            if (!range.holds(entry)) return;
-            found = {lesser(found.low, entry), greater(found.high, entry)};
-            visit(entry);
-        });
-        return over_block(found, scan_storage());
+    // Gives all threads the value that one of them gets from `reserve`. It has one barrier, and may be called
+    // again after another.
+    template <class Reserve>
+    DEVICE uint32_t reserved_by_one(Reserve reserve) const {
+        if (threadIdx.x == 0) notes().reserved = reserve();
+        __syncthreads();
+        return notes().reserved;
+    }
+};
+
+template <class Bits>
+struct Narrowing : NarrowBlock {
+    using Entry = EntryOf<Bits>;
+    static constexpr int N = TILE_ITEMS<Bits>;
+    static constexpr uint32_t FEW =
+        192;  // entries that cost less to compare in pairs than another round does
+
+    Source<Bits> source;
+    uint32_t last_position;  // of the row
+    bool is_loaded = false;  // the source is one tile, and this is it
+    EntryTile<Bits> tile;
+
+    DEVICE Narrowing(const narrow_shared &layout, const Source<Bits> &row)
+        : NarrowBlock{layout}, source(row), last_position(row.length - 1) {}
+
+    // Calls visit() for each tile of which this warp has a part.
+    template <class Visit>
+    DEVICE void for_each_tile(Visit visit) {
+        KEEP_ROLLED for (uint32_t start = 0; start + warp_first_slot<N>() < source.length;
+                         start += source.tile_length()) {
+            if (!is_loaded) source.load_either(tile, start);
+            visit();
+        }
+        is_loaded = source.length <= source.tile_length();
     }
 
-    template <class Bits, class Entry>
-    DEVICE EntryRange<Entry> tighten(const Source<Bits> &source, EntryRange<Entry> range) const {
-        return tighten(source, range, [](Entry) {});
+    DEVICE uint32_t items_in(EntryRange<Entry> range) const {
+        return mask_where<N>([&](int i) { return range.holds(tile.entries[i]); });
     }
 
-    // Returns the last entry of `range` before which the weight is at most limit_for(total). The range must
-    // be tight. Shared memory is free again after a barrier.
-    template <class Bits, class Entry, class Scale, class Limit>
-    DEVICE Entry find(Source<Bits> source, EntryRange<Entry> range, const Scale &scale,
-                      Limit limit_for) const {
+    // Cuts `range` to the least and the greatest key in it. Its scan storage is free after another barrier.
+    DEVICE EntryRange<Entry> tighten(EntryRange<Entry> range) {
+        Bounds<Bits> keys;
+        for_each_tile([&] { add_keys(keys, tile, items_in(range)); });
+        return within_keys(range, over_block(keys, scan_storage()), 0, last_position);
+    }
+
+    // Returns the last entry of `range` before which the weight is at most limit_for(total). Shared memory is
+    // free again after a barrier.
+    template <class Scale, class Limit>
+    DEVICE Entry find(EntryRange<Entry> range, const Scale &scale, Limit limit_for) {
         using Weight = typename Scale::Weight;
-        Weight *const weights = shared_at<Weight>(shared.bins);
         Entry *const kept = shared_at<Entry>(shared.kept);
         const uint32_t capacity = NARROW_KEPT_PER_THREAD * blockDim.x;
         Weight limit = 0;
-        KEEP_ROLLED for (bool is_first = true; range.low < range.high; is_first = false) {
-            UNROLL for (int i = 0; i < NARROW_BINS_PER_THREAD; i++) weights[i * blockDim.x + threadIdx.x] = 0;
+        KEEP_ROLLED for (bool is_first = true;; is_first = false) {
+            Weight *const weights = cleared_bins<Weight>();
+            const EvenBins<Entry> bins(range, bin_count());
             __syncthreads();
-            const EvenBins<Entry> bins(range, NARROW_BINS_PER_THREAD * blockDim.x);
-            source.for_each([&](Entry entry) {
-                if (range.holds(entry)) scale.add(weights[bins.bin_of(entry)], entry);
+            for_each_tile([&] {
+                UNROLL for (const Entry entry : tile.entries) {
+                    if (range.holds(entry)) scale.add(weights[bins.bin_of(entry)], scale.weight_of(entry));
+                }
             });
             __syncthreads();
-            choose_bin<NARROW_BINS_PER_THREAD>(
-                weights, [&](Weight total) { return is_first ? limit_for(total) : limit; });
+            choose_bin(weights, [&](Weight total) { return is_first ? limit_for(total) : limit; });
             limit = static_cast<Weight>(notes().limit);
+            range = bins.range_of(notes().bin);
 
-            const bool keeps = source.length > capacity;
-            range = tighten(source, bins.range_of(notes().bin), [&](Entry entry) {
-                if (!keeps) return;
-                const uint32_t slot = atomicAdd(&notes().kept, 1u);
-                if (slot < capacity) kept[slot] = entry;
+            Bounds<Bits> keys;
+            for_each_tile([&] {
+                const uint32_t chosen = items_in(range);
+                if (!chosen) return;
+                add_keys(keys, tile, chosen);
+                list_chosen(tile, chosen, kept, atomicAdd(&notes().kept, __popc(chosen)), capacity);
             });
-            if (keeps && notes().kept <= capacity) source.become_list(kept, notes().kept);
+            range = within_keys(range, over_block(keys, scan_storage()), 0, last_position);
+            const uint32_t count = notes().kept;
+            if (count <= lesser(FEW, blockDim.x)) return find_among_few(count, scale, limit);
+            if (count > capacity) continue;
+            source.become_list(kept, count);
+            is_loaded = false;
         }
-        return range.low;
+    }
+
+private:
+    // Each of the kept entries sums the weights of the lesser ones.
+    template <class Scale, class Weight>
+    DEVICE Entry find_among_few(uint32_t count, const Scale &scale, Weight limit) const {
+        Entry *const kept = shared_at<Entry>(shared.kept), &found = kept[blockDim.x];
+        Weight *const weights = shared_at<Weight>(shared.bins);
+        const bool has_own = threadIdx.x < count;
+        const Entry own = has_own ? kept[threadIdx.x] : 0;
+        if (has_own) weights[threadIdx.x] = scale.weight_of(own);
+        __syncthreads();
+        if (has_own) {
+            _Pragma("unroll 8") for (uint32_t i = 0; i < count; i++) limit -= kept[i] < own ? weights[i] : 0;
+            if (limit < weights[threadIdx.x]) found = own;
+        }
+        __syncthreads();
+        return found;
     }
 };

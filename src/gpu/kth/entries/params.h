@@ -7,12 +7,12 @@
 #include "gpu/device/types.h"
 
 enum {
-    NARROW_BINS_PER_THREAD = 4,
-    NARROW_KEPT_PER_THREAD = 2,  // entries; once the range holds so few, later rounds read only those
+    STREAM_TILE_SIZE = 64,  // bytes of keys that a thread takes from a tile, all in flight together
+    NARROW_BINS_PER_THREAD = 8,
+    NARROW_KEPT_PER_THREAD = 4,  // entries; once the range holds so few, later rounds take only those
     NARROW_NOTES_SIZE = 32,      // bytes for NarrowNotes
-    STREAM_TILE_SIZE = 64,       // bytes that a thread loads from a tile, all in flight together
 };
 
 typedef struct narrow_shared {
-    uint32_t scan_storage, notes, bins, kept, samples;
+    uint32_t scan_storage, notes, bins, kept;
 } narrow_shared;

@@ -1,55 +1,93 @@
-// Reads a row of keys, or a list that an earlier step has made of it, as entries.
+// Reads a row of keys, or a list that an earlier step has made of it, in tiles.
+//
+// These kernels are bound by their instructions, not by memory. So a thread tests all its items of a tile
+// into one mask, with a bit for each.
 #pragma once
 
+#include "gpu/kth/entries/order.cuh"
 #include "gpu/kth/entries/params.h"
 #include "gpu/top_k/stream/select.cuh"
 
-template <class Entry>
-DEVICE EntryRange<Entry> all_entries() {
-    return {0, NO_ENTRY<Entry> - 1};
+template <class Bits>
+constexpr int TILE_ITEMS = STREAM_TILE_SIZE / sizeof(Bits);
+
+template <class Bits, class Entry>
+DEVICE Bits key_of(Entry entry) {
+    return static_cast<Bits>(entry >> 8 * sizeof(Bits));
 }
 
-// A warp's part of a tile of keys. A thread's keys lie a warp's width apart.
+template <int N, class Test>
+DEVICE uint32_t mask_where(Test test) {
+    uint32_t mask = 0;
+    UNROLL for (int i = 0; i < N; i++) {
+        if (test(i)) mask |= 1u << i;
+    }
+    return mask;
+}
+
+// The mask of a thread's first `count` items; `count` may lie outside [0, N].
+template <int N>
+DEVICE uint32_t first_items(int count) {
+    return (1u << greater(lesser(count, N), 0)) - 1;
+}
+
+// A thread's keys of a tile, which lie a warp's width apart.
 template <class Bits>
 struct KeyTile {
-    static constexpr int N = STREAM_TILE_SIZE / sizeof(Bits);
+    using Entry = EntryOf<Bits>;
+    static constexpr int N = TILE_ITEMS<Bits>;
 
     Bits ordered[N];
-    uint32_t first;  // this thread's first position
+    uint32_t first;  // position
+    uint32_t held;   // the items that exist
+    bool may_have_nans;
 
-    DEVICE EntryOf<Bits> entry(int i) const { return make_entry<Bits>(ordered[i], first + i * WARP_THREADS); }
+    DEVICE Bits key(int i) const { return ordered[i]; }
+    DEVICE Entry entry(int i) const { return make_entry<Bits>(ordered[i], first + i * WARP_THREADS); }
 
-    // The entry as if it lay first in its warp's part. These order like the entries, except that the ties
-    // within a part stay together, and they compare in one instruction fewer.
-    DEVICE EntryOf<Bits> coarse_entry(int i) const {
-        return make_entry<Bits>(ordered[i], first & ~(WARP_THREADS - 1u));
+    // The bound's position matters only to the few threads whose items lie on both sides of it. For the
+    // others, one comparison of keys decides.
+    DEVICE uint32_t below(Entry bound) const {
+        const Bits its_key = key_of<Bits>(bound);
+        const uint32_t position = lesser<uint32_t>(static_cast<uint32_t>(bound), INT32_MAX);
+        const uint32_t earlier =
+            first_items<N>((static_cast<int>(position - first) - 1) / WARP_THREADS + (position > first));
+        const Bits limit = its_key + (earlier != 0);
+        uint32_t mask = mask_where<N>([&](int i) { return ordered[i] < limit; });
+        if (limit < its_key) mask = ~0u;
+        if (earlier && earlier != first_items<N>(N))
+            mask &= earlier | mask_where<N>([&](int i) { return ordered[i] < its_key; });
+        return mask & held;
     }
 };
 
-template <class Entry>
+template <class Bits>
 struct EntryTile {
-    static constexpr int N = STREAM_TILE_SIZE / sizeof(Entry);
+    using Entry = EntryOf<Bits>;
+    static constexpr int N = TILE_ITEMS<Bits>;
 
-    Entry entries[N];
+    Entry entries[N];  // NO_ENTRY where there is none
 
+    DEVICE Bits key(int i) const { return key_of<Bits>(entries[i]); }
     DEVICE Entry entry(int i) const { return entries[i]; }
-    DEVICE Entry coarse_entry(int i) const { return entries[i]; }
+
+    DEVICE uint32_t below(Entry bound) const {
+        return mask_where<N>([&](int i) { return entries[i] < bound; });
+    }
 };
 
 template <class Bits>
 struct Source {
     using Entry = EntryOf<Bits>;
-    static constexpr int LEAST_WIDTH = sizeof(Bits) == 8 ? 8 : 1;
+    static constexpr int N = TILE_ITEMS<Bits>;
 
     const key_order &order;
     const void *first;  // in global or shared memory
     uint32_t width;     // of a key, or of an entry
     uint32_t length;    // less than 2^31
 
+    static DEVICE uint32_t tile_length() { return blockDim.x * N; }
     DEVICE bool is_list() const { return width == sizeof(Entry); }
-    DEVICE uint32_t tile_length() const {
-        return blockDim.x * (is_list() ? EntryTile<Entry>::N : KeyTile<Bits>::N);
-    }
 
     DEVICE void become_list(const Entry *entries, uint32_t count) {
         first = entries;
@@ -57,86 +95,75 @@ struct Source {
         length = count;
     }
 
-    // Calls use(i, entry) for each of Count indices that lies in the source, with all loads in flight
-    // together.
-    template <int Count, class Index, class Use>
-    DEVICE void gather(Index index, Use use) const {
-        Entry entries[Count];
-        if (is_list()) {
-            UNROLL for (int i = 0; i < Count; i++) {
-                entries[i] = index(i) < length ? static_cast<const Entry *>(first)[index(i)] : 0;
-            }
-        } else {
-            Bits keys[Count];
-            load_keys(keys, index, [&](int i) { return index(i) < length; });
-            UNROLL for (int i = 0; i < Count; i++) entries[i] = make_entry<Bits>(keys[i], index(i));
-        }
-        UNROLL for (int i = 0; i < Count; i++) {
-            if (index(i) < length) use(i, entries[i]);
-        }
+    // Calls body(keys) with a row's keys as their own type.
+    template <class Body>
+    DEVICE void with_keys(Body body) const {
+        with_word<sizeof(Bits) == 8 ? 8 : 1, sizeof(Bits)>(
+            width, [&](auto word) { body(static_cast<const decltype(word) *>(first)); });
     }
 
-    // One block visits all entries.
-    template <class Visit>
-    DEVICE void for_each(Visit visit) const {
-        constexpr int IN_FLIGHT = 4;
-        KEEP_ROLLED for (uint32_t own = opaque(threadIdx.x); own < length; own += IN_FLIGHT * blockDim.x) {
-            gather<IN_FLIGHT>([&](int i) { return own + i * blockDim.x; },
-                              [&](int, Entry entry) { visit(entry); });
-        }
-    }
-
-    // Loads the tile of keys at `start`. Returns a bit for each of this thread's items that exists.
-    DEVICE uint32_t load(KeyTile<Bits> &tile, uint32_t start) const {
-        constexpr int N = KeyTile<Bits>::N;
-        tile.first = start + striped_slot<N>(0);
-        const auto index = [&](int i) { return size_t{tile.first} + i * WARP_THREADS; };
-        if (length - start >= tile_length()) {
-            load_keys(tile.ordered, index, [](int) { return true; });
-            return (1u << N) - 1;
-        }
+    // The tile of a row at `start`.
+    DEVICE void load(KeyTile<Bits> &tile, uint32_t start) const {
         const StripedPrefix<N> holds(length - start);
-        load_keys(tile.ordered, index, holds);
-        return held_items<N>(holds);
+        tile.first = start + striped_slot<N>(0);
+        tile.held = first_items<N>(holds.count());
+        with_keys([&](auto *keys) {
+            keys += tile.first;
+            if (holds(N - 1)) {
+                UNROLL for (int i = 0; i < N; i++) tile.ordered[i] = keys[i * WARP_THREADS];
+            } else {
+                UNROLL for (int i = 0; i < N; i++) tile.ordered[i] = holds(i) ? keys[i * WARP_THREADS] : 0;
+            }
+        });
+        tile.may_have_nans = order_keys(order, tile.ordered);
     }
 
-    DEVICE uint32_t load(EntryTile<Entry> &tile, uint32_t start) const {
-        constexpr int N = EntryTile<Entry>::N;
+    // The same of a list.
+    DEVICE void load(EntryTile<Bits> &tile, uint32_t start) const {
         const Entry *const own = static_cast<const Entry *>(first) + start + striped_slot<N>(0);
         const StripedPrefix<N> holds(length - start);
-        UNROLL for (int i = 0; i < N; i++) tile.entries[i] = holds(i) ? own[i * WARP_THREADS] : 0;
-        return held_items<N>(holds);
+        UNROLL for (int i = 0; i < N; i++) tile.entries[i] =
+            holds(i) ? own[i * WARP_THREADS] : NO_ENTRY<Entry>;
     }
 
-private:
-    template <int N>
-    static DEVICE uint32_t held_items(StripedPrefix<N> holds) {
-        return (1u << greater(lesser(holds.count(), N), 0)) - 1;
-    }
-
-    template <int N, class Index, class Holds>
-    DEVICE void load_keys(Bits (&ordered)[N], Index index, Holds holds) const {
-        with_word<LEAST_WIDTH, sizeof(Bits)>(width, [&](auto word) {
-            const auto *const keys = static_cast<const decltype(word) *>(first);
-            UNROLL for (int i = 0; i < N; i++) ordered[i] = holds(i) ? keys[index(i)] : 0;
-        });
-        const OrderedBits<Bits> to_ordered(order);
-        UNROLL for (Bits &key : ordered) key = to_ordered(key);
+    DEVICE void load_either(EntryTile<Bits> &tile, uint32_t start) const {
+        if (is_list()) return load(tile, start);
+        KeyTile<Bits> keys;
+        load(keys, start);
+        UNROLL for (int i = 0; i < N; i++) tile.entries[i] = keys.entry(i);
+        if (keys.held == first_items<N>(N)) return;
+        UNROLL for (int i = 0; i < N; i++) tile.entries[i] =
+            keys.held >> i & 1 ? tile.entries[i] : NO_ENTRY<Entry>;
     }
 };
 
-// Appends the chosen items of a block's tile to a list, in no order. `before` is how many the block's lower
-// threads have chosen, and reserve(), which one thread calls, returns where the block's begin. Those beyond
-// the capacity are dropped. It passes one barrier, and `note` may be reused after another.
-template <class Tile, class Entry, class Reserve>
-DEVICE void append_chosen(const Tile &tile, uint32_t chosen, uint32_t before, Entry *list, uint32_t capacity,
-                          uint32_t &note, Reserve reserve) {
-    if (threadIdx.x == 0) note = reserve();
-    __syncthreads();
-    const uint32_t start = note + before;
-    if (!chosen || start + __popc(chosen) > capacity) return;
-    Entry *next = list + start;
+// Adds the chosen items' keys to some bounds.
+template <class Tile, class Bits>
+DEVICE void add_keys(Bounds<Bits> &bounds, const Tile &tile, uint32_t chosen) {
+    if (chosen == first_items<Tile::N>(Tile::N)) {
+        UNROLL for (int i = 0; i < Tile::N; i++) bounds.add(tile.key(i));
+    } else if (chosen) {
+        UNROLL for (int i = 0; i < Tile::N; i++) {
+            if (chosen >> i & 1) bounds.add(tile.key(i));
+        }
+    }
+}
+
+// The part of `range` that has such keys, and positions from `first` to `last`. It is empty if the bounds
+// are.
+template <class Bits, class Entry>
+DEVICE EntryRange<Entry> within_keys(EntryRange<Entry> range, Bounds<Bits> keys, uint32_t first,
+                                     uint32_t last) {
+    if (keys.low > keys.high) return {NO_ENTRY<Entry>, 0};
+    return {greater(range.low, make_entry<Bits>(keys.low, first)),
+            lesser(range.high, make_entry<Bits>(keys.high, last))};
+}
+
+// Writes the chosen items to a list from `slot` on, unless some would lie beyond its capacity.
+template <class Tile, class Entry>
+DEVICE void list_chosen(const Tile &tile, uint32_t chosen, Entry *list, uint32_t slot, uint32_t capacity) {
+    if (!chosen || slot + __popc(chosen) > capacity) return;
     UNROLL for (int i = 0; i < Tile::N; i++) {
-        if (chosen >> i & 1) *next++ = tile.entry(i);
+        if (chosen >> i & 1) list[slot++] = tile.entry(i);
     }
 }
