@@ -54,15 +54,15 @@ struct Rounds {
 
 // Calls visit(tile, chosen) for each tile of the part, with the mask of the items in `range`, or of all if
 // that is known to hold the whole row.
-template <class Visit>
+template <Direction Way, class Visit>
 DEVICE void for_each_tile(const LogitPart &part, EntryRange<Entry> range, Visit visit) {
     const Source<uint32_t> source = part.source();
     const bool takes_all = part.params.round == 0 && !part.params.top_logits;
-    KEEP_ROLLED for (uint32_t start = part.start(); start < part.end(); start += source.tile_length()) {
+    part.for_each_start<Way>([&](uint32_t start) {
         KeyTile<uint32_t> tile;
         source.load(tile, start);
         visit(tile, takes_all ? tile.held : tile.below(range.high + 1) & ~tile.below(range.low));
-    }
+    });
 }
 
 // The range of the bin that the weighing before this survey has chosen.
@@ -92,7 +92,7 @@ DEVICE void survey(const LogitPart &part) {
     const EntryRange<Entry> range =
         round ? chosen_range(part, rounds, round) : EntryRange<Entry>{0, part.end_of_top_k()};
     Bounds<uint32_t> keys;
-    for_each_tile(part, range, [&](const KeyTile<uint32_t> &tile, uint32_t chosen) {
+    for_each_tile<FORWARD>(part, range, [&](const KeyTile<uint32_t> &tile, uint32_t chosen) {
         add_keys(keys, tile, chosen);
         if (round == 0) return;
         // Warps append alone, since a barrier would leave too few loads in flight.
@@ -139,8 +139,8 @@ DEVICE void weigh(const LogitPart &part) {
                                        params.round ? rounds.top() : key_of<uint32_t>(bins.range.low))};
 
     const bool is_plain = bins.shift >= 32 && !masses.scale.is_half && !masses.scale.is_greedy;
-    for_each_tile(part, bins.range, [&](const KeyTile<uint32_t> &tile, uint32_t chosen) {
-        if (is_plain && chosen == first_items<ITEMS_PER_THREAD>(ITEMS_PER_THREAD)) {
+    for_each_tile<BACKWARD>(part, bins.range, [&](const KeyTile<uint32_t> &tile, uint32_t chosen) {
+        if (is_plain && chosen == ALL_ITEMS<ITEMS_PER_THREAD>) {
             Masses plain = masses;
             plain.scale.is_half = plain.scale.is_greedy = false;  // which the compiler now knows
             UNROLL for (int i = 0; i < tile.N; i++)
@@ -163,7 +163,9 @@ DEVICE Entry find_cut(const LogitRow &row) {
     if (row.top_p() == 1) return range.high;
     Narrowing<uint32_t> block(params.shared, row.source());
     uint64_t limit = 0;
+    uint32_t top = 0;
     if (params.lists) {
+        top = rounds.top();
         uint32_t round = 1;
         while (round < FILTER_ROUNDS && !rounds.has_list(round)) round++;
         limit = rounds.state().limits[round];
@@ -171,9 +173,9 @@ DEVICE Entry find_cut(const LogitRow &row) {
         range = rounds.surveyed(round);
     } else {
         range = block.tighten(range);
+        top = key_of<uint32_t>(range.low);
     }
-    const Masses masses{
-        mass_scale_for(&params.job, row.row, params.lists ? rounds.top() : key_of<uint32_t>(range.low))};
+    const Masses masses{mass_scale_for(&params.job, row.row, top)};
     return block.find(range, masses,
                       [&](uint64_t total) { return params.lists ? limit : mass_limit(total, row.top_p()); });
 }

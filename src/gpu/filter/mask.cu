@@ -26,7 +26,7 @@ DEVICE void mask(const LogitPart &part) {
     const Entry cut = params.cuts ? params.cuts[part.row] : part.end_of_top_k();
     const OrderedBits<uint32_t> to_ordered(params.job.order);
     const auto masked = static_cast<Logit>(minus_infinity(&params.job.order));
-    KEEP_ROLLED for (uint32_t start = part.start(); start < part.end(); start += N * blockDim.x) {
+    part.for_each_start<BACKWARD>([&](uint32_t start) {
         const StripedPrefix<N> holds(part.end() - start);
         const uint32_t first = start + striped_slot<N>(0);
         const Logit *const in = static_cast<const Logit *>(part.source().first) + first;
@@ -37,7 +37,7 @@ DEVICE void mask(const LogitPart &part) {
             const bool stays = make_entry(to_ordered(logits[i]), first + i * WARP_THREADS) <= cut;
             if (holds(i)) out[i * WARP_THREADS] = stays ? logits[i] : masked;
         }
-    }
+    });
 }
 
 template <class Logit>

@@ -28,12 +28,25 @@ struct LogitRow {
     DEVICE float top_p() const { return top_p_of(&params.job, row); }
 };
 
+// The passes over the logits alternate, so that each begins with what the one before has left in the cache.
+enum Direction { FORWARD, BACKWARD };
+
 struct LogitPart : LogitRow {
     uint32_t number;
 
     DEVICE uint32_t start() const { return number * params.part_length; }
     DEVICE uint32_t end() const {
         return lesser(start() + params.part_length, static_cast<uint32_t>(params.job.in.length));
+    }
+
+    // Calls visit(start) for each tile.
+    template <Direction Way, class Visit>
+    DEVICE void for_each_start(Visit visit) const {
+        const uint32_t tile = Source<uint32_t>::tile_length();
+        KEEP_ROLLED for (uint32_t done = 0; done < params.part_length; done += tile) {
+            const uint32_t first = start() + (Way == FORWARD ? done : params.part_length - tile - done);
+            if (first < end()) visit(first);
+        }
     }
 };
 

@@ -55,7 +55,7 @@ void kth_by_brackets(gpu_plan *plan, const kth_rows *rows) {
         const uint64_t capacity = min_of((2 * longest * spanned >> sample_bits) + 1, longest);
         params.levels[params.level] = (bracket_level){
             .ends = arena_take(plan->workspace, 2 * brackets * 2 * width),
-            .counts = PLAN_TAKE(plan, counter64, brackets),
+            .counts = PLAN_TAKE(plan, bracket_counts, brackets),
             .lists = arena_take(plan->workspace, brackets * capacity * 2 * width),
             .capacity = (uint32_t)capacity,
         };

@@ -49,7 +49,7 @@ DEVICE void sieve_tile(const brackets_params &params, uint32_t bracket, const Ti
     const BlockSum sum = block_sum(__popc(before) << 16 | __popc(within), block.scan_storage());
     const uint32_t start = block.reserved_by_one([&] {
         const counter64 counts = counter64{sum.total >> 16} << 32 | (sum.total & 0xffff);
-        return static_cast<uint32_t>(atomicAdd(&level.counts[bracket], counts));
+        return static_cast<uint32_t>(atomicAdd(&level.counts[bracket].both, counts));
     });
     list_chosen(tile, within, opaque(list_of<Entry>(level, bracket)), start + (sum.before & 0xffff),
                 level.capacity);
@@ -74,7 +74,8 @@ DEVICE void sieve(const brackets_params &params) {
             continue;
         }
         const bracket_level &earlier = params.levels[params.level - 1];
-        source.become_list(list_of<Entry>(earlier, number), static_cast<uint32_t>(earlier.counts[number]));
+        source.become_list(list_of<Entry>(earlier, number),
+                           static_cast<uint32_t>(earlier.counts[number].both));
         if (source.length > earlier.capacity || start >= source.length) continue;
         EntryTile<Bits> tile;
         source.load(tile, start);
@@ -101,13 +102,20 @@ struct Search : Narrowing<Bits> {
           bracket(its_bracket),
           side(its_side) {}
 
+    DEVICE EntryRange<Entry> last_bracket() const {
+        if (params.level == 0) return all_entries<Entry>();
+        const Entry *const ends =
+            static_cast<const Entry *>(params.levels[params.level - 1].ends) + 2 * bracket;
+        return {ends[0], ends[1] - 1};
+    }
+
     // Moves from the row to the last list, and makes the ranks count within that. Returns false, with neither
     // changed, if some list lacks them.
     DEVICE bool follow_lists(place_ranks &ranks) {
         uint32_t skipped = 0, listed = 0;
         bool holds = true;
         KEEP_ROLLED for (uint32_t i = 0; i < params.level; i++) {
-            const counter64 counts = params.levels[i].counts[bracket];
+            const counter64 counts = params.levels[i].counts[bracket].both;
             skipped += static_cast<uint32_t>(counts >> 32);
             listed = static_cast<uint32_t>(counts);
             holds &= listed <= params.levels[i].capacity && ranks.first >= skipped &&
@@ -172,11 +180,14 @@ struct Search : Narrowing<Bits> {
         if (ranks.first == NO_RANK) return params.finishes ? NO_ENTRY<Entry> : 0;
         if (nans.count && ranks.first == source.length - nans.count)
             return params.finishes ? nans.first_position : 0;
+        EntryRange<Entry> range = last_bracket();
         if (params.level && !follow_lists(ranks) && !params.finishes) return 0;
 
         const uint32_t length = source.length;
         if (!params.finishes && length > source.tile_length()) become_sample();
-        const EntryRange<Entry> range = this->tighten(all_entries<Entry>());
+        const bool is_bracketed =
+            source.is_list() && range.low != 0 && range.high != all_entries<Entry>().high;
+        if (!is_bracketed) range = this->tighten(all_entries<Entry>());
         // Before the first sieve, only the source itself tells the share of NaNs.
         const uint32_t nans_here = params.level ? 0 : count_nans(range.high);
         if (nans_here) ranks = place.ranks(source.length, nans_here);
@@ -204,7 +215,7 @@ struct Search : Narrowing<Bits> {
         }
         const bracket_level &level = params.levels[params.level];
         static_cast<Entry *>(level.ends)[2 * bracket + side] = found;
-        if (side == 0) level.counts[bracket] = 0;
+        if (side == 0) level.counts[bracket].both = 0;
         if (side == 0 && params.level == 0 && place.number == 0) params.nans[place.row] = {0, ~0u};
     }
 };

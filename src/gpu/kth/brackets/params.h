@@ -6,11 +6,17 @@
 
 enum { BRACKET_LEVELS = 5 };
 
+// Atomics on one cache line take turns, so each bracket has its own.
+typedef struct bracket_counts {
+    counter64 both;  // the entries before the bracket << 32 | those within it
+    char unused[120];
+} bracket_counts;
+
 // One level has a bracket and a list for each place of each row. The first level reads the rows, and each
 // later one reads the lists of the level before.
 typedef struct bracket_level {
-    void *ends;         // two entries: a list receives those from the first up to, but without, the second
-    counter64 *counts;  // the entries before the bracket << 32 | those within it
+    void *ends;  // two entries: a list receives those from the first up to, but without, the second
+    bracket_counts *counts;
     void *lists;
     uint32_t capacity;  // of a list
 } bracket_level;

@@ -190,7 +190,7 @@ private:
         if (has_own) weights[threadIdx.x] = scale.weight_of(own);
         __syncthreads();
         if (has_own) {
-            _Pragma("unroll 8") for (uint32_t i = 0; i < count; i++) limit -= kept[i] < own ? weights[i] : 0;
+            _Pragma("unroll 8") for (uint32_t i = 0; i < count; i++) limit -= weights[i] * (kept[i] < own);
             if (limit < weights[threadIdx.x]) found = own;
         }
         __syncthreads();

@@ -25,10 +25,31 @@ DEVICE uint32_t mask_where(Test test) {
     return mask;
 }
 
-// The mask of a thread's first `count` items; `count` may lie outside [0, N].
+template <int N>
+constexpr uint32_t ALL_ITEMS = (1u << N) - 1;
+
+// The mask of a thread's first `count` items; `count` may lie outside [0, N]. Without opaque(), a test for
+// ALL_ITEMS becomes a test of the clamped count, which ptxas 13.0 gets wrong on sm_90 by fusing it with the
+// clamp.
 template <int N>
 DEVICE uint32_t first_items(int count) {
-    return (1u << greater(lesser(count, N), 0)) - 1;
+    return opaque((1u << greater(lesser(count, N), 0)) - 1);
+}
+
+template <int N>
+DEVICE uint32_t keys_at_most(const uint64_t (&keys)[N], uint64_t limit) {
+    return mask_where<N>([&](int i) { return keys[i] <= limit; });
+}
+
+// The carry of a sum shifts into the mask, which takes two instructions a key instead of three.
+template <int N>
+DEVICE uint32_t keys_at_most(const uint32_t (&keys)[N], uint32_t limit) {
+    uint32_t beyond = 0;
+    UNROLL for (int i = N - 1; i >= 0; i--) {
+        beyond = static_cast<uint32_t>(
+            ((uint64_t{beyond} << 32 | keys[i]) + (uint64_t{opaque(beyond)} << 32 | ~limit)) >> 32);
+    }
+    return ~beyond;
 }
 
 // A thread's keys of a tile, which lie a warp's width apart.
@@ -52,11 +73,10 @@ struct KeyTile {
         const uint32_t position = lesser<uint32_t>(static_cast<uint32_t>(bound), INT32_MAX);
         const uint32_t earlier =
             first_items<N>((static_cast<int>(position - first) - 1) / WARP_THREADS + (position > first));
-        const Bits limit = its_key + (earlier != 0);
-        uint32_t mask = mask_where<N>([&](int i) { return ordered[i] < limit; });
-        if (limit < its_key) mask = ~0u;
-        if (earlier && earlier != first_items<N>(N))
-            mask &= earlier | mask_where<N>([&](int i) { return ordered[i] < its_key; });
+        uint32_t mask = keys_at_most(ordered, its_key - (earlier == 0));
+        if (its_key == 0) mask &= earlier;
+        if (its_key && earlier && earlier != ALL_ITEMS<N>)
+            mask &= earlier | keys_at_most(ordered, its_key - 1);
         return mask & held;
     }
 };
@@ -131,7 +151,7 @@ struct Source {
         KeyTile<Bits> keys;
         load(keys, start);
         UNROLL for (int i = 0; i < N; i++) tile.entries[i] = keys.entry(i);
-        if (keys.held == first_items<N>(N)) return;
+        if (keys.held == ALL_ITEMS<N>) return;
         UNROLL for (int i = 0; i < N; i++) tile.entries[i] =
             keys.held >> i & 1 ? tile.entries[i] : NO_ENTRY<Entry>;
     }
@@ -140,7 +160,7 @@ struct Source {
 // Adds the chosen items' keys to some bounds.
 template <class Tile, class Bits>
 DEVICE void add_keys(Bounds<Bits> &bounds, const Tile &tile, uint32_t chosen) {
-    if (chosen == first_items<Tile::N>(Tile::N)) {
+    if (chosen == ALL_ITEMS<Tile::N>) {
         UNROLL for (int i = 0; i < Tile::N; i++) bounds.add(tile.key(i));
     } else if (chosen) {
         UNROLL for (int i = 0; i < Tile::N; i++) {
