@@ -45,11 +45,14 @@ def compare_in_generate(batch: int, vocabulary: int, device: str) -> None:
         vocab_size=vocabulary, n_embd=256, n_layer=2, n_head=4, bos_token_id=0, eos_token_id=0
     )
     model = library.GPT2LMHeadModel(config).to(device).eval()
-    prompts = torch.ones(batch, 4, dtype=torch.int64, device=device)
+    prompts = torch.ones(batch, 4, dtype=torch.int64, device=device)  # all ones, as is their mask
 
     def per_token(**sampling: Any) -> float:
         options = {"do_sample": True, "top_k": 0, "max_new_tokens": NEW_TOKENS, "pad_token_id": 0, **sampling}
-        return milliseconds(lambda: model.generate(prompts, **options), rounds=3) / NEW_TOKENS
+        return (
+            milliseconds(lambda: model.generate(prompts, attention_mask=prompts, **options), rounds=3)
+            / NEW_TOKENS
+        )
 
     processor = lanesort.torch.LogitsFilter(top_p=TOP_P)
     report("a token of generate", per_token(top_p=TOP_P), per_token(logits_processor=[processor]))
