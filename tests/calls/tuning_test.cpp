@@ -9,6 +9,7 @@ extern "C" {
 #include "gpu/runtime/tuning.h"
 #include "gpu/sort/partition/params.h"
 #include "gpu/sort/passes/params.h"
+#include "gpu/sort/wide/params.h"
 #include "gpu/top_k/networks/params.h"
 }
 
@@ -48,7 +49,7 @@ TEST_CASE("blocks are whole warps within the kernels' register budgets") {
     RULE(is_power_of_two(row.sieve_threads, 64, 256));
 }
 
-// WIDE_TILE_THREADS in ptx.cuh counts on this. A slot takes a key and its packed word.
+// TILE_64_THREADS in ptx.cuh counts on this. A slot takes a key and its packed word.
 TEST_CASE("the 99k row holds the 64-bit tiles of no more than 512 threads") {
     const uint64_t per_thread = ITEMS_PER_THREAD * (sizeof(uint64_t) + sizeof(uint32_t));
     CHECK(TUNING_99K.block_shared / per_thread < 512 + WARP_THREADS);
@@ -79,6 +80,15 @@ TEST_CASE("the sort's rules") {
     RULE(row.radix_threads >= MAX_DIGITS);
     RULE(row.radix_tile_limit % (uint64_t{WARP_THREADS} * KEYS_ONLY_PER_THREAD) == 0);
     RULE(is_power_of_two(row.portion_tiles, 1, ((1 << 30) - 1) / row.radix_tile_limit));
+}
+
+TEST_CASE("the wide level's rules") {
+    RULE(is_block(row.wide_threads, 1024));
+    RULE(is_power_of_two(row.wide_cells, 256, 1024 * FIT_CELLS_PER_THREAD));
+    RULE(row.wide_min > NEIGHBOUR_DISTANCE + row.wide_cells);
+    RULE(row.wide_fill_percent < 100);
+    RULE(row.wide_bundle_digits >= 1);
+    RULE(row.wide_least_run <= row.wide_run);
 }
 
 TEST_CASE("the rules of unique and top k") {

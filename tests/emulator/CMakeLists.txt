@@ -15,7 +15,7 @@ file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/gpu
 add_library(emulated_kernels STATIC)
 target_link_libraries(emulated_kernels PRIVATE emulated_device_code)
 foreach(source IN LISTS kernel_sources)
-    cmake_path(GET source STEM name)
+    string(REGEX REPLACE ".*/([^/]+)/([^/]+)\\.cu$" "\\1_\\2" name ${source})
     # Only the method's own parameters, so that an edit to another's does not compile this file again.
     cmake_path(REPLACE_FILENAME source params.h OUTPUT_VARIABLE params)
     set(include_params "")

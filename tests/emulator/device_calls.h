@@ -33,6 +33,8 @@ void give_way();
 
 void start_copy(void *target, const void *source, size_t size, Site site);
 void finish_copies();
+void start_store(void *target, const void *source, size_t size, Site site);
+void finish_stores();
 void note_wait_for_previous_kernel();
 uint32_t seeded_entropy();
 

@@ -30,6 +30,8 @@ std::string run_kernel(const gpu_launch &launch, const void *given, uint64_t see
     Params params = *static_cast<const Params *>(given);
     const auto run_thread = [](const void *own) { kernel(*static_cast<const Params *>(own)); };
     Grid grid{run_thread, &params, launch.blocks, launch.threads, launch.shared_size, launch.chained, seed};
+    grid.lanes_in_order = device.lanes_in_order;
+    grid.barriers = &device.barriers[launch.kernel];
     // Other builds keep the plan's layout, in which arrays that lie over each other can clash.
     if constexpr (ADDRESS_SANITIZER && HAS_LAYOUT<Params>)
         spread_layouts(params, std::exchange(grid.shared_size, 0), grid);

@@ -10,7 +10,7 @@ extern "C" {
 namespace emulator {
 
 // Few multiprocessors, so that persistent kernels loop on small inputs.
-constexpr gpu_limits SMALL_CARD = {90, 3, 227 << 10, 228 << 10, 2048};
+constexpr gpu_limits SMALL_CARD = {90, 3, 227 << 10, 228 << 10, 2048, 90};
 
 struct Device {
     gpu_limits limits = SMALL_CARD;
@@ -21,8 +21,11 @@ struct Device {
     size_t largest_allocation = 0;              // so far
 
     uint64_t launches = 0, allocations = 0;  // how many were asked for
+    // For each kernel, its threads' arrivals at any barrier but their first: none if it found nothing to do.
+    uint64_t barriers[KERNEL_COUNT] = {};
 
-    bool trace = false;  // print every launch
+    bool lanes_in_order = false;  // as on every GPU seen; else they are permuted in some launches
+    bool trace = false;           // print every launch
 };
 
 extern Device device;

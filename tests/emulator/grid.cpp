@@ -36,7 +36,7 @@ struct Thread {
     Fiber fiber;
     bool at_rest = false;  // between kernels, so that the fiber can be used again as it is
     bool waited_for_previous_kernel = false;
-    std::vector<Copy> copies;
+    std::vector<Copy> copies, stores;
 };
 
 // Bit i of each mask is the lane that runs i-th in a round, lane_at[i].
@@ -64,7 +64,7 @@ struct Block {
     uint8_t warp_order[MAX_WARPS] = {};
     uint32_t turn = 0;  // a position in warp_order
 
-    uint32_t barrier_arrivals = 0;
+    uint32_t barriers_passed = 0, barrier_arrivals = 0;
     Site barrier_site;
     uint32_t barrier_votes = 0, barrier_result = 0;
 };
@@ -170,6 +170,7 @@ inline void end_turn() {
     for (;;) {
         self.at_rest = self.waited_for_previous_kernel = false;
         self.copies.clear();
+        self.stores.clear();
         grid.kernel(grid.params);
         if (grid.chained && !self.waited_for_previous_kernel) {
             failure = "a thread of a chained launch never called wait_for_previous_kernel";
@@ -194,7 +195,7 @@ void start_block(Block &self, uint32_t index) {
     self.index = index;
     self.shared = std::make_unique<DirtyMemory>(grid.shared_size, chance);
     for (const uint32_t gap : grid.gaps) self.shared->forbid(gap, SHARED_GAP);
-    self.barrier_arrivals = 0;
+    self.barriers_passed = self.barrier_arrivals = 0;
     self.barrier_votes = 0;
     std::iota(self.warp_order, self.warp_order + warp_count(), uint8_t{0});
     draw_warp_order(self);
@@ -244,6 +245,7 @@ bool run_block(Block &self) {
     // As on the device, threads that have exited count as arrived.
     for (Warp *member = self.warps; member < end; member++) member->at_barrier = 0;
     self.barrier_arrivals = 0;
+    self.barriers_passed++;
     self.barrier_result = std::exchange(self.barrier_votes, 0);
     return false;
 }
@@ -252,7 +254,7 @@ Schedule draw_schedule() {
     Schedule drawn{};
     drawn.resident_blocks = static_cast<uint32_t>(chance.between(1, MAX_RESIDENT_BLOCKS));
     drawn.longest_slice = chance.pick({100u, 1000u, 100'000u});
-    drawn.permute_lanes = chance.one_in(2);
+    drawn.permute_lanes = chance.one_in(2) && !grid.lanes_in_order;
     drawn.mix_warps = chance.one_in(4);
     return drawn;
 }
@@ -316,6 +318,7 @@ uint64_t meet_warp(Collective kind, uint64_t value, uint32_t source, Site site) 
 uint32_t meet_block(bool predicate, Site site) {
     if (block->barrier_arrivals++ == 0) block->barrier_site = site;
     if (block->barrier_site.line != site.line) diverged("threads", block->barrier_site, site);
+    if (grid.barriers && block->barriers_passed) ++*grid.barriers;
     block->barrier_votes += predicate;
     warp->at_barrier |= warp->running_bit();
     end_turn();
@@ -349,11 +352,20 @@ void start_copy(void *target, const void *source, size_t size, Site site) {
     running_thread().copies.push_back({target, source, size});
 }
 
-void finish_copies() {
-    std::vector<Copy> &copies = running_thread().copies;
+void start_store(void *target, const void *source, size_t size, Site site) {
+    if ((reinterpret_cast<uintptr_t>(target) | reinterpret_cast<uintptr_t>(source) | size) % 16 != 0)
+        fault("a misaligned bulk store", site);
+    if (is_shared(target) || !is_shared(source)) fault("a store that does not leave shared memory", site);
+    running_thread().stores.push_back({target, source, size});
+}
+
+static void finish(std::vector<Copy> &copies) {
     for (const Copy &copy : copies) std::memcpy(copy.target, copy.source, copy.size);
     copies.clear();
 }
+
+void finish_copies() { finish(running_thread().copies); }
+void finish_stores() { finish(running_thread().stores); }
 
 void note_wait_for_previous_kernel() { running_thread().waited_for_previous_kernel = true; }
 

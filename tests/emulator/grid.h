@@ -17,6 +17,8 @@ struct Grid {
     uint64_t seed;
     // Offsets in shared memory, at each of which AddressSanitizer forbids SHARED_GAP bytes.
     std::vector<uint32_t> gaps = {};
+    bool lanes_in_order = false;
+    uint64_t *barriers = nullptr;  // if given, it counts arrivals at any barrier but a block's first
 };
 
 // Returns what went wrong, or an empty string. Only one grid may run at a time.

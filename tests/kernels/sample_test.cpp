@@ -92,8 +92,8 @@ TEST_CASE("pivots are sorted") {
     for (uint32_t count = 1; count <= std::size(words); count *= 2) {
         for (uint32_t &word : words) word = static_cast<uint32_t>(random.below(1000));
         const auto sort = [](const void *argument) {
-            const QuantileBins bins{*static_cast<const uint32_t *>(argument), shared_at<uint32_t>(0)};
-            words[threadIdx.x] = bins.sort_across_threads(words[threadIdx.x]);
+            const uint32_t length = *static_cast<const uint32_t *>(argument);
+            words[threadIdx.x] = sort_across_threads(words[threadIdx.x], length, shared_at<uint32_t>(0));
         };
         std::vector<uint32_t> expected(words, words + count);
         std::sort(expected.begin(), expected.end());

@@ -5,6 +5,10 @@
 #include "sort/draw.h"
 #include "sort/trial.h"
 
+extern "C" {
+#include "gpu/runtime/tuning.h"
+}
+
 namespace {
 
 enum class Shape { array, rows, axis, segments };
@@ -81,6 +85,21 @@ std::vector<Case> deep_cases(const Scale &scale, Random &random) {
     return cases;
 }
 
+// Every pattern in 32 and 64 bits, at lengths that the wide level takes.
+std::vector<Case> wide_cases(const Scale &scale, Random &random) {
+    if (!scale.tuning || scale.tuning->wide_min >= scale.longest) return {};
+    const uint64_t shortest = scale.tuning->wide_min;
+    const Mix mix = sampled({Shape::array, Shape::array, Shape::rows}, {AUTO}, scale);
+    std::vector<Case> cases;
+    while (cases.size() < patterns().size() * std::min<uint64_t>(scale.repeats, 4)) {
+        const uint64_t longest = random.one_in(3) ? scale.longest : std::min(scale.longest, 3 * shortest);
+        add_case(cases, mix, random.between(shortest, longest), scale, random);
+        if (cases.back().ordering.type->width < 4 && cases.back().pattern->suits != Suits::bools)
+            cases.pop_back();
+    }
+    return cases;
+}
+
 std::vector<Case> rows_cases(const Scale &scale, Random &random) {
     return mix_cases(sampled({Shape::rows}, {AUTO}, scale), scale, random);
 }
@@ -135,10 +154,11 @@ std::vector<Case> chunks_cases(const Scale &scale, Random &random) {
 const std::vector<Suite> &suites() {
     static const std::vector<Suite> all = {
         suite_of<Trial>("array", array_cases),       suite_of<Trial>("deep", deep_cases),
-        suite_of<Trial>("rows", rows_cases),         suite_of<Trial>("axis", axis_cases),
-        suite_of<Trial>("segments", segments_cases), suite_of<Trial>("bitonic", bitonic_cases),
-        suite_of<Trial>("radix", radix_cases),       suite_of<Trial>("staged", staged_cases),
-        suite_of<Trial>("chunks", chunks_cases),     suite_of<Trial>("contract", contract_cases),
+        suite_of<Trial>("wide", wide_cases),         suite_of<Trial>("rows", rows_cases),
+        suite_of<Trial>("axis", axis_cases),         suite_of<Trial>("segments", segments_cases),
+        suite_of<Trial>("bitonic", bitonic_cases),   suite_of<Trial>("radix", radix_cases),
+        suite_of<Trial>("staged", staged_cases),     suite_of<Trial>("chunks", chunks_cases),
+        suite_of<Trial>("contract", contract_cases),
     };
     return all;
 }

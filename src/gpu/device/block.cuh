@@ -11,6 +11,19 @@ DEVICE uint4 starts_of(uint4 counts, uint32_t first) {
                       first + counts.x + counts.y + counts.z);
 }
 
+// The same for counts of 16 bits, two to a word.
+DEVICE uint32_t sum_of_halves(uint32_t pair) { return (pair & 0xffff) + (pair >> 16); }
+
+DEVICE uint4 starts_of_pairs(uint4 counts, uint32_t first) {
+    const auto next = [&](uint32_t pair) {
+        const uint32_t starts = first * 0x10001 + (pair << 16);
+        first += sum_of_halves(pair);
+        return starts;
+    };
+    const uint32_t x = next(counts.x), y = next(counts.y), z = next(counts.z);
+    return make_uint4(x, y, z, next(counts.w));
+}
+
 struct BlockSum {
     uint32_t before;  // in lower threads
     uint32_t total;

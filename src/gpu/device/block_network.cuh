@@ -124,3 +124,26 @@ struct BlockNetwork {
         KEEP_ROLLED for (uint32_t gap = N; gap < width; gap *= 2) merge(items, gap, true);
     }
 };
+
+// Sorts one word of each of the first `count` threads, a power of two. `room` holds 2 * count words, whose
+// halves the steps across warps use in turns. Passes barriers.
+template <class Word>
+DEVICE Word sort_across_threads(Word word, uint32_t count, Word *room) {
+    const uint32_t own = threadIdx.x;
+    uint32_t half = 0;
+    KEEP_ROLLED for (uint32_t width = 2; width <= count; width *= 2) {
+        const uint32_t sides = own & width ? ~own : own;  // a bit a gap: whether to keep the greater word
+        const auto meet = [&](Word other, uint32_t gap) {
+            word = sides & gap ? greater(word, other) : lesser(word, other);
+        };
+        KEEP_ROLLED for (uint32_t gap = width / 2; gap >= WARP_THREADS; gap /= 2) {
+            half = count - half;
+            if (own < count) room[half + own] = word;
+            __syncthreads();
+            if (own < count) meet(room[half + (own ^ gap)], gap);
+        }
+        UNROLL for (uint32_t gap = WARP_THREADS / 2; gap; gap /= 2)
+            meet(shuffle_xor(word, gap & (width - 1)), gap);
+    }
+    return word;
+}

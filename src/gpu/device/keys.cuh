@@ -60,6 +60,12 @@ struct OrderedBits {
     }
 };
 
+// Reverses the order of negative floats, so that all ascend as signed integers. It is its own inverse.
+template <class Bits>
+DEVICE Bits mirror_negative(Bits bits) {
+    return bits >> (8 * sizeof(Bits) - 1) ? bits ^ ~Bits{0} >> 1 : bits;
+}
+
 // False for the ordered bits of infinities and NaNs, and for the unused values around them.
 template <class Bits>
 DEVICE bool is_finite(const key_order &order, Bits ordered) {

@@ -13,9 +13,11 @@ constexpr int ARCHITECTURE = __CUDA_ARCH__ / 10;
 
 // Where a kernel would spill, its budget may count on the smaller blocks that less shared memory allows.
 // sm_8x holds two passes over 64-bit keys only if they have at most 448 threads. Larger ones still launch.
-constexpr int WIDE_PASS_THREADS = ARCHITECTURE / 10 == 8 ? 448 : 512;
+constexpr int PASS_64_THREADS = ARCHITECTURE / 10 == 8 ? 448 : 512;
 // 99 KB hold the 64-bit tile of 512 threads. Larger blocks would not launch, so tuning_fits allows none.
-constexpr int WIDE_TILE_THREADS = ARCHITECTURE >= 120 ? 512 : 1024;
+constexpr int TILE_64_THREADS = ARCHITECTURE >= 120 ? 512 : 1024;
+// The wide pass over 32-bit keys. wide.c launches no more. sm_75's PTX may stand in for any card's code.
+constexpr int WIDE_32_THREADS = ARCHITECTURE < 80 || ARCHITECTURE == 90 ? 1024 : 896;
 
 // Defines an entry point. `threads` and `blocks` set its register budget: it may be launched with any
 // block size whose registers fit a multiprocessor.
@@ -42,6 +44,15 @@ DEVICE void wait_for_previous_kernel() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("griddepcontrol.wait;" ::: "memory");
     asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+// For a block that ends without touching anything that the previous kernel may still use. One block of the
+// grid must wait all the same, so that the kernels of a stream end in order.
+DEVICE void skip_previous_kernel(bool waits) {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("griddepcontrol.launch_dependents;");
+    if (waits) asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
 }
 
@@ -198,6 +209,38 @@ DEVICE void wait_for_copies() {
     asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
 }
+
+// ---- Bulk stores, which copy from shared to global memory while the block goes on ----
+
+constexpr bool HAS_BULK_STORES = ARCHITECTURE >= 90;
+
+// Every thread that wrote the source calls this, and a barrier follows, before one thread starts the store.
+DEVICE void fence_for_bulk_stores() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+#endif
+}
+
+// Both addresses and the size are multiples of 16.
+DEVICE void start_bulk_store(char *target, const char *source, uint32_t size) {
+#if __CUDA_ARCH__ >= 900
+    const auto address = static_cast<uint32_t>(__cvta_generic_to_shared(source));
+    asm volatile(
+        "cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2; cp.async.bulk.commit_group;" ::"l"(
+            target),
+        "r"(address), "r"(size)
+        : "memory");
+#endif
+}
+
+// Waits until this thread's stores have read their source. It must do so before its block ends.
+DEVICE void wait_for_bulk_stores() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+#endif
+}
+
+// ---- Prefetches ----
 
 // Asks a range of bytes into L2. Unlike a load in flight, this takes no room in L1.
 DEVICE void prefetch_to_l2(const char *first, uint32_t size) {

@@ -13,6 +13,16 @@ DEVICE void order_pair(Item &low, Item &high) {
     low = least;
 }
 
+// The general form would compare twice.
+DEVICE void order_pair(uint64_t &low, uint64_t &high) {
+    const bool swaps = high < low;
+    const auto pick = [&](uint32_t a, uint32_t b) { return opaque(swaps ? a : b); };
+    const auto join = [](uint32_t upper, uint32_t lower) { return uint64_t{upper} << 32 | lower; };
+    const uint64_t least = join(pick(high >> 32, low >> 32), pick(high, low));
+    high = join(pick(low >> 32, high >> 32), pick(low, high));
+    low = least;
+}
+
 template <class Item, int N>
 DEVICE void reverse_if(bool reverses, Item (&items)[N]) {
     UNROLL for (int i = 0; i < N / 2; i++) {

@@ -11,6 +11,7 @@ typedef struct gpu_limits {
     uint32_t multiprocessors;
     uint32_t shared_per_block;  // bytes of shared memory, with the opt-in
     uint32_t shared_per_multiprocessor, threads_per_multiprocessor;
+    uint32_t code_architecture;  // what the kernels that the card runs were compiled for
 } gpu_limits;
 
 // One call's hold on a device and a stream.

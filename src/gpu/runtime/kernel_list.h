@@ -16,9 +16,12 @@
     X(short_segments_64, listed_params, "sort/segments/sort_listed.cu") \
     X(segments_32, listed_params, "sort/segments/sort_listed.cu") \
     X(segments_64, listed_params, "sort/segments/sort_listed.cu") \
-    X(finish_32, finish_params, "sort/partition/finish.cu") \
-    X(finish_64, finish_params, "sort/partition/finish.cu") \
-    X(finish_keys, finish_params, "sort/partition/finish_keys.cu") \
+    X(finish_32, finish_params, "sort/finish/finish.cu") \
+    X(finish_64, finish_params, "sort/finish/finish.cu") \
+    X(finish_keys, finish_params, "sort/finish/finish_keys.cu") \
+    X(finish_words_32, words_params, "sort/finish/finish_words.cu") \
+    X(finish_words_64, words_params, "sort/finish/finish_words.cu") \
+    X(finish_words_indexed, words_params, "sort/finish/finish_words.cu") \
     X(slices_32, slice_params, "sort/slices/slices.cu") \
     X(slices_64, slice_params, "sort/slices/slices.cu") \
     X(merge_keys_32, merge_params, "sort/bitonic/bitonic.cu") \
@@ -41,7 +44,12 @@
     X(partition_keys_64, partition_params, "sort/partition/pass.cu") \
     X(partition_items_32, partition_params, "sort/partition/pass.cu") \
     X(partition_items_64, partition_params, "sort/partition/pass.cu") \
-    X(bundle_buckets, bundle_params, "sort/partition/bundle.cu") \
+    X(bundle_buckets, level_bundle_params, "sort/partition/bundle.cu") \
+    X(wide_fit_32, wide_fit_params, "sort/wide/fit.cu") \
+    X(wide_fit_64, wide_fit_params, "sort/wide/fit.cu") \
+    X(wide_pass_32, wide_pass_params, "sort/wide/pass.cu") \
+    X(wide_pass_64, wide_pass_params, "sort/wide/pass.cu") \
+    X(wide_bundle, wide_bundle_params, "sort/wide/bundle.cu") \
     X(count_segments, segments_params, "sort/segments/list.cu") \
     X(list_segments, segments_params, "sort/segments/list.cu") \
     X(keep_outside, segments_params, "sort/segments/list.cu") \

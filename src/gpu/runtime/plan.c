@@ -43,14 +43,18 @@ void plan_launch_each(gpu_plan *plan, kernel_id kernel, block_shape shape, uint6
     plan->chained = true;
 }
 
+void plan_launch_waves(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles, uint64_t waves,
+                       const void *params) {
+    plan_launch_each(plan, kernel, shape, min_of(tiles, resident_blocks(plan, shape) * waves), params);
+}
+
 void plan_launch(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles, const void *params) {
-    plan_launch_each(plan, kernel, shape, min_of(tiles, resident_blocks(plan, shape) * plan->tuning->waves),
-                     params);
+    plan_launch_waves(plan, kernel, shape, tiles, plan->tuning->waves, params);
 }
 
 void plan_launch_resident(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
                           const void *params) {
-    plan_launch_each(plan, kernel, shape, min_of(tiles, resident_blocks(plan, shape)), params);
+    plan_launch_waves(plan, kernel, shape, tiles, 1, params);
 }
 
 void plan_zero(gpu_plan *plan, void *memory, size_t size) {

@@ -29,6 +29,10 @@ void plan_launch(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t t
 void plan_launch_resident(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
                           const void *params);
 
+// The same with at most `waves` times that many.
+void plan_launch_waves(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles, uint64_t waves,
+                       const void *params);
+
 // Launches a kernel that takes one tile a block.
 void plan_launch_each(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
                       const void *params);

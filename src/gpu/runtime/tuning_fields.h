@@ -58,6 +58,49 @@ TUNING_FIELD(slice_min_tile, 2048)
 // further apart, but every warp repeats the search for the cuts.
 TUNING_FIELD(slice_samples, 12)
 
+// ---- The wide level ----
+
+// The shortest row that it takes. Up to here one partition level with small blocks serves, and has fewer
+// launches.
+TUNING_FIELD(wide_min, 700000)
+// Of its pass. The runs grow with the tile, so it takes the largest block there is. Each thread scans eight
+// digits.
+TUNING_FIELD(wide_threads, 1024)
+// More cells follow narrower peaks, and take shared memory from the tile. The fit has a thread and a sample
+// for every four. A power of two from 256 to 4096.
+TUNING_FIELD(wide_cells, 4096)
+// Shorter rows have few digits, so half the cells will do, and halve the instructions of the fit.
+TUNING_FIELD(wide_all_cells, 6000000)
+// Bundles are aimed at this share of a block. Fuller ones gain little, since the fit must then count many
+// more keys.
+TUNING_FIELD(wide_fill_percent, 86)
+// The fit counts enough keys that a bucket overflows only at this many standard errors. They grow with its
+// square.
+TUNING_FIELD(wide_sigmas, 5)
+// Up to this many rounds of counting are left to one block, since joining several blocks' counts takes as
+// long.
+TUNING_FIELD(wide_own_rounds, 2)
+// A bundle is cut into up to this many digits, as long as a digit has wide_digit_run bytes of each tile.
+// Finer digits overflow less often and need a smaller count, but each takes an entry of the run table.
+TUNING_FIELD(wide_bundle_digits, 3)
+TUNING_FIELD(wide_digit_run, 32)
+// With runs of this many items, 32-bit keys are finished faster by the kernels of the partition levels than
+// as words.
+TUNING_FIELD(wide_long_run, 12)
+// The shortest runs, in bytes, for blocks of finish_threads. Shorter ones waste more sectors than a larger
+// block loses.
+TUNING_FIELD(wide_run, 48)
+// The same for the largest blocks. At 24 the run table takes a twelfth of the items' size, which is all that
+// the workspace's bound allows.
+TUNING_FIELD(wide_least_run, 24)
+// With more of the items in oversized buckets, starting again by splitters is faster than their radix passes.
+TUNING_FIELD(wide_oversized_percent, 20)
+// For tests: the level goes on whatever its sample shows.
+TUNING_FIELD(wide_takes_any, 0)
+// `waves` for the partition levels behind it, which mostly have nothing to do. An idle block still has to
+// start.
+TUNING_FIELD(standby_waves, 4)
+
 // ---- Partition levels ----
 
 // The fewest keys for which the chance of a shortcut repays the survey's launch.

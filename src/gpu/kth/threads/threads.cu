@@ -139,4 +139,4 @@ DEVICE void select_in_rows(const kth_rows &rows) {
 }
 
 KERNEL(kth_threads_32, kth_rows, 128, 4) { select_in_rows<uint32_t>(params); }
-KERNEL(kth_threads_64, kth_rows, 128, 4) { select_in_rows<uint64_t>(params); }
+KERNEL(kth_threads_64, kth_rows, 128, 3) { select_in_rows<uint64_t>(params); }

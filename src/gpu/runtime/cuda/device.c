@@ -32,6 +32,12 @@ static int newest_target(const char *prefix, int least, int most) {
 // Machine code also runs on the later cards of its major version.
 int machine_code_for(int architecture) { return newest_target("sm_", architecture / 10 * 10, architecture); }
 
+// The driver prefers machine code, and otherwise compiles the newest PTX that is not newer than the card.
+static int code_for(int architecture) {
+    const int machine_code = machine_code_for(architecture);
+    return machine_code ? machine_code : newest_target("compute_", 0, architecture);
+}
+
 static lanesort_status find_handle(int32_t gpu, CUdevice *handle_out) {
     RETURN_IF_FAILED(cuda_start());
     if (gpu >= cuda.device_count || gpu >= MOST_DEVICES) {
@@ -62,6 +68,7 @@ static gpu_limits read_limits(CUdevice handle, CUresult *result) {
         (uint32_t)attribute(handle, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, result);
     limits.threads_per_multiprocessor =
         (uint32_t)attribute(handle, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR, result);
+    limits.code_architecture = (uint32_t)code_for((int)limits.architecture);
     return limits;
 }
 
@@ -71,12 +78,10 @@ lanesort_status driver_count(int32_t *count_out) {
     return LANESORT_OK;
 }
 
-// The driver prefers machine code, and otherwise compiles the newest PTX that is not newer than the card.
 static void name_target(char *name, size_t size, int architecture) {
-    const int machine_code = machine_code_for(architecture), ptx = newest_target("compute_", 0, architecture);
+    const int code = code_for(architecture);
     name[0] = 0;
-    if (machine_code || ptx)
-        (void)snprintf(name, size, machine_code ? "sm_%d" : "compute_%d", machine_code ? machine_code : ptx);
+    if (code) (void)snprintf(name, size, machine_code_for(architecture) ? "sm_%d" : "compute_%d", code);
 }
 
 lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out, gpu_limits *limits_out) {

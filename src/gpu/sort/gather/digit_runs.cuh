@@ -13,7 +13,7 @@ struct RunBounds {
 
 DEVICE RunBounds load_run(const uint16_t *table, const run_source &runs, uint32_t run) {
     if (run >= runs.tiles) return {};
-    const uint16_t *const entry = table + runs.first_entry + run;
+    const uint16_t *const entry = table + runs.first_entry + (run << runs.group_bits);
     return {entry[0], entry[runs.end_offset]};
 }
 
@@ -57,6 +57,7 @@ struct RunMap {
         const uint32_t end = uniform(runs.skip + length);
         if (lane_id() < N) heads[warp_id() * N + lane_id()] = 0;
         for (uint32_t tile = threadIdx.x, seen = 0;;) {
+            const RunBounds upcoming = load_run(table, runs, tile + blockDim.x);
             const uint32_t run_length = run.end - run.start;
             const BlockSum scanned = block_sum(run_length, scan_storage);
             const uint32_t first = seen + scanned.before;
@@ -70,7 +71,7 @@ struct RunMap {
             __syncthreads();
             if (seen >= end) return;
             tile += blockDim.x;
-            run = load_run(table, runs, tile);
+            run = upcoming;
         }
     }
 

@@ -5,14 +5,28 @@
 #include "gpu/sort/survey/params.h"
 
 // A pass orders each tile by digit and leaves it where it was. The items of one digit in one tile are a
-// run, and a bucket is its digit's runs in tile order. For a segment of T tiles, entry d * T + t of the run
-// table is where digit d starts within tile t; one more row holds the tiles' lengths.
+// run, and a bucket is its digit's runs in tile order. A run table says where each digit starts within each
+// tile, and has one more digit for the tiles' lengths.
+//
+// The entries of 2^group_bits neighbouring digits lie together, tile after tile. A pass writes the entries of
+// one tile and a gather reads those of one digit, so groups of several digits share the waste between the
+// two.
+SHARED_FUNCTION uint32_t run_entry(uint32_t digit, uint32_t tiles, uint32_t group_bits) {
+    return ((digit >> group_bits) * tiles << group_bits) + (digit & ((1u << group_bits) - 1));
+}
+
+// A segment whose tiles a pass has ordered.
+typedef struct passed_segment {
+    uint64_t row, start, first_entry;
+    uint32_t length, tiles, tile_length, group_bits;
+} passed_segment;
+
 typedef struct run_source {
     uint64_t start;        // the position of the first tile to look at
     uint64_t first_entry;  // the run table's entry for that tile and the bucket's first digit
     uint32_t end_offset;   // from the entry that starts a run to the one that ends it
     uint32_t tiles;        // from that tile to the segment's end; 0: the items lie in the input, in one piece
-    uint32_t tile_length;
+    uint16_t tile_length, group_bits;
     uint32_t skip;  // the leading items of these runs, which other blocks gather
 } run_source;
 

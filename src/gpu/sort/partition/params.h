@@ -2,15 +2,13 @@
 #ifndef LANESORT_GPU_SORT_PARTITION_PARAMS_H
 #define LANESORT_GPU_SORT_PARTITION_PARAMS_H
 
-#include "gpu/sort/gather/params.h"
+#include "gpu/sort/finish/params.h"
 #include "gpu/sort/passes/params.h"
-#include "gpu/sort/tile/params.h"
 
 enum {
     MIN_DIGITS = 4,                     // enough to set a repeated key apart from the keys below and above it
     CELLS_PER_DIGIT = 16,               // in a classifier's look-up table
     SPLITTER_ENTRIES = 2 * MAX_DIGITS,  // a search may overshoot the last digit by as many again
-    BUNDLE_SHARED_SIZE = 4096,          // bytes of shared memory for a BundleStorage
 };
 
 typedef struct segment_cut {
@@ -72,14 +70,6 @@ typedef struct level_tables {
 
 #define NO_OWNER UINT32_MAX
 
-// The tiles of the last level's buckets. Those that need only their keys sorted fill the array from the back,
-// and are listed again at the front if their ties turn out to show.
-typedef struct finish_list {
-    bucket_tile *tiles;
-    uint32_t *counts;  // from the front, from the back
-    uint32_t capacity;
-} finish_list;
-
 // The shared memory of a Band.
 typedef struct band_storage {
     uint32_t tiles[WARP_THREADS];  // how many each of the band's buckets has
@@ -98,6 +88,7 @@ typedef struct split_params {
     uint64_t rows, length;
     span_list roots;
     uint64_t min_length, max_length;
+    const uint32_t *standby;  // see stands_by()
 
     uint32_t bucket_length, max_digits, samples_per_digit, clump_bits, max_tile_length;
     uint32_t band_buckets;  // a power of two, at most 32
@@ -116,6 +107,7 @@ typedef struct partition_params {
     bool prefetches;  // the keys of tiles that lie in one piece
     uint32_t replica_bits, tail_blocks;
     segment_cut rows;  // at the first level of rows; else all 0
+    const uint32_t *standby;
     const uint16_t *parent_runs;
     level_tables level;
     struct {
@@ -123,23 +115,10 @@ typedef struct partition_params {
     } shared;
 } partition_params;
 
-typedef struct bundle_params {
-    key_order order;
+typedef struct level_bundle_params {
+    const uint32_t *standby;
+    bundle_params bundle;
     level_tables level;
-    uint32_t capacity;       // of a block of the finish
-    uint32_t bundle_length;  // neighbouring buckets are joined up to this
-    bool keys_only;          // bundles that fit a block go to the back of the list
-    finish_list list;
-    span_list oversized;
-} bundle_params;
-
-typedef struct finish_params {
-    tile_params tile;
-    finish_list list;
-    uint32_t tail_blocks;
-    const uint16_t *runs;
-    const survey_result *survey;  // NULL if none was made
-    item_columns oversized;       // receives, unsorted, the buckets that are too large for a block
-} finish_params;
+} level_bundle_params;
 
 #endif

@@ -1,7 +1,7 @@
 #include "gpu/sort/partition/partition.h"
 
+#include "gpu/sort/finish/finish.h"
 #include "gpu/sort/partition/params.h"
-#include "gpu/sort/radix/radix.h"
 #include "gpu/sort/tile/tile.h"
 
 enum { CLUMP_BITS = 2 };  // 2^this neighbouring keys of up to 8 bytes mostly share a sector
@@ -23,8 +23,7 @@ typedef struct level {
     uint64_t max_segments, max_buckets, max_tiles;
 } level;
 
-static uint64_t items_in(const pass_context *passes) { return passes->task->rows * passes->task->length; }
-static uint64_t finish_capacity(const partition_shape *shape) {
+static uint64_t block_capacity(const partition_shape *shape) {
     return (uint64_t)shape->finish_threads * ITEMS_PER_THREAD;
 }
 
@@ -58,7 +57,7 @@ static uint32_t choose_pass_threads(const gpu_plan *plan, const pass_context *pa
     while (lay_out_pass(&unused, plan, passes, threads, true).shared_size > pass_shared)
         threads -= WARP_THREADS;
     const bool leaves_gpu_idle =
-        items_in(passes) < plan->queue->limits.multiprocessors * pass_tile_length(passes, threads);
+        passes_items(passes) < plan->queue->limits.multiprocessors * pass_tile_length(passes, threads);
     return leaves_gpu_idle ? (uint32_t)min_of(threads, MAX_DIGITS) : threads;
 }
 
@@ -80,7 +79,7 @@ static uint64_t most_samples(const gpu_plan *plan, const sort_task *task) {
 
 // The longest segment that this many levels bring down to buckets that very seldom overflow a block.
 static uint64_t reach(const gpu_plan *plan, const partition_shape *shape, uint32_t levels) {
-    uint64_t length = finish_capacity(shape) * 100;
+    uint64_t length = block_capacity(shape) * 100;
     while (levels--) length *= shape->max_digits;
     return min_of(length / shape->slack_percent, plan->tuning->narrow_limit);
 }
@@ -104,7 +103,7 @@ static bool choose_finish(const gpu_plan *plan, const pass_context *passes, part
 // drawn singly, let one level suffice, it takes those.
 static partition_shape shape_within(const gpu_plan *plan, const pass_context *passes, uint64_t pass_shared) {
     const gpu_tuning *tuning = plan->tuning;
-    const bool few_samples = items_in(passes) < tuning->clump_min;
+    const bool few_samples = passes_items(passes) < tuning->clump_min;
     partition_shape shape = {.pass_threads = choose_pass_threads(plan, passes, pass_shared),
                              .slack_percent = (uint32_t)tuning->slack_percent,
                              .samples_per_digit = (uint32_t)tuning->samples_per_digit,
@@ -138,11 +137,16 @@ bool partition_suits(const gpu_plan *plan, const pass_context *passes) {
     return passes->task->order.width > 2 && choose_shape(plan, passes).levels;
 }
 
+uint64_t partition_capacity(const gpu_plan *plan, const pass_context *passes) {
+    const partition_shape shape = choose_shape(plan, passes);
+    return block_capacity(&shape);
+}
+
 // The length that a level aims its buckets at. Those that are partitioned again leave room for the sample's
 // error, and the two levels of short rows share the digits evenly, which keeps both samples small.
 static uint64_t bucket_length(const gpu_plan *plan, const pass_context *passes, const partition_shape *shape,
                               uint32_t levels_below) {
-    const uint64_t last = finish_capacity(shape) / plan->tuning->buckets_per_block;
+    const uint64_t last = block_capacity(shape) / plan->tuning->buckets_per_block;
     uint64_t length = last;
     for (uint32_t below = 0; below < levels_below; below++) length = length * shape->max_digits * 3 / 4;
     if (shape->levels != 2 || !levels_below || passes->roots.spans) return length;
@@ -202,6 +206,7 @@ static void size_level(const gpu_plan *plan, const pass_context *passes, const p
         .rows = depth || passes->roots.spans ? 0 : task->rows,
         .length = task->length,
         .roots = passes->roots,
+        .standby = passes->declined,
         .min_length = passes->roots.spans && levels_below ? reach(plan, shape, levels_below) : 0,
         .max_length = reach(plan, shape, levels_below + 1),
         .bucket_length = (uint32_t)bucket_length(plan, passes, shape, levels_below),
@@ -220,9 +225,9 @@ static void size_level(const gpu_plan *plan, const pass_context *passes, const p
     const uint64_t roots =
         passes->roots.spans ? min_of(passes->max_roots, task->length / (params.min_length + 1)) : params.rows;
     self->max_segments = parent->max_buckets + roots;
-    self->max_buckets = min_of(items_in(passes) / params.bucket_length + MIN_DIGITS * self->max_segments,
+    self->max_buckets = min_of(passes_items(passes) / params.bucket_length + MIN_DIGITS * self->max_segments,
                                self->max_segments * params.max_digits);
-    self->max_tiles = items_in(passes) / params.max_tile_length + self->max_segments;
+    self->max_tiles = passes_items(passes) / params.max_tile_length + self->max_segments;
     self->split = params;
 }
 
@@ -237,18 +242,6 @@ static void split_level(gpu_plan *plan, const sort_task *task, const level *pare
                          self->max_segments + parent->max_segments, &params);
 }
 
-// The time of a ragged sort must follow its segments, which may fill little of the array.
-static void launch_over_tiles(gpu_plan *plan, const pass_context *passes, kernel_id kernel, block_shape block,
-                              uint64_t tiles, const void *params) {
-    (passes->roots.spans ? plan_launch_resident : plan_launch)(plan, kernel, block, tiles, params);
-}
-
-// The tail blocks (see for_tiles()) of a launch_over_tiles(). A grid that runs all at once needs none.
-static uint32_t tail_blocks(const gpu_plan *plan, const pass_context *passes) {
-    return passes->roots.spans ? 0
-                               : (uint32_t)plan->tuning->tail_blocks * plan->queue->limits.multiprocessors;
-}
-
 static void pass_level(gpu_plan *plan, const pass_context *passes, const partition_shape *shape,
                        const level *parent, const level *self) {
     const sort_task *task = passes->task;
@@ -261,9 +254,10 @@ static void pass_level(gpu_plan *plan, const pass_context *passes, const partiti
         .survey = passes->survey,
         .source_may_halve = parent->may_halve,
         .target_may_halve = self->may_halve,
-        .tail_blocks = tail_blocks(plan, passes),
+        .tail_blocks = passes_tail_blocks(plan, passes),
         .replica_bits = (uint32_t)plan->tuning->replica_bits,
         .prefetches = plan->tuning->prefetches,
+        .standby = passes->declined,
         .parent_runs = parent->tables.runs,
         .level = self->tables,
     };
@@ -276,70 +270,26 @@ static void pass_level(gpu_plan *plan, const pass_context *passes, const partiti
     const kernel_id kernel = passes->value_width
                                  ? by_width(task, KERNEL_partition_items_32, KERNEL_partition_items_64)
                                  : by_width(task, KERNEL_partition_keys_32, KERNEL_partition_keys_64);
-    launch_over_tiles(plan, passes, kernel, block, self->max_tiles, &params);
-}
-
-static block_shape lay_out_keys_only(finish_params *params, uint32_t threads) {
-    const uint64_t slots = (uint64_t)threads * ITEMS_PER_THREAD;
-    block_shape shape = {threads, 0};
-    params->tile.shared.packed = shared_take(&shape, slots * sizeof(uint32_t));
-    params->tile.shared.bins = shared_take(&shape, sizeof(uint32_t) * threads * BINS_PER_THREAD);
-    params->tile.shared.heads = shared_take(&shape, slots / 8);
-    params->tile.shared.cursor = shared_take(&shape, sizeof(tile_cursor));
-    params->tile.shared.scan_storage = shared_take(&shape, SCAN_STORAGE_SIZE);
-    return shape;
+    passes_launch(plan, passes, kernel, block, self->max_tiles, &params);
 }
 
 static void finish_level(gpu_plan *plan, pass_context *passes, const partition_shape *shape,
-                         const level *last, span_list oversized, item_columns spare) {
-    const sort_task *task = passes->task;
-    const uint64_t items = items_in(passes), capacity = finish_capacity(shape);
-    // A segment's zeros and its NaNs may each be listed twice.
-    const uint64_t max_tiles = last->max_buckets + items / capacity + 2 * last->max_segments;
+                         const level *last) {
+    finish_job finish = {.shape = {.threads = shape->finish_threads},
+                         .runs = last->tables.runs,
+                         .survey = passes->survey,
+                         .max_buckets = last->max_buckets,
+                         .max_segments = last->max_segments};
     // With a bucket's length to spare, a small sort's bundles are no more than the multiprocessors.
     const uint64_t share =
-        items / plan->queue->limits.multiprocessors + bucket_length(plan, passes, shape, 0);
-    const bundle_params bundle = {
-        .level = last->tables,
-        .order = task->order,
-        .capacity = (uint32_t)capacity,
-        .bundle_length = (uint32_t)min_of(capacity, share),
-        .keys_only = !passes->value_width && task->order.width == 4,
-        .list = {PLAN_TAKE(plan, bucket_tile, max_tiles), passes_take_zeroed(passes, 2 * sizeof(uint32_t)),
-                 (uint32_t)max_tiles},
-        .oversized = oversized,
-    };
+        passes_items(passes) / plan->queue->limits.multiprocessors + bucket_length(plan, passes, shape, 0);
+    const level_bundle_params params = {passes->declined, finish_begin(plan, passes, &finish, share),
+                                        last->tables};
     plan_launch_resident(
         plan, KERNEL_bundle_buckets,
         (block_shape){(uint32_t)round_up(shape->max_digits, WARP_THREADS), BUNDLE_SHARED_SIZE},
-        last->max_segments, &bundle);
-
-    finish_params params = {
-        .tile = {.order = task->order,
-                 .source = last->items,
-                 .target = passes->target,
-                 .prefetches = plan->tuning->prefetches},
-        .list = bundle.list,
-        .tail_blocks = tail_blocks(plan, passes),
-        .runs = last->tables.runs,
-        .survey = passes->survey,
-        .oversized = spare,
-    };
-    const kernel_id kernel = by_width(task, KERNEL_finish_32, KERNEL_finish_64);
-    // Two neighbouring bundles together exceed the bundle length.
-    const uint64_t tiles = min_of(max_tiles, 2 * items / bundle.bundle_length + last->max_segments);
-    if (bundle.keys_only) {
-        // These tiles take little time, so a block takes several, and looks ahead from one to the next.
-        const uint64_t blocks =
-            min_of(tiles, max_of(tiles / 6, (uint64_t)8 * plan->queue->limits.multiprocessors));
-        launch_over_tiles(plan, passes, KERNEL_finish_keys, lay_out_keys_only(&params, shape->finish_threads),
-                          blocks, &params);
-        params.tail_blocks = 0;
-        plan_launch_resident(plan, kernel, lay_out_tile(&params.tile, shape->finish_threads), tiles, &params);
-    } else {
-        launch_over_tiles(plan, passes, kernel, lay_out_tile(&params.tile, shape->finish_threads), tiles,
-                          &params);
-    }
+        last->max_segments, &params);
+    finish_bundles(plan, passes, &finish);
 }
 
 // A partition pass addresses a column from the row's start, whatever the segment.
@@ -354,15 +304,8 @@ void partition_sort(gpu_plan *plan, pass_context *passes) {
     const sort_task *task = passes->task;
     const partition_shape shape = choose_shape(plan, passes);
     passes_survey(plan, passes, shape.levels > 1);
-    const item_columns scratch = take_items(plan, task, passes->value_width),
-                       spare = passes_take_spare(plan, passes);
-    const item_columns spare_rows = {for_whole_rows(spare.keys, task->length),
-                                     for_whole_rows(spare.values, task->length)};
-    const uint64_t max_oversized = items_in(passes) / finish_capacity(&shape);
-    const span_list oversized = {PLAN_TAKE(plan, span, max_oversized + 1),
-                                 passes_take_zeroed(passes, sizeof(counter64)),
-                                 radix_tile_length(plan, passes)};
-    const size_t before_tables = plan->workspace->used;
+    const item_columns spare_rows = {for_whole_rows(passes->spare.keys, task->length),
+                                     for_whole_rows(passes->spare.values, task->length)};
 
     // The finish writes the outputs, so the last level must write the scratch. A pass that reads the input
     // may write over it, tile for tile, as long as its keys keep their width.
@@ -371,21 +314,18 @@ void partition_sort(gpu_plan *plan, pass_context *passes) {
     for (uint32_t depth = 0; depth < shape.levels; depth++) {
         level *const self = &levels[depth + 1];
         self->tables.counts = passes_take_zeroed(passes, sizeof(level_counts));
-        self->items = (shape.levels - depth) % 2 ? scratch : spare_rows;
+        self->items = (shape.levels - depth) % 2 ? passes->scratch : spare_rows;
         self->may_halve = depth || self->items.keys.base != passes->source.keys.base;
         size_level(plan, passes, &shape, depth, self - 1, self);
     }
     // The finish's list takes the place of the tables that it does not read.
-    take_tables(plan, last, items_in(passes));
+    take_tables(plan, last, passes_items(passes));
     const size_t before_upper_tables = plan->workspace->used;
     for (level *self = &levels[1]; self <= last; self++) {
-        if (self != last) take_tables(plan, self, items_in(passes));
+        if (self != last) take_tables(plan, self, passes_items(passes));
         split_level(plan, task, self - 1, self);
         pass_level(plan, passes, &shape, self - 1, self);
     }
     plan->workspace->used = before_upper_tables;
-    finish_level(plan, passes, &shape, last, oversized, spare);
-
-    plan->workspace->used = before_tables;
-    radix_sort_from_spare(plan, passes, oversized, max_oversized, scratch, spare);
+    finish_level(plan, passes, &shape, last);
 }

@@ -4,10 +4,11 @@
 // No block needs to know where a bucket will lie, so there is no counting read and no look-back. Runs are
 // gathered in tile order, so a pass is stable if each tile is.
 #include "gpu/device/keys.cuh"
+#include "gpu/device/standby.cuh"
 #include "gpu/sort/gather/digit_runs.cuh"
+#include "gpu/sort/gather/tile_list.cuh"
 #include "gpu/sort/partition/classifier.cuh"
 #include "gpu/sort/partition/level.cuh"
-#include "gpu/sort/partition/tile_list.cuh"
 #include "gpu/sort/passes/digit_sort.cuh"
 #include "gpu/sort/passes/staged_values.cuh"
 #include "gpu/sort/survey/half_width.cuh"
@@ -293,7 +294,7 @@ DEVICE bucket_tile tile_of_rows(const partition_params &params, uint32_t index) 
 
 template <class Bits, int N, bool Carries>
 DEVICE void partition(const partition_params &params) {
-    wait_for_previous_kernel();
+    if (stands_by(params.standby)) return;
     const auto fetch = [&](bucket_tile *shared, uint32_t index) {
         if (!params.rows.tiles) return fetch_struct(shared, &params.level.tiles[index]);
         if (opaque(threadIdx.x) == 0) *shared = tile_of_rows(params, index);
@@ -313,10 +314,10 @@ DEVICE void partition(const partition_params &params) {
 KERNEL(partition_keys_32, partition_params, 512, 2) {
     partition<uint32_t, KEYS_ONLY_PER_THREAD, false>(params);
 }
-KERNEL(partition_keys_64, partition_params, WIDE_PASS_THREADS, 2) {
+KERNEL(partition_keys_64, partition_params, PASS_64_THREADS, 2) {
     partition<uint64_t, ITEMS_PER_THREAD, false>(params);
 }
 KERNEL(partition_items_32, partition_params, 512, 2) { partition<uint32_t, ITEMS_PER_THREAD, true>(params); }
-KERNEL(partition_items_64, partition_params, WIDE_PASS_THREADS, 2) {
+KERNEL(partition_items_64, partition_params, PASS_64_THREADS, 2) {
     partition<uint64_t, ITEMS_PER_THREAD, true>(params);
 }

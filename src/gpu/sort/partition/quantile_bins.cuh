@@ -13,30 +13,9 @@ struct QuantileBins {
     // The pivots again, level by level from 1 on, so that the first steps of a search meet no bank twice.
     DEVICE uint32_t *tree() const { return room + 2 * count; }
 
-    // A network with one word a thread. Steps across warps use the two halves of the room in turns.
-    DEVICE uint32_t sort_across_threads(uint32_t word) const {
-        const uint32_t own = threadIdx.x;
-        uint32_t half = 0;
-        KEEP_ROLLED for (uint32_t width = 2; width <= count; width *= 2) {
-            const uint32_t sides = own & width ? ~own : own;  // a bit a gap: whether to keep the greater word
-            const auto meet = [&](uint32_t other, uint32_t gap) {
-                word = sides & gap ? greater(word, other) : lesser(word, other);
-            };
-            KEEP_ROLLED for (uint32_t gap = width / 2; gap >= WARP_THREADS; gap /= 2) {
-                half = count - half;
-                if (own < count) room[half + own] = word;
-                __syncthreads();
-                if (own < count) meet(room[half + (own ^ gap)], gap);
-            }
-            UNROLL for (uint32_t gap = WARP_THREADS / 2; gap; gap /= 2)
-                meet(shuffle_xor(word, gap & (width - 1)), gap);
-        }
-        return word;
-    }
-
     // Any words will do. Passes barriers.
     DEVICE void choose_pivots(uint32_t word) const {
-        const uint32_t own = threadIdx.x, pivot = sort_across_threads(word);
+        const uint32_t own = threadIdx.x, pivot = sort_across_threads(word, count, room);
         __syncthreads();
         if (own == 0) {
             pivots()[0] = 0;

@@ -5,6 +5,7 @@
 // sizes and never the answer.
 #include "gpu/device/random.cuh"
 #include "gpu/device/spans.cuh"
+#include "gpu/device/standby.cuh"
 #include "gpu/sort/partition/band.cuh"
 #include "gpu/sort/partition/level.cuh"
 #include "gpu/sort/partition/sample_sort.cuh"
@@ -30,7 +31,7 @@ DEVICE Candidate bucket_at(const split_params &params, uint32_t bucket) {
     return {owner.row,
             owner.start + start,
             parent.starts[bucket + 1] - start,
-            runs_of(owner, digit, digit + 1),
+            runs_of(as_passed(owner), digit, digit + 1),
             bucket,
             is_constant(parent, owner, digit, params.order) ? TILE_COPY : TILE_SORT};
 }
@@ -228,7 +229,7 @@ struct Split {
 
 template <class Bits>
 DEVICE void split(const split_params &params) {
-    wait_for_previous_kernel();
+    if (stands_by(params.standby)) return;
     if (params.survey && !(params.survey->flags & SURVEY_UNSORTED)) return;
     // Each has over a hundred items, so 32 bits count more of them than a device can hold.
     for (uint32_t index = blockIdx.x;; index += gridDim.x) {

@@ -5,7 +5,7 @@
 #include "gpu/sort/survey/survey.h"
 
 // Bytes for the fixed counters of all methods that one sort can use. passes_take_zeroed() checks it.
-enum { COUNTERS_SIZE = 392 };
+enum { COUNTERS_SIZE = 448 };
 
 pass_context passes_begin(gpu_plan *plan, const sort_task *task, size_t more_zeroed) {
     pass_context passes = {
@@ -31,11 +31,37 @@ void *passes_take_zeroed(pass_context *passes, size_t size) {
     return passes->zeroed + start;
 }
 
+// Blocks that find nothing to do still take time to start. Ragged segments may fill little of the array, and
+// another method may have taken all the work.
+static uint64_t waves(const gpu_plan *plan, const pass_context *passes) {
+    return passes->roots.spans ? 1 : passes->declined ? plan->tuning->standby_waves : plan->tuning->waves;
+}
+
+void passes_launch(gpu_plan *plan, const pass_context *passes, kernel_id kernel, block_shape block,
+                   uint64_t tiles, const void *params) {
+    plan_launch_waves(plan, kernel, block, tiles, waves(plan, passes), params);
+}
+
+// A grid that runs all at once has no last blocks.
+uint32_t passes_tail_blocks(const gpu_plan *plan, const pass_context *passes) {
+    return waves(plan, passes) == 1
+               ? 0
+               : (uint32_t)plan->tuning->tail_blocks * plan->queue->limits.multiprocessors;
+}
+
+// A method that has taken the rows declines them only if they are wanted, so a survey on standby need not
+// ask.
+survey_result *passes_survey_result(const gpu_plan *plan, pass_context *passes, bool is_standby) {
+    sort_task task = *passes->task;
+    if (is_standby) task.wanted = NULL;
+    if (!passes->survey && !passes->roots.spans && survey_suits(plan, &task))
+        passes->survey = passes_take_zeroed(passes, sizeof(survey_result));
+    return passes->survey;
+}
+
 void passes_survey(gpu_plan *plan, pass_context *passes, bool may_halve) {
-    if (passes->roots.spans || !survey_suits(plan, passes->task)) return;
-    survey_result *const result = passes_take_zeroed(passes, sizeof *result);
-    survey_rows(plan, passes->task, may_halve, result);
-    passes->survey = result;
+    if (passes_survey_result(plan, passes, passes->declined))
+        survey_rows(plan, passes->task, may_halve, passes->declined, passes->survey);
 }
 
 item_columns passes_take_spare(gpu_plan *plan, const pass_context *passes) {

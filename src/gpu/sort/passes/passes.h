@@ -13,18 +13,38 @@ typedef struct pass_context {
     item_columns source, target;  // their values are what is carried
     char *zeroed;                 // the counters of all methods lie together, so that one fill resets a sort
     size_t zeroed_size, zeroed_used;
-    const survey_result *survey;  // NULL until passes_survey enqueues one
+    survey_result *survey;  // NULL unless there is one
 
     // The segments to sort: those of the list, at most `max_roots`. Without a list, the task's rows.
     span_list roots;
     uint64_t max_roots;
+    // If not NULL, an earlier method has sorted the rows, unless it has set this word in device memory.
+    const uint32_t *declined;
+
+    // The buffers of partition levels. The last level writes `scratch`. Its finish gathers the buckets that
+    // are too large for a block into `spare`, and lists them as `oversized`.
+    item_columns scratch, spare;
+    span_list oversized;
 } pass_context;
 
 // `more_zeroed` is the size of the counters whose number depends on the task.
 pass_context passes_begin(gpu_plan *plan, const sort_task *task, size_t more_zeroed);
 
+static inline uint64_t passes_items(const pass_context *passes) {
+    return passes->task->rows * passes->task->length;
+}
+
+// Launches a kernel that walks a list of at most `tiles` tiles with for_tiles(), and gives its `tail_blocks`.
+void passes_launch(gpu_plan *plan, const pass_context *passes, kernel_id kernel, block_shape block,
+                   uint64_t tiles, const void *params);
+uint32_t passes_tail_blocks(const gpu_plan *plan, const pass_context *passes);
+
 // Room for a method's counters, which start at zero.
 void *passes_take_zeroed(pass_context *passes, size_t size);
+
+// Where the survey's result will lie, for a method before it that can add flags; NULL if there will be no
+// survey.
+survey_result *passes_survey_result(const gpu_plan *plan, pass_context *passes, bool is_standby);
 
 // Enqueues a survey if the rows are long enough to repay it. survey.h explains `may_halve`.
 void passes_survey(gpu_plan *plan, pass_context *passes, bool may_halve);

@@ -105,15 +105,14 @@ void radix_sort(gpu_plan *plan, pass_context *passes) {
     launch_radix(plan, passes, &params, passes->max_roots);
 }
 
-void radix_sort_from_spare(gpu_plan *plan, pass_context *passes, span_list list, uint64_t max_spans,
-                           item_columns scratch, item_columns spare) {
+void radix_sort_oversized(gpu_plan *plan, pass_context *passes, uint64_t max_spans) {
     radix_params params = {
-        .source = spare,
-        .scratch = scratch,
-        .spare = spare,
+        .source = passes->spare,
+        .scratch = passes->scratch,
+        .spare = passes->spare,
         .in_place = true,
-        .source_final = spare.values.width == passes->target.values.width,
-        .list = list,
+        .source_final = passes->spare.values.width == passes->target.values.width,
+        .list = passes->oversized,
     };
     launch_radix(plan, passes, &params, max_spans);
 }

@@ -400,6 +400,6 @@ KERNEL(radix_keys_32, radix_params, 512, 2) {
 KERNEL(radix_items_8, radix_params, 512, 2) { RadixSort<uint8_t, ITEMS_PER_THREAD, true>{params}.run(); }
 KERNEL(radix_items_16, radix_params, 512, 2) { RadixSort<uint16_t, ITEMS_PER_THREAD, true>{params}.run(); }
 KERNEL(radix_items_32, radix_params, 512, 2) { RadixSort<uint32_t, ITEMS_PER_THREAD, true>{params}.run(); }
-KERNEL(radix_items_64, radix_params, WIDE_PASS_THREADS, 2) {
+KERNEL(radix_items_64, radix_params, PASS_64_THREADS, 2) {
     RadixSort<uint64_t, ITEMS_PER_THREAD, true>{params}.run();
 }

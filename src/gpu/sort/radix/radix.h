@@ -12,8 +12,7 @@ size_t radix_flags_size(const gpu_plan *plan, const sort_task *task);
 // Sorts the context's segments.
 void radix_sort(gpu_plan *plan, pass_context *passes);
 
-// Sorts at most `max_spans` listed segments whose items lie in `spare`.
-void radix_sort_from_spare(gpu_plan *plan, pass_context *passes, span_list list, uint64_t max_spans,
-                           item_columns scratch, item_columns spare);
+// Sorts the context's oversized buckets, of which there are at most `max_spans`.
+void radix_sort_oversized(gpu_plan *plan, pass_context *passes, uint64_t max_spans);
 
 #endif

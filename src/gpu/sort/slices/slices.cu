@@ -194,7 +194,8 @@ struct Slicer {
         __syncthreads();
         const uint32_t start = scan_storage()[0], length = scan_storage()[1] - start;
         __syncthreads();
-        const run_source runs = {0, 0, 2 * tiles(), tiles(), params.sorted.segment_length, 0};
+        const run_source runs = {
+            0, 0, 2 * tiles(), tiles(), static_cast<uint16_t>(params.sorted.segment_length), 0, 0};
         return {runs, row, start, 0, length, {length}, TILE_SORT};
     }
 };
@@ -237,4 +238,4 @@ DEVICE void sort_slices(const slice_params &params) {
 }
 
 KERNEL(slices_32, slice_params, 1024, 1) { sort_slices<uint32_t>(params); }
-KERNEL(slices_64, slice_params, WIDE_TILE_THREADS, 1) { sort_slices<uint64_t>(params); }
+KERNEL(slices_64, slice_params, TILE_64_THREADS, 1) { sort_slices<uint64_t>(params); }

@@ -7,7 +7,8 @@ bool survey_suits(const gpu_plan *plan, const sort_task *task) {
     return task->rows * task->length >= plan->tuning->survey_min || task->wanted;
 }
 
-void survey_rows(gpu_plan *plan, const sort_task *task, bool may_halve, survey_result *result) {
+void survey_rows(gpu_plan *plan, const sort_task *task, bool may_halve, const uint32_t *standby,
+                 survey_result *result) {
     const survey_params params = {
         .order = task->order,
         .copy = {task->source, task->target, task->indices},
@@ -15,6 +16,7 @@ void survey_rows(gpu_plan *plan, const sort_task *task, bool may_halve, survey_r
         .length = task->length,
         .refuted = may_halve ? 0 : SURVEY_WIDE_RANGE | SURVEY_LOW_BITS,
         .wanted = task->wanted,
+        .standby = standby,
         .result = result,
     };
     const uint64_t tiles = task->rows * divide_up(task->length, (uint64_t)SURVEY_THREADS * ITEMS_PER_THREAD);

@@ -3,6 +3,7 @@
 // the items to the outputs, which then hold the answer or are overwritten.
 #include "gpu/device/copy.cuh"
 #include "gpu/device/keys.cuh"
+#include "gpu/device/standby.cuh"
 #include "gpu/device/warp.cuh"
 #include "gpu/sort/survey/half_width.cuh"
 
@@ -43,8 +44,12 @@ DEVICE uint32_t refuted_by(const survey_params &params, uint64_t row, uint64_t s
 
 template <class Bits>
 DEVICE void survey(const survey_params &params) {
-    wait_for_previous_kernel();
+    if (stands_by(params.standby)) return;
     if (!is_wanted(params.wanted)) return;  // nothing is refuted, so the later kernels return too
+    // An earlier method's sample may have refuted everything already.
+    const bool is_refuted =
+        params.standby && threadIdx.x == 0 && load_relaxed(&params.result->flags) == SURVEY_NO_SHORTCUT;
+    if (params.standby && uniform(static_cast<uint32_t>(__syncthreads_or(is_refuted)))) return;
     uint32_t *const flags_of_warp = shared_at<uint32_t>(0);
     const uint32_t tile_length = blockDim.x * N;
     const uint64_t row_tiles = divide_up<uint64_t>(params.length, tile_length);

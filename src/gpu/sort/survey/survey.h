@@ -8,6 +8,7 @@
 bool survey_suits(const gpu_plan *plan, const sort_task *task);
 
 // `result` starts zeroed. `may_halve` says that the passes can carry keys in half their width.
-void survey_rows(gpu_plan *plan, const sort_task *task, bool may_halve, survey_result *result);
+void survey_rows(gpu_plan *plan, const sort_task *task, bool may_halve, const uint32_t *standby,
+                 survey_result *result);
 
 #endif

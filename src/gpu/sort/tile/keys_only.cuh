@@ -25,8 +25,9 @@ DEVICE void stage_unsorted(const Packed &words, const CountingSort &counting) {
 
 // Counts again with several bins for each repeated key, so that its atomics seldom meet, and places the
 // words. Returns the fullest bin's count.
-DEVICE uint32_t place_around_repeats(const Packed &words, const CountingSort &counting,
-                                     const BitSpread<uint32_t> &bin_of, const OverfullBins &overfull) {
+template <class Spread>
+DEVICE uint32_t place_around_repeats(const Packed &words, const CountingSort &counting, const Spread &bin_of,
+                                     const OverfullBins &overfull) {
     const RepeatBins with_repeats{over_block(overfull.own_repeats, counting.scan_storage)};
     const auto own_bin = [&](uint32_t word) { return with_repeats(word, bin_of(word)); };
     counting.clear();
@@ -38,7 +39,7 @@ DEVICE uint32_t place_around_repeats(const Packed &words, const CountingSort &co
 
 // Leaves the striped words sorted in the tile, after a barrier. HeavyKey adds shortcuts for a key that fills
 // much of the tile. A partition gives such a key a bucket of its own, so its finish does without them.
-template <bool HeavyKey>
+template <bool HeavyKey, class Spread = BitSpread<uint32_t>>
 DEVICE void sort_words(const Packed &words, const CountingSort &counting) {
     // Find the range.
     Bounds<uint32_t> bounds;
@@ -48,9 +49,10 @@ DEVICE void sort_words(const Packed &words, const CountingSort &counting) {
     if (HeavyKey && bounds.low == bounds.high) return stage_unsorted(words, counting);
 
     // Count the words into bins, and see what any overfull bins hold.
-    const BitSpread<uint32_t> bin_of(bounds.low, bounds.high, CountingSort::bin_count());
+    const Spread bin_of(bounds.low, bounds.high, CountingSort::bin_count());
     uint32_t fullest = counting.count(words, bin_of);
-    const bool one_key_a_bin = bounds.high - bounds.low < CountingSort::bin_count() / 16 * 15;
+    const bool one_key_a_bin = std::is_same_v<Spread, BitSpread<uint32_t>> &&
+                               bounds.high - bounds.low < CountingSort::bin_count() / 16 * 15;
     OverfullBins overfull;
     if (!one_key_a_bin && fullest > OVERFULL) {
         const uint32_t word = sampled_item(words);

@@ -42,18 +42,6 @@ struct SharedRadix {
         if (lane_id() == 0) atomicAdd(counters + common * stride(), commons << half);
     }
 
-    static DEVICE uint32_t sum_of_halves(uint32_t pair) { return (pair & 0xffff) + (pair >> 16); }
-
-    static DEVICE uint4 starts_of_pairs(uint4 counts, uint32_t first) {
-        const auto next = [&](uint32_t pair) {
-            const uint32_t starts = first * 0x10001 + (pair << 16);
-            first += sum_of_halves(pair);
-            return starts;
-        };
-        const uint32_t x = next(counts.x), y = next(counts.y), z = next(counts.z);
-        return make_uint4(x, y, z, next(counts.w));
-    }
-
     DEVICE void scan() const {
         const uint4 low = space.own_bins(0), high = space.own_bins(1);
         const BlockSum scanned =

@@ -76,10 +76,14 @@ struct ValueSpread {
     }
 
     // Within two octaves the bits are about as even.
-    static DEVICE bool suits(const key_order &order, Bits low, Bits high) {
-        if (!fits(order) || high - low < 2 * octave) return false;
+    static DEVICE bool suits_floats(Bits low, Bits high) {
+        if (high - low < 2 * octave) return false;
         const Real width = width_of(low, high);
         return width > LEAST_WIDTH && width < GREATEST_WIDTH;
+    }
+
+    static DEVICE bool suits(const key_order &order, Bits low, Bits high) {
+        return fits(order) && suits_floats(low, high);
     }
 
     DEVICE ValueSpread(Bits low, Bits high, uint32_t count)

@@ -55,4 +55,4 @@ DEVICE void sort_rows(const rows_params &params) {
 KERNEL(short_rows_32, rows_params, 128, 6) { sort_short_rows<uint32_t>(params); }
 KERNEL(short_rows_64, rows_params, 128, 5) { sort_short_rows<uint64_t>(params); }
 KERNEL(rows_32, rows_params, 1024, 1) { sort_rows<uint32_t>(params); }
-KERNEL(rows_64, rows_params, WIDE_TILE_THREADS, 1) { sort_rows<uint64_t>(params); }
+KERNEL(rows_64, rows_params, TILE_64_THREADS, 1) { sort_rows<uint64_t>(params); }

@@ -8,7 +8,7 @@
 #define KEEP_ROLLED
 
 // The architecture with the largest register budgets that every tuning row must be able to launch.
-constexpr int ARCHITECTURE = 80, WIDE_PASS_THREADS = 448, WIDE_TILE_THREADS = 1024;
+constexpr int ARCHITECTURE = 80, PASS_64_THREADS = 448, TILE_64_THREADS = 1024, WIDE_32_THREADS = 1024;
 
 // The register budget is kept, so that a launch with too many threads for it fails here too.
 #define KERNEL(name, params_type, threads, blocks)                                                \
@@ -18,6 +18,7 @@ constexpr int ARCHITECTURE = 80, WIDE_PASS_THREADS = 448, WIDE_TILE_THREADS = 10
 DEVICE char *shared_memory() { return emulator::shared_base; }
 DEVICE void wait_for_previous_kernel() { emulator::note_wait_for_previous_kernel(); }
 DEVICE void fail_assertion(const char *message, CALL_SITE) { emulator::fault(message, site); }
+DEVICE void skip_previous_kernel(bool) { emulator::note_wait_for_previous_kernel(); }
 DEVICE uint32_t entropy() { return emulator::seeded_entropy(); }
 DEVICE uint32_t opaque(uint32_t value) { return value; }
 DEVICE uint64_t opaque(uint64_t value) { return value; }
@@ -76,6 +77,14 @@ DEVICE void copy_to_shared(Word *target, const Word *source, CALL_SITE) {
 }
 
 DEVICE void wait_for_copies() { emulator::finish_copies(); }
+
+constexpr bool HAS_BULK_STORES = true;
+DEVICE void fence_for_bulk_stores() {}
+DEVICE void start_bulk_store(char *target, const char *source, uint32_t size, CALL_SITE) {
+    emulator::start_store(target, source, size, site);
+}
+DEVICE void wait_for_bulk_stores() { emulator::finish_stores(); }
+
 // Reads both ends, so that a sanitizer sees a range outside the array.
 DEVICE void prefetch_to_l2(const char *first, uint32_t size) {
     const volatile char *const bytes = first;

@@ -1,9 +1,10 @@
 // Finishes buckets of 32-bit keys that carry nothing, in fewer registers than finish.cu. A bucket of
 // floats whose ties show is left to that kernel.
 #include "gpu/device/keys.cuh"
+#include "gpu/device/standby.cuh"
+#include "gpu/sort/finish/list.cuh"
 #include "gpu/sort/gather/digit_runs.cuh"
-#include "gpu/sort/partition/level.cuh"
-#include "gpu/sort/partition/tile_list.cuh"
+#include "gpu/sort/gather/tile_list.cuh"
 #include "gpu/sort/survey/half_width.cuh"
 #include "gpu/sort/tile/keys_only.cuh"
 
@@ -35,50 +36,52 @@ DEVICE void store_bucket(const finish_params &params, const bucket_tile &tile, K
     });
 }
 
-DEVICE void list_for_packed_sort(const finish_params &params, bucket_tile tile) {
-    tile.bucket_length = tile.length;
-    tile.kind = TILE_SORT;
-    write_listed(&params.list.tiles[atomicAdd(&params.list.counts[0], 1u)], tile);
-}
-
-// Reverses the order of negative floats, so that all ascend as signed integers. It is its own inverse.
-DEVICE uint32_t mirror_negative(uint32_t bits) { return bits >> 31 ? bits ^ ~0u >> 1 : bits; }
-
 template <class LookAhead>
 DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile, RunBounds own_run,
                           LookAhead look_ahead) {
     Packed keys;
     load_bucket(keys, params, tile, own_run);
     wait_for_copies();
-    if (uniform(tile.kind) == TILE_COPY) {
+    // The radix passes take keys that carry nothing from their place in the output.
+    if (uniform(tile.kind) == TILE_COPY || uniform(tile.kind) == TILE_OVERSIZED) {
         __syncthreads();
         look_ahead();
         return store_bucket(params, tile, [&](int item) { return keys[item]; });
     }
 
-    if (uniform(tile.kind) == TILE_MAY_SHOW_TIES) {
-        if (__syncthreads_or(OrderedBits<uint32_t>{params.tile.order}.shows_ties(keys))) {
-            if (opaque(threadIdx.x) == 0) list_for_packed_sort(params, tile);
-            return look_ahead();
-        }
-        UNROLL for (uint32_t &key : keys) key = mirror_negative(key);
+    const PackedTile sorted{shared_at<uint32_t>(params.tile.shared.packed)};
+    const CountingSort counting{sorted, shared_at<uint32_t>(params.tile.shared.bins),
+                                shared_at<uint32_t>(params.tile.shared.scan_storage), tile.length};
+    if (uniform(tile.kind) != TILE_MAY_SHOW_TIES) {
+        UNROLL for (uint32_t &key : keys) key ^= tile.flip;
+        sort_words<false>(keys, counting);
+        look_ahead();
+        return store_bucket(
+            params, tile, [own = sorted.striped(), flip = tile.flip](int item) { return own[item] ^ flip; });
     }
 
-    const PackedTile sorted{shared_at<uint32_t>(params.tile.shared.packed)};
-    UNROLL for (uint32_t &key : keys) key ^= tile.flip;
-    sort_words<false>(keys, {sorted, shared_at<uint32_t>(params.tile.shared.bins),
-                             shared_at<uint32_t>(params.tile.shared.scan_storage), tile.length});
+    // The bits of floats around zero are far from even, so these are spread by value. That takes a moderate
+    // range.
+    using Values = ValueSpread<uint32_t>;
+    uint32_t largest = 0;
+    UNROLL for (const uint32_t key : keys) largest = greater(largest, key & ~Values::sign);
+    const bool is_unfit = OrderedBits<uint32_t>{params.tile.order}.shows_ties(keys) ||
+                          largest >= __float_as_uint(Values::GREATEST_WIDTH);
+    const bool has_width = __syncthreads_or(largest > __float_as_uint(Values::LEAST_WIDTH));
+    if (__syncthreads_or(is_unfit) || !has_width) {
+        if (opaque(threadIdx.x) == 0) list_again(params.list, tile);
+        return look_ahead();
+    }
+    UNROLL for (uint32_t &key : keys) key = mirror_negative(key) ^ tile.flip;
+    sort_words<false, Values>(keys, counting);
     look_ahead();
-    const auto own = sorted.striped();
-    const uint32_t flip = tile.flip;
-    if (uniform(tile.kind) == TILE_MAY_SHOW_TIES)
-        return store_bucket(params, tile, [&](int item) { return mirror_negative(own[item] ^ flip); });
-    store_bucket(params, tile, [&](int item) { return own[item] ^ flip; });
+    store_bucket(params, tile, [own = sorted.striped(), flip = tile.flip](int item) {
+        return mirror_negative(own[item] ^ flip);
+    });
 }
 
-// The shared memory of sm_120 holds only two such blocks.
-KERNEL(finish_keys, finish_params, 512, ARCHITECTURE >= 120 ? 2 : 3) {
-    wait_for_previous_kernel();
+KERNEL(finish_keys, finish_params, 512, ARCHITECTURE >= 100 ? 2 : 3) {
+    if (stands_by(params.standby)) return;
     for_tiles(
         params.list.counts[1], params.tail_blocks, params.runs, params.survey,
         *shared_at<tile_cursor>(params.tile.shared.cursor),

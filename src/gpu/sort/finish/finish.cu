@@ -1,7 +1,8 @@
 // Gathers each bucket of the last partition level from its runs, sorts it on chip and writes it to its place.
+#include "gpu/device/standby.cuh"
+#include "gpu/sort/finish/params.h"
 #include "gpu/sort/gather/gathered_tile.cuh"
-#include "gpu/sort/partition/params.h"
-#include "gpu/sort/partition/tile_list.cuh"
+#include "gpu/sort/gather/tile_list.cuh"
 
 // A tile of an oversized bucket is only gathered, into the buffer from which radix passes will sort it.
 template <class Bits>
@@ -15,7 +16,7 @@ struct FinishTile : GatheredTile<Bits> {
 
 template <class Bits>
 DEVICE void finish_buckets(const finish_params &params) {
-    wait_for_previous_kernel();
+    if (stands_by(params.standby)) return;
     for_tiles(
         params.list.counts[0], params.tail_blocks, params.runs, params.survey,
         *shared_at<tile_cursor>(params.tile.shared.cursor),
@@ -28,4 +29,4 @@ DEVICE void finish_buckets(const finish_params &params) {
 }
 
 KERNEL(finish_32, finish_params, 1024, 1) { finish_buckets<uint32_t>(params); }
-KERNEL(finish_64, finish_params, WIDE_TILE_THREADS, 1) { finish_buckets<uint64_t>(params); }
+KERNEL(finish_64, finish_params, TILE_64_THREADS, 1) { finish_buckets<uint64_t>(params); }

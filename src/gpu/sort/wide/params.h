@@ -1,0 +1,102 @@
+// The wide level's parameters and tables. gpu/device/types.h has the conventions.
+#ifndef LANESORT_GPU_SORT_WIDE_PARAMS_H
+#define LANESORT_GPU_SORT_WIDE_PARAMS_H
+
+#include "gpu/sort/finish/params.h"
+#include "gpu/sort/passes/params.h"
+
+enum {
+    WIDE_GROUP_BITS = 3,  // of the run table: a thread scans 8 digits, and writes their entries as one vector
+    WIDE_GROUP = 1 << WIDE_GROUP_BITS,
+    WIDE_TILE_SIZE = 128,  // bytes of keys that a thread of the pass holds
+    FIT_PER_THREAD = 16,   // keys whose loads are in flight at once
+    FIT_CELLS_PER_THREAD = 4,
+    NEIGHBOUR_DISTANCE = 8,  // from each of its samples to a key that it is compared with
+    CELL_SHIFT = 20,         // a key's cell is its place >> this
+    MAX_CELLS = 1 << (32 - CELL_SHIFT),
+};
+
+// Gives every key a place in [0, 2^32) that never decreases in the order of the sort. Places are even in the
+// keys near `centre`, and in the logarithm of the distance from it further out. See key_map.cuh.
+typedef struct key_map {
+    uint64_t centre;    // an integer's ordered bits, or a float's bits
+    uint64_t scale;     // the bits of a double for 64-bit floats, and else of a float
+    float least, most;  // limits of the scaled distance
+    uint32_t middle, factor;
+} key_map;
+
+// It starts zeroed.
+typedef struct wide_state {
+    uint32_t declined;  // if set, the level sorts nothing
+    counter64 judged;   // blocks that have listed their buckets << JUDGED_SHIFT | items in oversized ones
+} wide_state;
+
+enum { JUDGED_SHIFT = 40 };
+
+typedef struct wide_level {
+    key_order order;
+    column input;
+    const uint32_t *wanted;
+    uint32_t rows, length, tiles, tile_length, digits, cell_count;
+    wide_state *state;
+    // For each row:
+    key_map *maps;
+    uint32_t *cells;   // `cell_count` entries; see CellDigits
+    uint32_t *starts;  // where each bucket starts, and the last one ends. The pass sums these
+    uint16_t *runs;
+} wide_level;
+
+// The groups of a tile's entries in the run table. One more digit ends the last run.
+SHARED_FUNCTION uint32_t wide_groups(uint32_t digits) { return digits / WIDE_GROUP + 1; }
+
+// A cell's entry holds its first digit above its number of digits, both in units of as small a share of a
+// digit as fits.
+enum { CELL_WIDTH_BITS = 14 };
+
+enum { ROUGH = 1 << 20 };
+
+typedef struct wide_fit_params {
+    wide_level level;
+    uint32_t parts, rounds;  // the blocks of a row, and how often each counts FIT_PER_THREAD keys a thread
+    survey_result *survey;   // that the partition levels will make, or NULL
+    uint32_t
+        *sums;  // with several parts, for each row: the cells' counts, then the parts that are done. Zeroed
+    uint32_t sample_share;  // of the row, from which each thread draws its sample
+    uint32_t stripe_share;  // the same for each stripe that is counted, as a fraction of 2^32
+    uint32_t units;
+
+    // The level declines if the sample has more neighbours that are alike, more repeats, or so many copies of
+    // one key.
+    uint32_t most_alike, most_repeats, heavy_copies;
+    uint32_t fewest_groups;  // or if 64-bit keys are two fields, and the upper has fewer values than this
+    uint32_t blockful;       // or if a cell at either end counts more keys than this
+    float per_square;        // or if the counts' squared bends, times this, sum to ROUGH
+    struct {
+        uint32_t counts, samples, owners, map, scan_storage;
+    } shared;
+} wide_fit_params;
+
+// A tile of the pass. Beyond the last one, it has no items.
+typedef struct wide_tile {
+    uint32_t index, row, number, length;  // `index` counts through all rows, and `number` within the row
+    bool enters_row;                      // the block's tile before lay in another
+} wide_tile;
+
+typedef struct wide_pass_params {
+    wide_level level;
+    column payload;
+    item_columns target;  // values without a payload are indices
+    struct {
+        uint32_t items, origins;  // the origins may lie over the items
+        uint32_t counters, cells, map, tiles, scan_storage;
+    } shared;
+} wide_pass_params;
+
+typedef struct wide_bundle_params {
+    wide_level level;
+    bundle_params bundle;
+    uint32_t ranges;          // of MAX_DIGITS buckets, in a row
+    uint64_t most_oversized;  // with more items in oversized buckets, the level declines
+} wide_bundle_params;
+
+#endif

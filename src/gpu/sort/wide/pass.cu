@@ -1,0 +1,350 @@
+// The wide level's pass. A block orders one tile by digit and writes it back in one piece, with a table of
+// where each digit's run starts.
+//
+// With thousands of digits there is no room for counters of each warp. So where equal digits must keep their
+// order, the warps draw their slots in turn. The atomics of one instruction run in lane order on every GPU
+// seen, but that is not promised, so the block checks it. If the check fails, the level declines: it has not
+// touched the input.
+#include "gpu/device/block.cuh"
+#include "gpu/device/search.cuh"
+#include "gpu/sort/gather/tile_list.cuh"
+#include "gpu/sort/wide/key_map.cuh"
+
+// A 16-bit number for each of a thread's items: first its digit, then its slot.
+template <int N>
+struct Halves {
+    uint32_t pairs[N / 2];
+
+    DEVICE uint32_t operator[](int item) const {
+        return item % 2 ? pairs[item / 2] >> 16 : pairs[item / 2] & 0xffff;
+    }
+};
+
+template <class Bits>
+struct WidePass {
+    static constexpr int N = WIDE_TILE_SIZE / sizeof(Bits);
+
+    const wide_pass_params &params;
+    const wide_level &level;
+    const wide_tile &tile, &upcoming;  // in shared memory, to leave the registers to the items
+
+    DEVICE uint32_t *counters() const { return shared_at<uint32_t>(params.shared.counters); }
+    DEVICE uint16_t *origins() const { return shared_at<uint16_t>(params.shared.origins); }
+    DEVICE uint32_t *scan_storage() const { return shared_at<uint32_t>(params.shared.scan_storage); }
+    DEVICE bool has_slots() const { return warp_has_slots<N>(tile.length); }
+
+    template <class Word>
+    DEVICE Word *tile_in(const column &array) const {
+        return segment_start<Word>(array, tile.row, tile.number * level.tile_length);
+    }
+
+    // The lower warps count in the low half of each counter, and the upper warps in the high half. So two
+    // warps can take their turn at once.
+    static DEVICE uint32_t lower_warps() { return (block_warps() + 1) / 2; }
+    static DEVICE bool is_upper() { return warp_id() >= lower_warps(); }
+
+    // Slots beyond the tile get 0.
+    template <class Word, int Count>
+    DEVICE void load(Word (&words)[Count], const column &array, int first) const {
+        const Word *const own = opaque(tile_in<const Word>(array) + striped_slot<N>(0));
+        if (warp_first_slot<N>() + N * WARP_THREADS <= tile.length) {
+            UNROLL for (int i = 0; i < Count; i++) words[i] = __ldcs(own + (first + i) * WARP_THREADS);
+            return;
+        }
+        const StripedPrefix<N> holds(tile.length);
+        UNROLL for (int i = 0; i < Count; i++) words[i] =
+            holds(first + i) ? own[(first + i) * WARP_THREADS] : Word{};
+    }
+
+    DEVICE WidePass next() const { return {params, level, upcoming, upcoming}; }
+
+    // Whether equal digits must keep their order. Passes a barrier.
+    DEVICE bool must_be_stable(const Bits (&keys)[N]) const {
+        const key_order &order = level.order;
+        return __syncthreads_or(params.target.values.base ||
+                                (order.kind == KEY_FLOAT && OrderedBits<Bits>{order}.shows_ties(keys)));
+    }
+
+    // A warp's slots beyond the tile take one more digit, so that no atomic needs a test.
+    DEVICE Halves<N> count_digits(const Bits (&keys)[N]) const {
+        Halves<N> digits{};
+        if (!has_slots()) return digits;
+        const CellDigits digit_at{shared_at<uint32_t>(params.shared.cells),
+                                  CellDigits::shift_for(level.digits)};
+        const uint32_t one = is_upper() ? 1u << 16 : 1;
+        const bool is_full = uniform(uint32_t{warp_first_slot<N>() + N * WARP_THREADS <= tile.length});
+        with_places<Bits>(*shared_at<key_map>(params.shared.map), level.order, [&](auto place_of) {
+            UNROLL for (int first = 0; first < N; first += ITEM_GROUP) {
+                uint32_t found[ITEM_GROUP];
+                UNROLL for (int i = 0; i < ITEM_GROUP; i++) found[i] =
+                    digit_at(place_of(opaque(keys[first + i])));
+                if (!is_full) {
+                    const StripedPrefix<N> holds(tile.length);
+                    UNROLL for (int i = 0; i < ITEM_GROUP; i++) found[i] =
+                        opaque(holds(first + i) ? found[i] : level.digits);
+                }
+                UNROLL for (const uint32_t digit : found) atomicAdd(&counters()[digit], one);
+                UNROLL for (int i = 0; i < ITEM_GROUP; i += 2) digits.pairs[(first + i) / 2] =
+                    opaque(found[i] + found[i + 1] * 0x10000);
+            }
+        });
+        return digits;
+    }
+
+    DEVICE bool has_group() const { return threadIdx.x * WIDE_GROUP <= level.digits; }
+
+    DEVICE void clear_counters() const {
+        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < (wide_groups(level.digits)) * 2;
+                         i += blockDim.x) reinterpret_cast<uint4 *>(counters())[i] = make_uint4(0, 0, 0, 0);
+    }
+
+    // Turns the counts into the first slots of both halves, and writes the tile's entries of the run table.
+    // Passes a barrier.
+    DEVICE void start_runs() const {
+        static_assert(WIDE_GROUP == 8, "a thread takes two vectors of counters");
+        uint4 *const own = reinterpret_cast<uint4 *>(counters()) + 2 * opaque(threadIdx.x);
+        const uint32_t counted = has_group() ? sum_of(own[0]) + sum_of(own[1]) : 0;
+        uint32_t start = block_sum((counted & 0xffff) + (counted >> 16), scan_storage()).before;
+        if (!has_group()) return;
+        const auto advance = [&](uint32_t &counter) {
+            const uint32_t counts = counter;
+            counter = start * 0x10001 + (counts << 16);
+            start += (counts & 0xffff) + (counts >> 16);
+        };
+        const size_t group = size_t{tile.row} * wide_groups(level.digits) + threadIdx.x;
+        uint2 *const entries =
+            opaque(reinterpret_cast<uint2 *>(level.runs) + 2 * (group * level.tiles + tile.number));
+        KEEP_ROLLED for (int i = 0; i < 2; i++) {
+            uint4 vector = own[i];
+            advance(vector.x), advance(vector.y), advance(vector.z), advance(vector.w);
+            own[i] = vector;
+            entries[i] =
+                make_uint2(__byte_perm(vector.x, vector.y, 0x5410), __byte_perm(vector.z, vector.w, 0x5410));
+        }
+    }
+
+    DEVICE void draw_slots(Halves<N> &digits) const {
+        constexpr int IN_FLIGHT = 8;
+        const uint32_t one = is_upper() ? 1u << 16 : 1, own_halves = is_upper() ? 0x7632 : 0x5410;
+        UNROLL for (int first = 0; first < N; first += IN_FLIGHT) {
+            uint32_t drawn[IN_FLIGHT];
+            UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
+                drawn[i] = atomicAdd(&counters()[digits[first + i]], one);
+                __syncwarp();
+            }
+            UNROLL for (int i = 0; i < IN_FLIGHT; i += 2) digits.pairs[(first + i) / 2] =
+                __byte_perm(drawn[i], drawn[i + 1], own_halves);
+        }
+    }
+
+    template <class Word, int Count>
+    DEVICE void scatter(const Word (&words)[Count], Halves<N> &slots, int first) const {
+        UNROLL for (int i = 0; i < Count; i++) {
+            if (i % 2 == 0) slots.pairs[(first + i) / 2] = opaque(slots.pairs[(first + i) / 2]);
+            shared_at<Word>(params.shared.items)[slots[first + i]] = words[i];
+        }
+        fence_for_bulk_stores();
+    }
+
+    // Replaces the digits by slots, and stages the keys there. In turns, a warp stages its keys while the
+    // next one draws. Each warp then loads in place of its keys the payload, if that has their width, or
+    // without a payload the next tile's keys. Ends with a barrier.
+    DEVICE void stage_keys(Halves<N> &digits, Bits (&keys)[N], bool in_turns) const {
+        const uint32_t own_turn = !in_turns ? 0 : is_upper() ? warp_id() - lower_warps() : warp_id();
+        const uint32_t draws = uniform(own_turn), stages = draws + in_turns,
+                       turns = in_turns ? lower_warps() + 1 : 1;
+        KEEP_ROLLED for (uint32_t turn = 0; turn < turns; turn++) {
+            if (turn == draws && has_slots()) draw_slots(digits);
+            if (turn == stages) {
+                if (has_slots()) scatter(keys, digits, 0);
+                const bool has_payload = params.payload.base;
+                const WidePass then{params, level, has_payload ? tile : upcoming, upcoming};
+                if (!has_payload || params.payload.width == sizeof(Bits))
+                    then.load(keys, has_payload ? params.payload : level.input, 0);
+            }
+            __syncthreads();
+        }
+    }
+
+    // Once all slots are drawn, a counter's high half is where its run ends.
+    DEVICE uint32_t run_end(uint32_t digit) const { return counters()[digit] >> 16; }
+
+    // A bucket starts as far into its row as its runs start into their tiles, in sum.
+    DEVICE void add_to_starts() const {
+        uint32_t *const starts = level.starts + size_t{tile.row} * (level.digits + 1) + 1;
+        KEEP_ROLLED for (uint32_t digit = threadIdx.x; digit < level.digits; digit += blockDim.x)
+            atomicAdd(&starts[digit], run_end(digit));
+    }
+
+    // Writes the staged column. It may be overwritten after wait_for_bulk_stores() and a barrier.
+    template <class Word>
+    DEVICE void store_staged(const column &array) const {
+        Word *const target = tile_in<Word>(array);
+        const Word *const staged = shared_at<Word>(params.shared.items);
+        const bool is_aligned = reinterpret_cast<uintptr_t>(target) % sizeof(uint4) == 0;
+        const uint32_t in_bulk =
+            HAS_BULK_STORES && is_aligned ? tile.length * uint32_t{sizeof(Word)} / 16 * 16 : 0;
+        if (in_bulk && threadIdx.x == 0)
+            start_bulk_store(reinterpret_cast<char *>(target), reinterpret_cast<const char *>(staged),
+                             in_bulk);
+        _Pragma("unroll 4") for (uint32_t slot = in_bulk / uint32_t{sizeof(Word)} + threadIdx.x;
+                                 slot < tile.length; slot += blockDim.x) target[slot] = staged[slot];
+    }
+
+    DEVICE void free_items() const {
+        wait_for_bulk_stores();
+        __syncthreads();
+    }
+
+    // Ends with a barrier.
+    DEVICE void stage_origins(const Halves<N> &slots) const {
+        if (params.shared.origins == params.shared.items) free_items();
+        if (has_slots()) {
+            const uint32_t first_slot = striped_slot<N>(0);
+            UNROLL for (int i = 0; i < N; i++) origins()[slots[i]] =
+                static_cast<uint16_t>(first_slot + i * WARP_THREADS);
+        }
+        __syncthreads();
+    }
+
+    // Items of one instruction come from less than a warp's width apart. A step back of that size is rare,
+    // and harmless where a run starts.
+    DEVICE bool steps_back_at(uint32_t slot) const {
+        if (!slot || slot >= tile.length ||
+            static_cast<uint32_t>(origins()[slot - 1] - origins()[slot] - 1) >= WARP_THREADS - 1)
+            return false;
+        return run_end(prefix_length(level.digits, [&](uint32_t digit) { return run_end(digit) < slot; })) !=
+               slot;
+    }
+
+    DEVICE void check_order() const {
+        KEEP_ROLLED for (uint32_t first = blocked_slot<8>(); first < tile.length; first += 8 * blockDim.x) {
+            const uint4 vector = *reinterpret_cast<const uint4 *>(origins() + first);
+            const uint32_t pairs[4] = {vector.x, vector.y, vector.z, vector.w};
+            uint32_t previous = origins()[first - (first != 0)], least = WARP_THREADS;
+            UNROLL for (const uint32_t pair : pairs) {
+                least =
+                    lesser(least, lesser(previous - (pair & 0xffff) - 1, (pair & 0xffff) - (pair >> 16) - 1));
+                previous = pair >> 16;
+            }
+            if (least >= WARP_THREADS - 1) continue;
+            KEEP_ROLLED for (uint32_t slot = first; slot < first + 8; slot++) {
+                if (steps_back_at(slot)) level.state->declined = 1;
+            }
+        }
+    }
+
+    DEVICE void store_indices() const {
+        uint32_t *const target = tile_in<uint32_t>(params.target.values);
+        const uint32_t first_index = tile.number * level.tile_length;
+        const uint32_t vectors = reinterpret_cast<uintptr_t>(target) % sizeof(uint4) ? 0 : tile.length / 4;
+        _Pragma("unroll 4") for (uint32_t i = threadIdx.x; i < vectors; i += blockDim.x) {
+            const uint2 pairs = reinterpret_cast<const uint2 *>(origins())[i];
+            reinterpret_cast<uint4 *>(target)[i] =
+                make_uint4(first_index + (pairs.x & 0xffff), first_index + (pairs.x >> 16),
+                           first_index + (pairs.y & 0xffff), first_index + (pairs.y >> 16));
+        }
+        _Pragma("unroll 4") for (uint32_t slot = 4 * vectors + threadIdx.x; slot < tile.length;
+                                 slot += blockDim.x) target[slot] = first_index + origins()[slot];
+    }
+
+    // A payload of another width than the keys follows them through the same shared memory.
+    template <class Value>
+    DEVICE void stage_payload(Halves<N> &slots) const {
+        constexpr int AT_ONCE = sizeof(Value) > sizeof(Bits) ? WIDE_TILE_SIZE / sizeof(Value) : N;
+        UNROLL for (int first = 0; first < N; first += AT_ONCE) {
+            Value values[AT_ONCE];
+            load(values, params.payload, first);
+            if (first == 0) free_items();
+            if (has_slots()) scatter(values, slots, first);
+        }
+    }
+
+    // `keys` holds the payload already if that has their width, and receives the next tile's keys.
+    DEVICE void move_payload(Halves<N> &slots, Bits (&keys)[N]) const {
+        if (params.payload.width == sizeof(Bits)) {
+            free_items();
+            if (has_slots()) scatter(keys, slots, 0);
+        } else {
+            with_word(params.payload.width, [&](auto word) {
+                if constexpr (sizeof word != sizeof(Bits)) stage_payload<decltype(word)>(slots);
+            });
+        }
+        next().load(keys, level.input, 0);
+        __syncthreads();
+        with_word(params.payload.width,
+                  [&](auto word) { store_staged<decltype(word)>(params.target.values); });
+    }
+
+    // Brings the row's map and cells to shared memory. A barrier must follow.
+    DEVICE void enter_row() const {
+        fetch_struct(shared_at<key_map>(params.shared.map), &level.maps[tile.row]);
+        const auto *const cells =
+            reinterpret_cast<const uint4 *>(level.cells + size_t{tile.row} * level.cell_count);
+        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < level.cell_count / 4; i += blockDim.x)
+            copy_to_shared(shared_at<uint4>(params.shared.cells) + i, cells + i);
+        wait_for_copies();
+    }
+
+    // Takes the tile's keys, and leaves the next tile's in their place. The tile before may still be on its
+    // way out of shared memory.
+    DEVICE void run(Bits (&keys)[N]) const {
+        clear_counters();
+        const bool is_stable = uniform(uint32_t{must_be_stable(keys)});
+        Halves<N> slots = count_digits(keys);
+        __syncthreads();
+        start_runs();
+        free_items();
+
+        const bool has_payload = params.payload.base;
+        stage_keys(slots, keys, is_stable);
+        store_staged<Bits>(params.target.keys);
+        add_to_starts();
+        if (!is_stable) return;
+
+        stage_origins(slots);
+        check_order();
+        if (has_payload) {
+            move_payload(slots, keys);
+        } else if (params.target.values.base) {
+            store_indices();
+        }
+    }
+};
+
+DEVICE wide_tile tile_at(const wide_level &level, uint32_t index, uint32_t row_before) {
+    const uint32_t row = index / level.tiles, number = index - row * level.tiles;
+    return {index, row, number,
+            row < level.rows ? lesser(level.tile_length, level.length - number * level.tile_length) : 0,
+            row != row_before};
+}
+
+template <class Bits>
+DEVICE void pass(const wide_pass_params &params) {
+    using Pass = WidePass<Bits>;
+    const wide_level &level = params.level;
+    wide_tile *const tiles = shared_at<wide_tile>(params.shared.tiles);
+    // The fit did not begin until the input was complete, so the first tile is loaded while the fit still
+    // runs.
+    const wide_tile first = tile_at(level, blockIdx.x, ~0u);
+    Bits keys[Pass::N];
+    Pass{params, level, first, first}.load(keys, level.input, 0);
+    if (threadIdx.x == 0) tiles[0] = first;
+    wait_for_previous_kernel();
+    const bool is_idle = !is_wanted(level.wanted) || level.state->declined;
+    Pass{params, level, first, first}.enter_row();
+    if (__syncthreads_or(is_idle)) return;
+
+    for (uint32_t turn = 0; uniform(tiles[turn].length); turn ^= 1) {
+        const Pass pass{params, level, tiles[turn], tiles[turn ^ 1]};
+        if (opaque(threadIdx.x) == 0)
+            tiles[turn ^ 1] = tile_at(level, pass.tile.index + gridDim.x, pass.tile.row);
+        pass.run(keys);
+        if (uniform(uint32_t{pass.upcoming.enters_row && pass.upcoming.length})) pass.next().enter_row();
+        __syncthreads();
+    }
+    wait_for_bulk_stores();
+}
+
+KERNEL(wide_pass_32, wide_pass_params, WIDE_32_THREADS, 1) { pass<uint32_t>(params); }
+KERNEL(wide_pass_64, wide_pass_params, 1024, 1) { pass<uint64_t>(params); }

@@ -1,0 +1,25 @@
+// The wide level: one pass with thousands of digits, after which the buckets fit a block. The items so cross
+// the chip twice, where the levels of partition/ would take three trips. Its digits come from a fitted
+// distribution instead of splitters, so it declines keys that are too clustered or tied, and leaves the input
+// untouched for those levels.
+#ifndef LANESORT_GPU_SORT_WIDE_WIDE_H
+#define LANESORT_GPU_SORT_WIDE_WIDE_H
+
+#include "gpu/sort/finish/finish.h"
+
+typedef struct wide_shape {
+    uint32_t digits;  // 0: the level does not suit
+    uint32_t digit_length, tile_length, cells;
+    finish_shape finish;
+} wide_shape;
+
+wide_shape wide_shape_for(const gpu_plan *plan, const pass_context *passes);
+
+// The zeroed bytes that it may take from the context.
+size_t wide_zeroed_size(const gpu_plan *plan, const sort_task *task);
+
+// Sorts the task's rows but for oversized buckets. It needs the context's buffers. Returns a word in device
+// memory that is set if it declines.
+const uint32_t *wide_sort(gpu_plan *plan, pass_context *passes, const wide_shape *shape);
+
+#endif
