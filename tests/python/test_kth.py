@@ -34,6 +34,20 @@ def test_every_key_type_and_order(kind):
             assert_places(kind, lanesort.kth(kind.put(keys), k, **order), keys, k, **order)
 
 
+@pytest.mark.parametrize(
+    "dtype", ["bool", "int8", "int16", "uint16", "float16", "int32", "uint64", "float64"]
+)
+def test_rows_long_enough_to_be_sieved(dtype):
+    """The length leaves a partial vector, and the places put the bracket at each end and between them."""
+    keys = oracle.draw(dtype, ((1 << 16) + 523,))
+    for descending in (False, True):
+        order = oracle.argsort(keys, -1, descending=descending)
+        for k in ([0], [30000, 30001], [len(keys) - 1], [5, len(keys) - 5]):
+            result = lanesort.kth(keys, k, descending=descending)
+            assert result.indices.tolist() == order[k].tolist()
+            assert_same(result.values, keys[order[k]])
+
+
 @given(data=st.data(), shape=shapes)
 def test_any_strides_and_axis(mutable_kind, data, shape):
     kind, axis = mutable_kind, data.draw(st.integers(-len(shape), len(shape) - 1))

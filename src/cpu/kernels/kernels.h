@@ -126,6 +126,14 @@ typedef struct cpu_kernels {
     // `pivot` to the front, and counts them.
     size_t (*split)(void *words, size_t count, size_t width, uint64_t pivot);
 
+    // Copies a block's words that lie in `bracket` to `kept`, which has room for all, and counts them. Adds
+    // the number of those below it to `*lesser`. The bracket's ends must fit a word.
+    size_t (*sieve)(const void *words, size_t count, size_t width, word_span bracket, void *kept,
+                    size_t *lesser);
+
+    // How many of a block's elements, of 1, 2, 4 or 8 bytes, equal `value`.
+    size_t (*count_equal)(const void *elements, size_t count, size_t width, uint64_t value);
+
     // Sorts in place. Scratch of any size will do, but some instruction sets are faster with more.
     void (*sort)(void *words, size_t count, size_t width, cpu_scratch scratch);
 } cpu_kernels;

@@ -3,7 +3,11 @@
 
 #include "codec.h"
 #include "merge.h"
+#include "sieve.h"
 #include "sort.h"
 
-#define KERNEL_TABLE \
-    { encode, decode, extract_indices, classify, find_span, find_trend, find_tie, merge, split, sort_words }
+#define KERNEL_TABLE                                                                                     \
+    {                                                                                                    \
+        encode, decode, extract_indices, classify, find_span, find_trend, find_tie, merge, split, sieve, \
+            count_equal, sort_words                                                                      \
+    }

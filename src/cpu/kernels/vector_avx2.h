@@ -100,13 +100,26 @@ SPECIALIZED void vector_interleave(vector a, vector b, size_t width, vector *pai
     pair[1] = _mm256_permute2x128_si256(low, high, 0x31);
 }
 
+// Moves the 4-byte lanes whose bit is set behind the others.
+SPECIALIZED vector move_back(vector a, unsigned mask) {
+    const vector order =
+        (vector)((lanes32)vector_of(SPLIT_ORDERS[mask], 4) >> 4 * (lanes32)vector_lane_numbers(4));
+    return _mm256_permutevar8x32_epi32(a, order);
+}
+
 SPECIALIZED size_t vector_split(vector a, vector pivot, size_t width, char *low, char *high_end) {
     const vector is_high = vector_greater(vector_comparable(a, width), pivot, width);
     const unsigned mask = (unsigned)_mm256_movemask_ps((__m256)is_high);
-    const vector order =
-        (vector)((lanes32)vector_of(SPLIT_ORDERS[mask], 4) >> 4 * (lanes32)vector_lane_numbers(4));
-    a = _mm256_permutevar8x32_epi32(a, order);
+    a = move_back(a, mask);
     _mm256_storeu_si256((void *)low, a);
     _mm256_storeu_si256((void *)(high_end - sizeof a), a);
     return (size_t)__builtin_popcount(mask) * 4 / width;
+}
+
+SPECIALIZED size_t vector_keep(vector a, vector low, vector reach, size_t width, char *to) {
+    const vector excess = vector_subtract(a, vector_comparable(low, width), width);  // and so comparable
+    const unsigned dropped =
+        (unsigned)_mm256_movemask_ps((__m256)vector_greater(excess, vector_comparable(reach, width), width));
+    _mm256_storeu_si256((void *)to, move_back(a, dropped));
+    return (size_t)(8 - __builtin_popcount(dropped)) * 4 / width;
 }

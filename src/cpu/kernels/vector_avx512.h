@@ -93,3 +93,12 @@ SPECIALIZED size_t vector_split(vector a, vector pivot, size_t width, char *low,
     _mm512_mask_storeu_epi32(high_end - 4 * highs, stored, _mm512_mask_compress_epi32(a, is_high, a));
     return highs;
 }
+
+SPECIALIZED size_t vector_keep(vector a, vector low, vector reach, size_t width, char *to) {
+    const vector excess = vector_subtract(a, low, width);
+    const __mmask16 kept =
+        width == 4 ? _mm512_cmple_epu32_mask(excess, reach) : _mm512_cmple_epu64_mask(excess, reach);
+    _mm512_storeu_si512(to, width == 4 ? _mm512_mask_compress_epi32(a, kept, a)
+                                       : _mm512_mask_compress_epi64(a, (__mmask8)kept, a));
+    return (size_t)__builtin_popcountll(_cvtmask16_u32(kept));
+}

@@ -84,3 +84,10 @@ SPECIALIZED size_t vector_split(vector a, vector pivot, size_t width, char *low,
     element_store(high_end - width, 0, width, a);
     return a > pivot;
 }
+
+// Writes those words from `to` on that exceed `low` by at most `reach`, and counts them. It may spoil a whole
+// vector there.
+SPECIALIZED size_t vector_keep(vector a, vector low, vector reach, size_t width, char *to) {
+    element_store(to, 0, width, a);
+    return vector_subtract(a, low, width) <= reach;
+}

@@ -95,20 +95,28 @@ static inline void write_found(const kth_job *job, const key_row *row, size_t st
 }
 
 static void write_positions(const selection *self, const key_row *row, wanted_key *wanted, size_t count) {
-    const size_t width = word_width(self->job);
+    const kth_job *job = self->job;
+    const cpu_kernels *kernels = self->call->tuning->kernels;
+    // Integers tie only if their bits are equal, so adjacent ones are counted where they lie, at their own
+    // width.
+    const bool in_place = job->order.kind == KEY_INTEGER && job->in.inner == 1;
+    const size_t width = in_place ? job->order.width : word_width(job);
+    const uint64_t flip = in_place ? job->order.flip : 0;
     for (size_t start = 0; count && !cpu_stops(self->call, BLOCK_LENGTH); start += BLOCK_LENGTH) {
         WORD_BLOCK(words);
         bool lossy = false;
-        const size_t length =
-            cpu_encode_block(self->call->tuning->kernels, self->job, row, start, words, &lossy);
+        const size_t length = min_of(BLOCK_LENGTH, row->length - start);
+        const char *block = in_place ? row->keys + start * width : words;
+        if (!in_place) (void)cpu_encode_block(kernels, job, row, start, words, &lossy);
         for (size_t i = count; i-- > 0;) {
             wanted_key *key = &wanted[i];
-            const size_t ties = cpu_count_equal(words, length, key->word, width);
+            const size_t ties = kernels->count_equal(block, length, width, key->word ^ flip);
             if (ties <= key->earlier_ties) {
                 key->earlier_ties -= ties;
                 continue;
             }
-            write_found(self->job, row, start, words, *key);
+            if (in_place) (void)cpu_encode_block(kernels, job, row, start, words, &lossy);
+            write_found(job, row, start, words, *key);
             *key = wanted[--count];
         }
     }
@@ -191,7 +199,7 @@ static size_t select_in_short_rows(const selection *self, size_t first, size_t e
     for (size_t i = 0; i < rows; i++) {
         const key_row row = row_at(job, job->keys, job->in.stride, first + i);
         const size_t nans =
-            may_have_nans ? cpu_count_equal(words + i * size, length, job->order.ordered_nan, width) : 0;
+            may_have_nans ? kernels->count_equal(words + i * size, length, width, job->order.ordered_nan) : 0;
         wanted_key wanted[2 * MOST_PLACES];
         for (size_t count = list_wanted(job, &row, nans, wanted); count-- > 0;) {
             read_sorted((word_stretch){sorted + i * size, width, 0, length}, &wanted[count]);

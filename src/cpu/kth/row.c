@@ -24,19 +24,6 @@ size_t cpu_encode_block(const cpu_kernels *kernels, const kth_job *job, const ke
     return count;
 }
 
-SPECIALIZED size_t count_equal(const void *words, size_t count, uint64_t word, size_t width) {
-    uint32_t equal = 0;
-    for (size_t i = 0; i < count; i++) {
-        equal += width == 4 ? ((const loose_uint32 *)words)[i] == (uint32_t)word
-                            : ((const loose_uint64 *)words)[i] == word;
-    }
-    return equal;
-}
-
-size_t cpu_count_equal(const void *words, size_t count, uint64_t word, size_t width) {
-    return width == 4 ? count_equal(words, count, word, 4) : count_equal(words, count, word, 8);
-}
-
 static word_span choose_bracket(const cpu_kernels *kernels, const kth_job *job, const key_row *row) {
     _Alignas(64) uint64_t sample[SAMPLES];
     const size_t step = row->length / SAMPLES;
@@ -51,22 +38,9 @@ static word_span choose_bracket(const cpu_kernels *kernels, const kth_job *job, 
         first = min_of(first, near);
         last = max_of(last, near);
     }
+    const uint64_t highest = word_width(job) == 4 ? UINT32_MAX : UINT64_MAX;
     return (word_span){first >= MARGIN ? sample[first - MARGIN] : 0,
-                       last < SAMPLES - MARGIN ? sample[last + MARGIN] : UINT64_MAX};
-}
-
-// Moves the words up to `pivot` to the front, and counts them.
-static size_t split_block(const cpu_kernels *kernels, void *words, size_t count, size_t width,
-                          uint64_t pivot) {
-    if (count >= FEWEST_SPLIT_WORDS) return kernels->split(words, count, width, pivot);
-    size_t front = 0;
-    for (size_t i = 0; i < count; i++) {
-        const uint64_t word = element_load(words, i, width);
-        element_store(words, i, width, element_load(words, front, width));
-        element_store(words, front, width, word);
-        front += word <= pivot;
-    }
-    return front;
+                       last < SAMPLES - MARGIN ? sample[last + MARGIN] : highest};
 }
 
 typedef struct row_sieve {
@@ -82,30 +56,23 @@ typedef struct row_sieve {
 static void sieve_stretch(void *context, stretch part) {
     row_sieve *self = context;
     const size_t width = word_width(self->job);
-    const uint64_t highest = min_of(self->bracket.max, width == 4 ? UINT32_MAX : UINT64_MAX);
     key_row row = *self->row;
     row.length = part.end;
     size_t before = 0, nans = 0;
     for (size_t start = part.start; start < part.end;) {
         _Alignas(64) char held[(size_t)HELD_BLOCKS * BLOCK_LENGTH * sizeof(uint64_t)];
         size_t count = 0;
-        // A split is fast only on many words, so the second one follows several blocks.
         while (start < part.end && count <= (size_t)(HELD_BLOCKS - 1) * BLOCK_LENGTH) {
-            char *block = held + count * width;
+            WORD_BLOCK(block);
             bool lossy = false;
             const size_t length = cpu_encode_block(self->kernels, self->job, &row, start, block, &lossy);
             if (lossy && !self->lossy) self->lossy = true;
             if (lossy && counts_nans(self->job))
-                nans += cpu_count_equal(block, length, self->job->order.ordered_nan, width);
-            count += split_block(self->kernels, block, length, width, highest);
+                nans += self->kernels->count_equal(block, length, width, self->job->order.ordered_nan);
+            count += self->kernels->sieve(block, length, width, self->bracket, held + count * width, &before);
             start += length;
         }
-        const size_t lesser =
-            self->bracket.min ? split_block(self->kernels, held, count, width, self->bracket.min - 1) : 0;
-        before += lesser;
-        count -= lesser;
-        memcpy(self->words + atomic_fetch_add(&self->count, count) * width, held + lesser * width,
-               count * width);
+        memcpy(self->words + atomic_fetch_add(&self->count, count) * width, held, count * width);
     }
     self->before += before;
     self->nans += nans;
@@ -129,7 +96,7 @@ sieved_row cpu_sieve_row(cpu_team team, const kth_job *job, const key_row *row, 
         bool lossy = false;
         const size_t length = cpu_encode_block(kernels, job, row, whole.count, block, &lossy);
         if (lossy && counts_nans(job))
-            whole.nans += cpu_count_equal(block, length, job->order.ordered_nan, width);
+            whole.nans += kernels->count_equal(block, length, width, job->order.ordered_nan);
         whole.lossy |= lossy;
         whole.count += length;
     }

@@ -24,8 +24,6 @@ static inline uint64_t place_in(const kth_job *job, const key_row *row, size_t p
 size_t cpu_encode_block(const cpu_kernels *kernels, const kth_job *job, const key_row *row, size_t start,
                         void *words, bool *lossy);
 
-size_t cpu_count_equal(const void *words, size_t count, uint64_t word, size_t width);
-
 typedef struct sieved_row {
     size_t before, count;  // the words that were kept have the ranks from `before` on
     size_t nans;           // of the whole row, if the places depend on them

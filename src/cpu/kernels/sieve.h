@@ -1,0 +1,58 @@
+// The passes of a selection over a block: which words lie in a bracket, and how many equal a word.
+#pragma once
+
+#include "vector.h"
+
+// Of counters that have each had masks subtracted from them.
+SPECIALIZED size_t sum_lanes(vector counters, size_t width) {
+    UNROLLED for (size_t lane = 1; lane < vector_lanes(width); lane *= 2) counters =
+        vector_add(counters, vector_swap_lanes(counters, lane, width), width);
+    return element_load(&counters, 0, width);
+}
+
+SPECIALIZED size_t sieve_as(const void *words, size_t count, size_t width, word_span bracket, char *kept,
+                            size_t *lesser) {
+    const size_t lanes = vector_lanes(width);
+    const vector low = vector_of(bracket.min, width), reach = vector_of(bracket.max - bracket.min, width);
+    vector below = vector_of(0, width);
+    size_t i = 0, inside = 0;
+    for (; i + lanes <= count; i += lanes) {
+        const vector a = load_words(words, i, width);
+        below = vector_subtract(
+            below, vector_greater(vector_comparable(low, width), vector_comparable(a, width), width), width);
+        inside += vector_keep(a, low, reach, width, kept + inside * width);
+    }
+    *lesser += sum_lanes(below, width);
+    for (; i < count; i++) {
+        const uint64_t word = element_load(words, i, width);
+        *lesser += word < bracket.min;
+        element_store(kept, inside, width, word);
+        inside += bracket.min <= word && word <= bracket.max;
+    }
+    return inside;
+}
+
+static inline size_t sieve(const void *words, size_t count, size_t width, word_span bracket, void *kept,
+                           size_t *lesser) {
+    return width == 4 ? sieve_as(words, count, 4, bracket, kept, lesser)
+                      : sieve_as(words, count, 8, bracket, kept, lesser);
+}
+
+// Plain C, which compilers turn into vector code. The counter of narrow elements is narrow too, to fill the
+// lanes.
+static inline size_t count_equal(const void *elements, size_t count, size_t width, uint64_t value) {
+    uint16_t narrow = 0;
+    uint32_t wide = 0;
+    if (width == 1) {
+        for (size_t i = 0; i < count; i++)
+            narrow = (uint16_t)(narrow + (((const uint8_t *)elements)[i] == (uint8_t)value));
+    } else if (width == 2) {
+        for (size_t i = 0; i < count; i++)
+            narrow = (uint16_t)(narrow + (((const loose_uint16 *)elements)[i] == (uint16_t)value));
+    } else if (width == 4) {
+        for (size_t i = 0; i < count; i++) wide += ((const loose_uint32 *)elements)[i] == (uint32_t)value;
+    } else {
+        for (size_t i = 0; i < count; i++) wide += ((const loose_uint64 *)elements)[i] == value;
+    }
+    return narrow + wide;
+}
