@@ -14,12 +14,13 @@ from torch.utils._contextlib import context_decorator
 
 from lanesort import _core
 from lanesort._frameworks.base import Function
-from lanesort.torch import _kth, _quantile, _sort, _topk, _unique
+from lanesort.torch import _coalesce, _kth, _quantile, _sort, _topk, _unique
 from lanesort.torch._operators import Library, calls
 
 # By overload of an aten operator: a function of its arguments that returns None to decline.
 _KERNELS = _sort.KERNELS | _topk.KERNELS | _unique.KERNELS | _kth.KERNELS | _quantile.KERNELS
 _DISPATCH_KEYS = {"cuda": "CUDA", "cpu": "CPU"}
+_SPARSE_KEYS = {"CUDA": "SparseCUDA"}  # where coalesce is routed too
 
 _lock = threading.Lock()
 _libraries: dict[str, Library] = {}  # by routed device type
@@ -151,6 +152,10 @@ def _replace_kernels(dispatch_key: str) -> Library:
                 name in _quantile.KERNELS
             ):  # these have no derivatives of their own, so autograd must see inside
                 library.impl(name, routed, f"Autograd{dispatch_key}", allow_override=True)
+        if (sparse_key := _SPARSE_KEYS.get(dispatch_key)) and not is_rocm:
+            # It leaves most calls to torch by design, with the same result, so those are not counted.
+            routed = _with_fallback(_coalesce.kernel, "_coalesce", sparse_key, counts_declined=False)
+            library.impl("_coalesce", routed, sparse_key, allow_override=True)
     return library
 
 
@@ -158,7 +163,9 @@ def _refuse_rocm(*arguments: Any, **options: Any) -> None:
     raise _core.UnusableGpu("lanesort: this torch is built for ROCm, but lanesort runs only on NVIDIA GPUs")
 
 
-def _with_fallback(kernel: Callable[..., Any], name: str, dispatch_key: str) -> Callable[..., Any]:
+def _with_fallback(
+    kernel: Callable[..., Any], name: str, dispatch_key: str, counts_declined: bool = True
+) -> Callable[..., Any]:
     original: Any = torch.library.get_kernel(f"aten::{name}", dispatch_key)
     # Nothing is dispatched below a device's kernel, so each call need not bring its own set of keys.
     keyset = torch._C.DispatchKeySet(getattr(torch._C.DispatchKey, dispatch_key))
@@ -175,7 +182,7 @@ def _with_fallback(kernel: Callable[..., Any], name: str, dispatch_key: str) -> 
         except _core.UnusableGpu as error:
             _unusable_gpus.add(arguments[0].get_device())
             warnings.warn(f"{error}; torch's own kernels serve {arguments[0].device}", RuntimeWarning, 2)
-        calls["declined"] += 1
+        calls["declined"] += counts_declined
         return original.call_boxed(keyset, *arguments, **options)
 
     return routed
