@@ -100,6 +100,20 @@ std::vector<Case> wide_cases(const Scale &scale, Random &random) {
     return cases;
 }
 
+// Every pattern as keys of one or two bytes that carry nothing, at lengths that are counted.
+std::vector<Case> counting_cases(const Scale &scale, Random &random) {
+    if (!scale.tuning || scale.tuning->counting_min >= scale.longest) return {};
+    const uint64_t shortest = scale.tuning->counting_min;
+    const Mix mix = sampled({Shape::array, Shape::rows, Shape::axis}, {AUTO}, scale);
+    std::vector<Case> cases;
+    while (cases.size() < 2 * patterns().size()) {
+        add_case(cases, mix, random.between(shortest, std::min(scale.longest, 2 * shortest)), scale, random);
+        const Case &spec = cases.back();
+        if (spec.ordering.type->width > 2 || spec.indices || !spec.payloads.empty()) cases.pop_back();
+    }
+    return cases;
+}
+
 std::vector<Case> rows_cases(const Scale &scale, Random &random) {
     return mix_cases(sampled({Shape::rows}, {AUTO}, scale), scale, random);
 }
@@ -154,11 +168,11 @@ std::vector<Case> chunks_cases(const Scale &scale, Random &random) {
 const std::vector<Suite> &suites() {
     static const std::vector<Suite> all = {
         suite_of<Trial>("array", array_cases),       suite_of<Trial>("deep", deep_cases),
-        suite_of<Trial>("wide", wide_cases),         suite_of<Trial>("rows", rows_cases),
-        suite_of<Trial>("axis", axis_cases),         suite_of<Trial>("segments", segments_cases),
-        suite_of<Trial>("bitonic", bitonic_cases),   suite_of<Trial>("radix", radix_cases),
-        suite_of<Trial>("staged", staged_cases),     suite_of<Trial>("chunks", chunks_cases),
-        suite_of<Trial>("contract", contract_cases),
+        suite_of<Trial>("wide", wide_cases),         suite_of<Trial>("counting", counting_cases),
+        suite_of<Trial>("rows", rows_cases),         suite_of<Trial>("axis", axis_cases),
+        suite_of<Trial>("segments", segments_cases), suite_of<Trial>("bitonic", bitonic_cases),
+        suite_of<Trial>("radix", radix_cases),       suite_of<Trial>("staged", staged_cases),
+        suite_of<Trial>("chunks", chunks_cases),     suite_of<Trial>("contract", contract_cases),
     };
     return all;
 }

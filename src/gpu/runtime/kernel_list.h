@@ -29,6 +29,11 @@
     X(sort_key_tiles_32, merge_params, "sort/bitonic/bitonic.cu") \
     X(sort_key_tiles_64, merge_params, "sort/bitonic/bitonic.cu") \
     X(merge_items, merge_params, "sort/bitonic/bitonic.cu") \
+    X(count_values_8, counting_params, "sort/counting/counting.cu") \
+    X(count_values_16, counting_params, "sort/counting/counting.cu") \
+    X(sum_values, counting_params, "sort/counting/counting.cu") \
+    X(fill_values_8, counting_params, "sort/counting/counting.cu") \
+    X(fill_values_16, counting_params, "sort/counting/counting.cu") \
     X(radix_keys_8, radix_params, "sort/radix/radix.cu") \
     X(radix_keys_16, radix_params, "sort/radix/radix.cu") \
     X(radix_keys_32, radix_params, "sort/radix/radix.cu") \

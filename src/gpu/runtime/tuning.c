@@ -83,6 +83,7 @@ const gpu_tuning TUNING_TINY = {
     .slice_min_tile = 256,
     .slice_samples = 3,
     .merge_threads = 64,
+    .counting_min = 20000,
     .wide_min = 6000,
     .wide_threads = 96,
     .wide_sigmas = 3,
@@ -184,6 +185,7 @@ size_t tuning_switches(const gpu_tuning *row, uint64_t lengths[TUNING_MAX_SWITCH
     lengths[count++] = row->short_threads * ITEMS_PER_THREAD;
     lengths[count++] = row->slice_limit;
     lengths[count++] = row->survey_min - 1;
+    lengths[count++] = row->counting_min - 1;
     lengths[count++] = row->wide_min - 1;
     lengths[count++] = row->portion_tiles * row->radix_tile_limit;
     lengths[count++] = row->narrow_limit;

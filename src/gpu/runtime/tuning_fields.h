@@ -58,6 +58,11 @@ TUNING_FIELD(slice_min_tile, 2048)
 // further apart, but every warp repeats the search for the cuts.
 TUNING_FIELD(slice_samples, 12)
 
+// ---- Counting ----
+
+// The shortest row of 16-bit keys that it takes. Its table then has less than a tenth of the row's size.
+TUNING_FIELD(counting_min, 1400000)
+
 // ---- The wide level ----
 
 // The shortest row that it takes. Up to here one partition level with small blocks serves, and has fewer

@@ -2,12 +2,18 @@
 
 #include "gpu/sort/bitonic/bitonic.h"
 #include "gpu/sort/compare/compare.h"
+#include "gpu/sort/counting/counting.h"
 #include "gpu/sort/long_segments.h"
 #include "gpu/sort/slices/slices.h"
 #include "gpu/sort/tile/tile.h"
 
 bool rows_need_no_passes(const gpu_plan *plan, const sort_task *task, lanesort_algorithm algorithm) {
     return algorithm == LANESORT_ALGORITHM_BITONIC || task->length <= tile_capacity(plan, task);
+}
+
+static void sort_by_passes(gpu_plan *plan, const sort_task *task, lanesort_algorithm algorithm) {
+    pass_context passes = long_segments_begin(plan, task);
+    sort_long_segments(plan, &passes, algorithm);
 }
 
 void sort_rows(gpu_plan *plan, const sort_task *task, lanesort_algorithm algorithm) {
@@ -19,8 +25,11 @@ void sort_rows(gpu_plan *plan, const sort_task *task, lanesort_algorithm algorit
         sort_by_tiles(plan, task, task->length, false);
     } else if (algorithm == LANESORT_ALGORITHM_AUTO && slices_suit(plan, task)) {
         sort_by_slices(plan, task);
+    } else if (algorithm == LANESORT_ALGORITHM_AUTO && counting_suits(plan, task)) {
+        sort_task with_ties = *task;
+        with_ties.wanted = sort_by_counting(plan, task);
+        if (with_ties.wanted) sort_by_passes(plan, &with_ties, algorithm);
     } else {
-        pass_context passes = long_segments_begin(plan, task);
-        sort_long_segments(plan, &passes, algorithm);
+        sort_by_passes(plan, task, algorithm);
     }
 }

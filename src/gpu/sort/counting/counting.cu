@@ -1,0 +1,189 @@
+// Counts a row's keys by value, sums the counts, and fills the output with each value's copies.
+#include <string.h>
+
+#include "gpu/device/block.cuh"
+#include "gpu/device/keys.cuh"
+#include "gpu/device/search.cuh"
+#include "gpu/sort/counting/params.h"
+
+// A row as aligned vectors, between a few loose keys at either end.
+template <class Key>
+struct VectorRow {
+    static constexpr uint32_t PER_VECTOR = sizeof(uint4) / sizeof(Key);
+
+    Key *keys;
+    uint32_t length, head, vectors;
+
+    DEVICE VectorRow(const column &array, uint32_t row, uint32_t row_length)
+        : keys(segment_start<Key>(array, row, 0)),
+          length(row_length),
+          head(lesser(
+              static_cast<uint32_t>((0 - reinterpret_cast<uintptr_t>(keys)) / sizeof(Key) % PER_VECTOR),
+              length)),
+          vectors((length - head) / PER_VECTOR) {}
+
+    DEVICE uint4 *vector(uint32_t number) const { return reinterpret_cast<uint4 *>(keys + head) + number; }
+
+    // The first vector of a share of the row. Shares are whole stripes.
+    DEVICE uint32_t share_start(uint32_t share, uint32_t shares) const {
+        return lesser(share * divide_up(vectors, shares * WARP_THREADS) * WARP_THREADS, vectors);
+    }
+
+    // Calls body(position) in one thread of the block for each loose key.
+    template <class Body>
+    DEVICE void for_loose_keys(Body body) const {
+        const uint32_t in_vectors = vectors * PER_VECTOR;
+        if (threadIdx.x < length - in_vectors)
+            body(threadIdx.x < head ? threadIdx.x : threadIdx.x + in_vectors);
+    }
+};
+
+DEVICE uint32_t *table_of(const counting_params &params, uint32_t row) {
+    return params.table + size_t{row} * params.cells;
+}
+
+DEVICE uint32_t cell_of(const key_order &order, uint32_t key) {
+    uint32_t cells[1] = {key};
+    ReversibleBits<uint32_t>{order}.to_ordered(cells);
+    return cells[0];
+}
+
+DEVICE uint32_t key_of(const key_order &order, uint32_t cell) {
+    uint32_t keys[1] = {cell};
+    ReversibleBits<uint32_t>{order}.to_keys(keys);
+    return keys[0];
+}
+
+// The block counts by the keys' own bits, so that only the counters need to be put in order.
+template <class Key>
+DEVICE void count_values(const counting_params &params) {
+    constexpr uint32_t IN_FLIGHT = 4;
+    uint32_t *const counters = shared_at<uint32_t>(0);
+    for (uint32_t i = threadIdx.x; i < params.window; i += blockDim.x) counters[i] = 0;
+    wait_for_previous_kernel();
+    if (!is_wanted(params.wanted)) return;
+    const uint32_t lowest = blockIdx.x % params.windows * params.window,
+                   stretch = blockIdx.x / params.windows % params.stretches,
+                   row = blockIdx.x / params.windows / params.stretches;
+    const VectorRow<Key> source(params.source, row, params.length);
+    const auto count = [&](uint32_t key) {
+        if (sizeof(Key) == 1 || key - lowest < params.window) atomicAdd(&counters[key - lowest], 1u);
+    };
+    __syncthreads();
+
+    if (stretch == 0) source.for_loose_keys([&](uint32_t position) { count(source.keys[position]); });
+    const uint32_t end = source.share_start(stretch + 1, params.stretches);
+    KEEP_ROLLED for (uint32_t first = source.share_start(stretch, params.stretches) + threadIdx.x;
+                     first < end; first += IN_FLIGHT * blockDim.x) {
+        uint4 loaded[IN_FLIGHT];
+        UNROLL for (uint32_t i = 0; i < IN_FLIGHT; i++) {
+            loaded[i] = *source.vector(lesser(first + i * blockDim.x, end - 1));
+        }
+        UNROLL for (uint32_t i = 0; i < IN_FLIGHT; i++) {
+            if (first + i * blockDim.x >= end) break;
+            Key keys[VectorRow<Key>::PER_VECTOR];
+            memcpy(keys, &loaded[i], sizeof keys);
+            UNROLL for (const Key key : keys) count(key);
+        }
+    }
+    __syncthreads();
+
+    for (uint32_t i = threadIdx.x; i < params.window; i += blockDim.x) {
+        if (counters[i]) atomicAdd(&table_of(params, row)[cell_of(params.order, lowest + i)], counters[i]);
+    }
+}
+
+KERNEL(count_values_8, counting_params, 1024, 1) { count_values<uint8_t>(params); }
+KERNEL(count_values_16, counting_params, 1024, 1) { count_values<uint16_t>(params); }
+
+// Counts the values in use among the two sets that tie: zeros in the low half, and NaNs in the high half. To
+// OrderedBits, every true bool is a NaN.
+DEVICE uint32_t tying_values(const key_order &order, uint32_t first_cell, uint4 counts) {
+    const OrderedBits<uint32_t> ordering(order);
+    const uint32_t each[4] = {counts.x, counts.y, counts.z, counts.w};
+    uint32_t found = 0;
+    UNROLL for (uint32_t i = 0; i < 4; i++) {
+        const uint32_t key = key_of(order, first_cell + i);
+        if (each[i]) found += ordering.is_nan(key) ? 0x10000 : !(key & ordering.magnitude_mask);
+    }
+    return found;
+}
+
+// Each warp takes consecutive cells, and reads them twice.
+KERNEL(sum_values, counting_params, 1024, 1) {
+    wait_for_previous_kernel();
+    if (!is_wanted(params.wanted)) return;
+    uint4 *const table = reinterpret_cast<uint4 *>(table_of(params, blockIdx.x));
+    const uint32_t of_warp = params.cells / 4 / block_warps(), first = warp_id() * of_warp + lane_id(),
+                   end = (warp_id() + 1) * of_warp;
+    uint32_t keys = 0, tying = 0;
+    _Pragma("unroll 4") for (uint32_t i = first; i < end; i += WARP_THREADS) {
+        const uint4 counts = table[i];
+        keys += sum_of(counts);
+        if (params.order.kind != KEY_INTEGER) tying += tying_values(params.order, 4 * i, counts);
+    }
+    tying = block_sum(tying, shared_at<uint32_t>(0)).total;
+    if (threadIdx.x == 0 && (tying >> 16 > 1 || (tying & 0xffff) > 1)) atomicOr(params.shows_ties, 1u);
+    __syncthreads();
+
+    uint32_t before = warp_min(block_sum(keys, shared_at<uint32_t>(0)).before);
+    _Pragma("unroll 4") for (uint32_t i = first; i < end; i += WARP_THREADS) {
+        const uint4 counts = table[i];
+        const uint32_t last = before + warp_inclusive_sum(sum_of(counts));
+        table[i] = make_uint4(last - counts.y - counts.z - counts.w, last - counts.z - counts.w,
+                              last - counts.w, last);
+        before = warp_max(last);
+    }
+}
+
+// Finds the keys at ascending positions of a sorted row.
+struct ValueCursor {
+    const counting_params &params;
+    const uint32_t *ends;
+    uint32_t next_cell = 0, end = 0, key = 0;  // `key` fills the row up to `end`
+
+    DEVICE uint32_t key_at(uint32_t position) {
+        if (position < end) return key;
+        if (ends[next_cell] <= position)
+            next_cell = prefix_length(params.cells, [&](uint32_t cell) { return ends[cell] <= position; });
+        end = ends[next_cell];
+        return key = key_of(params.order, next_cell++);
+    }
+
+    template <class Key>
+    DEVICE uint4 vector_at(uint32_t position) {
+        constexpr uint32_t BITS = 8 * sizeof(Key), PER_HALF = 64 / BITS;
+        const uint32_t copies = key_at(position) * (~0u / ((1u << BITS) - 1));
+        if (end - position >= 2 * PER_HALF) return make_uint4(copies, copies, copies, copies);
+        uint64_t low = 0, high = 0;
+        KEEP_ROLLED for (uint32_t i = 0; i < 2 * PER_HALF; i++) {
+            low = low >> BITS | high << (64 - BITS);
+            high = high >> BITS | uint64_t{key_at(position + i)} << (64 - BITS);
+        }
+        return make_uint4(static_cast<uint32_t>(low), static_cast<uint32_t>(low >> 32),
+                          static_cast<uint32_t>(high), static_cast<uint32_t>(high >> 32));
+    }
+};
+
+// A warp's vectors are consecutive, so that its cursors seldom need to search.
+template <class Key>
+DEVICE void fill_values(const counting_params &params) {
+    wait_for_previous_kernel();
+    if (!is_wanted(params.wanted) || *params.shows_ties) return;
+    const uint32_t row = blockIdx.x / params.stretches, stretch = blockIdx.x % params.stretches;
+    const VectorRow<Key> target(params.target, row, params.length);
+    const uint32_t share = stretch * block_warps() + warp_id(), shares = params.stretches * block_warps(),
+                   end = target.share_start(share + 1, shares);
+    ValueCursor cursor{params, table_of(params, row)};
+    if (stretch == 0) {
+        target.for_loose_keys([&](uint32_t position) {
+            target.keys[position] = static_cast<Key>(ValueCursor{cursor}.key_at(position));
+        });
+    }
+    KEEP_ROLLED for (uint32_t i = target.share_start(share, shares) + lane_id(); i < end; i += WARP_THREADS) {
+        *target.vector(i) = cursor.vector_at<Key>(target.head + i * VectorRow<Key>::PER_VECTOR);
+    }
+}
+
+KERNEL(fill_values_8, counting_params, 256, 8) { fill_values<uint8_t>(params); }
+KERNEL(fill_values_16, counting_params, 256, 8) { fill_values<uint16_t>(params); }
