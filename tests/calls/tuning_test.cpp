@@ -11,6 +11,7 @@ extern "C" {
 #include "gpu/sort/passes/params.h"
 #include "gpu/sort/wide/params.h"
 #include "gpu/top_k/networks/params.h"
+#include "gpu/unique/tally/params.h"
 }
 
 namespace {
@@ -59,7 +60,7 @@ TEST_CASE("tables fit a block's shared memory") {
     RULE(row.pass_shared <= row.finish_shared);
     RULE(row.finish_shared <= row.block_shared);
     RULE(row.compare_limit * sizeof(uint64_t) < row.block_shared);
-    RULE((uint64_t{12} << row.tally_cache_bits) < row.block_shared);
+    RULE(uint64_t{12} * count_cache_slots(static_cast<uint32_t>(row.tally_cache_bits)) < row.block_shared);
     RULE((sizeof(uint32_t) << row.window_bits) <= row.block_shared);
     RULE(row.top_k_shared < row.block_shared);
     RULE(row.top_k_sieve_samples * sizeof(uint64_t) < row.block_shared);

@@ -193,6 +193,13 @@ void masked(const KeyType &type, Keys &keys, Random &random) {
         key = random.one_in(keys.size() / 50 + 2) ? key_near(type, gaussian(random)) : lowest(type);
 }
 
+// Token ids in four rows, each of which ends in copies of an id that comes nowhere else.
+void padded(const KeyType &type, Keys &keys, Random &random) {
+    const uint64_t row = keys.size() / 4 + 1, filled = random.below(row), ids = keys.size() / 16 + 1;
+    for (size_t i = 0; i < keys.size(); i++)
+        keys[i] = key_of_integer(type, i % row < filled ? static_cast<int64_t>(1 + random.below(ids)) : 0);
+}
+
 void odd_bools(const KeyType & /*type*/, Keys &keys, Random &random) {
     for (uint64_t &key : keys)
         key = random.one_in(2) ? 0 : random.pick<uint64_t>({1, 2, 0x80, random.bits()});
@@ -341,6 +348,7 @@ const std::vector<Pattern> &patterns() {
         {"runs_of_ends", Suits::any_type, runs_of_ends},
         {"extremes", Suits::any_type, extremes},
         {"masked", Suits::any_type, masked},
+        {"padded", Suits::any_type, padded},
         {"odd_bools", Suits::bools, odd_bools},
         {"sorted", Suits::any_type, sorted},
         {"reversed", Suits::any_type, reversed},

@@ -34,6 +34,12 @@ typedef struct count_cache_shared {
     scan_array bounds_scan;
 } count_cache_shared;
 
+enum { LATE_CACHE_BITS = 7 };
+
+SHARED_FUNCTION uint32_t count_cache_slots(uint32_t cache_bits) {
+    return (1U << cache_bits) + (1U << LATE_CACHE_BITS);
+}
+
 typedef struct tally_sums_shared {
     scan_array groups_scan, keys_scan;
 } tally_sums_shared;

@@ -49,8 +49,9 @@ const uint32_t *group_by_tally(gpu_plan *plan, const unique_job *job) {
     take_tables(plan, &params);
 
     const uint32_t slot_size = (params.inverted_firsts ? 3 : 2) * sizeof(uint32_t);
-    const block_shape counting = {(uint32_t)tuning->tally_threads,
-                                  (uint32_t)sizeof(count_cache_shared) + (slot_size << params.cache_bits)};
+    const block_shape counting = {
+        (uint32_t)tuning->tally_threads,
+        (uint32_t)sizeof(count_cache_shared) + slot_size * count_cache_slots(params.cache_bits)};
     const uint64_t steps = divide_up(keys, (uint64_t)counting.threads * STREAMED_PER_THREAD);
     plan_launch(plan, wide ? KERNEL_tally_keys_64 : KERNEL_tally_keys_32, counting, one_wave(plan, steps, 1),
                 &params);

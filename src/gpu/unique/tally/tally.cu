@@ -5,7 +5,7 @@
 #include "gpu/unique/tally/params.h"
 
 constexpr int N = STREAMED_PER_THREAD;
-constexpr uint32_t WARP_KEYS = N * WARP_THREADS, NO_CELL = ~0u;
+constexpr uint32_t WARP_KEYS = N * WARP_THREADS, NO_CELL = ~0u, NO_SLOT = ~0u;
 
 DEVICE bool is_numbered(const tally_params &params) {
     return params.job.grouping == LANESORT_GROUPING_NUMBERED;
@@ -58,16 +58,17 @@ DEVICE void load_cells(uint32_t (&cells)[N], const unique_job &job, Bits base, u
     }
 }
 
-// A hash table in shared memory that counts the cells which a block meets first. Frequent keys are nearly
-// always among them, and their atomics would otherwise queue at one address in L2. A cell may take either
-// slot of the pair that it hashes to, and that slot's tag then names it.
+// Two hash tables in shared memory count frequent cells, whose atomics would otherwise queue at one address
+// in L2. The large one takes the cells that a block meets first. The small one behind it is kept for those
+// that turn frequent later, as padding does. A cell may take either slot of the pair that it hashes to, and
+// that slot's tag then names it.
 struct CountCache {
     static_assert(sizeof(count_cache_shared) % sizeof(uint2) == 0, "a pair of tags is one load");
 
     const tally_params &params;
     uint64_t origin;  // of the block's positions
 
-    DEVICE uint32_t slots() const { return 1u << params.cache_bits; }
+    DEVICE uint32_t slots() const { return count_cache_slots(params.cache_bits); }
     DEVICE uint32_t *tags() const { return shared_at<uint32_t>(sizeof(count_cache_shared)); }
     DEVICE uint32_t *counts() const { return tags() + slots(); }
     DEVICE uint32_t *firsts() const { return counts() + slots(); }
@@ -92,16 +93,39 @@ struct CountCache {
         return owner == NO_CELL ? cell : owner;
     }
 
-    DEVICE void add(uint32_t cell, uint32_t position) const {
-        // The golden ratio spreads neighbouring cells evenly, so a dense range of half the slots fits whole.
-        uint32_t slot = cell * 0x9e3779b1u >> (32 - params.cache_bits) & ~1u;
-        uint2 owners = *reinterpret_cast<const uint2 *>(tags() + slot);
+    // The golden ratio spreads neighbouring cells evenly, so a dense range of half the slots fits whole.
+    static DEVICE uint32_t pair_of(uint32_t cell, uint32_t bits) {
+        return cell * 0x9e3779b1u >> (32 - bits) & ~1u;
+    }
+    DEVICE uint32_t early_pair(uint32_t cell) const { return pair_of(cell, params.cache_bits); }
+    DEVICE uint32_t late_pair(uint32_t cell) const {
+        return (1u << params.cache_bits) + pair_of(cell, LATE_CACHE_BITS);
+    }
+
+    template <bool Claims>
+    DEVICE uint32_t slot_in(uint32_t pair, uint32_t cell) const {
+        uint2 owners = *reinterpret_cast<const uint2 *>(tags() + pair);
         if (owners.x != cell && owners.y != cell) {
-            if (owners.x == NO_CELL) owners.x = claim(slot, cell);
-            if (owners.x != cell && owners.y == NO_CELL) owners.y = claim(slot + 1, cell);
-            if (owners.x != cell && owners.y != cell) return add_to_table(cell, 1, position);
+            if (Claims && owners.x == NO_CELL) owners.x = claim(pair, cell);
+            if (Claims && owners.x != cell && owners.y == NO_CELL) owners.y = claim(pair + 1, cell);
+            if (owners.x != cell && owners.y != cell) return NO_SLOT;
         }
-        slot += owners.x != cell;
+        return pair + (owners.x != cell);
+    }
+
+    // A cell that comes three times among one thread's is frequent. Twice happens too often by chance.
+    DEVICE void admit_if_frequent(const uint32_t (&cells)[N]) const {
+        uint32_t copies = 0;
+        UNROLL for (const uint32_t cell : cells) copies += cell == cells[0];
+        if (copies >= 3 && cells[0] < cell_limit(params) &&
+            slot_in<true>(early_pair(cells[0]), cells[0]) == NO_SLOT)
+            slot_in<true>(late_pair(cells[0]), cells[0]);
+    }
+
+    DEVICE void add(uint32_t cell, uint32_t position) const {
+        uint32_t slot = slot_in<true>(early_pair(cell), cell);
+        if (slot == NO_SLOT) slot = slot_in<false>(late_pair(cell), cell);
+        if (slot == NO_SLOT) return add_to_table(cell, 1, position);
         atomicAdd(&counts()[slot], 1u);
         if (params.inverted_firsts && position < firsts()[slot]) atomicMin(&firsts()[slot], position);
     }
@@ -141,6 +165,7 @@ DEVICE void tally_keys(const tally_params &params) {
         bounds = bounds.over_warp();
         if (!fits_table(params, bounds) && !is_numbered(params)) break;
         if (!params.counts) continue;
+        cache.admit_if_frequent(cells);
         UNROLL for (int i = 0; i < N; i++) {
             const uint32_t position = start + lane_id() + i * WARP_THREADS;
             if (position < length && cells[i] < cell_limit(params)) cache.add(cells[i], position);
