@@ -34,6 +34,9 @@
     X(sum_values, counting_params, "sort/counting/counting.cu") \
     X(fill_values_8, counting_params, "sort/counting/counting.cu") \
     X(fill_values_16, counting_params, "sort/counting/counting.cu") \
+    X(count_ties, counting_params, "sort/counting/ties.cu") \
+    X(save_ties, counting_params, "sort/counting/ties.cu") \
+    X(restore_ties, counting_params, "sort/counting/ties.cu") \
     X(radix_keys_8, radix_params, "sort/radix/radix.cu") \
     X(radix_keys_16, radix_params, "sort/radix/radix.cu") \
     X(radix_keys_32, radix_params, "sort/radix/radix.cu") \

@@ -11,11 +11,6 @@ bool rows_need_no_passes(const gpu_plan *plan, const sort_task *task, lanesort_a
     return algorithm == LANESORT_ALGORITHM_BITONIC || task->length <= tile_capacity(plan, task);
 }
 
-static void sort_by_passes(gpu_plan *plan, const sort_task *task, lanesort_algorithm algorithm) {
-    pass_context passes = long_segments_begin(plan, task);
-    sort_long_segments(plan, &passes, algorithm);
-}
-
 void sort_rows(gpu_plan *plan, const sort_task *task, lanesort_algorithm algorithm) {
     if (algorithm == LANESORT_ALGORITHM_BITONIC) {
         bitonic_sort(plan, task);
@@ -26,10 +21,9 @@ void sort_rows(gpu_plan *plan, const sort_task *task, lanesort_algorithm algorit
     } else if (algorithm == LANESORT_ALGORITHM_AUTO && slices_suit(plan, task)) {
         sort_by_slices(plan, task);
     } else if (algorithm == LANESORT_ALGORITHM_AUTO && counting_suits(plan, task)) {
-        sort_task with_ties = *task;
-        with_ties.wanted = sort_by_counting(plan, task);
-        if (with_ties.wanted) sort_by_passes(plan, &with_ties, algorithm);
+        sort_by_counting(plan, task);
     } else {
-        sort_by_passes(plan, task, algorithm);
+        pass_context passes = long_segments_begin(plan, task);
+        sort_long_segments(plan, &passes, algorithm);
     }
 }

@@ -2,9 +2,8 @@
 #include <string.h>
 
 #include "gpu/device/block.cuh"
-#include "gpu/device/keys.cuh"
 #include "gpu/device/search.cuh"
-#include "gpu/sort/counting/params.h"
+#include "gpu/sort/counting/cells.cuh"
 
 // A row as aligned vectors, between a few loose keys at either end.
 template <class Key>
@@ -37,22 +36,6 @@ struct VectorRow {
             body(threadIdx.x < head ? threadIdx.x : threadIdx.x + in_vectors);
     }
 };
-
-DEVICE uint32_t *table_of(const counting_params &params, uint32_t row) {
-    return params.table + size_t{row} * params.cells;
-}
-
-DEVICE uint32_t cell_of(const key_order &order, uint32_t key) {
-    uint32_t cells[1] = {key};
-    ReversibleBits<uint32_t>{order}.to_ordered(cells);
-    return cells[0];
-}
-
-DEVICE uint32_t key_of(const key_order &order, uint32_t cell) {
-    uint32_t keys[1] = {cell};
-    ReversibleBits<uint32_t>{order}.to_keys(keys);
-    return keys[0];
-}
 
 // The block counts by the keys' own bits, so that only the counters need to be put in order.
 template <class Key>
@@ -96,15 +79,13 @@ DEVICE void count_values(const counting_params &params) {
 KERNEL(count_values_8, counting_params, 1024, 1) { count_values<uint8_t>(params); }
 KERNEL(count_values_16, counting_params, 1024, 1) { count_values<uint16_t>(params); }
 
-// Counts the values in use among the two sets that tie: zeros in the low half, and NaNs in the high half. To
-// OrderedBits, every true bool is a NaN.
+// The sum of the marks of those values that are in use.
 DEVICE uint32_t tying_values(const key_order &order, uint32_t first_cell, uint4 counts) {
     const OrderedBits<uint32_t> ordering(order);
     const uint32_t each[4] = {counts.x, counts.y, counts.z, counts.w};
     uint32_t found = 0;
     UNROLL for (uint32_t i = 0; i < 4; i++) {
-        const uint32_t key = key_of(order, first_cell + i);
-        if (each[i]) found += ordering.is_nan(key) ? 0x10000 : !(key & ordering.magnitude_mask);
+        if (each[i]) found += tie_mark(ordering, key_of(order, first_cell + i));
     }
     return found;
 }
@@ -123,7 +104,8 @@ KERNEL(sum_values, counting_params, 1024, 1) {
         if (params.order.kind != KEY_INTEGER) tying += tying_values(params.order, 4 * i, counts);
     }
     tying = block_sum(tying, shared_at<uint32_t>(0)).total;
-    if (threadIdx.x == 0 && (tying >> 16 > 1 || (tying & 0xffff) > 1)) atomicOr(params.shows_ties, 1u);
+    const uint32_t showing = (tying % NAN_MARK > 1 ? ZERO_MARK : 0) | (tying / NAN_MARK > 1 ? NAN_MARK : 0);
+    if (threadIdx.x == 0 && showing) atomicOr(params.showing_ties, showing);
     __syncthreads();
 
     uint32_t before = warp_min(block_sum(keys, shared_at<uint32_t>(0)).before);
@@ -169,7 +151,7 @@ struct ValueCursor {
 template <class Key>
 DEVICE void fill_values(const counting_params &params) {
     wait_for_previous_kernel();
-    if (!is_wanted(params.wanted) || *params.shows_ties) return;
+    if (!is_wanted(params.wanted)) return;
     const uint32_t row = blockIdx.x / params.stretches, stretch = blockIdx.x % params.stretches;
     const VectorRow<Key> target(params.target, row, params.length);
     const uint32_t share = stretch * block_warps() + warp_id(), shares = params.stretches * block_warps(),

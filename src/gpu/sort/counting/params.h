@@ -4,6 +4,8 @@
 
 #include "gpu/device/types.h"
 
+enum { TIES_PER_THREAD = 8 };
+
 // Each possible key has a cell, in the order of ReversibleBits.
 typedef struct counting_params {
     key_order order;
@@ -13,7 +15,10 @@ typedef struct counting_params {
     uint32_t stretches;        // of each row, in this launch
     uint32_t windows, window;  // a block counts one window of the keys' values: how many, and their length
     uint32_t *table;           // for each row and cell: first its count, and then where its keys end
-    uint32_t *shows_ties;
+    // For ties.cu. The first holds the marks of the sets that have keys of different bits, in any row.
+    uint32_t *showing_ties;
+    uint32_t *tie_counts;  // the zeros and the NaNs of each stretch
+    column saved_ties;
 } counting_params;
 
 #endif
