@@ -74,8 +74,7 @@ TEST_CASE("the sort's rules") {
     RULE(row.max_digits < MAX_DIGITS);
     RULE(row.max_digits < row.gather_threads);
     RULE(row.samples_per_digit <= row.upper_samples);
-    RULE(row.tight_slack_percent > 100);
-    RULE(row.tight_slack_percent <= row.slack_percent);
+    RULE(row.slack_percent > 100);
     RULE(row.slack_percent <= 100 * row.buckets_per_block);
     RULE(is_power_of_two(uint64_t{1} << row.replica_bits, 4, WARP_THREADS));
     RULE(row.radix_threads >= MAX_DIGITS);

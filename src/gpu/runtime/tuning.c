@@ -108,7 +108,6 @@ const gpu_tuning TUNING_TINY = {
     .clump_min = 5000,
     .buckets_per_block = 3,
     .slack_percent = 250,
-    .tight_slack_percent = 195,
     .replica_bits = 4,
     .radix_threads = 256,
     .radix_tile_limit = 1 << 10,

@@ -135,8 +135,6 @@ TUNING_FIELD(buckets_per_block, 4)
 // A level is added where a block would hold less than this share of the expected bucket. One bucket that
 // overflows costs radix passes, so fewer samples a digit need more slack. At most 100 * buckets_per_block.
 TUNING_FIELD(slack_percent, 310)
-// The same with twice the samples, drawn singly, which is tried where it saves the second level.
-TUNING_FIELD(tight_slack_percent, 195)
 // A pass over keys alone keeps 2^this counters a digit, from 2 to 5. Each copy spares a warp's atomics some
 // conflicts, and takes 1 KB from the tile.
 TUNING_FIELD(replica_bits, 4)

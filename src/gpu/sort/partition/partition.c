@@ -11,7 +11,7 @@ typedef struct partition_shape {
     uint32_t pass_threads, gather_threads;  // of the first level, and of the later ones
     uint32_t max_digits;
     uint32_t finish_threads;
-    uint32_t slack_percent, samples_per_digit, clump_bits;
+    uint32_t clump_bits;
 } partition_shape;
 
 // A level's tables, with upper bounds on what the device will put in them.
@@ -81,7 +81,7 @@ static uint64_t most_samples(const gpu_plan *plan, const sort_task *task) {
 static uint64_t reach(const gpu_plan *plan, const partition_shape *shape, uint32_t levels) {
     uint64_t length = block_capacity(shape) * 100;
     while (levels--) length *= shape->max_digits;
-    return min_of(length / shape->slack_percent, plan->tuning->narrow_limit);
+    return min_of(length / plan->tuning->slack_percent, plan->tuning->narrow_limit);
 }
 
 // Takes the first size of block that serves. Smaller ones leave more L1 to the loads in flight, and two of
@@ -99,27 +99,17 @@ static bool choose_finish(const gpu_plan *plan, const pass_context *passes, part
     return false;
 }
 
-// Chooses the fewest levels. A small sort takes its samples in smaller clumps, and if twice as many samples,
-// drawn singly, let one level suffice, it takes those.
+// Chooses the fewest levels. A small sort takes its samples in smaller clumps.
 static partition_shape shape_within(const gpu_plan *plan, const pass_context *passes, uint64_t pass_shared) {
     const gpu_tuning *tuning = plan->tuning;
     const bool few_samples = passes_items(passes) < tuning->clump_min;
     partition_shape shape = {.pass_threads = choose_pass_threads(plan, passes, pass_shared),
-                             .slack_percent = (uint32_t)tuning->slack_percent,
-                             .samples_per_digit = (uint32_t)tuning->samples_per_digit,
                              .clump_bits = few_samples ? CLUMP_BITS - 1 : CLUMP_BITS};
     shape.gather_threads = choose_gather_threads(plan, passes, shape.pass_threads);
     // A thread serves each digit, and padding takes one.
     shape.max_digits = (uint32_t)min_of(tuning->max_digits, shape.gather_threads - 1);
     for (shape.levels = 1; shape.levels <= MAX_LEVELS; shape.levels++) {
         if (choose_finish(plan, passes, &shape)) return shape;
-        partition_shape tight = shape;
-        tight.slack_percent = (uint32_t)tuning->tight_slack_percent;
-        tight.samples_per_digit *= 2;
-        tight.clump_bits = 0;
-        const bool fits =
-            (uint64_t)tight.max_digits * tight.samples_per_digit <= most_samples(plan, passes->task);
-        if (few_samples && fits && shape.levels == 1 && choose_finish(plan, passes, &tight)) return tight;
     }
     return (partition_shape){0};
 }
@@ -211,7 +201,8 @@ static void size_level(const gpu_plan *plan, const pass_context *passes, const p
         .max_length = reach(plan, shape, levels_below + 1),
         .bucket_length = (uint32_t)bucket_length(plan, passes, shape, levels_below),
         .max_digits = shape->max_digits,
-        .samples_per_digit = levels_below ? (uint32_t)plan->tuning->upper_samples : shape->samples_per_digit,
+        .samples_per_digit =
+            (uint32_t)(levels_below ? plan->tuning->upper_samples : plan->tuning->samples_per_digit),
         .clump_bits = shape->clump_bits,
         .band_buckets = (uint32_t)plan->tuning->band_buckets,
         .max_tile_length =
