@@ -14,7 +14,9 @@ enum {
 bool counting_suits(const gpu_plan *plan, const sort_task *task) {
     if (task->source.values.base || task->indices.base || task->length > plan->tuning->narrow_limit)
         return false;
-    return task->order.width == 1 || (task->order.width == 2 && task->length >= plan->tuning->counting_min);
+    // Bytes have half the size, and a 256th of the cells.
+    const uint64_t shortest = plan->tuning->counting_min / (task->order.width == 1 ? 128 : 1);
+    return task->order.width <= 2 && task->length >= shortest;
 }
 
 // So many that all rows together have about `blocks`, as long as each thread gets a vector.
