@@ -8,7 +8,7 @@ target_link_libraries(sort_runner PUBLIC sort_cases runner)
 
 add_case_programs(sort sort_runner)
 add_emulated_test(sort array --target tiny --suite array)
-add_emulated_test(sort layouts --target tiny --suite rows,axis,segments)
+add_emulated_test(sort layouts --target tiny --suite rows,axis,segments,tiny_segments)
 add_emulated_test(sort others --target tiny --suite deep,bitonic,radix,staged,contract)
 add_emulated_test(sort chunks --target tiny --suite chunks)
 add_emulated_test(sort 64k --target 64k)

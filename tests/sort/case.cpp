@@ -27,7 +27,8 @@ void describe_shape(std::ostream &text, const Case &spec) {
         break;
     case LANESORT_LAYOUT_SEGMENTS:
         text << make_offsets(spec).size() - 1 << " segments ("
-             << name_of(segments.lengths, {"any", "tiny", "tiny and long", "equal", "around switches", "one"})
+             << name_of(segments.lengths,
+                        {"any", "tiny", "tiny and long", "equal", "around switches", "one", "between"})
              << ") in " << spec.length << ", head " << segments.head << ", tail " << segments.tail << ", "
              << (segments.offset_type == LANESORT_INT32 ? "int32" : "int64") << " offsets"
              << name_of(segments.bad, {"", ", one decreasing", ", one negative", ", one past the end"})
@@ -48,6 +49,8 @@ uint64_t draw_length(const SegmentsCase &segments, uint64_t room, Random &random
         return room / segments.count;
     case Lengths::around_switches:
         return (segments.switches[random.below(segments.switches.size())] + random.below(3) - 1) % (room + 1);
+    case Lengths::between:
+        return random.between(segments.shortest, segments.longest);
     case Lengths::one:
         break;
     }

@@ -14,7 +14,7 @@ struct PayloadCase {
     size_t in_shift = 0, out_shift = 0;  // bytes past an aligned address
 };
 
-enum class Lengths { any, tiny, tiny_and_long, equal, around_switches, one };
+enum class Lengths { any, tiny, tiny_and_long, equal, around_switches, one, between };
 enum class BadOffset { none, decreasing, negative, past_the_end };
 
 struct SegmentsCase {
@@ -24,7 +24,8 @@ struct SegmentsCase {
     BadOffset bad = BadOffset::none;
     lanesort_type offset_type = LANESORT_DEFAULT_TYPE;
     bool with_status = false;
-    std::vector<uint64_t> switches;  // for Lengths::around_switches
+    std::vector<uint64_t> switches;      // for Lengths::around_switches
+    uint64_t shortest = 0, longest = 0;  // for Lengths::between
 };
 
 struct Case : Setting {

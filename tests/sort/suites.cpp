@@ -126,6 +126,24 @@ std::vector<Case> segments_cases(const Scale &scale, Random &random) {
     return mix_cases(sampled({Shape::segments}, {AUTO}, scale), scale, random);
 }
 
+// Segments that one thread orders, on each side of each size that it is compiled for. Equal lengths fill a
+// warp's slots, and longer segments cut them into stretches.
+std::vector<Case> tiny_segments_cases(const Scale &scale, Random &random) {
+    const Mix mix = sampled({Shape::segments}, {AUTO}, scale);
+    std::vector<Case> cases;
+    for (const uint64_t longest : {1u, 2u, 4u, 5u, 8u, 9u, 16u, 17u, 32u})
+        for (const uint64_t shortest : {uint64_t{0}, longest - 1, longest})
+            for (uint64_t repeat = 0; repeat < 4 * scale.repeats; repeat++) {
+                add_case(cases, mix, random.between(1, 8000), scale, random);
+                SegmentsCase &segments = cases.back().segments;
+                segments.lengths = Lengths::between;
+                segments.count = cases.back().length + 3;
+                segments.shortest = shortest;
+                segments.longest = longest;
+            }
+    return cases;
+}
+
 std::vector<Case> bitonic_cases(const Scale &scale, Random &random) {
     const std::vector<Shape> shapes = {Shape::array, Shape::array, Shape::array, Shape::rows, Shape::axis};
     return mix_cases(sampled(shapes, {BITONIC}, scale), scale, random);
@@ -170,9 +188,10 @@ const std::vector<Suite> &suites() {
         suite_of<Trial>("array", array_cases),       suite_of<Trial>("deep", deep_cases),
         suite_of<Trial>("wide", wide_cases),         suite_of<Trial>("counting", counting_cases),
         suite_of<Trial>("rows", rows_cases),         suite_of<Trial>("axis", axis_cases),
-        suite_of<Trial>("segments", segments_cases), suite_of<Trial>("bitonic", bitonic_cases),
-        suite_of<Trial>("radix", radix_cases),       suite_of<Trial>("staged", staged_cases),
-        suite_of<Trial>("chunks", chunks_cases),     suite_of<Trial>("contract", contract_cases),
+        suite_of<Trial>("segments", segments_cases), suite_of<Trial>("tiny_segments", tiny_segments_cases),
+        suite_of<Trial>("bitonic", bitonic_cases),   suite_of<Trial>("radix", radix_cases),
+        suite_of<Trial>("staged", staged_cases),     suite_of<Trial>("chunks", chunks_cases),
+        suite_of<Trial>("contract", contract_cases),
     };
     return all;
 }

@@ -77,6 +77,7 @@ const gpu_tuning TUNING_TINY = {
     .compare_limit = 600,
     .short_threads = 32,
     .network_limit = 128,
+    .segment_waves = 1,
     .finish_threads = 64,
     .finish_max_threads = 96,
     .slice_limit = 2200,

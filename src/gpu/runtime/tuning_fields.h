@@ -40,6 +40,9 @@ TUNING_FIELD(short_threads, 128)
 // Longer rows get a block each and a counting step, whose cost a key does not grow with the length as a
 // network's does. At most the capacity of the block above.
 TUNING_FIELD(network_limit, 256)
+// `waves` for tiny ragged segments. With fewer, a block loads more of its offsets ahead; with more, a last
+// wave that leaves the card half idle is shorter.
+TUNING_FIELD(segment_waves, 8)
 // Of a block that sorts a bucket. Two of 512 fill a multiprocessor's registers.
 TUNING_FIELD(finish_threads, 512)
 // The same where a larger block, alone on its multiprocessor, saves a partition level or all of them.

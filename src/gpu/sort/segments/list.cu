@@ -1,5 +1,6 @@
-// Checks ragged offsets and lists the segments by length, all on the device, so that a captured graph replays
-// with other offsets. If any offset is bad, nothing is listed and every element keeps its place.
+// Checks ragged offsets and lists all but the tiny segments by length, on the device, so that a captured
+// graph replays with other offsets. If any offset is bad, nothing is listed and every element keeps its
+// place.
 #include "gpu/device/copy.cuh"
 #include "gpu/device/spans.cuh"
 #include "gpu/sort/segments/params.h"
@@ -15,7 +16,7 @@ DEVICE uint64_t offset_at(const segments_params &params, uint64_t index) {
 }
 
 DEVICE uint32_t class_of(const segments_params &params, uint64_t length) {
-    if (!length || length > params.capacity) return UNLISTED;
+    if (length <= TINY_LENGTH || length > params.capacity) return UNLISTED;
     return length > params.network_limit ? uint32_t{MEDIUM_CLASS} : bit_length(length - 1);
 }
 
@@ -26,13 +27,16 @@ KERNEL(count_segments, segments_params, 256, 8) {
     __syncthreads();
     // Without segments the one offset bounds none, and the loop would not see it.
     bool bad = !params.segments && params.offsets && offset_at(params, 0) > params.length;
+    bool needs_lists = false;
     for (uint64_t index = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; index < params.segments;
          index += uint64_t{gridDim.x} * blockDim.x) {
         const uint64_t start = offset_at(params, index), end = offset_at(params, index + 1);
         bad |= start > end || end > params.length;
+        needs_lists |= end - start > TINY_LENGTH;
         if (class_of(params, end - start) != UNLISTED) atomicAdd(&sizes[class_of(params, end - start)], 1u);
     }
     if (__syncthreads_or(bad) && threadIdx.x == 0) atomicOr(&params.classes->bad_offsets, 1u);
+    if (__syncthreads_or(needs_lists) && threadIdx.x == 0) atomicOr(&params.classes->needs_lists, 1u);
     if (threadIdx.x < SEGMENT_CLASSES && sizes[threadIdx.x])
         atomicAdd(&params.classes->sizes[threadIdx.x], counter64{sizes[threadIdx.x]});
 }
@@ -49,7 +53,7 @@ KERNEL(list_segments, segments_params, 256, 6) {
     const bool bad = params.classes->bad_offsets;
     if (grid_thread() == 0 && params.status_out)
         *params.status_out = bad ? LANESORT_INVALID_ARGUMENT : LANESORT_OK;
-    if (bad) return;
+    if (bad || !params.classes->needs_lists) return;
 
     auto &[places, sizes] = *shared_at<ListingStorage>(0);
     const bool serves_class = threadIdx.x < SEGMENT_CLASSES;

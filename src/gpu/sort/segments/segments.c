@@ -7,7 +7,31 @@
 
 static const block_shape LISTING_BLOCK = {256, SCAN_STORAGE_SIZE};
 
+// The shared memory of four warps fits every card, even with the widest items.
+enum { TINY_THREADS = 4 * WARP_THREADS };
+
+static void sort_tiny(gpu_plan *plan, const sort_task *task, const segments_params *listing) {
+    tiny_params params = {
+        .order = task->order,
+        .items = listing->copy,
+        .offsets = listing->offsets,
+        .offset_width = listing->offset_width,
+        .segments = listing->segments,
+        .classes = listing->classes,
+    };
+    const uint64_t slots = (uint64_t)TINY_THREADS * TINY_LENGTH;
+    block_shape block = {TINY_THREADS, 0};
+    params.shared.keys = shared_take(&block, slots * task->order.width);
+    params.shared.values = shared_take(&block, slots * task->source.values.width);
+    params.shared.origins = shared_take(&block, slots * sizeof(uint16_t));
+    plan_launch_waves(plan, by_width(task, KERNEL_tiny_segments_32, KERNEL_tiny_segments_64), block,
+                      divide_up(listing->segments, TINY_THREADS), plan->tuning->segment_waves, &params);
+}
+
 static void sort_on_chip(gpu_plan *plan, const sort_task *task, const segments_params *listing) {
+    if (!listing->segments) return;
+    sort_tiny(plan, task, listing);
+    if (task->length <= TINY_LENGTH) return;
     listed_params params = {tile_params_of(task), listing->classes, listing->listed};
     const block_shape short_block = lay_out_tile(&params.tile, listing->network_limit / ITEMS_PER_THREAD);
     plan_launch_resident(plan, by_width(task, KERNEL_short_segments_32, KERNEL_short_segments_64),
@@ -36,7 +60,7 @@ void sort_segments(gpu_plan *plan, const sort_task *task, const sort_job *job) {
                                  plan->tuning->finish_shared) *
                     ITEMS_PER_THREAD,
         .classes = passes_take_zeroed(&passes, sizeof(segment_classes)),
-        .listed = PLAN_TAKE(plan, uint64_t, min_of(job->segments, task->length)),
+        .listed = PLAN_TAKE(plan, uint64_t, min_of(job->segments, task->length / (TINY_LENGTH + 1))),
         .status_out = job->status_out,
         .copy = {task->source, task->target, task->indices},
     };
