@@ -122,6 +122,7 @@ std::vector<LexsortCase> tie_cases(const Scale &scale, Random &random) {
             column.pattern = &pattern_named("uniform");
             column.range = 0;
             column.values = random.one_in(4) ? draw_count(length, random) : random.between(2, 3);
+            if (random.one_in(8)) column.values = random.between(254, 257);  // about the most that get ranks
         }
         return spec;
     });
@@ -158,13 +159,46 @@ std::vector<UniqueCase> wide_rows_cases(const Scale &scale, Random &random) {
     });
 }
 
+// Padded or sparse rows, enough for several rounds under the tiny tuning or, where the scale allows, any.
+template <class Spec, class Draw>
+std::vector<Spec> prefix_cases(const Scale &scale, Random &random, Draw draw) {
+    std::vector<Spec> cases;
+    for (const uint64_t columns : {6u, 17u, 31u, 32u, 70u, 130u}) {
+        for (uint64_t repeat = 0; repeat < scale.repeats; repeat++) {
+            const uint64_t least = scale.longest > 100'000 && repeat == 0 ? 1 << 15 : 2000;
+            const uint64_t rows = (least + random.below(300)) * (columns < 32 ? 2 : 1);
+            Spec spec = draw(std::min(rows, scale.longest), columns);
+            if (random.one_in(2)) spec.table.recipes.resize(1);
+            spec.table.originals = random.pick({0u, 0u, 1u, 3u});
+            spec.table.padding = !spec.table.originals || random.one_in(2) ? columns : 0;
+            spec.table.changes = draw_count(2 * rows, random);
+            cases.push_back(spec);
+        }
+    }
+    return cases;
+}
+
+std::vector<LexsortCase> prefix_lexsort_cases(const Scale &scale, Random &random) {
+    return prefix_cases<LexsortCase>(scale, random, [&](uint64_t rows, uint64_t columns) {
+        return draw_lexsort(scale, rows, columns, random);
+    });
+}
+
+std::vector<UniqueCase> prefix_rows_cases(const Scale &scale, Random &random) {
+    return prefix_cases<UniqueCase>(scale, random, [&](uint64_t rows, uint64_t columns) {
+        UniqueCase spec = draw_unique(scale, draw_type(random), rows, columns, random);
+        spec.layout = LANESORT_LAYOUT_ROWS;
+        return spec;
+    });
+}
+
 // Inputs that broke other libraries, with every output.
 std::vector<UniqueCase> contract_cases(const Scale &scale, Random &random) {
     std::vector<UniqueCase> cases;
     const auto add = [&](lanesort_type type, const std::vector<Keys> &columns, bool nans_apart,
                          const std::vector<uint64_t> &firsts) {
         UniqueCase spec = draw_unique(scale, key_type(type), columns[0].size(), columns.size(), random);
-        spec.table = {spec.table.rows, spec.table.columns, spec.table.recipes, 0, 1, 0, columns};
+        spec.table = {spec.table.rows, spec.table.columns, spec.table.recipes, 0, 1, 0, 0, columns};
         if (columns.size() > 1) spec.layout = LANESORT_LAYOUT_ROWS;
         spec.nans_apart = nans_apart;
         spec.known_firsts = firsts;
@@ -212,6 +246,8 @@ const std::vector<Suite> &suites() {
         suite_of<LexsortTrial>("lexsort", lexsort_cases),
         suite_of<LexsortTrial>("ties", tie_cases),
         suite_of<LexsortTrial>("wide_lexsort", wide_lexsort_cases),
+        suite_of<LexsortTrial>("prefix_lexsort", prefix_lexsort_cases),
+        suite_of<UniqueTrial>("prefix_rows", prefix_rows_cases),
     };
     return all;
 }

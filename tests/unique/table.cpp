@@ -52,6 +52,7 @@ std::string describe(const TableRecipe &recipe) {
         text += ", copies of " + to_string(recipe.originals) + " in runs of " + to_string(recipe.run) +
                 " with " + to_string(recipe.changes) + " changes";
     }
+    if (recipe.padding) text += ", padded by up to " + to_string(recipe.padding);
     for (const ColumnRecipe &column : recipe.recipes) {
         text += std::string("\n  ") + column.ordering.type->name + " " + column.pattern->name;
         if (column.values) text += ", " + to_string(column.values) + " values";
@@ -80,6 +81,10 @@ Table make_table(const TableRecipe &recipe, Random &random) {
             for (uint64_t &key : keys) key = originals[key];
         }
         table.columns.push_back({column.ordering, std::move(keys)});
+    }
+    for (uint64_t row = 0; recipe.padding && row < recipe.rows; row++) {
+        const uint64_t padded = random.below(recipe.padding + 1);
+        for (size_t i = 0; i < padded; i++) table.columns[i].keys[row] = table.columns[i % period].keys[0];
     }
     for (uint64_t i = 0; recipe.rows && recipe.columns && i < recipe.changes; i++) {
         const size_t column = random.below(recipe.columns);

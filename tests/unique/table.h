@@ -30,7 +30,8 @@ struct TableRecipe {
     uint64_t originals = 0;             // if not 0, the rows are copies of this many
     uint64_t run = 1;                   // the mean number of copies in a row
     uint64_t changes = 0;               // keys that then take a value from another column of their type
-    std::vector<Keys> given;            // if not empty, the columns themselves
+    uint64_t padding = 0;     // if not 0, each row starts with up to this many of row 0's first keys
+    std::vector<Keys> given;  // if not empty, the columns themselves
 };
 
 ColumnRecipe draw_column(const KeyType &type, uint64_t rows, Random &random);

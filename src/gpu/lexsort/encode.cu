@@ -49,8 +49,19 @@ DEVICE column_range survey_column(column_range &known, const key_column &source,
     return own;
 }
 
-// One warp lays out the string of bits, once all ranges are known.
-DEVICE void lay_out_fields(const encode_params &params) {
+// Whether all other blocks have been here. Their writes are then visible. Passes barriers.
+DEVICE bool arrives_last(uint32_t *arrivals) {
+    __threadfence();
+    __syncthreads();
+    const bool last = __syncthreads_or(threadIdx.x == 0 && atomicAdd(arrivals, 1u) == gridDim.x - 1);
+    if (last) __threadfence();
+    return last;
+}
+
+// One warp lays out the string of bits. The first `ranged` columns have a known range, and the first `ranked`
+// a set. The string ends before a column that has neither.
+DEVICE void lay_out_fields(const encode_params &params, uint32_t ranged, uint32_t ranked) {
+    static_assert(+RANKED_COLUMNS <= +WARP_THREADS, "no set may follow a gap in an earlier step");
     rows_state &state = *params.state;
     uint32_t fields = 0, columns = 0, bits = 0;
     for (uint32_t first = 0; first < params.surveyed_columns; first += WARP_THREADS) {
@@ -58,13 +69,18 @@ DEVICE void lay_out_fields(const encode_params &params) {
         const column_range &found = state.ranges[index];
         const column_range range{load_relaxed(&found.inverted_low), load_relaxed(&found.high),
                                  load_relaxed(&found.differing)};
-        const uint32_t own = bits_of(range), end = bits + warp_inclusive_sum(own);
-        const bool counts = index < params.surveyed_columns && end - own < params.useful_bits;
+        const uint32_t values = index < ranked ? load_relaxed(&params.sets[index].count) : ~0u;
+        const bool by_rank = values <= SET_VALUES && (index >= ranged || bit_length(values) < bits_of(range));
+        const uint32_t gaps = __ballot_sync(~0u, !by_rank && index >= ranged) & (2 * lanes_below() + 1);
+        const uint32_t own = by_rank ? bit_length(values) : bits_of(range),
+                       end = bits + warp_inclusive_sum(own);
+        const bool counts = !gaps && end - own < params.useful_bits;
         const uint32_t varying = __ballot_sync(~0u, counts && own);
         if (counts && own) {
             state.field[fields + __popc(varying & lanes_below())] = {key_column_at(&params.rows, index),
-                                                                     ~range.inverted_low,
-                                                                     shift_of(range),
+                                                                     by_rank ? params.sets + index : nullptr,
+                                                                     by_rank ? 0 : ~range.inverted_low,
+                                                                     by_rank ? 0 : shift_of(range),
                                                                      end - own,
                                                                      end,
                                                                      index};
@@ -114,13 +130,72 @@ KERNEL(survey_columns, encode_params, 256, 4) {
         atomicOr(&whole.differing, range.differing);
     }
 
-    // The block that finishes last lays out the fields.
-    __threadfence();
+    if (arrives_last(&params.state->surveyed_blocks) && warp_id() == 0)
+        lay_out_fields(params, params.surveyed_columns, 0);
+}
+
+// Adds the block's share of a column to `whole`, by way of a set in shared memory. Returns whether that
+// share alone has too many values. Passes barriers.
+DEVICE bool collect_values(value_set &whole, const key_column &source, uint64_t rows) {
+    constexpr int ROWS = 4;
+    value_set &own = *shared_at<value_set>(0);
+    for (uint32_t slot = threadIdx.x; slot < SET_SLOTS; slot += blockDim.x) own.values[slot] = 0;
+    if (threadIdx.x == 0) own.count = 0;
     __syncthreads();
-    const bool last = threadIdx.x == 0 && atomicAdd(&params.state->surveyed_blocks, 1u) == gridDim.x - 1;
-    if (!__syncthreads_or(last) || warp_id() != 0) return;
-    __threadfence();
-    lay_out_fields(params);
+    KEEP_ROLLED for (uint64_t first = grid_thread(); first < rows && !has_overflowed(own);
+                     first += ROWS * grid_threads()) {
+        uint64_t ordered_keys[ROWS];
+        load_ordered(ordered_keys, source,
+                     [&](int i) { return lesser(first + i * grid_threads(), rows - 1); });
+        UNROLL for (const uint64_t ordered : ordered_keys) add_value(own, ordered);
+    }
+    __syncthreads();
+    const bool overflowed = has_overflowed(own);
+    for (uint32_t slot = threadIdx.x; !overflowed && slot < SET_SLOTS; slot += blockDim.x)
+        add_value(whole, own.values[slot]);
+    __syncthreads();
+    return overflowed;
+}
+
+// One block ranks each value of a set by counting the lesser ones. Passes barriers.
+DEVICE void rank_values(value_set &set) {
+    counter64 *const values = shared_at<value_set>(0)->values;
+    for (uint32_t slot = threadIdx.x; slot < SET_SLOTS; slot += blockDim.x)
+        values[slot] = load_relaxed(&set.values[slot]);
+    __syncthreads();
+    for (uint32_t slot = threadIdx.x; slot < SET_SLOTS; slot += blockDim.x) {
+        const counter64 own = values[slot];
+        if (!own) continue;
+        uint32_t rank = 0;
+        for (uint32_t other = 0; other < SET_SLOTS; other++)
+            rank += values[other] - 1 < own;  // 0 wraps around
+        set.ranks[slot] = static_cast<uint8_t>(rank);
+    }
+    __syncthreads();
+}
+
+// If the string is too long for one code, lays it out again with ranks for the columns of few distinct keys.
+KERNEL(rank_columns, encode_params, 256, 4) {
+    wait_for_previous_kernel();
+    rows_state &state = *params.state;
+    if (!state.rounds[0].wanted) return;
+    const uint32_t ranged = state.columns;
+
+    // Narrow columns have little to gain. Nor have any, once columns of many values fill the first code.
+    KEEP_ROLLED for (uint32_t i = 0, unranked_bits = 0; i < params.ranked_columns; i++) {
+        const uint32_t bits = i < ranged ? bits_of(state.ranges[i]) : 64;
+        if (bits > 4 && unranked_bits < 60) {
+            if (!collect_values(params.sets[i], key_column_at(&params.rows, i), params.rows.count)) continue;
+        }
+        unranked_bits += bits;
+        if (threadIdx.x == 0) atomicMax(&params.sets[i].count, uint32_t{SET_VALUES + 1});
+    }
+
+    if (!arrives_last(&state.ranked_blocks)) return;
+    KEEP_ROLLED for (uint32_t i = 0; i < params.ranked_columns; i++) {
+        if (!has_overflowed(params.sets[i])) rank_values(params.sets[i]);
+    }
+    if (warp_id() == 0) lay_out_fields(params, ranged, params.ranked_columns);
 }
 
 template <int N>
@@ -145,15 +220,22 @@ KERNEL(encode_rows, encode_params, 256, 4) {
     params.long_rows ? encode_rows<1>(params) : encode_rows<STREAMED_PER_THREAD>(params);
 }
 
-// The codes of a later round: the number of a row's run of ties, then its next bits.
+// The codes of a later round: the number of a row's run of ties, then its next bits. If the string is not to
+// be used or has no more, those bits are left to encode_deviations.
 KERNEL(encode_ties, ties_params, 256, 4) {
     constexpr int ROWS = 4;
     wait_for_previous_kernel();
     rows_state &state = *params.state;
     if (!state.rounds[params.round].wanted) return;
     const uint32_t start = state.rounds[params.round - 1].sorted_bits;
-    const uint32_t end = start + 64 - bit_length(count_groups(params.marks) - 1);
-    if (grid_thread() == 0) state.rounds[params.round].sorted_bits = end;
+    const uint32_t room = lesser(64 - bit_length(count_groups(params.marks) - 1), 63u);
+    const bool by_string =
+        params.round < params.string_rounds && state.fields && state.field[state.fields - 1].end > start;
+    const uint32_t end = by_string ? start + room : start, deviation_bits = by_string ? 0 : room;
+    if (grid_thread() == 0) {
+        state.rounds[params.round].sorted_bits = end;
+        state.rounds[params.round].deviation_bits = deviation_bits;
+    }
 
     for (uint32_t stretch = blockIdx.x; stretch < params.marks.cut.stretches; stretch += gridDim.x) {
         for_marked_tiles(params.marks, stretch, [&](const MarkedTile &tile) {
@@ -162,9 +244,9 @@ KERNEL(encode_ties, ties_params, 256, 4) {
                 UNROLL for (int i = 0; i < ROWS; i++) {
                     const uint32_t slot = lesser(first + i * blockDim.x, tile.length - 1);
                     rows[i] = position_at(params.indices, tile.start + slot);
-                    codes[i] = tile.group_at(slot);
+                    codes[i] = tile.group_at(slot) << deviation_bits;
                 }
-                append_bits(codes, state, start, end, [&](int i) { return rows[i]; });
+                if (by_string) append_bits(codes, state, start, end, [&](int i) { return rows[i]; });
                 UNROLL for (int i = 0; i < ROWS; i++) {
                     const uint32_t slot = first + i * blockDim.x;
                     if (slot < tile.length) params.codes[tile.start + slot] = codes[i];

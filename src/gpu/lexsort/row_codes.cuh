@@ -3,7 +3,7 @@
 
 #include "gpu/device/elements.cuh"
 #include "gpu/device/keys.cuh"
-#include "gpu/lexsort/params.h"
+#include "gpu/lexsort/value_sets.cuh"
 
 // row_of(i) must be a row for every i.
 template <int N, class RowOf>
@@ -26,6 +26,9 @@ DEVICE void append_bits(uint64_t (&codes)[N], const rows_state &state, uint32_t 
         if (field->end <= start) continue;
         uint64_t ordered_keys[N];
         load_ordered(ordered_keys, field->source, row_of);
+        if (field->set) {
+            UNROLL for (uint64_t &key : ordered_keys) key = rank_in(*field->set, key);
+        }
         const uint32_t stop = lesser(end, field->end), bits = stop - greater(start, field->start);
         const uint32_t shift = field->shift + field->end - stop;
         const uint64_t low = field->low, mask = ~uint64_t{0} >> (64 - bits);

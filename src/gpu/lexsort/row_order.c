@@ -1,6 +1,6 @@
 // Rows are sorted by a code of their first 64 varying bits. A warp then orders each short run of rows that
-// tie. If long runs hold many rows, another round sorts by the next bits, and a merge sort at the end takes
-// whatever is left. So the launches are few however wide the rows are.
+// tie. If long runs hold many rows, another round sorts by the next bits or by where the rows deviate, and a
+// merge sort at the end takes whatever is left. So the launches are few however wide the rows are.
 #include "gpu/lexsort/row_order.h"
 
 #include <string.h>
@@ -49,6 +49,9 @@ static void encode_rows(gpu_plan *plan, const encode_params *params) {
     const uint64_t ranges = threads / WARP_THREADS * params->surveyed_columns;
     plan_launch(plan, KERNEL_survey_columns, group_block(plan, ranges * sizeof(column_range)),
                 one_wave(plan, tiles, 4), params);
+    if (params->ranked_columns)
+        plan_launch(plan, KERNEL_rank_columns, group_block(plan, sizeof(value_set)), one_wave(plan, tiles, 4),
+                    params);
     plan_launch(plan, KERNEL_encode_rows, group_block(plan, 0), one_wave(plan, tiles, 4), params);
 }
 
@@ -66,13 +69,24 @@ static sort_task next_round(const ties_params *ties) {
                        .wanted = &ties->state->rounds[ties->round].wanted};
 }
 
-// Each later round takes at least the bits that a run's number leaves.
-static uint32_t count_rounds(const gpu_plan *plan, uint64_t rows, uint64_t bits) {
-    if (bits <= 64 || rows < plan->tuning->round_min) return 1;
-    return (uint32_t)min_of(MAX_ROUNDS, 1 + divide_up(bits - 64, 64 - bit_length(rows - 1)));
+typedef struct round_counts {
+    uint32_t all, by_string;
+    bool may_deviate;  // the rounds by the string may not reach its end
+} round_counts;
+
+static round_counts count_rounds(const gpu_plan *plan, const key_rows *rows, uint64_t bits) {
+    if (bits <= 64 || rows->count < plan->tuning->round_min) return (round_counts){1, 1, false};
+    // Each later round takes at least the bits that a run's number leaves.
+    const uint64_t needed = 1 + divide_up(bits - 64, 64 - bit_length(rows->count - 1));
+    if (needed <= STRING_ROUNDS) return (round_counts){(uint32_t)needed, (uint32_t)needed, false};
+    // An idle round costs its launches, so more rows can afford more rounds. Deviations are sought in a
+    // warp's width of columns at once, which suits wide rows.
+    const uint64_t afforded = STRING_ROUNDS + bit_length(rows->count / plan->tuning->round_min) / 2;
+    return (round_counts){(uint32_t)min_of(afforded, MAX_ROUNDS),
+                          rows->columns < WARP_THREADS ? STRING_ROUNDS : 1, true};
 }
 
-static void order_ties(gpu_plan *plan, ties_params ties, uint32_t rounds, idle_outputs idle) {
+static void order_ties(gpu_plan *plan, ties_params ties, round_counts rounds, idle_outputs idle) {
     const uint64_t rows = ties.rows.count;
     const block_shape block =
         group_block(plan, plan->tuning->group_threads / WARP_THREADS * TIE_ENTRIES * sizeof(uint16_t));
@@ -80,15 +94,18 @@ static void order_ties(gpu_plan *plan, ties_params ties, uint32_t rounds, idle_o
     ties.warp_words = (uint32_t)min_of(WARP_THREADS, divide_up(rows, blocks * block.threads));
     ties.spans = PLAN_TAKE(plan, span, rows / (WARP_THREADS + 1));
     ties.tile_length = block.threads;
-    for (; ties.round < rounds; ties.round++) {
+    ties.string_rounds = rounds.by_string;
+    for (; ties.round < rounds.all; ties.round++) {
         if (ties.round) {
             const sort_task task = next_round(&ties);
             plan_launch(plan, KERNEL_encode_ties, marked_tile_block(plan, 0), ties.marks.cut.stretches,
                         &ties);
+            if (rounds.may_deviate)
+                plan_launch(plan, KERNEL_encode_deviations, group_block(plan, 0), blocks, &ties);
             sort_borrowing(plan, task, idle);
             mark_codes(plan, &ties.marks, task.target.keys, task.wanted);
         }
-        ties.round_rows = ties.round + 1 < rounds ? divide_up(rows, plan->tuning->round_share) : 0;
+        ties.round_rows = ties.round + 1 < rounds.all ? divide_up(rows, plan->tuning->round_share) : 0;
         plan_launch(plan, KERNEL_sort_short_ties, block, blocks, &ties);
     }
     if (rows <= WARP_THREADS) return;
@@ -110,18 +127,21 @@ void order_rows(gpu_plan *plan, const row_order *order) {
     idle_outputs idle = order->idle;
 
     ties_params ties = {.indices = order->indices, .nans_apart = order->nans_apart};
-    ties.state = plan_take_zeroed(plan, sizeof(rows_state));
+    const round_counts rounds = count_rounds(plan, &order->rows, bits);
+    const uint32_t ranked = rounds.all > 1 ? (uint32_t)min_of(order->rows.columns, RANKED_COLUMNS) : 0;
+    ties.state = plan_take_zeroed(plan, sizeof(rows_state) + ranked * sizeof(value_set));
     ties.rows = list_on_device(plan, order->rows);
     const column codes = borrow_column(plan, &idle, rows, width);
     ties.codes = (uint64_t *)(void *)codes.base;
-    const uint32_t rounds = count_rounds(plan, rows, bits);
 
     // sort_short_ties reads 64 bits more than the rounds do.
     encode_rows(plan,
                 &(encode_params){.rows = ties.rows,
                                  .state = ties.state,
+                                 .sets = ties.state ? (value_set *)(void *)(ties.state + 1) : NULL,
+                                 .ranked_columns = ranked,
                                  .surveyed_columns = (uint32_t)min_of(order->rows.columns, ENCODED_COLUMNS),
-                                 .useful_bits = 64 * (rounds + 1),
+                                 .useful_bits = 64 * (rounds.by_string + 1),
                                  .codes = codes,
                                  .long_rows = !order->rows.listed && order->rows.first.stride > SECTOR_SIZE});
     sort_borrowing(plan,

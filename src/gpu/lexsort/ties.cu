@@ -1,12 +1,8 @@
 // Orders the rows whose codes tie, by what the codes leave out. Within a run of ties, equal rows lie in input
 // order, and both kernels keep it so.
 #include "gpu/device/phases.cuh"
-#include "gpu/device/spans.cuh"
 #include "gpu/lexsort/compare_rows.cuh"
-
-DEVICE span_list long_runs(const ties_params &params, uint32_t round) {
-    return {params.spans, &params.state->rounds[round].long_runs, params.tile_length};
-}
+#include "gpu/lexsort/long_runs.cuh"
 
 // ---- Runs that fit a warp ----
 
@@ -71,8 +67,8 @@ struct ShortTies {
         append_span(long_runs(params, params.round), 0, start, last + 1);
 
         rows_state &state = *params.state;
-        const bool has_bits = state.fields && state.field[state.fields - 1].end > sorted_bits;
-        if (!params.round_rows || !has_bits) return;
+        const tie_round &round = state.rounds[params.round];
+        if (!params.round_rows || (round.deviation_bits && !round.deviates)) return;
         const uint64_t before = atomicAdd(&state.rounds[params.round].long_rows, counter64{last + 1});
         if (before < params.round_rows && before + last + 1 >= params.round_rows)
             state.rounds[params.round + 1].wanted = 1;
@@ -167,15 +163,6 @@ struct LongTies {
         return length ? (bit_length(length - 1) + 1) & ~1u : 0;
     }
 
-    DEVICE void find_run(uint64_t tile) const {
-        const uint64_t runs = span_count(list);
-        uint64_t index = 0;
-        for (uint64_t step = uint64_t{1} << bit_length(runs) >> 1; step; step /= 2) {
-            if (index + step < runs && list.spans[index + step].first_tile <= tile) index += step;
-        }
-        state.run = list.spans + index;
-    }
-
     DEVICE uint64_t own_offset(uint64_t tile) const {
         return (tile - state.run->first_tile) * blockDim.x + threadIdx.x;
     }
@@ -218,7 +205,7 @@ struct LongTies {
     }
 
     DEVICE void run() const {
-        const auto prepare = [&](uint64_t tile) { find_run(tile); };
+        const auto prepare = [&](uint64_t tile) { state.run = run_of_tile(list, tile); };
         if (threadIdx.x == 0) {
             state.phases.begin(&params.state->progress);
             state.tiles = *list.size & SPAN_TILES_MASK;

@@ -87,8 +87,10 @@
     X(group_short_array_64, unique_job, "unique/short/short.cu") \
     X(list_columns, list_columns_params, "lexsort/encode.cu") \
     X(survey_columns, encode_params, "lexsort/encode.cu") \
+    X(rank_columns, encode_params, "lexsort/encode.cu") \
     X(encode_rows, encode_params, "lexsort/encode.cu") \
     X(encode_ties, ties_params, "lexsort/encode.cu") \
+    X(encode_deviations, ties_params, "lexsort/deviations.cu") \
     X(sort_short_ties, ties_params, "lexsort/ties.cu") \
     X(merge_long_ties, ties_params, "lexsort/ties.cu") \
     /* top-k */ \
