@@ -23,7 +23,7 @@ struct TieStretch {
         return cells ? table_of(params, row)[cells - 1] : 0;
     }
 
-    // Calls body(keys, marks) for each tile, with this thread's neighbouring keys. Sets whose ties do not
+    // Calls body(keys, marks) for each tile, with this thread's striped keys. Sets whose ties do not
     // show get no marks.
     template <class Body>
     DEVICE void for_tiles(Body body) const {
@@ -33,12 +33,13 @@ struct TieStretch {
         with_word<1, 2>(params.order.width, [&](auto word) {
             const auto *const source = segment_start<const decltype(word)>(params.source, row, 0);
             KEEP_ROLLED for (uint64_t tile = stretch * share; tile < end; tile += blockDim.x * N) {
-                const uint64_t first = tile + blocked_slot<N>();
+                const uint64_t first = tile + striped_slot<N>(0);
                 decltype(word) keys[N];
                 uint32_t marks[N];
-                UNROLL for (int i = 0; i < N; i++) keys[i] = source[lesser(first + i, end - 1)];
+                UNROLL for (int i = 0; i < N; i++) keys[i] =
+                    source[lesser(first + i * WARP_THREADS, end - 1)];
                 UNROLL for (int i = 0; i < N; i++) {
-                    marks[i] = first + i < end ? tie_mark(ordering, keys[i]) & showing : 0;
+                    marks[i] = first + i * WARP_THREADS < end ? tie_mark(ordering, keys[i]) & showing : 0;
                 }
                 body(keys, marks);
             }
@@ -80,13 +81,17 @@ KERNEL(save_ties, counting_params, 256, 4) {
         auto *const saved = segment_start<std::decay_t<decltype(keys[0])>>(params.saved_ties, own.row, 0);
         uint32_t sum = 0;
         UNROLL for (const uint32_t mark : marks) sum += mark;
-        BlockSum sums = block_sum(sum, scan_storage(turn++));
-        UNROLL for (int i = 0; i < N; i++) {
-            if (!marks[i]) continue;
-            saved[marks[i] == NAN_MARK ? nans + sums.before / NAN_MARK : zeros + sums.before % NAN_MARK] =
-                keys[i];
-            sums.before += marks[i];
-        }
+        const BlockSum sums = block_sum(sum, scan_storage(turn++));
+        const uint32_t before_warp = __shfl_sync(~0u, sums.before, 0);
+        const auto save = [&](uint32_t mark, uint32_t place) {
+            UNROLL for (int i = 0; i < N; i++) {
+                const uint32_t lanes = __ballot_sync(~0u, marks[i] == mark);
+                if (marks[i] == mark) saved[place + __popc(lanes & lanes_below())] = keys[i];
+                place += __popc(lanes);
+            }
+        };
+        if (sums.total % NAN_MARK) save(ZERO_MARK, zeros + before_warp % NAN_MARK);
+        if (sums.total / NAN_MARK) save(NAN_MARK, nans + before_warp / NAN_MARK);
         zeros += sums.total % NAN_MARK;
         nans += sums.total / NAN_MARK;
     });
