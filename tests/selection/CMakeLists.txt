@@ -5,6 +5,11 @@ add_library(selection_runner OBJECT suites.cpp)
 target_link_libraries(selection_runner PUBLIC selection_cases runner)
 
 add_case_programs(selection selection_runner)
+# selection_cpu takes the widest instruction set.
+foreach(isa avx2 portable)
+    add_test(NAME selection_cpu_${isa} COMMAND selection_test --target cpu)
+    set_tests_properties(selection_cpu_${isa} PROPERTIES ENVIRONMENT LANESORT_CPU_ISA=${isa})
+endforeach()
 add_emulated_test(selection tiny --target tiny)
 add_emulated_test(selection real_rows --target 64k,227k)
 

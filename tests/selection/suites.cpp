@@ -67,6 +67,18 @@ KthCases deep_kth_cases(const Scale &scale, Random &random) {
     return cases;
 }
 
+// The CPU bisects keys of one and two bytes for up to two outputs, and takes short rows eight at a time.
+KthCases narrow_kth_cases(const Scale &scale, Random &random) {
+    KthCases cases;
+    while (scale.path == Path::cpu && cases.size() < 100 * scale.repeats) {
+        const auto layout = static_cast<lanesort_layout>(random.below(4));
+        KthCase &spec = add_kth(cases, layout, 63 + draw_count(2000, random), scale, random);
+        spec.count = std::min<uint64_t>(spec.count, 2);
+        while (spec.ordering.type->width > 2) spec.ordering.type = &draw_type(*spec.pattern, random);
+    }
+    return cases;
+}
+
 // Only the copies are new here, so a few short cases do.
 KthCases staged_kth_cases(const Scale &scale, Random &random) {
     KthCases cases;
@@ -128,6 +140,7 @@ const std::vector<Suite> &suites() {
         suite_of<KthTrial>("axis", kth_cases<LANESORT_LAYOUT_AXIS, 1>),
         suite_of<KthTrial>("segments", kth_cases<LANESORT_LAYOUT_SEGMENTS, 1>),
         suite_of<KthTrial>("deep", deep_kth_cases),
+        suite_of<KthTrial>("narrow", narrow_kth_cases),
         suite_of<KthTrial>("staged", staged_kth_cases),
         suite_of<FilterTrial>("filter", filter_cases),
     };

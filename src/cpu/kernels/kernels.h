@@ -13,6 +13,8 @@ enum {
     BLOCK_LENGTH = 512,        // keys that pass from kernel to kernel at once, in arrays on the stack
     MERGE_PADDING = 16,        // the words that a merge takes in one step
     FEWEST_SPLIT_WORDS = 256,  // a split holds aside this many
+    COUNTED_BYTES = 64,        // that a bisection compares at once
+    MOST_BISECTED_ROWS = 8,    // in one call
     MAX_BIN_BITS = 12,         // the counters with which a sort may deal words into bins stay in L1
 };
 
@@ -93,6 +95,12 @@ static inline size_t kernel_scratch_size(size_t bytes) {
     return round_up(bytes, 64) + round_up(min_of(bytes / 2, sizeof(uint32_t) << MAX_BIN_BITS), 64);
 }
 
+typedef struct bisection {
+    const void *elements;
+    uint32_t rank;  // in the row, and afterwards among the word's ties
+    uint16_t word;  // 0, and afterwards the word of that rank
+} bisection;
+
 typedef struct cpu_kernels {
     // Returns whether some key is lossy, which means that its word does not determine its bits: -0, a NaN, a
     // bool above 1, or a key whose dropped bits are not all zero. `words` may be `keys` of the same width.
@@ -133,6 +141,14 @@ typedef struct cpu_kernels {
 
     // How many of a block's elements, of 1, 2, 4 or 8 bytes, equal `value`.
     size_t (*count_equal)(const void *elements, size_t count, size_t width, uint64_t value);
+
+    // The position of such an element that has `skipped` others before it, in an array of any length. There
+    // must be one.
+    size_t (*find_equal)(const void *elements, size_t count, size_t width, uint64_t value, size_t skipped);
+
+    // Selects in `count` rows of `length` >= COUNTED_BYTES elements of 1 or 2 bytes, which XORed with `flip`
+    // are the words. `scratch` needs `length` + COUNTED_BYTES bytes a row, and COUNTED_BYTES more.
+    void (*bisect)(bisection *rows, size_t count, size_t length, size_t width, uint64_t flip, void *scratch);
 
     // Sorts in place. Scratch of any size will do, but some instruction sets are faster with more.
     void (*sort)(void *words, size_t count, size_t width, cpu_scratch scratch);

@@ -1,4 +1,4 @@
-// The passes of a selection over a block: which words lie in a bracket, and how many equal a word.
+// The passes of a selection over a block: which words lie in a bracket, and which equal a word.
 #pragma once
 
 #include "vector.h"
@@ -55,4 +55,47 @@ static inline size_t count_equal(const void *elements, size_t count, size_t widt
         for (size_t i = 0; i < count; i++) wide += ((const loose_uint64 *)elements)[i] == value;
     }
     return narrow + wide;
+}
+
+// The matches among 64 elements are gathered as bits, so that a short row takes no branch that depends on
+// them.
+SPECIALIZED size_t find_equal_as(const void *elements, size_t count, size_t element_width, uint64_t value,
+                                 size_t skipped) {
+    const size_t width = max_of(element_width, 4), lanes = vector_lanes(width);
+    const vector wanted = vector_of(value, width);
+    size_t start = 0;
+    for (; start + BLOCK_LENGTH < count; start += BLOCK_LENGTH) {
+        const size_t found =
+            count_equal((const char *)elements + start * element_width, BLOCK_LENGTH, element_width, value);
+        if (found > skipped) break;
+        skipped -= found;
+    }
+    for (;; start += 64) {
+        const size_t length = min_of(count - start, 64);
+        uint64_t matches = 0;
+        size_t i = 0;
+        for (; i + lanes <= length; i += lanes)
+            matches |= vector_equal_bits(vector_load(elements, start + i, lanes, element_width, width),
+                                         wanted, width)
+                       << i;
+        // The lanes beyond the end may match, but they come after the element that is looked for.
+        if (i < length)
+            matches |= vector_equal_bits(vector_load(elements, start + i, length - i, element_width, width),
+                                         wanted, width)
+                       << i;
+        const size_t found = (size_t)__builtin_popcountll(matches);
+        if (found > skipped) {
+            for (; skipped; skipped--) matches &= matches - 1;
+            return start + (size_t)__builtin_ctzll(matches);
+        }
+        skipped -= found;
+    }
+}
+
+static inline size_t find_equal(const void *elements, size_t count, size_t width, uint64_t value,
+                                size_t skipped) {
+    if (width == 1) return find_equal_as(elements, count, 1, (uint8_t)value, skipped);
+    if (width == 2) return find_equal_as(elements, count, 2, (uint16_t)value, skipped);
+    return width == 4 ? find_equal_as(elements, count, 4, value, skipped)
+                      : find_equal_as(elements, count, 8, value, skipped);
 }

@@ -1,6 +1,7 @@
 // The kernels of the instruction set that this translation unit is compiled for.
 #pragma once
 
+#include "bisect.h"
 #include "codec.h"
 #include "merge.h"
 #include "sieve.h"
@@ -9,5 +10,5 @@
 #define KERNEL_TABLE                                                                                     \
     {                                                                                                    \
         encode, decode, extract_indices, classify, find_span, find_trend, find_tie, merge, split, sieve, \
-            count_equal, sort_words                                                                      \
+            count_equal, find_equal, bisect, sort_words                                                  \
     }

@@ -123,3 +123,14 @@ SPECIALIZED size_t vector_keep(vector a, vector low, vector reach, size_t width,
     _mm256_storeu_si256((void *)to, move_back(a, dropped));
     return (size_t)(8 - __builtin_popcount(dropped)) * 4 / width;
 }
+
+SPECIALIZED uint64_t vector_equal_bits(vector a, vector b, size_t width) {
+    const vector equal = vector_equal(a, b, width);
+    return (unsigned)(width == 4 ? _mm256_movemask_ps((__m256)equal) : _mm256_movemask_pd((__m256d)equal));
+}
+
+SPECIALIZED size_t vector_count_below(const int8_t *bytes, int8_t bound) {
+    const vector bounds = _mm256_set1_epi8(bound), *halves = (const void *)bytes;
+    return vector_count(_mm256_cmpgt_epi8(bounds, halves[0]), 1) +
+           vector_count(_mm256_cmpgt_epi8(bounds, halves[1]), 1);
+}

@@ -102,3 +102,12 @@ SPECIALIZED size_t vector_keep(vector a, vector low, vector reach, size_t width,
                                        : _mm512_mask_compress_epi64(a, (__mmask8)kept, a));
     return (size_t)__builtin_popcountll(_cvtmask16_u32(kept));
 }
+
+SPECIALIZED uint64_t vector_equal_bits(vector a, vector b, size_t width) {
+    return width == 4 ? _mm512_cmpeq_epi32_mask(a, b) : _mm512_cmpeq_epi64_mask(a, b);
+}
+
+SPECIALIZED size_t vector_count_below(const int8_t *bytes, int8_t bound) {
+    return (size_t)__builtin_popcountll(
+        _mm512_cmpgt_epi8_mask(_mm512_set1_epi8(bound), _mm512_load_si512(bytes)));
+}

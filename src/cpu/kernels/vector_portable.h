@@ -91,3 +91,17 @@ SPECIALIZED size_t vector_keep(vector a, vector low, vector reach, size_t width,
     element_store(to, 0, width, a);
     return vector_subtract(a, low, width) <= reach;
 }
+
+// A bit for each lane, which is set where the two are equal.
+SPECIALIZED uint64_t vector_equal_bits(vector a, vector b, size_t width) {
+    return vector_equal(a, b, width) & 1;
+}
+
+// How many of COUNTED_BYTES bytes, which are aligned to that size, are below `bound`.
+SPECIALIZED size_t vector_count_below(const int8_t *bytes, int8_t bound) {
+    uint8_t count = 0;
+    // Compilers turn the loop into vector code only if they have not unrolled it first.
+#pragma GCC unroll 1
+    for (size_t i = 0; i < COUNTED_BYTES; i++) count = (uint8_t)(count + (bytes[i] < bound));
+    return count;
+}

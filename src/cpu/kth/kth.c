@@ -1,6 +1,6 @@
-// Places of the sort. A quickselect on a row's ordered bits finds each wanted key and how many of its ties
-// precede it, and a scan of the row then finds its position. Many places, and the commonest key, are read
-// from a sort.
+// Places of the sort. A quickselect on a row's ordered bits, or a bisection if they are narrow, finds each
+// wanted key and how many of its ties precede it, and a scan of the row then finds its position. Many places,
+// and the commonest key, are read from a sort.
 #include "cpu/cpu.h"
 #include "cpu/kth/row.h"
 #include "cpu/kth/select.h"
@@ -9,6 +9,9 @@
 enum {
     MOST_PLACES =
         16,  // for the quickselect; each costs up to one scan for its position, and those sum to a sort
+    MOST_BISECTIONS = 2,         // they share no work, as the places of a quickselect do
+    LONGEST_BATCHED = 1024,      // the counts of a longer row hide their own latency
+    LONGEST_BISECTED = 1 << 18,  // the passes over a longer row would leave the cache
 };
 
 typedef struct selection {
@@ -80,26 +83,14 @@ static void select_words(cpu_call *call, word_stretch part, wanted_key *wanted, 
     for (wanted_key *key = wanted; key < wanted + count; key++) read_sorted(part, key);
 }
 
-// The position of an output in a block that holds it.
-SPECIALIZED size_t find_in_block(const void *words, wanted_key key, size_t width) {
-    size_t at = 0;
-    while (element_load(words, at, width) != key.word || key.earlier_ties-- > 0) at++;
-    return at;
-}
-
-static inline void write_found(const kth_job *job, const key_row *row, size_t start, const void *words,
-                               wanted_key key) {
-    const size_t position =
-        start + (word_width(job) == 4 ? find_in_block(words, key, 4) : find_in_block(words, key, 8));
-    write_output(job, row, key.output, key_in(job, row, position), row->start + position);
+static inline void write_found(const kth_job *job, const key_row *row, size_t output, size_t position) {
+    write_output(job, row, output, key_in(job, row, position), row->start + position);
 }
 
 static void write_positions(const selection *self, const key_row *row, wanted_key *wanted, size_t count) {
     const kth_job *job = self->job;
     const cpu_kernels *kernels = self->call->tuning->kernels;
-    // Integers tie only if their bits are equal, so adjacent ones are counted where they lie, at their own
-    // width.
-    const bool in_place = job->order.kind == KEY_INTEGER && job->in.inner == 1;
+    const bool in_place = reads_in_place(job);
     const size_t width = in_place ? job->order.width : word_width(job);
     const uint64_t flip = in_place ? job->order.flip : 0;
     for (size_t start = 0; count && !cpu_stops(self->call, BLOCK_LENGTH); start += BLOCK_LENGTH) {
@@ -110,13 +101,17 @@ static void write_positions(const selection *self, const key_row *row, wanted_ke
         if (!in_place) (void)cpu_encode_block(kernels, job, row, start, words, &lossy);
         for (size_t i = count; i-- > 0;) {
             wanted_key *key = &wanted[i];
-            const size_t ties = kernels->count_equal(block, length, width, key->word ^ flip);
+            // The last block holds whatever is still wanted.
+            const size_t ties = start + length == row->length
+                                    ? SIZE_MAX
+                                    : kernels->count_equal(block, length, width, key->word ^ flip);
             if (ties <= key->earlier_ties) {
                 key->earlier_ties -= ties;
                 continue;
             }
-            if (in_place) (void)cpu_encode_block(kernels, job, row, start, words, &lossy);
-            write_found(job, row, start, words, *key);
+            write_found(
+                job, row, key->output,
+                start + kernels->find_equal(block, length, width, key->word ^ flip, key->earlier_ties));
             *key = wanted[--count];
         }
     }
@@ -151,11 +146,72 @@ static inline size_t list_wanted(const kth_job *job, const key_row *row, size_t 
     return count;
 }
 
+static bool bisects(const selection *self, size_t length) {
+    const kth_job *job = self->job;
+    // Segments go one at a time, and for a short one a network is then faster.
+    const size_t shortest = job->offsets ? FEWEST_SPLIT_WORDS : COUNTED_BYTES;
+    return job->order.width <= 2 && job->count * outputs_per_place(job) <= MOST_BISECTIONS &&
+           length >= shortest && length <= LONGEST_BISECTED && self->row_team.threads == 1;
+}
+
+// Takes `count` rows of one length. Of the four bytes a key in `room`, two are for the ordered bits and two
+// for the kernel.
+static void bisect_rows(const selection *self, size_t first, size_t count, char *room) {
+    const kth_job *job = self->job;
+    const cpu_kernels *kernels = self->call->tuning->kernels;
+    const bool in_place = reads_in_place(job);
+    const size_t width = job->order.width;
+    const uint64_t flip = in_place ? job->order.flip : 0;
+    struct {
+        key_row row;
+        const char *elements;
+        wanted_key wanted[MOST_BISECTIONS];
+        size_t outputs;
+    } rows[MOST_BISECTED_ROWS];
+    size_t length = 0;
+    for (size_t i = 0; i < count; i++) {
+        rows[i].row = row_at(job, job->keys, job->in.stride, first + i);
+        const key_row *row = &rows[i].row;
+        length = row->length;
+        char *words = room + 2 * i * length;
+        const sieved_row whole =
+            in_place ? (sieved_row){0} : cpu_encode_row(self->call, job, row, width, words);
+        rows[i].elements = in_place ? row->keys : words;
+        rows[i].outputs = list_wanted(job, row, whole.nans, rows[i].wanted);
+    }
+    if (cpu_stops(self->call, count * length)) return;
+    for (size_t output = 0; output < job->count * outputs_per_place(job); output++) {
+        bisection found[MOST_BISECTED_ROWS];
+        for (size_t i = 0; i < count; i++)
+            found[i] = (bisection){rows[i].elements,
+                                   output < rows[i].outputs ? (uint32_t)rows[i].wanted[output].rank : 0, 0};
+        kernels->bisect(found, count, length, width, flip, room + 2 * count * length);
+        for (size_t i = 0; i < count; i++) {
+            if (output >= rows[i].outputs) continue;
+            write_found(
+                job, &rows[i].row, rows[i].wanted[output].output,
+                kernels->find_equal(rows[i].elements, length, width, found[i].word ^ flip, found[i].rank));
+        }
+    }
+}
+
+// Returns the number of rows that it took.
+static size_t bisect_short_rows(const selection *self, size_t first, size_t end) {
+    char room[4 * MOST_BISECTED_ROWS * LONGEST_BATCHED];
+    const size_t count = min_of(MOST_BISECTED_ROWS, end - first);
+    bisect_rows(self, first, count, room);
+    return count;
+}
+
 static void select_in_row(const selection *self, size_t number, size_t thread) {
     const kth_job *job = self->job;
     const key_row row = row_at(job, job->keys, job->in.stride, number);
     const size_t width = word_width(job);
     char *words = self->words + (job->offsets ? row.start : thread * row.length) * width;
+    if (bisects(self, row.length)) {
+        bisect_rows(self, number, 1, words);
+        return;
+    }
     wanted_key wanted[2 * MOST_PLACES];
     for (bool brackets = true;; brackets = false) {
         const sieved_row kept = cpu_sieve_row(self->row_team, job, &row, brackets, words);
@@ -202,8 +258,10 @@ static size_t select_in_short_rows(const selection *self, size_t first, size_t e
             may_have_nans ? kernels->count_equal(words + i * size, length, width, job->order.ordered_nan) : 0;
         wanted_key wanted[2 * MOST_PLACES];
         for (size_t count = list_wanted(job, &row, nans, wanted); count-- > 0;) {
-            read_sorted((word_stretch){sorted + i * size, width, 0, length}, &wanted[count]);
-            write_found(job, &row, 0, words + i * size, wanted[count]);
+            wanted_key *key = &wanted[count];
+            read_sorted((word_stretch){sorted + i * size, width, 0, length}, key);
+            write_found(job, &row, key->output,
+                        kernels->find_equal(words + i * size, length, width, key->word, key->earlier_ties));
         }
     }
     return rows;
@@ -278,11 +336,14 @@ static void run_batch(void *context, size_t batch, size_t thread) {
     const selection *self = context;
     const kth_job *job = self->job;
     const size_t end = min_of((batch + 1) * self->batch, kth_row_count(job));
-    const bool is_short = !job->offsets && job->in.length && job->in.length < FEWEST_SPLIT_WORDS;
+    const size_t length = job->offsets ? 0 : job->in.length;
+    const bool bisects_batches = length <= LONGEST_BATCHED && bisects(self, length);
     for (size_t row = batch * self->batch; row < end && !self->call->stopped;) {
         if (takes_from_sort(job)) {
             take_from_row(self, row++);
-        } else if (is_short) {
+        } else if (bisects_batches) {
+            row += bisect_short_rows(self, row, end);
+        } else if (length && length < FEWEST_SPLIT_WORDS) {
             row += select_in_short_rows(self, row, end);
         } else {
             select_in_row(self, row++, thread);

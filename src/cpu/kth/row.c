@@ -78,6 +78,26 @@ static void sieve_stretch(void *context, stretch part) {
     self->nans += nans;
 }
 
+sieved_row cpu_encode_row(cpu_call *call, const kth_job *job, const key_row *row, size_t width, void *words) {
+    const cpu_kernels *kernels = call->tuning->kernels;
+    const key_order as_unsigned = {.width = (uint32_t)width,
+                                   .kind = KEY_INTEGER};  // decoding only narrows these
+    const word_format narrowing = bare_format(&as_unsigned);
+    sieved_row whole = {0};
+    while (whole.count < row->length && !cpu_stops(call, min_of(row->length, BLOCK_LENGTH))) {
+        WORD_BLOCK(wide);
+        char *target = (char *)words + whole.count * width, *block = width == word_width(job) ? target : wide;
+        bool lossy = false;
+        const size_t length = cpu_encode_block(kernels, job, row, whole.count, block, &lossy);
+        if (lossy && counts_nans(job))
+            whole.nans += kernels->count_equal(block, length, word_width(job), job->order.ordered_nan);
+        if (block != target) kernels->decode(&narrowing, block, length, target);
+        whole.lossy |= lossy;
+        whole.count += length;
+    }
+    return whole;
+}
+
 sieved_row cpu_sieve_row(cpu_team team, const kth_job *job, const key_row *row, bool brackets, void *words) {
     const cpu_kernels *kernels = team_kernels(team);
     if (brackets && row->length >= SIEVED_LENGTH) {
@@ -89,16 +109,5 @@ sieved_row cpu_sieve_row(cpu_team team, const kth_job *job, const key_row *row, 
         cpu_run_stretches(team_for(team, row->length), row->length, sieve_stretch, &self);
         return (sieved_row){self.before, self.count, self.nans, self.lossy};
     }
-    const size_t width = word_width(job);
-    sieved_row whole = {0};
-    while (whole.count < row->length && !cpu_stops(team.call, min_of(row->length, BLOCK_LENGTH))) {
-        char *block = (char *)words + whole.count * width;
-        bool lossy = false;
-        const size_t length = cpu_encode_block(kernels, job, row, whole.count, block, &lossy);
-        if (lossy && counts_nans(job))
-            whole.nans += kernels->count_equal(block, length, width, job->order.ordered_nan);
-        whole.lossy |= lossy;
-        whole.count += length;
-    }
-    return whole;
+    return cpu_encode_row(team.call, job, row, word_width(job), words);
 }
