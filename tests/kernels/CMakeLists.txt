@@ -35,6 +35,7 @@ target_link_libraries(kernel_without_barrier PRIVATE emulated_device_code)
 
 add_executable(sort_test_without_barrier $<TARGET_OBJECTS:kernel_without_barrier>)
 target_link_libraries(sort_test_without_barrier PRIVATE sort_runner emulator_platform lanesort_objects emulator)
-# sort_emulated_layouts passes the same cases with the barrier. Only a wrong answer counts as noticing.
-add_test(NAME missing_barrier COMMAND sort_test_without_barrier --target tiny --suite axis --max-failures 1)
+# sort_emulated_layouts passes the same cases with the barrier. Only a wrong answer counts as noticing, so the
+# first case to fail must not be one whose spoilt indices then gather a payload, and crash.
+add_test(NAME missing_barrier COMMAND sort_test_without_barrier --target tiny --suite axis --type float32 --max-failures 1)
 set_tests_properties(missing_barrier PROPERTIES LABELS emulator PASS_REGULAR_EXPRESSION "[0-9]+ wrong, from element")
