@@ -32,7 +32,8 @@ DEVICE OverfullBins judge_overfull(const CountingSort &counting, uint32_t word, 
 // its own, which the lanes share out.
 struct RepeatBins {
     static constexpr uint32_t EACH = 16;
-    static_assert(2 * (EACH + 1) <= BINS_PER_THREAD * WARP_THREADS / 4, "they fit the quarter that is freed");
+    static_assert(2 * (EACH + 1) <= int{BINS_PER_THREAD} * WARP_THREADS / 4,
+                  "they fit the quarter that is freed");
 
     Bounds<uint32_t> repeats;
 

@@ -46,7 +46,7 @@ DEVICE bool spread_ties(const PackedSort<Bits, Shape> &sort, const Packed &packe
                                   : side > 0 ? ~0u
                                              : (own_packed & sort.position_mask()) * per_position;
         return ((entry[0] & 0xffff) + __umulhi(fraction, (entry[1] - entry[0]) & 0xffff)) /
-               (ITEMS_PER_THREAD / BINS_PER_THREAD);
+               (ITEMS_PER_THREAD / int{BINS_PER_THREAD});
     };
     const CountingSort counting{sort.tile, sort.tile.items + CountingSort::bin_count(), sort.scan_storage,
                                 sort.shape.length};
