@@ -15,7 +15,7 @@ from workloads import Row
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 SAMPLES = 7
-SAMPLE_SECONDS = 0.005
+SAMPLE_SECONDS = 0.03  # long beside the one wait that ends a sample
 
 
 def seconds(call: Callable[[Any], Any], x: Any, count: int) -> float:
@@ -36,7 +36,8 @@ def measure(row: Row, build: Path, device: str) -> tuple[float, float]:
         calls = [jax.jit(lanesort.argsort), jax.jit(jax.numpy.argsort)]
     if not all(map(np.array_equal, *(jax.tree.leaves(call(x)) for call in calls))):
         raise AssertionError("wrong result")
-    counts = [int(SAMPLE_SECONDS / seconds(call, x, 2)) + 1 for call in calls]
+    # The first calls in a row grow XLA's pool, and would make the samples too short.
+    counts = [int(SAMPLE_SECONDS / min(seconds(call, x, 8) for _ in range(2))) + 1 for call in calls]
     samples = [[seconds(call, x, n) for call, n in zip(calls, counts, strict=True)] for _ in range(SAMPLES)]
     ours, peer = (1e6 * statistics.median(each) for each in zip(*samples, strict=True))
     return ours, peer
