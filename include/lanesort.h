@@ -107,7 +107,7 @@ typedef struct lanesort_exec {
     lanesort_backend backend;
     lanesort_memory memory; /* where every array of the call lies */
     int32_t gpu;            /* the CUDA device's ordinal */
-    uint32_t threads;       /* the most CPU threads to use; 0: the cores this process may run on */
+    uint32_t threads;       /* the most CPU threads to use; 0: as many as affinity and quota allow */
     void *stream;           /* a cudaStream_t or CUstream of that device; NULL: the legacy default stream */
 
     /* Scratch memory where the back end runs, of any content and alignment, at least as large as the

@@ -63,7 +63,8 @@ TUNING_FIELD(slice_samples, 12)
 
 // ---- Counting ----
 
-// The shortest row of 16-bit keys that it takes. Its table then has less than a tenth of the row's size.
+// The shortest row of 16-bit keys that it takes; for bytes, a 128th of this. Its table then has less than a
+// tenth of the row's size.
 TUNING_FIELD(counting_min, 1400000)
 
 // ---- The wide level ----

@@ -20,8 +20,7 @@ static uint32_t word_width(const pass_context *passes) {
 static block_shape lay_out_words(words_params *params, const pass_context *passes, uint32_t threads) {
     const uint64_t slots = (uint64_t)threads * WORDS_SIZE / word_width(passes);
     block_shape shape = {threads, 0};
-    // Padding follows the words, and a stripe of spare slots. Spare bins
-    // follow the bins.
+    // Padding follows the words, and a stripe of spare slots. Spare bins follow the bins.
     params->shared.words = shared_take(&shape, (slots + (uint64_t)2 * WARP_THREADS) * word_width(passes));
     params->shared.bins = shared_take(&shape, slots / 2 * sizeof(uint16_t) + WARP_THREADS * sizeof(uint32_t));
     params->shared.heads = shared_take(&shape, slots / 8);
