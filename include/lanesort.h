@@ -323,15 +323,16 @@ LANESORT_API lanesort_status lanesort_unique_workspace_size(const lanesort_uniqu
 
 /* ---- The top k ---- */
 
-/* The first `k` elements of each row's stable sort, which is descending unless `smallest` is set. The outputs
- * have the keys' layout with `k` in place of `length`. Those that are NULL are not computed, and none may
- * overlap another array. Fields that the layout does not use must be 0. */
+/* The first `k` elements of each row's or segment's stable sort, which is descending unless `smallest` is
+ * set. The outputs have the keys' layout with `k` in place of `length`; segments give one dense row each.
+ * Those that are NULL are not computed, and none may overlap another array. Fields that the layout does not
+ * use must be 0. A row or segment shorter than `k` is padded with `fill` and index -1. */
 typedef struct lanesort_top_k_args {
     size_t struct_size;
     lanesort_type key_type;
     lanesort_type index_type; /* int64, or int32 if it can hold every index */
     uint64_t length;
-    uint64_t k; /* at most `length` */
+    uint64_t k; /* at most `length`, unless there are `lengths` or segments */
 
     const void *keys;
     void *keys_out;
@@ -340,18 +341,28 @@ typedef struct lanesort_top_k_args {
     bool smallest;
     bool nan_largest; /* NaNs count as the largest keys, as in PyTorch; else they are chosen last */
 
-    lanesort_layout layout;  /* ARRAY, ROWS or AXIS */
+    lanesort_layout layout;
     uint64_t rows;           /* ROWS, AXIS */
     uint64_t inner;          /* AXIS */
     uint64_t row_stride;     /* ROWS: elements from one row of `keys` to the next; 0: `length` */
     uint64_t out_row_stride; /* ROWS: the same for the outputs, whose gaps are left untouched; 0: `k` */
 
     /* If given, only the first lengths[r] keys of row r count: one length for ARRAY, `rows` for ROWS, and
-     * (`rows`, `inner`) for AXIS. A row shorter than `k` is padded with key 0 and index -1. A length outside
-     * [0, `length`] is reported like a sort's bad offset, even if `k` is 0, and its row counts as empty. */
+     * (`rows`, `inner`) for AXIS; not for SEGMENTS. A length outside [0, `length`] is reported like a sort's
+     * bad offset, even if `k` is 0, and its row counts as empty. */
     const void *lengths;
     lanesort_type length_type; /* int64 or int32 */
     uint32_t *status_out;
+
+    bool unsorted; /* the same elements in input order, which is faster; the padding still comes last */
+
+    /* SEGMENTS: as for a sort, so indices count within the whole array. Where a call goes on after bad
+     * offsets, a segment that ends before its start, or does not lie in the array, counts as empty. */
+    lanesort_type offset_type;
+    uint64_t segments;
+    const void *offsets;
+
+    const void *fill; /* one key, always in host memory; NULL: 0 */
 } lanesort_top_k_args;
 
 #define LANESORT_TOP_K_ARGS(...) \

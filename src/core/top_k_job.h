@@ -11,15 +11,18 @@
 typedef struct top_k_job {
     key_order order;
     array_shape in, out;  // out.length is k
+    bool unsorted;
+    uint64_t fill;  // the bits of the padding's key
 
     const void *keys;
     void *keys_out;        // or NULL
     void *indices_out;     // or NULL
     uint32_t index_width;  // 4 or 8
 
-    const void *lengths;  // one for each sequence, or NULL; already validated if in host memory
-    uint32_t length_width;
-    uint32_t *status_out;  // only in device memory; may be NULL
+    const void *lengths;    // one for each sequence, or NULL; already validated if in host memory
+    const void *offsets;    // or else `out.rows` + 1 of these, for segments of the one row of `in`
+    uint32_t length_width;  // of either
+    uint32_t *status_out;   // only in device memory; may be NULL
 } top_k_job;
 
 static inline bool top_k_has_outputs(const top_k_job *job) {

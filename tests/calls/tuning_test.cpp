@@ -35,6 +35,7 @@ bool is_power_of_two(uint64_t value, uint64_t least, uint64_t most) {
 }
 
 TEST_CASE("blocks are whole warps within the kernels' register budgets") {
+    RULE(row.largest_cluster <= LARGEST_CLUSTER);
     RULE(is_power_of_two(row.short_threads, WARP_THREADS, 128));
     RULE(is_block(row.finish_threads, row.finish_max_threads));
     RULE(is_block(row.finish_max_threads, 1024));

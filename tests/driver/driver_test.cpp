@@ -217,6 +217,17 @@ void launch_twice() {
     CHECK(mock->waits == 0);
 }
 
+uint32_t clusters_at_once(uint32_t size) {
+    gpu_queue queue;
+    const gpu_launch launch = {.blocks = size, .threads = 32, .cluster_size = size};
+    REQUIRE(driver_open(&queue, 0, nullptr) == LANESORT_OK);
+    CHECK(driver_load(&queue, launch.kernel) == LANESORT_OK);
+    const uint32_t count = driver_clusters_at_once(&queue, launch.kernel, size);
+    if (count) CHECK(driver_launch(&queue, &launch, "params") == LANESORT_OK);
+    driver_close(&queue);
+    return count;
+}
+
 TEST_CASE_FIXTURE(Mocked, "chaining") {
     launch_twice();
     CHECK(mock->chained_launches == 1);
@@ -226,6 +237,23 @@ TEST_CASE_FIXTURE(Mocked, "old_ptx") {
     mock->ptx_version = 75;
     launch_twice();
     CHECK(mock->chained_launches == 0);
+    mock->largest_cluster = 8;
+    CHECK(clusters_at_once(8) == 0);
+}
+
+TEST_CASE_FIXTURE(Mocked, "clusters") {
+    mock->largest_cluster = 8;
+    mock->is_capturing = true;
+    CHECK(clusters_at_once(16) == 0);
+    CHECK(clusters_at_once(8) == 12);
+    CHECK(mock->last_cluster_size == 8);
+    CHECK(clusters_at_once(8) == 12);
+    CHECK(mock->cluster_queries == 2);
+    // Another context may have a smaller part of the card.
+    mock->largest_cluster = 2;
+    mock->use_own_context(0);
+    CHECK(clusters_at_once(8) == 0);
+    mock->use_own_context(-1);
 }
 
 TEST_CASE_FIXTURE(Mocked, "launch_failure") {

@@ -166,6 +166,21 @@ static CUresult set_kernel_attribute(CUfunction_attribute which, int value, CUke
     return CUDA_SUCCESS;
 }
 
+static CUlaunchAttributeValue launch_attribute(const CUlaunchConfig *config, CUlaunchAttributeID id) {
+    for (unsigned i = 0; i < config->numAttrs; i++) {
+        if (config->attrs[i].id == id) return config->attrs[i].value;
+    }
+    return (CUlaunchAttributeValue){0};
+}
+
+static CUresult count_clusters(int *count, CUfunction function, const CUlaunchConfig *config) {
+    const unsigned size = launch_attribute(config, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim.x;
+    mock.cluster_queries++;
+    if (!size || size > mock.largest_cluster) return CUDA_ERROR_INVALID_CLUSTER_SIZE;
+    *count = (int)(100 / size);
+    return unsafe_in_capture();
+}
+
 static CUresult launch(const CUlaunchConfig *config, CUfunction function, void **arguments, void **extra) {
     if (!current) return CUDA_ERROR_INVALID_CONTEXT;
     const unsigned threads = config->blockDimX * config->blockDimY * config->blockDimZ;
@@ -174,9 +189,10 @@ static CUresult launch(const CUlaunchConfig *config, CUfunction function, void *
         return CUDA_ERROR_INVALID_VALUE;
     }
     mock.launches++;
-    mock.chained_launches += config->numAttrs == 1 &&
-                             config->attrs->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION &&
-                             config->attrs->value.programmaticStreamSerializationAllowed;
+    mock.chained_launches += launch_attribute(config, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION)
+                                 .programmaticStreamSerializationAllowed;
+    mock.last_cluster_size =
+        (int)launch_attribute(config, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION).clusterDim.x;
     mock.last_stream = config->hStream;
     mock.last_context = current;
     return mock.launch_result;
@@ -340,6 +356,7 @@ CUresult cuGetProcAddress(const char *symbol, void **pfn, int cudaVersion, cuuin
         FUNCTION(cuKernelGetFunction, 12000, get_function),
         FUNCTION(cuKernelGetAttribute, 12000, get_kernel_attribute),
         FUNCTION(cuKernelSetAttribute, 12000, set_kernel_attribute),
+        FUNCTION(cuOccupancyMaxActiveClusters, 11070, count_clusters),
         FUNCTION(cuLaunchKernelEx, 11060, launch),
         FUNCTION(cuMemPoolCreate, 11020, create_pool),
         FUNCTION(cuMemPoolSetAttribute, 11020, set_pool_attribute),

@@ -23,6 +23,7 @@ typedef struct mock_cuda {
     int driver_version, ptx_version, architecture;
     const char *lacking_function;
     size_t free_memory;
+    unsigned largest_cluster;  // that it finds room for
     bool has_pools, is_capturing;
     int stream_device,
         array_device;  // of every stream and pointer that it is asked about; -1: it cannot tell
@@ -32,6 +33,7 @@ typedef struct mock_cuda {
 
     // Set by the mock.
     MOCK_ATOMIC(int) inits, retained_contexts, pushed_contexts, relaxed_threads, libraries, shared_opt_ins;
+    MOCK_ATOMIC(int) cluster_queries, last_cluster_size;
     MOCK_ATOMIC(int) launches, chained_launches, allocations, pins, unpins, streams, waits, copies;
     MOCK_ATOMIC(CUstream) last_stream;
     MOCK_ATOMIC(CUcontext) last_context;

@@ -26,6 +26,13 @@ uint64_t meet_warp(Collective kind, uint64_t value, uint32_t source, Site site);
 // Waits for the block's other threads. Returns how many passed a true `predicate`.
 uint32_t meet_block(bool predicate, Site site);
 
+// The two halves of a cluster's barrier. Without `publishes_all`, the thread may have written no other block.
+void arrive_in_cluster(bool publishes_all, Site site);
+void wait_for_cluster(Site site);
+
+// The address in another block of the cluster that matches `own`, for one access.
+void *reach_block(const void *own, uint32_t number, bool writes, Site site);
+
 // Points where other blocks may run. A launch that only polls, and never publishes, is deadlocked.
 void before_polling();
 void before_publishing();
@@ -43,6 +50,7 @@ uint32_t seeded_entropy();
 
 extern char *shared_base;
 extern size_t shared_size;
+extern uint32_t blocks_per_cluster;
 
 inline bool is_shared(const void *address) {
     return reinterpret_cast<uintptr_t>(address) - reinterpret_cast<uintptr_t>(shared_base) < shared_size;

@@ -30,6 +30,7 @@ std::string run_kernel(const gpu_launch &launch, const void *given, uint64_t see
     Params params = *static_cast<const Params *>(given);
     const auto run_thread = [](const void *own) { kernel(*static_cast<const Params *>(own)); };
     Grid grid{run_thread, &params, launch.blocks, launch.threads, launch.shared_size, launch.chained, seed};
+    grid.cluster_size = std::max(launch.cluster_size, 1u);
     grid.lanes_in_order = device.lanes_in_order;
     grid.barriers = &device.barriers[launch.kernel];
     // Other builds keep the plan's layout, in which arrays that lie over each other can clash.
@@ -56,6 +57,12 @@ thread_local std::bitset<KERNEL_COUNT> loaded;  // by the call that is under way
 using SideStream = std::vector<gpu_transfer>;
 std::set<void *> side_streams, pinned;
 
+// Blocks of a cluster may share a multiprocessor, so even the smallest card holds one.
+uint32_t clusters_at_once(uint32_t size) {
+    if (!device.has_clusters || device.limits.code_architecture < 90 || size > LARGEST_CLUSTER) return 0;
+    return std::max(device.limits.multiprocessors / size, 1u);
+}
+
 const char *find_launch_problem(const gpu_launch &launch) {
     if (!loaded[launch.kernel]) return "the call did not load it first";
     if (launch.blocks == 0 || launch.blocks > INT32_MAX) return "the grid's size is out of range";
@@ -64,6 +71,9 @@ const char *find_launch_problem(const gpu_launch &launch) {
     if (launch.threads * std::min(*KERNELS[launch.kernel].registers, 256u) > 65536)
         return "the block's registers may not fit a multiprocessor";
     if (launch.shared_size > device.limits.shared_per_block) return "too much shared memory";
+    if (launch.cluster_size > 1 &&
+        (!clusters_at_once(launch.cluster_size) || launch.blocks % launch.cluster_size))
+        return "the card cannot place its clusters";
     if (launch.chained && !last_work_was_kernel) return "chained to work that is no kernel of this call";
     return nullptr;
 }
@@ -137,6 +147,10 @@ void driver_close(gpu_queue * /*queue*/) {}
 lanesort_status driver_load(gpu_queue * /*queue*/, kernel_id kernel) {
     loaded.set(kernel);
     return LANESORT_OK;
+}
+
+uint32_t driver_clusters_at_once(gpu_queue * /*queue*/, kernel_id /*kernel*/, uint32_t size) {
+    return clusters_at_once(size);
 }
 
 lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const void *params) {

@@ -14,7 +14,8 @@ constexpr gpu_limits SMALL_CARD = {90, 3, 227 << 10, 228 << 10, 2048, 90};
 
 struct Device {
     gpu_limits limits = SMALL_CARD;
-    uint64_t seed = 0;  // of the schedules, the dirt in memory and entropy()
+    bool has_clusters = true;  // of any size, if its code is for sm_90 or later
+    uint64_t seed = 0;         // of the schedules, the dirt in memory and entropy()
 
     size_t available_memory = size_t{1} << 32;  // what the device says is free
     size_t hidden_memory = 0;                   // the part of that which no allocation can have

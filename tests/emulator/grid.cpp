@@ -20,10 +20,11 @@ namespace emulator {
 
 char *shared_base;
 size_t shared_size;
+uint32_t blocks_per_cluster;
 
 namespace {
 
-constexpr uint32_t LANES = 32, MAX_WARPS = 32, MAX_RESIDENT_BLOCKS = 6;
+constexpr uint32_t LANES = 32, MAX_WARPS = 32, MAX_RESIDENT_BLOCKS = 6, MAX_CLUSTER = 16;
 constexpr uint64_t MAX_FRUITLESS_POLLS = 20'000'000;
 
 struct Copy {
@@ -36,13 +37,15 @@ struct Thread {
     Fiber fiber;
     bool at_rest = false;  // between kernels, so that the fiber can be used again as it is
     bool waited_for_previous_kernel = false;
+    uint32_t arrivals = 0, waits = 0;  // at the cluster's barrier
+    bool wrote_other_block = false;    // since its latest arrival
     std::vector<Copy> copies, stores;
 };
 
 // Bit i of each mask is the lane that runs i-th in a round, lane_at[i].
 struct Warp {
     uint32_t first_thread = 0;
-    uint32_t alive = 0, in_collective = 0, at_barrier = 0;
+    uint32_t alive = 0, in_collective = 0, at_barrier = 0, at_cluster = 0;
     uint32_t left_in_round = 0;  // its lowest bit is the running lane
     uint8_t lane_at[LANES] = {};
 
@@ -52,13 +55,25 @@ struct Warp {
 
     Thread threads[LANES];
 
-    uint32_t ready() const { return alive & ~in_collective & ~at_barrier; }
+    uint32_t ready() const { return alive & ~in_collective & ~at_barrier & ~at_cluster; }
     uint32_t running_bit() const { return left_in_round & -left_in_round; }
     uint32_t running_lane() const { return lane_at[__builtin_ctz(left_in_round)]; }
 };
 
+struct Block;
+
+// Its blocks start together, in neighbouring slots.
+struct Cluster {
+    Block *blocks = nullptr;
+    uint32_t unfinished_blocks = 0, live_threads = 0, arrivals = 0, barriers_passed = 0;
+};
+
 struct Block {
     uint32_t index = 0;
+    Cluster *cluster = nullptr;
+    bool finished = false;
+    // The cluster's barriers that it has waited for, and those that it must before it exits.
+    uint32_t waits = 0, waits_needed = 0;
     std::unique_ptr<DirtyMemory> shared;
     Warp warps[MAX_WARPS];
     uint8_t warp_order[MAX_WARPS] = {};
@@ -77,7 +92,8 @@ struct Schedule {
     bool mix_warps;  // an interruption also passes to another warp
 };
 
-Block block_slots[MAX_RESIDENT_BLOCKS];
+Block block_slots[MAX_CLUSTER];
+Cluster cluster_slots[MAX_RESIDENT_BLOCKS];
 Fiber scheduler;
 Grid grid;
 Schedule schedule;
@@ -96,6 +112,8 @@ std::string describe(Site site) {
 }
 
 Thread &running_thread() { return warp->threads[threadIdx.x % LANES]; }
+
+uint32_t warp_count() { return grid.threads / LANES; }
 
 // ---- On the threads' stacks ----
 
@@ -165,10 +183,26 @@ inline void end_turn() {
     if (&warp->threads[lane].fiber != &self) self.switch_to(warp->threads[lane].fiber);
 }
 
+// As on the device, threads that have exited count as arrived.
+void release_if_all_arrived(Cluster &cluster) {
+    if (!cluster.arrivals || cluster.arrivals < cluster.live_threads) return;
+    cluster.arrivals = 0;
+    cluster.barriers_passed++;
+    for (Block *member = cluster.blocks; member < cluster.blocks + grid.cluster_size; member++)
+        for (uint32_t number = 0; number < warp_count(); number++) member->warps[number].at_cluster = 0;
+}
+
+void leave_cluster(const Thread &thread, Cluster &cluster) {
+    cluster.live_threads--;
+    cluster.arrivals -= thread.arrivals > cluster.barriers_passed;
+    release_if_all_arrived(cluster);
+}
+
 [[noreturn]] void run_thread() {
     Thread &self = running_thread();
     for (;;) {
-        self.at_rest = self.waited_for_previous_kernel = false;
+        self.at_rest = self.waited_for_previous_kernel = self.wrote_other_block = false;
+        self.arrivals = self.waits = 0;
         self.copies.clear();
         self.stores.clear();
         grid.kernel(grid.params);
@@ -177,14 +211,13 @@ inline void end_turn() {
             abandon_launch();
         }
         self.at_rest = true;
+        leave_cluster(self, *block->cluster);
         warp->alive &= ~warp->running_bit();
         end_turn();
     }
 }
 
 // ---- On the host's stack ----
-
-uint32_t warp_count() { return grid.threads / LANES; }
 
 void draw_warp_order(Block &self) {
     chance.shuffle(self.warp_order, warp_count());
@@ -193,6 +226,8 @@ void draw_warp_order(Block &self) {
 
 void start_block(Block &self, uint32_t index) {
     self.index = index;
+    self.finished = false;
+    self.waits = self.waits_needed = 0;
     self.shared = std::make_unique<DirtyMemory>(grid.shared_size, chance);
     for (const uint32_t gap : grid.gaps) self.shared->forbid(gap, SHARED_GAP);
     self.barriers_passed = self.barrier_arrivals = 0;
@@ -203,12 +238,32 @@ void start_block(Block &self, uint32_t index) {
         Warp &member = self.warps[number];
         member.first_thread = number * LANES;
         member.alive = ~0u;
-        member.in_collective = member.at_barrier = member.left_in_round = 0;
+        member.in_collective = member.at_barrier = member.at_cluster = member.left_in_round = 0;
         std::iota(member.lane_at, member.lane_at + LANES, uint8_t{0});
         if (schedule.permute_lanes) chance.shuffle(member.lane_at, LANES);
         for (Thread &thread : member.threads)
             if (!thread.at_rest) thread.fiber.start(run_thread);
     }
+}
+
+void start_cluster(Cluster &self, uint32_t index, std::vector<Block *> &resident) {
+    self = {self.blocks, grid.cluster_size, grid.cluster_size * grid.threads};
+    for (uint32_t number = 0; number < grid.cluster_size; number++) {
+        self.blocks[number].cluster = &self;
+        start_block(self.blocks[number], index * grid.cluster_size + number);
+        resident.push_back(self.blocks + number);
+    }
+}
+
+bool waits_for_cluster(const Block &self) {
+    const Warp *const end = self.warps + warp_count();
+    return std::any_of(self.warps, end, [](const Warp &member) { return member.at_cluster; }) &&
+           std::none_of(self.warps, end, [](const Warp &member) { return member.ready(); });
+}
+
+bool is_stuck(const Cluster &self) {
+    return std::all_of(self.blocks, self.blocks + grid.cluster_size,
+                       [](const Block &member) { return member.finished || waits_for_cluster(member); });
 }
 
 void run_warp(Warp &self) {
@@ -241,6 +296,10 @@ bool run_block(Block &self) {
 
     Warp *const end = self.warps + warp_count();
     if (std::any_of(self.warps, end, [](const Warp &member) { return member.ready(); })) return false;
+    if (waits_for_cluster(self)) {
+        if (is_stuck(*self.cluster)) failure = "deadlock: some threads never arrive at the cluster's barrier";
+        return false;
+    }
     if (!self.barrier_arrivals) return true;
     // As on the device, threads that have exited count as arrived.
     for (Warp *member = self.warps; member < end; member++) member->at_barrier = 0;
@@ -248,6 +307,13 @@ bool run_block(Block &self) {
     self.barriers_passed++;
     self.barrier_result = std::exchange(self.barrier_votes, 0);
     return false;
+}
+
+void finish_block(Block &self) {
+    self.finished = true;
+    self.cluster->unfinished_blocks--;
+    if (!self.shared->guards_intact()) failure = "a write went outside shared memory";
+    if (self.waits < self.waits_needed) failure = "it exits while another block may still use its memory";
 }
 
 Schedule draw_schedule() {
@@ -266,35 +332,36 @@ std::string run_grid(const Grid &launched) {
     gridDim.x = grid.blocks;
     blockDim.x = grid.threads;
     shared_size = grid.shared_size;
+    blocks_per_cluster = grid.cluster_size;
     chance = Random(grid.seed);
     schedule = draw_schedule();
     slice_left = schedule.longest_slice;
     fruitless_polls = 0;
     failure.clear();
 
-    std::vector<uint32_t> waiting(grid.blocks);
+    std::vector<uint32_t> waiting(grid.blocks / grid.cluster_size);
     std::iota(waiting.begin(), waiting.end(), 0u);
     chance.shuffle(waiting.data(), waiting.size());
     std::vector<Block *> resident;
-    while (resident.size() < schedule.resident_blocks && !waiting.empty()) {
-        resident.push_back(&block_slots[resident.size()]);
-        start_block(*resident.back(), waiting.back());
+    const auto start_next = [&](Cluster &slot) {
+        if (waiting.empty()) return;
+        start_cluster(slot, waiting.back(), resident);
         waiting.pop_back();
+    };
+    for (size_t slot = 0; slot < std::max(schedule.resident_blocks / grid.cluster_size, 1u); slot++) {
+        cluster_slots[slot].blocks = block_slots + slot * grid.cluster_size;
+        start_next(cluster_slots[slot]);
     }
 
     while (!resident.empty() && failure.empty()) {
-        Block *&chosen = resident[chance.below(resident.size())];
-        if (!run_block(*chosen)) continue;
+        const size_t place = chance.below(resident.size());
+        Block &chosen = *resident[place];
+        if (!run_block(chosen)) continue;
         fruitless_polls = 0;
-        if (!chosen->shared->guards_intact()) {
-            failure = "a write went outside shared memory";
-        } else if (waiting.empty()) {
-            chosen = resident.back();
-            resident.pop_back();
-        } else {
-            start_block(*chosen, waiting.back());
-            waiting.pop_back();
-        }
+        finish_block(chosen);
+        resident[place] = resident.back();
+        resident.pop_back();
+        if (!chosen.cluster->unfinished_blocks) start_next(*chosen.cluster);
     }
     if (failure.empty()) return {};
     return "block " + std::to_string(blockIdx.x) + ", thread " + std::to_string(threadIdx.x) + ": " + failure;
@@ -323,6 +390,41 @@ uint32_t meet_block(bool predicate, Site site) {
     warp->at_barrier |= warp->running_bit();
     end_turn();
     return block->barrier_result;
+}
+
+void arrive_in_cluster(bool publishes_all, Site site) {
+    Thread &self = running_thread();
+    if (self.arrivals++ != self.waits) fault("a second arrival before the cluster's wait", site);
+    if (std::exchange(self.wrote_other_block, false) && !publishes_all)
+        fault("an arrival that does not publish a write to another block", site);
+    meet_warp(Collective::sync, 0, 0, site);
+    block->cluster->arrivals++;
+    release_if_all_arrived(*block->cluster);
+}
+
+void wait_for_cluster(Site site) {
+    Thread &self = running_thread();
+    if (self.arrivals != ++self.waits) fault("a wait for the cluster without an arrival", site);
+    if (grid.barriers && self.waits > 1) ++*grid.barriers;
+    if (block->cluster->barriers_passed < self.waits) {
+        warp->at_cluster |= warp->running_bit();
+        end_turn();
+    }
+    block->waits = std::max(block->waits, self.waits);
+}
+
+void *reach_block(const void *own, uint32_t number, bool writes, Site site) {
+    if (number >= grid.cluster_size || !is_shared(own)) fault("an address outside the cluster", site);
+    Block &other = block->cluster->blocks[number];
+    if (&other != block) {
+        Thread &self = running_thread();
+        if (!self.waits) fault("a use of a block that may not have started", site);
+        if (slice_ends()) self.fiber.switch_to(scheduler);
+        if (other.finished) fault("a use of a block that has exited", site);
+        other.waits_needed = std::max(other.waits_needed, self.arrivals + 1);
+        self.wrote_other_block |= writes;
+    }
+    return other.shared->data() + (static_cast<const char *>(own) - shared_base);
 }
 
 void before_polling() {

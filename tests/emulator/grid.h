@@ -17,6 +17,7 @@ struct Grid {
     uint64_t seed;
     // Offsets in shared memory, at each of which AddressSanitizer forbids SHARED_GAP bytes.
     std::vector<uint32_t> gaps = {};
+    uint32_t cluster_size = 1;
     bool lanes_in_order = false;
     uint64_t *barriers = nullptr;  // if given, it counts arrivals at any barrier but a block's first
 };

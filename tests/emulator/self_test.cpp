@@ -1,13 +1,13 @@
 // The emulator on kernels small enough to see through: right ones must pass under every schedule, and each
 // kind of wrong one must be caught under some.
-#include "gpu/device/ptx.cuh"
+#include "gpu/device/cluster.cuh"
 
 #include "emulator/grid.h"
 #include "support/test.h"
 
 namespace {
 
-constexpr uint32_t BLOCKS = 8, THREADS = 96, SEEDS = 40;
+constexpr uint32_t BLOCKS = 8, THREADS = 96, SEEDS = 40, CLUSTER = 4;
 
 struct Globals {
     uint32_t mistakes;
@@ -87,10 +87,36 @@ void copy_misaligned() {
     copy_to_shared(reinterpret_cast<uint64_t *>(shared_words() + 1), reinterpret_cast<uint64_t *>(&globals));
 }
 
+enum class Lapse : uint8_t { none, no_first_barrier, no_last_barrier };
+
+template <Lapse lapse>
+void read_next_block() {
+    const uint32_t next = (block_in_cluster() + 1) % cluster_size();
+    shared_words()[threadIdx.x] = blockIdx.x;
+    if (lapse != Lapse::no_first_barrier) cluster_sync_own();
+    require(load_remote(shared_words() + THREADS - 1 - threadIdx.x, next) ==
+            cluster_index() * CLUSTER + next);
+    if (lapse != Lapse::no_last_barrier) cluster_sync_own();
+}
+
+template <bool publishes>
+void count_in_first_block() {
+    shared_words()[threadIdx.x] = 0;
+    cluster_sync_own();
+    add_remote(shared_words(), 0, 1);
+    publishes ? cluster_arrive() : cluster_arrive_own();
+    if (block_in_cluster() != 0) return;
+    cluster_wait();
+    require(shared_words()[0] == CLUSTER * THREADS);
+}
+
+void cluster_barrier_in_branch() { threadIdx.x < 32 ? cluster_sync() : __syncthreads(); }
+
 struct Trial {
     const char *name;
     void (*kernel)();
     const char *finding;  // part of the report; NULL for a right kernel
+    uint32_t cluster_size = 1;
 };
 
 constexpr char WRONG[] = "wrong answer";
@@ -105,12 +131,19 @@ constexpr Trial TRIALS[] = {
     {"shuffle in a branch", shuffle_in_branch, "lanes wait at self_test.cpp"},
     {"barrier in a branch", barrier_in_branch, "threads diverge"},
     {"misaligned copy", copy_misaligned, "misaligned"},
+    {"no barrier before a remote load", read_next_block<Lapse::no_first_barrier>, "not have started",
+     CLUSTER},
+    {"no barrier after a remote load", read_next_block<Lapse::no_last_barrier>, "exit", CLUSTER},
+    {"unpublished remote write", count_in_first_block<false>, "does not publish", CLUSTER},
+    {"cluster barrier in a branch", cluster_barrier_in_branch, "deadlock", CLUSTER},
     // These come last to show that abandoned launches leave nothing behind.
     {"collectives", collectives, nullptr},
     {"barrier", reverse_block<true>, nullptr},
     {"__syncwarp", read_previous_lane<true>, nullptr},
     {"copy", copy_square<true>, nullptr},
     {"look-back", look_back<true, true>, nullptr},
+    {"remote load", read_next_block<Lapse::none>, nullptr, CLUSTER},
+    {"remote addition", count_in_first_block<true>, nullptr, CLUSTER},
 };
 
 std::string first_finding(const Trial &trial) {
@@ -118,7 +151,9 @@ std::string first_finding(const Trial &trial) {
         globals = {};
         for (uint32_t thread = 0; thread < THREADS; thread++) globals.squares[thread] = thread * thread;
         const auto call = [](const void *params) { static_cast<const Trial *>(params)->kernel(); };
-        std::string problem = emulator::run_grid({call, &trial, BLOCKS, THREADS, THREADS * 4, false, seed});
+        emulator::Grid grid{call, &trial, BLOCKS, THREADS, THREADS * 4, false, seed};
+        grid.cluster_size = trial.cluster_size;
+        std::string problem = emulator::run_grid(grid);
         if (!problem.empty()) return problem;
         if (globals.mistakes) return WRONG;
     }

@@ -21,6 +21,7 @@ void prepare_device(const Target &target, uint64_t seed, bool trace) {
     emulator::device.limits.shared_per_multiprocessor = emulator::device.limits.shared_per_block + 1024;
     // Some plans cut their work by the number of multiprocessors.
     if (seed % 2) emulator::device.limits.multiprocessors = 24;
+    emulator::device.has_clusters = seed / 2 % 8 != 7;
     emulator::device.seed = seed;
     emulator::device.trace = trace;
 }

@@ -194,6 +194,11 @@ FIELD(lanesort_top_k_args, out_row_stride, 88, 8);
 FIELD(lanesort_top_k_args, lengths, 96, 8);
 FIELD(lanesort_top_k_args, length_type, 104, 4);
 FIELD(lanesort_top_k_args, status_out, 112, 8);
+FIELD(lanesort_top_k_args, unsorted, 120, 1);
+FIELD(lanesort_top_k_args, offset_type, 124, 4);
+FIELD(lanesort_top_k_args, segments, 128, 8);
+FIELD(lanesort_top_k_args, offsets, 136, 8);
+FIELD(lanesort_top_k_args, fill, 144, 8);
 
 STRUCT(lanesort_kth_args, 144);
 FIELD(lanesort_kth_args, struct_size, 0, 8);

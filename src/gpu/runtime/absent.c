@@ -20,6 +20,7 @@ lanesort_status driver_open_beside(gpu_queue *queue, const gpu_queue *first, voi
     return no_cuda();
 }
 lanesort_status driver_load(gpu_queue *queue, kernel_id kernel) { return no_cuda(); }
+uint32_t driver_clusters_at_once(gpu_queue *queue, kernel_id kernel, uint32_t size) { return 0; }
 lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const void *params) {
     return no_cuda();
 }

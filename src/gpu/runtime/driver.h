@@ -31,7 +31,10 @@ typedef struct gpu_launch {
     // The stream's previous work is a kernel of this call, so this one may be scheduled before that ends.
     // Every kernel begins with wait_for_previous_kernel().
     bool chained;
+    uint32_t cluster_size;  // in blocks; 0 or 1: each block runs alone
 } gpu_launch;
+
+enum { LARGEST_CLUSTER = 16 };
 
 const char *driver_targets(void);
 lanesort_status driver_count(int32_t *count_out);
@@ -51,6 +54,11 @@ lanesort_status driver_open_beside(gpu_queue *queue, const gpu_queue *first, voi
 // Comes before a call enqueues anything: left to its launch, a kernel could fail to load in the middle of a
 // sort. After a failure the next call tries again.
 lanesort_status driver_load(gpu_queue *queue, kernel_id kernel);
+
+// How many clusters of `size` blocks run at once if each block takes a whole multiprocessor. It is 0 where
+// the card, its partition or the code of the loaded `kernel` allows none. `size` is from 2 to
+// LARGEST_CLUSTER.
+uint32_t driver_clusters_at_once(gpu_queue *queue, kernel_id kernel, uint32_t size);
 
 // The ordinal of the device that `memory` belongs to, if that is not the queue's; else -1.
 int32_t driver_other_owner(gpu_queue *queue, const void *memory);

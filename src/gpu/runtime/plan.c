@@ -25,8 +25,16 @@ static bool enqueues(const gpu_plan *plan) {
     return plan->status == LANESORT_OK && !plan->workspace->counting;
 }
 
-void plan_launch_each(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
-                      const void *params) {
+uint64_t plan_clusters_at_once(gpu_plan *plan, kernel_id kernel, uint64_t size) {
+    if (size == 1) return plan->queue->limits.multiprocessors;
+    if (size > plan->tuning->largest_cluster) return 0;
+    if (plan->workspace->counting && plan->status == LANESORT_OK)
+        plan->status = driver_load(plan->queue, kernel);
+    return plan->status == LANESORT_OK ? driver_clusters_at_once(plan->queue, kernel, (uint32_t)size) : 0;
+}
+
+void plan_launch_clusters(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t size,
+                          uint64_t clusters, const void *params) {
     // Found while counting, this comes before anything is written, and tests can try real sizes for any card.
     const uint64_t most_shared = min_of(plan->tuning->block_shared, plan->queue->limits.shared_per_block);
     if (shape.shared_size > most_shared && plan->status == LANESORT_OK) {
@@ -37,10 +45,16 @@ void plan_launch_each(gpu_plan *plan, kernel_id kernel, block_shape shape, uint6
     if (plan->workspace->counting && plan->status == LANESORT_OK)
         plan->status = driver_load(plan->queue, kernel);
     if (!enqueues(plan)) return;
-    const gpu_launch settings = {kernel, (uint32_t)max_of(tiles, 1), shape.threads, shape.shared_size,
-                                 plan->chained};
+    const gpu_launch settings = {kernel,        (uint32_t)(max_of(clusters, 1) * size),
+                                 shape.threads, shape.shared_size,
+                                 plan->chained, (uint32_t)size};
     plan->status = driver_launch(plan->queue, &settings, params);
     plan->chained = true;
+}
+
+void plan_launch_each(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
+                      const void *params) {
+    plan_launch_clusters(plan, kernel, shape, 1, tiles, params);
 }
 
 void plan_launch_waves(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles, uint64_t waves,

@@ -37,6 +37,13 @@ void plan_launch_waves(gpu_plan *plan, kernel_id kernel, block_shape shape, uint
 void plan_launch_each(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles,
                       const void *params);
 
+// How many clusters of `size` blocks run at once, with a multiprocessor for each block. Where this is 0, the
+// plan must do without them. Clusters of one block run on every card.
+uint64_t plan_clusters_at_once(gpu_plan *plan, kernel_id kernel, uint64_t size);
+
+void plan_launch_clusters(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t size,
+                          uint64_t clusters, const void *params);
+
 void plan_zero(gpu_plan *plan, void *memory, size_t size);
 void *plan_take_zeroed(gpu_plan *plan, size_t size);
 

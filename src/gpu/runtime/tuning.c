@@ -20,6 +20,7 @@ const gpu_tuning TUNING_163K = {
     .block_shared = 163 << 10,
     .pass_shared = 65 << 10,    // two such blocks leave 60 KB of L1
     .finish_shared = 81 << 10,  // and two of these fill a multiprocessor's 164 KB
+    .largest_cluster = 1,
     .tally_cache_bits = 13,
 };
 
@@ -30,6 +31,7 @@ const gpu_tuning TUNING_99K = {
     .block_shared = 99 << 10,
     .pass_shared = 49 << 10,  // two blocks fill a multiprocessor's 100 KB, and mostly beat one large one
     .finish_shared = 99 << 10,
+    .largest_cluster = 1,
     .replica_bits = 3,      // leaves a pass over 32-bit keys a thread for every digit
     .finish_threads = 480,  // the most for which two blocks of 32-bit keys alone fit
     .slack_percent = 290,   // two levels then reach 2^27 items of 12 bytes
@@ -44,6 +46,7 @@ const gpu_tuning TUNING_64K = {
     .block_shared = 64 << 10,
     .pass_shared = 64 << 10,
     .finish_shared = 64 << 10,
+    .largest_cluster = 1,
     .prefetches = 0,  // it has no bulk prefetch
     .top_k_look_ahead = 0,
 
@@ -74,6 +77,7 @@ const gpu_tuning TUNING_TINY = {
     .finish_shared = 64 << 10,
     .waves = 1,
     .tail_blocks = 1,
+    .largest_cluster = 4,
     .compare_limit = 600,
     .short_threads = 32,
     .network_limit = 128,

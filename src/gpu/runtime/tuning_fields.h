@@ -26,6 +26,8 @@ TUNING_FIELD(prefetches, 1)
 TUNING_FIELD(waves, 32)
 // A long grid ends with this many blocks a multiprocessor that take one tile each, so that all end together.
 TUNING_FIELD(tail_blocks, 4)
+// The most blocks in a cluster, up to LARGEST_CLUSTER; 1 where the row's cards have none, or are unmeasured.
+TUNING_FIELD(largest_cluster, 16)
 // Positions in longer arrays take 64 bits. Only tests lower it.
 TUNING_FIELD(narrow_limit, UINT32_MAX)
 

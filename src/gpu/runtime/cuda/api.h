@@ -29,6 +29,7 @@
     X(cuKernelGetFunction, 12000)               \
     X(cuKernelGetAttribute, 12000)              \
     X(cuKernelSetAttribute, 12000)              \
+    X(cuOccupancyMaxActiveClusters, 11070)      \
     X(cuLaunchKernelEx, 11060)                  \
     X(cuMemPoolCreate, 11020)                   \
     X(cuMemPoolSetAttribute, 11020)             \

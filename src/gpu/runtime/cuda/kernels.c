@@ -4,7 +4,7 @@
 #include "core/error.h"
 #include "gpu/runtime/cuda/device.h"
 
-enum { FIRST_CHAINING_ARCHITECTURE = 90 };
+enum { FIRST_MODERN_ARCHITECTURE = 90 };
 
 // The build embeds a fatbin for each kernel, because the driver compiles all of a fatbin's PTX at once.
 #define DECLARE_IMAGE(name, params, file) extern const unsigned char kernel_image_##name[];
@@ -36,7 +36,11 @@ static CUresult take_from_library(gpu_device *device, kernel_id id, CUlibrary li
     }
     if (result != CUDA_SUCCESS) return result;
     // The code's architecture decides, not the device's: older PTX runs on a new card but holds no wait.
-    device->kernels[id].can_chain = architecture >= FIRST_CHAINING_ARCHITECTURE;
+    device->kernels[id].is_modern = architecture >= FIRST_MODERN_ARCHITECTURE;
+    // If this fails, the driver finds no room for clusters of more than eight blocks.
+    if (device->kernels[id].is_modern)
+        (void)cuda.cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1, handle,
+                                        device->handle);
     device->kernels[id].handle = handle;
     return CUDA_SUCCESS;
 }
@@ -103,22 +107,60 @@ static lanesort_status launch_failure(CUresult result, const gpu_launch *launch)
     return cuda_check_work(result, action);
 }
 
+static CUfunction function_of(const gpu_queue *queue, kernel_id kernel) {
+    return (CUfunction)atomic_load(&queue->device->kernels[kernel].handle);
+}
+
+static CUlaunchConfig configure(const gpu_queue *queue, const gpu_launch *launch,
+                                CUlaunchAttribute attributes[2]) {
+    unsigned count = 0;
+    if (launch->chained && queue->device->kernels[launch->kernel].is_modern) {
+        attributes[count++] = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                                  .value.programmaticStreamSerializationAllowed = 1};
+    }
+    if (launch->cluster_size > 1) {
+        attributes[count++] = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                                  .value.clusterDim = {launch->cluster_size, 1, 1}};
+    }
+    return (CUlaunchConfig){.gridDimX = launch->blocks,
+                            .gridDimY = 1,
+                            .gridDimZ = 1,
+                            .blockDimX = launch->threads,
+                            .blockDimY = 1,
+                            .blockDimZ = 1,
+                            .sharedMemBytes = launch->shared_size,
+                            .hStream = queue->stream,
+                            .attrs = attributes,
+                            .numAttrs = count};
+}
+
 lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const void *params) {
-    loaded_kernel *kernel = &queue->device->kernels[launch->kernel];
-    CUlaunchAttribute chaining = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-                                  .value.programmaticStreamSerializationAllowed = 1};
-    const CUlaunchConfig config = {.gridDimX = launch->blocks,
-                                   .gridDimY = 1,
-                                   .gridDimZ = 1,
-                                   .blockDimX = launch->threads,
-                                   .blockDimY = 1,
-                                   .blockDimZ = 1,
-                                   .sharedMemBytes = launch->shared_size,
-                                   .hStream = queue->stream,
-                                   .attrs = &chaining,
-                                   .numAttrs = launch->chained && kernel->can_chain};
+    CUlaunchAttribute attributes[2];
+    const CUlaunchConfig config = configure(queue, launch, attributes);
     void *arguments[] = {(void *)params};
     const CUresult result =
-        cuda.cuLaunchKernelEx(&config, (CUfunction)atomic_load(&kernel->handle), arguments, NULL);
+        cuda.cuLaunchKernelEx(&config, function_of(queue, launch->kernel), arguments, NULL);
     return result == CUDA_SUCCESS ? LANESORT_OK : launch_failure(result, launch);
+}
+
+// A stream may belong to a green context, which has only some of the device's multiprocessors.
+uint32_t driver_clusters_at_once(gpu_queue *queue, kernel_id kernel, uint32_t size) {
+    enum { COUNT_BITS = 8, MOST = (1 << COUNT_BITS) - 1 };
+    if (!queue->device->kernels[kernel].is_modern) return 0;
+    CUcontext context = NULL;
+    if (cuda.cuStreamGetCtx(queue->stream, &context) != CUDA_SUCCESS) context = queue->context;
+    const uint64_t tag = (uint64_t)(uintptr_t)context << COUNT_BITS, known = queue->device->clusters[size];
+    if ((known ^ tag) <= MOST) return (uint32_t)(known ^ tag);
+
+    const gpu_launch launch = {kernel, size, 32, queue->limits.shared_per_block, false, size};
+    CUlaunchAttribute attributes[2];
+    const CUlaunchConfig config = configure(queue, &launch, attributes);
+    int count = 0;
+    const CUstreamCaptureMode mode = relax_capture_mode();
+    if (cuda.cuOccupancyMaxActiveClusters(&count, function_of(queue, kernel), &config) != CUDA_SUCCESS)
+        count = 0;
+    restore_capture_mode(mode);
+    if (count > MOST) count = MOST;
+    queue->device->clusters[size] = tag | (uint64_t)count;
+    return (uint32_t)count;
 }
