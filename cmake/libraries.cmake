@@ -8,6 +8,13 @@ file(GLOB cuda_binding CONFIGURE_DEPENDS src/gpu/runtime/cuda/*.c)
 list(REMOVE_ITEM core_sources ${cuda_binding} ${PROJECT_SOURCE_DIR}/src/gpu/runtime/absent.c)
 add_library(lanesort_objects OBJECT ${core_sources})
 
+# all_params.h declares the parameter struct of every kernel.
+file(GLOB_RECURSE all_params CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/gpu/*params.h)
+list(TRANSFORM all_params REPLACE "(.+)" "#include \"\\1\"\n")
+list(JOIN all_params "" all_params)
+file(CONFIGURE OUTPUT generated/all_params.h CONTENT "${all_params}")
+set_property(SOURCE src/gpu/gpu.c PROPERTY INCLUDE_DIRECTORIES ${PROJECT_BINARY_DIR}/generated)
+
 if(LANESORT_HAS_CUDA)
     add_library(lanesort_driver OBJECT ${cuda_binding})
     string(REGEX MATCH "(.+)\\.(.+)" _ ${LANESORT_OLDEST_DRIVER})

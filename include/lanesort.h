@@ -133,6 +133,12 @@ typedef struct lanesort_exec {
      * never asks. */
     bool (*interrupted)(void *context);
     void *interrupt_context;
+
+    /* If given, a call that needs a workspace and has none takes it from this function, which spares the
+     * query. It is asked at most once, on the calling thread, before anything is written; NULL ends the call
+     * with LANESORT_OUT_OF_MEMORY. The caller frees the memory as it would `workspace`. */
+    void *(*allocate)(void *context, size_t size);
+    void *allocate_context;
 } lanesort_exec;
 
 #define LANESORT_EXEC(...) \

@@ -74,13 +74,13 @@ static size_t cpu_workspace_size(const api_call *call) {
 
 static lanesort_status run_on_cpu(const api_call *call) {
     const size_t size = cpu_workspace_size(call);
-    RETURN_IF_FAILED(check_workspace_size(&call->exec, size));
-    void *allocated = NULL;
-    if (size && !call->exec.workspace) {
+    void *given = NULL, *allocated = NULL;
+    RETURN_IF_FAILED(find_callers_workspace(&call->exec, size, &given));
+    if (size && !given) {
         allocated = cpu_allocate_workspace(size);
         if (!allocated) return fail(LANESORT_OUT_OF_MEMORY, "no memory for a workspace of %zu bytes", size);
     }
-    arena workspace = arena_over(allocated ? allocated : call->exec.workspace);
+    arena workspace = arena_over(allocated ? allocated : given);
     const lanesort_status status = cpu_job(call, &workspace);
     arena_close(&workspace);
     free(allocated);
@@ -94,11 +94,19 @@ static bool may_go_in_chunks(const api_call *call) {
     return call->job.operation == OPERATION_SORT && call->exec.memory == LANESORT_MEMORY_HOST;
 }
 
+static size_t within_limit(const lanesort_exec *exec, size_t size) {
+    return exec->gpu_memory_limit && exec->gpu_memory_limit < size ? exec->gpu_memory_limit : size;
+}
+
 static lanesort_status run_on_gpu(api_call *call) {
-    const lanesort_exec *exec = &call->exec;
+    lanesort_exec *exec = &call->exec;
     if (!may_go_in_chunks(call)) return gpu_run(&call->job, exec);
     size_t whole = 0, budget = 0;
     RETURN_IF_FAILED(gpu_workspace_size(&call->job, exec, &whole));
+    if (exec->allocate && !exec->workspace) {
+        exec->workspace_size = within_limit(exec, whole);
+        RETURN_IF_FAILED(find_callers_workspace(exec, exec->workspace_size, &exec->workspace));
+    }
     RETURN_IF_FAILED(find_chunks_budget(exec, whole, &budget));
     if (budget) return sort_in_chunks(&call->job.sort, exec, budget, false);
     const lanesort_status status = gpu_run(&call->job, exec);
@@ -132,7 +140,6 @@ lanesort_status call_workspace_size(api_call *call, size_t *size_out) {
         return LANESORT_OK;
     }
     RETURN_IF_FAILED(gpu_workspace_size(&call->job, &call->exec, size_out));
-    const size_t limit = call->exec.gpu_memory_limit;
-    if (may_go_in_chunks(call) && limit && limit < *size_out) *size_out = limit;
+    if (may_go_in_chunks(call)) *size_out = within_limit(&call->exec, *size_out);
     return LANESORT_OK;
 }

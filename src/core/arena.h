@@ -62,4 +62,7 @@ static inline size_t arena_size(const arena *self) {
 // Refuses a caller's workspace that is smaller than `needed`.
 lanesort_status check_workspace_size(const lanesort_exec *exec, size_t needed);
 
+// The same, and then the caller's workspace: the one given, or else one from `allocate`, or else NULL.
+lanesort_status find_callers_workspace(const lanesort_exec *exec, size_t needed, void **workspace_out);
+
 #endif

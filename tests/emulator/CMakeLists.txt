@@ -28,11 +28,7 @@ endforeach()
 
 # Link this in place of lanesort_driver.
 add_library(emulator STATIC driver.cpp $<TARGET_OBJECTS:emulator_grid>)
-file(GLOB_RECURSE all_params CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/gpu/*params.h)
-list(TRANSFORM all_params REPLACE "(.+)" "#include \"\\1\"\n")
-list(JOIN all_params "" all_params)
-file(CONFIGURE OUTPUT all_params.h CONTENT "${all_params}")
-target_include_directories(emulator PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(emulator PRIVATE ${PROJECT_BINARY_DIR}/generated)
 target_link_libraries(emulator PRIVATE test_support emulated_kernels)
 
 add_doctest(emulator self_test.cpp emulator_grid)

@@ -130,7 +130,7 @@ lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out, gpu_li
 }
 
 lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream) {
-    *queue = {device.limits, stream, nullptr, nullptr, false};
+    *queue = {device.limits, stream, nullptr, nullptr, false, nullptr};
     last_work_was_kernel = false;
     loaded.reset();
     return check_ordinal(gpu);

@@ -106,6 +106,8 @@ FIELD(lanesort_exec, gpu_memory_limit, 48, 8);
 FIELD(lanesort_exec, unchecked, 56, 1);
 FIELD(lanesort_exec, interrupted, 64, 8);
 FIELD(lanesort_exec, interrupt_context, 72, 8);
+FIELD(lanesort_exec, allocate, 80, 8);
+FIELD(lanesort_exec, allocate_context, 88, 8);
 
 STRUCT(lanesort_payload, 32);
 FIELD(lanesort_payload, struct_size, 0, 8);

@@ -16,7 +16,7 @@ static void transpose_into_rows(gpu_plan *plan, kth_rows *rows) {
 
 void plan_kth(gpu_plan *plan, const kth_job *job) {
     kth_rows rows = {.job = *job, .keys = column_of(job->keys, job->in.stride, job->order.width)};
-    list_places(&rows, 0, plan->workspace->counting);
+    list_places(&rows, 0, plan_is_query(plan));
     const bool selects = !job->offsets && job->kind != PLACE_COMMONEST && rows.places == job->count;
     if (selects && threads_suit(job)) {
         kth_by_threads(plan, &rows);

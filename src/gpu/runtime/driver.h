@@ -22,6 +22,8 @@ typedef struct gpu_queue {
     struct gpu_device *device;
     void *context;
     bool entered;  // the context was not the thread's current one
+    // If not NULL, plans add their work to this list and enqueue nothing.
+    struct step_list *held;
 } gpu_queue;
 
 typedef struct gpu_launch {

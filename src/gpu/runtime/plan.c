@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "core/error.h"
+#include "gpu/runtime/step_list.h"
 
 // What the registers allow the large kernels. Smaller ones may fit more, which costs only a longer stride.
 enum { THREADS_BY_REGISTERS = 1536 };
@@ -22,33 +23,36 @@ gpu_plan plan_begin(gpu_queue *queue, arena *workspace) {
 }
 
 static bool enqueues(const gpu_plan *plan) {
-    return plan->status == LANESORT_OK && !plan->workspace->counting;
+    return plan->status == LANESORT_OK && !plan->workspace->counting && !plan->queue->held;
+}
+
+// A run that enqueues has been preceded by one that did not.
+static void load(gpu_plan *plan, kernel_id kernel) {
+    if (plan->status == LANESORT_OK && !enqueues(plan)) plan->status = driver_load(plan->queue, kernel);
 }
 
 uint64_t plan_clusters_at_once(gpu_plan *plan, kernel_id kernel, uint64_t size) {
     if (size == 1) return plan->queue->limits.multiprocessors;
     if (size > plan->tuning->largest_cluster) return 0;
-    if (plan->workspace->counting && plan->status == LANESORT_OK)
-        plan->status = driver_load(plan->queue, kernel);
+    load(plan, kernel);
     return plan->status == LANESORT_OK ? driver_clusters_at_once(plan->queue, kernel, (uint32_t)size) : 0;
 }
 
 void plan_launch_clusters(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t size,
                           uint64_t clusters, const void *params) {
-    // Found while counting, this comes before anything is written, and tests can try real sizes for any card.
+    // The first run finds this before anything is written, and tests can try real sizes for any card.
     const uint64_t most_shared = min_of(plan->tuning->block_shared, plan->queue->limits.shared_per_block);
     if (shape.shared_size > most_shared && plan->status == LANESORT_OK) {
         plan->status = fail(LANESORT_UNSUPPORTED_GPU,
                             "this call needs %" PRIu32 " bytes of shared memory a block, but has %" PRIu64,
                             shape.shared_size, most_shared);
     }
-    if (plan->workspace->counting && plan->status == LANESORT_OK)
-        plan->status = driver_load(plan->queue, kernel);
-    if (!enqueues(plan)) return;
+    load(plan, kernel);
     const gpu_launch settings = {kernel,        (uint32_t)(max_of(clusters, 1) * size),
                                  shape.threads, shape.shared_size,
                                  plan->chained, (uint32_t)size};
-    plan->status = driver_launch(plan->queue, &settings, params);
+    if (plan->queue->held) step_list_add_launch(plan->queue->held, &settings, params);
+    if (enqueues(plan)) plan->status = driver_launch(plan->queue, &settings, params);
     plan->chained = true;
 }
 
@@ -72,6 +76,7 @@ void plan_launch_resident(gpu_plan *plan, kernel_id kernel, block_shape shape, u
 }
 
 void plan_zero(gpu_plan *plan, void *memory, size_t size) {
+    if (plan->queue->held) step_list_add_zero(plan->queue->held, memory, size);
     if (enqueues(plan)) plan->status = driver_zero(plan->queue, memory, size);
     plan->chained = false;
 }

@@ -22,6 +22,11 @@ typedef struct block_shape {
 
 gpu_plan plan_begin(gpu_queue *queue, arena *workspace);
 
+// Whether none of the plan's launches will run, so that it must not read even the caller's host arrays.
+static inline bool plan_is_query(const gpu_plan *plan) {
+    return plan->workspace->counting && !plan->queue->held;
+}
+
 // Launches a kernel whose grid strides over at most `tiles` tiles.
 void plan_launch(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t tiles, const void *params);
 

@@ -41,7 +41,7 @@ void kth_by_sorting(gpu_plan *plan, const kth_rows *rows) {
                     &params);
     }
     for (uint64_t first = 0; first < job->count; first += params.rows.places) {
-        list_places(&params.rows, first, plan->workspace->counting);
+        list_places(&params.rows, first, plan_is_query(plan));
         plan_launch(plan, KERNEL_kth_take, BLOCK,
                     divide_up(kth_row_count(job) * params.rows.places, BLOCK.threads), &params);
     }
