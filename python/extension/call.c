@@ -3,45 +3,82 @@
 
 #include <stdio.h>
 
-bool call_open(python_call *call, PyObject *const *args, Py_ssize_t count) {
-    if (count < COMMON_ARGS || PyTuple_Size(args[ARG_HOOKS]) != HOOK_COUNT) {
-        PyErr_SetString(PyExc_TypeError, "the arguments must start with hooks, keys, flags and threads");
-        return false;
-    }
-    call->args = args;
-    call->count = count;
-    call->flags = PyLong_AsLong(args[ARG_FLAGS]);
-    if (PyErr_Occurred() || !reader_open(&call->reader, call_hook(call, HOOK_READER)) ||
-        !call_find_type(call, args[ARG_KEYS], &call->key_type)) {
-        return false;
-    }
-    call->fits = call->key_type != LANESORT_DEFAULT_TYPE;
-    if (!call->fits) return true;
-    if (view_read(&call->keys, &call->reader, args[ARG_KEYS])) {
-        call->fits = view_is_aligned(&call->keys);
-        return true;
-    }
-    // torch's readers refuse sparse tensors and other devices' tensors, for which the caller has better
-    // words.
-    if (!call->reader.table && !PyErr_ExceptionMatches(PyExc_BufferError)) return false;
-    PyErr_Clear();
-    call->fits = false;
+static bool is_as_given(const python_call *call) { return call->flags & FLAG_AS_GIVEN; }
+
+// Whether the framework lets an array that nothing has checked be used as it is.
+static bool is_taken(const python_call *call, hook test, PyObject *array) {
+    if (!is_as_given(call)) return true;
+    PyObject *answer = PyObject_CallFunctionObjArgs(call_hook(call, test), array, NULL);
+    const bool is_true = answer == Py_True;
+    Py_XDECREF(answer);
+    return is_true;
+}
+
+// torch's readers refuse sparse tensors and other devices' tensors, for which Python has better words.
+static bool read_or_decline(const python_call *call, array_view *view, PyObject *array) {
+    if (view_read(view, &call->reader, array)) return true;
+    if (call->reader.table || PyErr_ExceptionMatches(PyExc_BufferError)) PyErr_Clear();
+    return false;
+}
+
+static bool find_type(const python_call *call, PyObject *dtype, lanesort_type *type_out) {
+    PyObject *code = PyObject_GetItem(call_hook(call, HOOK_TYPES), dtype);
+    if (!code && PyErr_ExceptionMatches(PyExc_KeyError)) PyErr_Clear();
+    *type_out = code ? (lanesort_type)PyLong_AsLong(code) : LANESORT_DEFAULT_TYPE;
+    Py_XDECREF(code);
+    return *type_out != LANESORT_DEFAULT_TYPE;
+}
+
+static bool read_threads(python_call *call) {
+    PyObject *given = call->args[ARG_THREADS];
+    int64_t threads = 0;
+    if (given != Py_None && !read_integer(given, is_as_given(call), INT64_MAX, &threads)) return false;
+    call->threads = threads > INT32_MAX ? INT32_MAX : (uint32_t)threads;
     return true;
 }
 
-int64_t call_integer(python_call *call, int position, int64_t least, int64_t most) {
-    PyObject *given = call_argument(call, position);
-    int is_unusable = !PyLong_CheckExact(given);
-    const int64_t value = is_unusable ? 0 : PyLong_AsLongLongAndOverflow(given, &is_unusable);
-    if (!is_unusable && value >= least && value <= most) return value;
-    call->fits = false;
-    return 0;
+// The frameworks' rules for keys without dimensions or elements differ, and are Python's to apply.
+static bool read_keys(python_call *call) {
+    PyObject *keys = call->args[ARG_KEYS];
+    if (!is_taken(call, HOOK_TAKES, keys)) return false;
+    call->key_dtype = PyObject_GetAttr(keys, dtype_attribute);
+    return call->key_dtype && find_type(call, call->key_dtype, &call->key_type) &&
+           reader_open(&call->reader, call_hook(call, HOOK_READER)) &&
+           read_or_decline(call, &call->keys, keys) && view_is_aligned(&call->keys) &&
+           (!is_as_given(call) || (call->keys.ndim && view_has_elements(&call->keys)));
 }
 
-int call_axis(python_call *call, int position) {
+PyObject *call_serve(bool (*serve)(python_call *call), Py_ssize_t result_count, PyObject *const *args,
+                     Py_ssize_t count) {
+    if (count < COMMON_ARGS || PyTuple_Size(args[ARG_HOOKS]) != HOOK_COUNT)
+        return PyErr_Format(PyExc_TypeError, "the arguments must start with hooks, keys, flags and threads");
+    python_call call;
+    call.args = args;
+    call.count = count;
+    call.flags = PyLong_AsLong(args[ARG_FLAGS]);
+    call.allocator = call.key_dtype = NULL;
+    call.results = PyErr_Occurred() ? NULL : PyTuple_New(result_count);
+    if (!call.results) return NULL;
+    for (Py_ssize_t i = 0; i < result_count; i++) (void)PyTuple_SetItem(call.results, i, Py_NewRef(Py_None));
+    const bool is_served = read_threads(&call) && read_keys(&call) && serve(&call);
+    Py_XDECREF(call.key_dtype);
+    if (is_served) return call.results;
+    Py_DECREF(call.results);
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}
+
+bool read_integer(PyObject *given, int64_t least, int64_t most, int64_t *value_out) {
+    int is_unusable = !PyLong_CheckExact(given);
+    *value_out = is_unusable ? 0 : PyLong_AsLongLongAndOverflow(given, &is_unusable);
+    return !is_unusable && *value_out >= least && *value_out <= most;
+}
+
+bool call_read_axis(const python_call *call, int position, int *axis_out) {
     const int ndim = call->keys.ndim ? call->keys.ndim : 1;
-    const int axis = (int)call_integer(call, position, -ndim, ndim - 1);
-    return axis < 0 ? axis + ndim : axis;
+    int64_t axis = 0;
+    if (!read_integer(call_argument(call, position), -ndim, ndim - 1, &axis)) return false;
+    *axis_out = (int)(axis < 0 ? axis + ndim : axis);
+    return true;
 }
 
 typedef struct device_name {
@@ -54,61 +91,55 @@ static device_name name_device(int32_t gpu) {
     return name;
 }
 
-bool call_read(const python_call *call, array_view *view, PyObject *array, const char *name) {
-    if (!view_read(view, &call->reader, array)) return false;
+static bool read_beside_keys(const python_call *call, array_view *view, PyObject *array, const char *name) {
+    if (!(is_as_given(call) ? read_or_decline(call, view, array) : view_read(view, &call->reader, array)))
+        return false;
     if (view->gpu == call->keys.gpu) return true;
     PyErr_Format(PyExc_ValueError, "%s is on %s, but the keys are on %s", name, name_device(view->gpu).text,
                  name_device(call->keys.gpu).text);
     return false;
 }
 
+bool call_read(const python_call *call, array_view *view, PyObject *array, const char *name) {
+    return is_taken(call, HOOK_TAKES, array) && read_beside_keys(call, view, array, name);
+}
+
+bool call_read_out(const python_call *call, array_view *view, PyObject *array) {
+    return is_taken(call, HOOK_TAKES_OUT, array) && read_beside_keys(call, view, array, "out");
+}
+
 bool call_find_type(const python_call *call, PyObject *array, lanesort_type *type_out) {
     PyObject *dtype = PyObject_GetAttr(array, dtype_attribute);
-    if (!dtype) return false;
-    PyObject *code = PyObject_GetItem(call_hook(call, HOOK_TYPES), dtype);
-    if (!code && PyErr_ExceptionMatches(PyExc_KeyError)) PyErr_Clear();
-    *type_out = code ? (lanesort_type)PyLong_AsLong(code) : LANESORT_DEFAULT_TYPE;
-    Py_XDECREF(code);
-    Py_DECREF(dtype);
-    return !PyErr_Occurred();
-}
-
-static bool refuse_type(PyObject *array, const char *name, const char *wanted) {
-    PyObject *dtype = PyObject_GetAttr(array, dtype_attribute);
-    if (dtype) PyErr_Format(PyExc_TypeError, "%s has dtype %S, but must be %s", name, dtype, wanted);
+    const bool is_found = dtype && find_type(call, dtype, type_out);
     Py_XDECREF(dtype);
-    return false;
+    return is_found;
 }
 
-bool call_check_type(const python_call *call, PyObject *array, const char *name, lanesort_type type) {
-    lanesort_type found = LANESORT_DEFAULT_TYPE;
-    if (!call_find_type(call, array, &found)) return false;
-    return found == type || refuse_type(array, name, lanesort_type_name(type));
+bool call_check_dtype(const python_call *call, PyObject *array, const char *name, PyObject *dtype) {
+    PyObject *found = PyObject_GetAttr(array, dtype_attribute);
+    const int is_equal = found ? PyObject_RichCompareBool(found, dtype, Py_EQ) : -1;
+    if (is_equal == 0 && !is_as_given(call))
+        PyErr_Format(PyExc_TypeError, "%s has dtype %S, but must be %S", name, found, dtype);
+    Py_XDECREF(found);
+    return is_equal == 1;
 }
 
 bool call_read_integers(const python_call *call, array_view *view, PyObject *array, const char *name,
                         lanesort_type *type_out) {
-    if (!call_read(call, view, array, name) || !call_find_type(call, array, type_out)) return false;
-    if (*type_out == LANESORT_INT32 || *type_out == LANESORT_INT64) return true;
-    return refuse_type(array, name, "int32 or int64");
+    if (!call_read(call, view, array, name)) return false;
+    const bool is_narrow = view->item_size == sizeof(int32_t);
+    *type_out = is_narrow ? LANESORT_INT32 : LANESORT_INT64;
+    return call_check_dtype(call, array, name, call_hook(call, is_narrow ? HOOK_INT32 : HOOK_INT64));
 }
 
-bool call_read_word(const python_call *call, int position, void **address_out) {
-    PyObject *word = call_argument(call, position);
-    if (word == Py_None) return true;
-    if (PyLong_Check(word)) {
-        *address_out = PyLong_AsVoidPtr(word);
-        return !PyErr_Occurred();
+bool call_read_offsets(const python_call *call, int position, const void **offsets_out,
+                       lanesort_type *type_out, uint64_t *segments_out) {
+    array_view offsets;
+    if (!call_read_integers(call, &offsets, call_argument(call, position), "offsets", type_out) ||
+        !view_is_dense_vector(&offsets) || offsets.shape[0] == 0 || call->keys.ndim != 1) {
+        return false;
     }
-    array_view view;
-    lanesort_type type = LANESORT_DEFAULT_TYPE;
-    if (!call_read_integers(call, &view, word, "the status or count", &type)) return false;
-    *address_out = view.data;
+    *offsets_out = offsets.data;
+    *segments_out = (uint64_t)offsets.shape[0] - 1;
     return true;
-}
-
-PyObject *call_close(const python_call *call, bool succeeded, PyObject *results) {
-    if (succeeded && call->fits) return results;
-    Py_XDECREF(results);
-    return succeeded ? Py_NewRef(Py_None) : NULL;
 }

@@ -1,5 +1,6 @@
-// What every operation shares: reading arrays, choosing the device and stream, scratch, and errors.
-// lanesort/_core.pyi describes the operations' arguments.
+// What every operation shares: reading its arguments, and running it. lanesort/_core.pyi describes those.
+//
+// A function that returns false ends the call. If it has set no exception, the call is declined.
 #pragma once
 
 #include "lanesort.h"
@@ -20,9 +21,14 @@ enum {
     FLAG_SKIP_NANS = 4,
     ROUNDING_SHIFT = 3,
     FLAG_FLOAT32_QUANTILES = 1 << 5,
+    FLAG_WITH_INDICES = 1 << 17,
+    FLAG_WITH_WEIGHTS = 1 << 18,
+    FLAG_WITHOUT_WAIT = 1 << 19,  // a bad place on the GPU fails an assertion there, as in torch
+    FLAG_DROPS_AXIS = 1 << 20,    // there is one place, and the results have no dimension for it
     // For all operations.
     FLAG_UNCHECKED = 1 << 8,
     FLAG_INT32_INDICES = 1 << 9,
+    FLAG_AS_GIVEN = 1 << 10,  // nothing has checked the arguments yet
 };
 
 // The fields of Hooks in lanesort/_frameworks/base.py.
@@ -31,9 +37,15 @@ typedef enum hook {
     HOOK_TYPES,
     HOOK_INT32,
     HOOK_INT64,
+    HOOK_DTYPE,
+    HOOK_TAKES,
+    HOOK_TAKES_OUT,
     HOOK_EMPTY,
     HOOK_EMPTY_LIKE,
     HOOK_SCRATCH,
+    HOOK_TRUNCATE,
+    HOOK_NEW_WORD,
+    HOOK_READ_WORD,
     HOOK_STREAM,
     HOOK_THREADS,
     HOOK_GPU,
@@ -54,27 +66,24 @@ typedef struct python_call {
     array_view keys;
     lanesort_type key_type;
     long flags;
-    bool fits;  // whether the library can take every argument so far as it is
+    uint32_t threads;
+    PyObject *allocator;  // see results.c; borrowed
+    PyObject *key_dtype;  // owned
+    PyObject *results;    // owned: a tuple
 } python_call;
 
-// An operation of the library and its workspace query, over its own arguments struct.
-typedef struct operation {
-    lanesort_status (*measure)(const void *args, const lanesort_exec *exec, size_t *size_out);
-    lanesort_status (*run)(const void *args, const lanesort_exec *exec);
-} operation;
+// A function of the library, over its own arguments struct.
+typedef lanesort_status operation(const void *args, const lanesort_exec *exec);
 
 // Defines `name`, the operation of the library's function lanesort_`name`.
-#define DEFINE_OPERATION(name)                                                                             \
-    static lanesort_status measure_##name(const void *args, const lanesort_exec *exec, size_t *size_out) { \
-        return lanesort_##name##_workspace_size(args, exec, size_out);                                     \
-    }                                                                                                      \
-    static lanesort_status run_##name(const void *args, const lanesort_exec *exec) {                       \
-        return lanesort_##name(args, exec);                                                                \
-    }                                                                                                      \
-    static const operation name = {measure_##name, run_##name}
+#define DEFINE_OPERATION(name)                                                 \
+    static lanesort_status name(const void *args, const lanesort_exec *exec) { \
+        return lanesort_##name(args, exec);                                    \
+    }                                                                          \
+    static operation name
 
-// The module sets these when it is loaded: the string "dtype", and the exception UnusableGpu.
-extern PyObject *dtype_attribute, *unusable_gpu;
+// The module sets these when it is loaded: the string "dtype", and its two exceptions.
+extern PyObject *dtype_attribute, *unusable_gpu, *bad_array;
 
 // Arguments that are left out count as None.
 static inline PyObject *call_argument(const python_call *call, int position) {
@@ -89,46 +98,66 @@ static inline lanesort_type index_type_of(long flags) {
     return flags & FLAG_INT32_INDICES ? LANESORT_INT32 : LANESORT_INT64;
 }
 
-static inline lanesort_type call_index_type(const python_call *call) { return index_type_of(call->flags); }
+static inline PyObject *call_index_dtype(const python_call *call) {
+    return call_hook(call, call->flags & FLAG_INT32_INDICES ? HOOK_INT32 : HOOK_INT64);
+}
 
 void set_sort_flags(lanesort_sort_args *args, long flags);
 void set_unique_flags(lanesort_unique_args *args, long flags);
 void set_top_k_flags(lanesort_top_k_args *args, long flags);
 void set_kth_flags(lanesort_kth_args *args, long flags);
 
-// Reads the common arguments. Unless the call then fits, the keys' view must not be used.
-bool call_open(python_call *call, PyObject *const *args, Py_ssize_t count);
+// Reads the common arguments, and lets `serve` do the rest. Returns `result_count` results, of which those
+// that `serve` has not set are None; or None if the call is declined.
+PyObject *call_serve(bool (*serve)(python_call *call), Py_ssize_t result_count, PyObject *const *args,
+                     Py_ssize_t count);
 
-// The argument if it is an int in [least, most]. Otherwise the call no longer fits.
-int64_t call_integer(python_call *call, int position, int64_t least, int64_t most);
+// Declines all but an int in [least, most].
+bool read_integer(PyObject *given, int64_t least, int64_t most, int64_t *value_out);
 
 // The same for an axis of the keys, which it counts from 0.
-int call_axis(python_call *call, int position);
+bool call_read_axis(const python_call *call, int position, int *axis_out);
 
 // Reads a further array of any type, which must lie where the keys do.
 bool call_read(const python_call *call, array_view *view, PyObject *array, const char *name);
 
-// Finds an array's type, or LANESORT_DEFAULT_TYPE if the library has none for it.
+// The same for an array that the call will write.
+bool call_read_out(const python_call *call, array_view *view, PyObject *array);
+
+// Declines an array of a type that the library lacks.
 bool call_find_type(const python_call *call, PyObject *array, lanesort_type *type_out);
 
-// Refuses an array that has another type.
-bool call_check_type(const python_call *call, PyObject *array, const char *name, lanesort_type type);
+// Refuses an array that has another dtype.
+bool call_check_dtype(const python_call *call, PyObject *array, const char *name, PyObject *dtype);
 
 // Reads an array of int32 or int64.
 bool call_read_integers(const python_call *call, array_view *view, PyObject *array, const char *name,
                         lanesort_type *type_out);
 
-// Finds where a count or a status goes: the argument is an array, an address or None.
-bool call_read_word(const python_call *call, int position, void **address_out);
+// Reads the offsets of the keys' segments.
+bool call_read_offsets(const python_call *call, int position, const void **offsets_out,
+                       lanesort_type *type_out, uint64_t *segments_out);
 
 // Raises the exception that goes with a status other than LANESORT_OK.
 bool check_status(lanesort_status status);
 
-// Takes the workspace from the framework and runs the operation without the GIL.
-bool call_run(const python_call *call, const operation *op, const void *args);
+// Runs the operation without the GIL, in a workspace from the framework.
+bool call_run(const python_call *call, operation *op, const void *args);
 
-// What an operation returns: `results`, which it owns, or None if the call did not fit, or NULL if it failed.
-PyObject *call_close(const python_call *call, bool succeeded, PyObject *results);
+// The same for a call with offsets or the like, for the GPU's verdict on which it waits unless the flags or a
+// graph forbid that. `status_out` is the field of `args`.
+bool call_run_checked(const python_call *call, operation *op, const void *args, uint32_t **status_out,
+                      bool is_stored_once);
+
+// Eight bytes that the GPU writes and the host waits for: see Framework.new_word. They have no address while
+// the host cannot wait.
+typedef struct awaited_word {
+    PyObject *owner;  // owned
+    void *address;
+} awaited_word;
+
+bool word_take(awaited_word *word, const python_call *call, bool on_device);
+bool word_read(const awaited_word *word, const python_call *call, bool is_stored_once, uint64_t *value_out);
 
 PyObject *python_describe_gpus(PyObject *module, PyObject *unused);
 PyObject *python_read_dlpack(PyObject *module, PyObject *capsule);

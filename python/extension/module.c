@@ -1,7 +1,7 @@
 // The module lanesort._core, which lanesort/_core.pyi describes.
 #include "call.h"
 
-PyObject *dtype_attribute, *unusable_gpu;
+PyObject *dtype_attribute, *unusable_gpu, *bad_array;
 
 static int release(void *object) {
     Py_DECREF((PyObject *)object);
@@ -47,6 +47,11 @@ static int add_constants(PyObject *module) {
         {"NEAREST", LANESORT_ROUNDING_NEAREST << ROUNDING_SHIFT},
         {"BOTH", LANESORT_ROUNDING_BOTH << ROUNDING_SHIFT},
         {"FLOAT32_QUANTILES", FLAG_FLOAT32_QUANTILES},
+        {"WITH_INDICES", FLAG_WITH_INDICES},
+        {"WITH_WEIGHTS", FLAG_WITH_WEIGHTS},
+        {"WITHOUT_WAIT", FLAG_WITHOUT_WAIT},
+        {"DROPS_AXIS", FLAG_DROPS_AXIS},
+        {"AS_GIVEN", FLAG_AS_GIVEN},
         {"UNCHECKED", FLAG_UNCHECKED},
         {"INT32_INDICES", FLAG_INT32_INDICES},
     };
@@ -55,7 +60,9 @@ static int add_constants(PyObject *module) {
     }
     dtype_attribute = PyUnicode_InternFromString("dtype");
     unusable_gpu = PyErr_NewException("lanesort._core.UnusableGpu", PyExc_RuntimeError, NULL);
+    bad_array = PyErr_NewException("lanesort._core.BadArray", PyExc_ValueError, NULL);
     if (!dtype_attribute || PyModule_AddObjectRef(module, "UnusableGpu", unusable_gpu) != 0 ||
+        PyModule_AddObjectRef(module, "BadArray", bad_array) != 0 ||
         PyModule_AddIntConstant(module, "RELEASE_LATER", (long)(intptr_t)release_later) != 0 ||
         PyModule_AddStringConstant(module, "TARGETS", lanesort_gpu_targets()) != 0 ||
         PyModule_AddStringConstant(module, "VERSION", lanesort_version()) != 0) {

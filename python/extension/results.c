@@ -1,25 +1,24 @@
 #include "results.h"
 
-// How a call makes its new arrays. The objects are owned.
-typedef struct allocation {
-    PyObject *direct;  // the hook that allocates directly on the keys' device, or NULL; borrowed
-    PyObject *shape, *strides;
-} allocation;
+#include <string.h>
 
-bool make_dense(array_view *view) {
-    bool was_dense = true;
-    int64_t stride = view->item_size;
-    for (int d = view->ndim - 1; d >= 0; d--) {
-        was_dense &= view->strides[d] == stride;
-        view->strides[d] = stride;
-        stride *= view->shape[d] ? view->shape[d] : 1;
+// Where there are no elements, a new array's strides count each empty dimension as one of length 1.
+static void find_dense_strides(int ndim, const int64_t *shape, int64_t unit, int64_t *strides) {
+    for (int d = ndim - 1; d >= 0; d--) {
+        strides[d] = unit;
+        unit *= shape[d] ? shape[d] : 1;
     }
-    return was_dense;
+}
+
+static bool has_dense_strides(const array_view *view) {
+    int64_t strides[MOST_DIMENSIONS];
+    find_dense_strides(view->ndim, view->shape, view->item_size, strides);
+    return memcmp(strides, view->strides, (size_t)view->ndim * sizeof *strides) == 0;
 }
 
 bool lies_in_order(const array_view *view, int axis, uint64_t *row_stride) {
     array_view dense = *view;
-    (void)make_dense(&dense);
+    find_dense_strides(view->ndim, view->shape, view->item_size, dense.strides);
     row_layout layout;
     layout_choose(&layout, &dense, axis);
     *row_stride = 0;
@@ -37,65 +36,73 @@ PyObject *tuple_of(const int64_t *numbers, int count, int64_t unit) {
     return tuple;
 }
 
-static bool is_on_current_gpu(const python_call *call) {
-    PyObject *current = PyObject_CallNoArgs(call_hook(call, HOOK_CURRENT_GPU));
-    const bool is_current = current && PyLong_AsLong(current) == call->keys.gpu;
-    Py_XDECREF(current);
-    return is_current;
-}
-
-static bool prepare(allocation *how, const python_call *call, const array_view *dense) {
+// Finds the hook that allocates directly on the keys' device, or None.
+static bool find_allocator(python_call *call) {
     const bool on_host = call->keys.gpu == ON_HOST;
-    PyObject *direct = call_hook(call, on_host ? HOOK_ALLOCATE_ON_HOST : HOOK_ALLOCATE_ON_GPU);
-    if (direct != Py_None && (on_host || is_on_current_gpu(call))) how->direct = direct;
-    if (!PyErr_Occurred()) how->shape = tuple_of(dense->shape, dense->ndim, 1);
-    if (how->shape && how->direct) how->strides = tuple_of(dense->strides, dense->ndim, dense->item_size);
+    call->allocator = call_hook(call, on_host ? HOOK_ALLOCATE_ON_HOST : HOOK_ALLOCATE_ON_GPU);
+    if (on_host || call->allocator == Py_None) return true;
+    PyObject *current = PyObject_CallNoArgs(call_hook(call, HOOK_CURRENT_GPU));
+    if (current && PyLong_AsLong(current) != call->keys.gpu) call->allocator = Py_None;
+    Py_XDECREF(current);
     return !PyErr_Occurred();
 }
 
-static PyObject *allocate(const allocation *how, const python_call *call, bool for_indices) {
-    PyObject *keys = call->args[ARG_KEYS], *array = NULL;
-    const hook index_dtype = call_index_type(call) == LANESORT_INT32 ? HOOK_INT32 : HOOK_INT64;
-    PyObject *dtype =
-        for_indices ? Py_NewRef(call_hook(call, index_dtype)) : PyObject_GetAttr(keys, dtype_attribute);
-    if (!dtype) return NULL;
-    if (how->direct) {
-        array = PyObject_CallFunctionObjArgs(how->direct, how->shape, how->strides, dtype, NULL);
-    } else if (how->shape) {
-        array = PyObject_CallFunctionObjArgs(call_hook(call, HOOK_EMPTY), keys, how->shape, dtype, NULL);
+static PyObject *allocate(python_call *call, PyObject *dtype, int ndim, const int64_t *lengths) {
+    if (!call->allocator && !find_allocator(call)) return NULL;
+    PyObject *shape = tuple_of(lengths, ndim, 1), *array = NULL;
+    if (!shape) return NULL;
+    if (call->allocator == Py_None) {
+        PyObject *keys = call->args[ARG_KEYS];
+        array = PyObject_CallFunctionObjArgs(call_hook(call, HOOK_EMPTY), keys, shape, dtype, NULL);
     } else {
-        array = PyObject_CallFunctionObjArgs(call_hook(call, HOOK_EMPTY_LIKE), keys, dtype, NULL);
+        int64_t steps[MOST_DIMENSIONS];
+        find_dense_strides(ndim, lengths, 1, steps);
+        PyObject *strides = tuple_of(steps, ndim, 1);
+        if (strides) array = PyObject_CallFunctionObjArgs(call->allocator, shape, strides, dtype, NULL);
+        Py_XDECREF(strides);
     }
-    Py_DECREF(dtype);
+    Py_DECREF(shape);
     return array;
 }
 
-static bool read_result(python_call *call, PyObject *given, bool for_indices, const allocation *how,
-                        const row_layout *layout, result_pair *results) {
-    PyObject *array = given == Py_True ? allocate(how, call, for_indices) : Py_NewRef(given);
-    if (!array || PyTuple_SetItem(results->tuple, for_indices, array) != 0) return false;
-    if (array == Py_None) return true;
+bool set_result(python_call *call, Py_ssize_t place, PyObject *result) {
+    return result && PyTuple_SetItem(call->results, place, result) == 0;
+}
+
+bool new_result(python_call *call, Py_ssize_t place, PyObject *dtype, int ndim, const int64_t *shape,
+                void **data_out) {
+    PyObject *array = allocate(call, dtype, ndim, shape);
     array_view view;
-    if (!call_read(call, &view, array, "out")) return false;
-    // A new array has the type that was asked for, unless the framework has narrowed it.
-    const lanesort_type type = for_indices ? call_index_type(call) : call->key_type;
-    const bool is_trusted = given == Py_True && view.item_size == (int64_t)lanesort_type_size(type);
-    if (!is_trusted && !call_check_type(call, array, "out", type)) return false;
-    *(for_indices ? &results->indices : &results->values) = view.data;
-    call->fits &= view_is_aligned(&view) && layout_fits(layout, &view, &results->row_stride);
+    if (!set_result(call, place, array) || !view_read(&view, &call->reader, array)) return false;
+    *data_out = view.data;
     return true;
 }
 
-bool read_results(python_call *call, int position, const row_layout *layout, const array_view *dense,
-                  result_pair *results) {
-    PyObject *values = call_argument(call, position), *indices = call_argument(call, position + 1);
-    allocation how = {0};
-    const bool needs_shape = dense && (values == Py_True || indices == Py_True);
-    results->tuple = PyTuple_New(2);
-    const bool succeeded = results->tuple && (!needs_shape || prepare(&how, call, dense)) &&
-                           read_result(call, values, false, &how, layout, results) &&
-                           read_result(call, indices, true, &how, layout, results);
-    Py_XDECREF(how.shape);
-    Py_XDECREF(how.strides);
-    return succeeded;
+bool read_result(python_call *call, Py_ssize_t place, PyObject *given, PyObject *dtype,
+                 const array_view *like, PyObject *model, array_view *view_out) {
+    if (given != Py_True) {
+        return call_read_out(call, view_out, given) && call_check_dtype(call, given, "out", dtype) &&
+               view_has_shape(view_out, like) && set_result(call, place, Py_NewRef(given));
+    }
+    PyObject *array = model && !has_dense_strides(like)
+                          ? PyObject_CallFunctionObjArgs(call_hook(call, HOOK_EMPTY_LIKE), model, dtype, NULL)
+                          : allocate(call, dtype, like->ndim, like->shape);
+    return set_result(call, place, array) && view_read(view_out, &call->reader, array);
+}
+
+bool read_results(python_call *call, int position, const row_layout *layout, const array_view *like,
+                  PyObject *model, result_pair *results) {
+    *results = (result_pair){0};
+    for (int place = 0; place < 2; place++) {
+        PyObject *given = call_argument(call, position + place);
+        PyObject *dtype = place ? call_index_dtype(call) : call->key_dtype;
+        array_view view;
+        if (given == Py_None) continue;
+        if (!read_result(call, place, given, dtype, like, model, &view) || !view_is_aligned(&view) ||
+            !layout_fits(layout, &view, &results->row_stride)) {
+            return false;
+        }
+        *(place ? &results->indices : &results->values) = view.data;
+    }
+    return true;
 }

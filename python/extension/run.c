@@ -35,13 +35,11 @@ static bool has_signal_raised(void *context) {
 }
 
 static bool choose_threads(const python_call *call, lanesort_exec *exec) {
-    long threads = PyLong_AsLong(call->args[ARG_THREADS]);
-    if (threads == 0 && call_hook(call, HOOK_THREADS) != Py_None) {
-        PyObject *usual = PyObject_CallNoArgs(call_hook(call, HOOK_THREADS));
-        threads = usual ? PyLong_AsLong(usual) : -1;
-        Py_XDECREF(usual);
-    }
-    exec->threads = threads > INT32_MAX ? INT32_MAX : (uint32_t)threads;
+    exec->threads = call->threads;
+    if (call->threads || call_hook(call, HOOK_THREADS) == Py_None) return true;
+    PyObject *usual = PyObject_CallNoArgs(call_hook(call, HOOK_THREADS));
+    if (usual) exec->threads = (uint32_t)PyLong_AsLong(usual);
+    Py_XDECREF(usual);
     return !PyErr_Occurred();
 }
 
@@ -89,56 +87,94 @@ static dlpack_owned_tensor *allocate_through_table(const python_call *call, size
     return table->allocate(&like, &scratch, NULL, ignore_error) == 0 ? scratch : NULL;
 }
 
-// Returns false, with the workspace measured, if scratch must come from Python.
-static bool run_without_python(const python_call *call, const operation *op, const void *args,
-                               lanesort_exec *exec, lanesort_status *status) {
-    // For NumPy's arrays the library allocates: NumPy has no pool, and no memory on a GPU.
-    if (call->reader.table || call->reader.describe) {
-        *status = op->measure(args, exec, &exec->workspace_size);
-        if (*status != LANESORT_OK) return true;
-    }
-    dlpack_owned_tensor *scratch = NULL;
-    if (exec->workspace_size) {
-        scratch = allocate_through_table(call, exec->workspace_size);
-        if (!scratch) return false;
-        exec->workspace = (char *)scratch->tensor.data + scratch->tensor.byte_offset;
-    }
-    *status = op->run(args, exec);
-    if (scratch && scratch->release) scratch->release(scratch);
-    return true;
-}
+// A call's workspace, which one of the two owners holds.
+typedef struct workspace {
+    const python_call *call;
+    PyThreadState *thread;  // which has released the GIL
+    dlpack_owned_tensor *tensor;
+    PyObject *array;
+} workspace;
 
-// Also the second try after the table has failed, so that the framework raises its own exception.
-static bool run_in_python_scratch(const python_call *call, const operation *op, const void *args,
-                                  lanesort_exec *exec) {
-    PyObject *scratch = PyObject_CallFunction(call_hook(call, HOOK_SCRATCH), "On", call->args[ARG_KEYS],
-                                              (Py_ssize_t)exec->workspace_size);
+// Python's way is also the second try after the table has failed, so that the framework raises its own
+// exception.
+static void *allocate_workspace(void *context, size_t size) {
+    workspace *self = context;
+    const python_call *call = self->call;
+    self->tensor = allocate_through_table(call, size);
+    if (self->tensor) return (char *)self->tensor->tensor.data + self->tensor->tensor.byte_offset;
+
+    PyEval_RestoreThread(self->thread);
+    self->array =
+        PyObject_CallFunction(call_hook(call, HOOK_SCRATCH), "On", call->args[ARG_KEYS], (Py_ssize_t)size);
     array_view view;
-    bool succeeded = scratch && call_read(call, &view, scratch, "the workspace");
-    if (succeeded) {
-        exec->workspace = view.data;
-        PyThreadState *thread = PyEval_SaveThread();
-        const lanesort_status status = op->run(args, exec);
-        PyEval_RestoreThread(thread);
-        succeeded = check_status(status);
-    }
-    Py_XDECREF(scratch);
-    return succeeded;
+    const bool succeeded = self->array && view_read(&view, &call->reader, self->array);
+    (void)PyEval_SaveThread();
+    return succeeded ? view.data : NULL;
 }
 
-// Scratch is released before the GPU may have started. That is safe because each framework reuses a block
-// only later in the same stream.
+// The workspace is released before the GPU may have started. That is safe because each framework reuses a
+// block only later in the same stream.
 //
 // The GIL is released for GPU work too: a kernel's first use loads it, and a launch blocks while the
 // stream's queue is full.
-bool call_run(const python_call *call, const operation *op, const void *args) {
+bool call_run(const python_call *call, operation *op, const void *args) {
     lanesort_exec exec = LANESORT_EXEC(.unchecked = call->flags & FLAG_UNCHECKED);
     const bool on_host = call->keys.gpu == ON_HOST;
     if (!(on_host ? set_up_for_host_arrays(call, &exec) : set_up_for_device_arrays(call, &exec)))
         return false;
-    lanesort_status status = LANESORT_OK;
-    PyThreadState *thread = PyEval_SaveThread();
-    const bool is_done = run_without_python(call, op, args, &exec, &status);
-    PyEval_RestoreThread(thread);
-    return is_done ? check_status(status) : run_in_python_scratch(call, op, args, &exec);
+    workspace scratch = {.call = call, .thread = PyEval_SaveThread()};
+    // For NumPy's arrays the library allocates: NumPy has no pool, and no memory on a GPU.
+    if (call->reader.table || call->reader.describe) exec.allocate = allocate_workspace;
+    exec.allocate_context = &scratch;
+    const lanesort_status status = op(args, &exec);
+    if (scratch.tensor && scratch.tensor->release) scratch.tensor->release(scratch.tensor);
+    PyEval_RestoreThread(scratch.thread);
+    Py_XDECREF(scratch.array);
+    if (status == LANESORT_OK) return true;
+    // Neither of these has written anything, and Python has better words for one and a remedy for the other.
+    const bool may_decline = status == LANESORT_INVALID_ARGUMENT || status == LANESORT_OUT_OF_MEMORY;
+    if (PyErr_Occurred() || (may_decline && call->flags & FLAG_AS_GIVEN)) return false;
+    return check_status(status);
+}
+
+static PyObject *as_bool(bool value) { return value ? Py_True : Py_False; }
+
+bool word_take(awaited_word *word, const python_call *call, bool on_device) {
+    PyObject *keys = call->args[ARG_KEYS];
+    word->address = NULL;
+    word->owner =
+        PyObject_CallFunctionObjArgs(call_hook(call, HOOK_NEW_WORD), keys, as_bool(on_device), NULL);
+    if (!word->owner || word->owner == Py_None) return word->owner != NULL;
+    array_view view;
+    if (PyLong_Check(word->owner)) {
+        word->address = PyLong_AsVoidPtr(word->owner);
+    } else if (view_read(&view, &call->reader, word->owner)) {
+        word->address = view.data;
+    }
+    return !PyErr_Occurred();
+}
+
+bool word_read(const awaited_word *word, const python_call *call, bool is_stored_once, uint64_t *value_out) {
+    PyObject *value = PyObject_CallFunctionObjArgs(call_hook(call, HOOK_READ_WORD), word->owner,
+                                                   call->args[ARG_KEYS], as_bool(is_stored_once), NULL);
+    if (value) *value_out = PyLong_AsUnsignedLongLongMask(value);
+    Py_XDECREF(value);
+    return !PyErr_Occurred();
+}
+
+// The library itself refuses what is bad in host memory.
+bool call_run_checked(const python_call *call, operation *op, const void *args, uint32_t **status_out,
+                      bool is_stored_once) {
+    if (call->keys.gpu == ON_HOST || call->flags & (FLAG_UNCHECKED | FLAG_WITHOUT_WAIT))
+        return call_run(call, op, args);
+    awaited_word word;
+    uint64_t verdict = LANESORT_OK;
+    bool succeeded = word_take(&word, call, false);
+    *status_out = word.address;
+    succeeded = succeeded && call_run(call, op, args) &&
+                (!word.address || word_read(&word, call, is_stored_once, &verdict));
+    Py_XDECREF(word.owner);
+    if ((uint32_t)verdict == LANESORT_OK) return succeeded;
+    if (!(call->flags & FLAG_AS_GIVEN)) PyErr_SetNone(bad_array);
+    return false;
 }

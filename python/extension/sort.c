@@ -1,22 +1,7 @@
 #include "results.h"
 
-enum {
-    ARG_AXIS = COMMON_ARGS,
-    ARG_VALUES,
-    ARG_INDICES,
-    ARG_PAYLOADS,
-    ARG_PAYLOAD_OUTS,
-    ARG_OFFSETS,
-    ARG_STATUS
-};
-
-typedef struct sort_request {
-    python_call call;
-    row_layout layout;
-    lanesort_sort_args args;
-    lanesort_payload *payloads;  // owned
-    result_pair results;
-} sort_request;
+enum { ARG_AXIS = COMMON_ARGS, ARG_VALUES, ARG_INDICES, ARG_PAYLOADS, ARG_OFFSETS, ARG_PAYLOAD_OUTS };
+enum { FIRST_PAYLOAD_RESULT = 2 };
 
 DEFINE_OPERATION(sort);
 
@@ -28,112 +13,70 @@ void set_sort_flags(lanesort_sort_args *args, long flags) {
     args->algorithm = (lanesort_algorithm)(flags >> ALGORITHM_SHIFT & 3);
 }
 
-static void read_keys(sort_request *request) {
-    python_call *call = &request->call;
-    lanesort_sort_args *args = &request->args;
-    *args = (lanesort_sort_args)LANESORT_SORT_ARGS(.key_type = call->key_type, .keys = call->keys.data);
-    set_sort_flags(args, call->flags);
-    layout_choose(&request->layout, &call->keys, call_axis(call, ARG_AXIS));
-    call->fits &= layout_fits(&request->layout, &call->keys, &args->row_stride);
-}
-
-static bool read_outputs(sort_request *request) {
-    array_view shape = request->call.keys;
-    const array_view *dense = make_dense(&shape) ? &shape : NULL;
-    if (!read_results(&request->call, ARG_VALUES, &request->layout, dense, &request->results)) return false;
-    request->args.keys_out = request->results.values;
-    request->args.indices_out = request->results.indices;
-    request->args.out_row_stride = request->results.row_stride;
-    return true;
-}
-
-static bool check_same_dtype(PyObject *in, PyObject *out) {
-    PyObject *wanted = PyObject_GetAttr(in, dtype_attribute);
-    PyObject *found = wanted ? PyObject_GetAttr(out, dtype_attribute) : NULL;
-    if (found && PyObject_RichCompareBool(found, wanted, Py_EQ) == 0) {
-        PyErr_Format(PyExc_TypeError, "out has dtype %S, but its payload has %S", found, wanted);
-    }
-    Py_XDECREF(wanted);
-    Py_XDECREF(found);
-    return !PyErr_Occurred();
-}
-
-static bool read_payload(sort_request *request, Py_ssize_t i) {
-    python_call *call = &request->call;
-    PyObject *given_in = PyTuple_GetItem(call_argument(call, ARG_PAYLOADS), i);
-    PyObject *given_out = PyTuple_GetItem(call_argument(call, ARG_PAYLOAD_OUTS), i);
+static bool read_payload(python_call *call, const row_layout *layout, Py_ssize_t i, lanesort_payload *payload,
+                         lanesort_sort_args *args) {
+    PyObject *given = PyTuple_GetItem(call_argument(call, ARG_PAYLOADS), i);
+    PyObject *outs = call_argument(call, ARG_PAYLOAD_OUTS);
+    PyObject *given_out = outs == Py_None ? Py_True : PyTuple_GetItem(outs, i);
     array_view in, out;
-    if (!given_in || !given_out || !check_same_dtype(given_in, given_out) ||
-        !call_read(call, &in, given_in, "a payload") || !call_read(call, &out, given_out, "out")) {
+    if (!given_out || !call_read(call, &in, given, "a payload") ||
+        !view_starts_with(&in, call->keys.ndim, call->keys.shape) ||
+        !layout_fits(layout, &in, &args->row_stride)) {
         return false;
     }
-    lanesort_payload *payload = &request->payloads[i];
+    PyObject *dtype = PyObject_GetAttr(given, dtype_attribute);
+    const bool is_read =
+        dtype && read_result(call, FIRST_PAYLOAD_RESULT + i, given_out, dtype, &in, given, &out);
+    Py_XDECREF(dtype);
+    if (!is_read) return false;
     *payload =
-        (lanesort_payload)LANESORT_PAYLOAD(.in = in.data, .out = view_has_elements(&in) ? out.data : NULL);
-    payload->element_size = (size_t)layout_element_size(&request->layout, &in);
-    call->fits &= layout_fits(&request->layout, &in, &request->args.row_stride) &&
-                  layout_fits(&request->layout, &out, &request->args.out_row_stride);
-    return true;
+        (lanesort_payload)LANESORT_PAYLOAD(.in = in.data, .out = view_has_elements(&in) ? out.data : NULL,
+                                           .element_size = (size_t)layout_element_size(layout, &in));
+    return layout_fits(layout, &out, &args->out_row_stride);
 }
 
-static bool read_payloads(sort_request *request) {
-    PyObject *given = call_argument(&request->call, ARG_PAYLOADS);
-    const Py_ssize_t count = given == Py_None ? 0 : PyTuple_Size(given);
-    if (count <= 0) return count == 0;
-    request->payloads = PyMem_Calloc((size_t)count, sizeof *request->payloads);
-    if (!request->payloads) return PyErr_NoMemory() != NULL;
-    request->args.payloads = request->payloads;
-    request->args.payload_count = (size_t)count;
-    for (Py_ssize_t i = 0; i < count; i++) {
-        if (!read_payload(request, i)) return false;
-    }
-    return true;
-}
-
-static bool read_segments(sort_request *request) {
-    python_call *call = &request->call;
-    lanesort_sort_args *args = &request->args;
-    PyObject *given = call_argument(call, ARG_OFFSETS);
-    if (given == Py_None) return true;
-    array_view offsets;
-    void *status = NULL;
-    if (!call_read_integers(call, &offsets, given, "offsets", &args->offset_type) ||
-        !call_read_word(call, ARG_STATUS, &status)) {
+static bool read_and_sort(python_call *call, lanesort_payload *payloads, Py_ssize_t payload_count) {
+    int axis = 0;
+    if (!call_read_axis(call, ARG_AXIS, &axis)) return false;
+    row_layout layout;
+    layout_choose(&layout, &call->keys, axis);
+    lanesort_sort_args args =
+        LANESORT_SORT_ARGS(.key_type = call->key_type, .length = (uint64_t)layout.length,
+                           .keys = call->keys.data, .payloads = payloads,
+                           .payload_count = (size_t)payload_count);
+    set_sort_flags(&args, call->flags);
+    const bool has_segments = call_argument(call, ARG_OFFSETS) != Py_None;
+    result_pair results;
+    if (!layout_fits(&layout, &call->keys, &args.row_stride) ||
+        (has_segments &&
+         !call_read_offsets(call, ARG_OFFSETS, &args.offsets, &args.offset_type, &args.segments)) ||
+        !read_results(call, ARG_VALUES, &layout, &call->keys, call->args[ARG_KEYS], &results)) {
         return false;
     }
-    if (offsets.ndim != 1 || offsets.shape[0] == 0) {
-        PyErr_SetString(PyExc_ValueError, "offsets must be one-dimensional and hold at least one offset");
-        return false;
+    args.keys_out = results.values;
+    args.indices_out = results.indices;
+    args.out_row_stride = results.row_stride;
+    for (Py_ssize_t i = 0; i < payload_count; i++) {
+        if (!read_payload(call, &layout, i, &payloads[i], &args)) return false;
     }
-    args->offsets = offsets.data;
-    args->segments = (uint64_t)offsets.shape[0] - 1;
-    args->status_out = status;
-    call->fits &= view_is_aligned(&offsets) && view_step(&offsets, 0) == 1;
-    return true;
-}
 
-static bool read_and_sort(sort_request *request) {
-    const python_call *call = &request->call;
-    lanesort_sort_args *args = &request->args;
-    if (call->fits) read_keys(request);
-    if (!call->fits) return true;
-    if (!read_outputs(request) || !read_payloads(request) || !read_segments(request)) return false;
+    args.layout = has_segments ? LANESORT_LAYOUT_SEGMENTS : layout_describe(&layout, &args.rows, &args.inner);
+    if (args.layout != LANESORT_LAYOUT_ROWS) args.row_stride = args.out_row_stride = 0;
     // Offsets are checked even where there are no keys.
-    if (!call->fits || !(view_has_elements(&call->keys) || args->offsets)) return true;
+    if (has_segments) return call_run_checked(call, sort, &args, &args.status_out, false);
+    return !view_has_elements(&call->keys) || call_run(call, sort, &args);
+}
 
-    args->length = (uint64_t)request->layout.length;
-    args->layout = args->offsets ? LANESORT_LAYOUT_SEGMENTS
-                                 : layout_describe(&request->layout, &args->rows, &args->inner);
-    if (args->layout != LANESORT_LAYOUT_ROWS) args->row_stride = args->out_row_stride = 0;
-    return call_run(call, &sort, args);
+static bool serve(python_call *call) {
+    const Py_ssize_t count = PyTuple_Size(call->results) - FIRST_PAYLOAD_RESULT;
+    lanesort_payload *payloads = PyMem_Calloc((size_t)count, sizeof *payloads);
+    const bool is_served = payloads ? read_and_sort(call, payloads, count) : PyErr_NoMemory() != NULL;
+    PyMem_Free(payloads);
+    return is_served;
 }
 
 PyObject *python_sort(PyObject *module, PyObject *const *args, Py_ssize_t count) {
     (void)module;
-    sort_request request;
-    request.payloads = NULL;
-    request.results = (result_pair){0};
-    const bool succeeded = call_open(&request.call, args, count) && read_and_sort(&request);
-    PyMem_Free(request.payloads);
-    return call_close(&request.call, succeeded, request.results.tuple);
+    const Py_ssize_t payloads = count > ARG_PAYLOADS ? PyTuple_Size(args[ARG_PAYLOADS]) : 0;
+    return payloads < 0 ? NULL : call_serve(serve, FIRST_PAYLOAD_RESULT + payloads, args, count);
 }

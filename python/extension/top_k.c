@@ -1,14 +1,6 @@
 #include "results.h"
 
-enum { ARG_AXIS = COMMON_ARGS, ARG_K, ARG_VALUES, ARG_INDICES, ARG_LENGTHS, ARG_STATUS };
-
-typedef struct top_k_request {
-    python_call call;
-    row_layout layout;
-    lanesort_top_k_args args;
-    array_view shape;  // of new results, which are dense
-    result_pair results;
-} top_k_request;
+enum { ARG_AXIS = COMMON_ARGS, ARG_K, ARG_VALUES, ARG_INDICES, ARG_LENGTHS };
 
 DEFINE_OPERATION(top_k);
 
@@ -18,71 +10,63 @@ void set_top_k_flags(lanesort_top_k_args *args, long flags) {
     args->nan_largest = flags & FLAG_NAN_LARGEST;
 }
 
-static void read_keys(top_k_request *request) {
-    python_call *call = &request->call;
-    const int axis = call_axis(call, ARG_AXIS);
-    layout_choose(&request->layout, &call->keys, axis);
-    // A single key without dimensions gives results without dimensions, which cannot be empty.
-    const int64_t k = call_integer(call, ARG_K, call->keys.ndim == 0, request->layout.length);
-
-    lanesort_top_k_args *args = &request->args;
-    *args = (lanesort_top_k_args)LANESORT_TOP_K_ARGS(.key_type = call->key_type, .keys = call->keys.data);
-    set_top_k_flags(args, call->flags);
-    args->k = (uint64_t)k;
-    args->length = (uint64_t)request->layout.length;
-    args->layout = layout_describe(&request->layout, &args->rows, &args->inner);
-
-    request->shape = call->keys;
-    request->shape.shape[axis] = k;
-    make_dense(&request->shape);
-    if (call_argument(call, ARG_VALUES) == Py_True) {
-        call->fits &= layout_fits(&request->layout, &request->shape, &(uint64_t){0});
+// Reads an array with one integer for each row. Its shape is the keys', without the axis or with 1 along it.
+static bool read_row_integers(const python_call *call, int position, const char *name,
+                              const row_layout *layout, int axis, const void **data_out,
+                              lanesort_type *type_out) {
+    PyObject *given = call_argument(call, position);
+    array_view view;
+    if (given == Py_None) return true;
+    if (!call_read_integers(call, &view, given, name, type_out)) return false;
+    if (view.ndim == call->keys.ndim - 1) {
+        for (int d = view.ndim++; d > axis; d--) {
+            view.shape[d] = view.shape[d - 1];
+            view.strides[d] = view.strides[d - 1];
+        }
+        view.shape[axis] = 1;
     }
+    if (view.ndim != call->keys.ndim) return false;
+    for (int d = 0; d < view.ndim; d++) {
+        if (view.shape[d] != (d == axis ? 1 : call->keys.shape[d])) return false;
+    }
+    *data_out = view_has_elements(&view) ? view.data : NULL;
+    return view_is_aligned(&view) && layout_fits(layout, &view, &(uint64_t){(uint64_t)layout->inner});
 }
 
-static bool read_lengths(top_k_request *request, bool *has_lengths) {
-    python_call *call = &request->call;
-    PyObject *given = call_argument(call, ARG_LENGTHS);
-    if (given == Py_None) return true;
-    array_view lengths;
-    void *status = NULL;
-    if (!call_read_integers(call, &lengths, given, "lengths", &request->args.length_type) ||
-        !call_read_word(call, ARG_STATUS, &status)) {
+static bool serve(python_call *call) {
+    int axis = 0;
+    if (!call_read_axis(call, ARG_AXIS, &axis)) return false;
+    row_layout layout;
+    layout_choose(&layout, &call->keys, axis);
+    // A single key without dimensions gives results without dimensions, which cannot be empty.
+    int64_t k = 0;
+    if (!read_integer(call_argument(call, ARG_K), call->keys.ndim == 0, layout.length, &k)) return false;
+    lanesort_top_k_args args =
+        LANESORT_TOP_K_ARGS(.key_type = call->key_type, .length = (uint64_t)layout.length, .k = (uint64_t)k,
+                            .keys = call->keys.data);
+    set_top_k_flags(&args, call->flags);
+    if (!read_row_integers(call, ARG_LENGTHS, "lengths", &layout, axis, &args.lengths, &args.length_type))
+        return false;
+
+    array_view top = call->keys;
+    top.shape[axis] = k;
+    // Lengths are checked even where nothing is selected.
+    const bool has_work = args.lengths || view_has_elements(&top);
+    result_pair results;
+    if ((has_work && !layout_fits(&layout, &call->keys, &args.row_stride)) ||
+        !read_results(call, ARG_VALUES, &layout, &top, NULL, &results)) {
         return false;
     }
-    request->args.lengths = lengths.data;
-    request->args.status_out = status;
-    uint64_t without_gaps = (uint64_t)request->layout.inner;
-    call->fits &= view_is_aligned(&lengths) && layout_fits(&request->layout, &lengths, &without_gaps);
-    *has_lengths = view_has_elements(&lengths);
-    return true;
-}
-
-static bool read_and_select(top_k_request *request) {
-    python_call *call = &request->call;
-    lanesort_top_k_args *args = &request->args;
-    if (call->fits) read_keys(request);
-    if (!call->fits) return true;
-    bool has_lengths = false;
-    if (!read_lengths(request, &has_lengths)) return false;
-    // Lengths are checked even where nothing is selected.
-    const bool has_work = has_lengths || view_has_elements(&request->shape);
-    call->fits &= !has_work || layout_fits(&request->layout, &call->keys, &args->row_stride);
-    if (!call->fits) return true;
-    if (!read_results(call, ARG_VALUES, &request->layout, &request->shape, &request->results)) return false;
-    if (!call->fits || !has_work) return true;
-
-    args->keys_out = request->results.values;
-    args->indices_out = request->results.indices;
-    args->out_row_stride = request->results.row_stride;
-    if (args->layout != LANESORT_LAYOUT_ROWS) args->row_stride = args->out_row_stride = 0;
-    return call_run(call, &top_k, args);
+    args.keys_out = results.values;
+    args.indices_out = results.indices;
+    args.out_row_stride = results.row_stride;
+    args.layout = layout_describe(&layout, &args.rows, &args.inner);
+    if (args.layout != LANESORT_LAYOUT_ROWS) args.row_stride = args.out_row_stride = 0;
+    if (args.lengths) return call_run_checked(call, top_k, &args, &args.status_out, false);
+    return !has_work || call_run(call, top_k, &args);
 }
 
 PyObject *python_top_k(PyObject *module, PyObject *const *args, Py_ssize_t count) {
     (void)module;
-    top_k_request request;
-    request.results = (result_pair){0};
-    const bool succeeded = call_open(&request.call, args, count) && read_and_select(&request);
-    return call_close(&request.call, succeeded, request.results.tuple);
+    return call_serve(serve, 2, args, count);
 }

@@ -1,16 +1,22 @@
-#include "call.h"
+#include "results.h"
 
+enum { ARG_WANTED = COMMON_ARGS, ARG_SIZE };
+
+// Bit i of `wanted` asks for result i + 1.
 enum {
-    ARG_CAPACITY = COMMON_ARGS,
-    ARG_COUNT,
-    ARG_STATUS,
-    ARG_VALUES,
-    ARG_FIRST_INDICES,
-    ARG_INVERSE,
-    ARG_COUNTS,
-    ARG_ORDER,
-    ARG_OFFSETS
+    RESULT_VALUES,
+    RESULT_FIRST_INDICES,
+    RESULT_INVERSE,
+    RESULT_COUNTS,
+    RESULT_ORDER,
+    RESULT_OFFSETS,
+    RESULT_NUMBER,
+    RESULT_COUNT
 };
+
+// A result keeps the room that was made for it, as torch's do, unless it fills under an eighth and this many
+// entries are spare. A copy then frees far more than it moves, and its launch hardly shows.
+enum { SPARE_ENTRIES = 1 << 17 };
 
 DEFINE_OPERATION(unique);
 
@@ -21,57 +27,138 @@ void set_unique_flags(lanesort_unique_args *args, long flags) {
     args->grouping = (lanesort_grouping)(flags >> GROUPING_SHIFT & 3);
 }
 
-// Returns whether the library can take the keys as they lie.
-static bool set_shape(lanesort_unique_args *args, const array_view *keys) {
+// Keys as given are one list, whatever their shape. Checked ones are a vector or the rows of a matrix.
+static bool read_keys(const python_call *call, lanesort_unique_args *args) {
+    const array_view *keys = &call->keys;
+    if (call->flags & FLAG_AS_GIVEN) {
+        args->length = 1;
+        for (int d = 0; d < keys->ndim; d++) args->length *= (uint64_t)keys->shape[d];
+        return lies_in_order(keys, keys->ndim - 1, &args->row_stride) && !args->row_stride;
+    }
     if (keys->ndim != 1 && keys->ndim != 2) return false;
-    const int last = keys->ndim - 1;
-    args->length = (uint64_t)keys->shape[last];
-    if (last > 0) {
+    args->length = (uint64_t)keys->shape[keys->ndim - 1];
+    if (keys->ndim == 2) {
         args->layout = LANESORT_LAYOUT_ROWS;
         args->rows = (uint64_t)keys->shape[0];
     }
-    if (!view_has_elements(keys)) return true;
-    if (args->rows > 1) {
-        args->row_stride = view_step(keys, 0);
-        if (args->row_stride < args->length) return false;
-    }
-    return view_step(keys, last) == 1;
+    return lies_in_order(keys, keys->ndim - 1, &args->row_stride);
 }
 
-static bool read_output(const python_call *call, int position, void **data) {
-    PyObject *given = call_argument(call, position);
-    if (given == Py_None) return true;
-    array_view out;
-    const lanesort_type type = position == ARG_VALUES ? call->key_type : call_index_type(call);
-    if (!call_check_type(call, given, "out", type) || !call_read(call, &out, given, "out")) return false;
-    *data = out.data;
+static uint64_t element_count(const lanesort_unique_args *args) {
+    return args->layout == LANESORT_LAYOUT_ROWS ? args->rows : args->length;
+}
+
+static uint64_t most_groups(const lanesort_unique_args *args) {
+    const size_t width = lanesort_type_size(args->key_type);
+    const bool nans_add_groups = args->nans_apart && args->key_type >= LANESORT_FLOAT16;
+    if (args->layout == LANESORT_LAYOUT_ROWS || args->grouping == LANESORT_GROUPING_CONSECUTIVE ||
+        nans_add_groups || width == sizeof(uint64_t) || args->length >> 8 * width == 0) {
+        return element_count(args);
+    }
+    return (uint64_t)1 << 8 * width;
+}
+
+static bool make_results(python_call *call, lanesort_unique_args *args) {
+    int64_t wanted = 0;
+    const int64_t capacity = (int64_t)args->capacity, elements = (int64_t)element_count(args);
+    const int64_t values[] = {capacity, (int64_t)args->length}, offsets = capacity + 1;
+    const bool has_rows = args->layout == LANESORT_LAYOUT_ROWS;
+    if (!read_integer(call_argument(call, ARG_WANTED), 0, INT64_MAX, &wanted) ||
+        !new_result(call, RESULT_VALUES, call->key_dtype, 1 + has_rows, values, &args->keys_out)) {
+        return false;
+    }
+    const struct {
+        int ndim;
+        const int64_t *shape;
+        void **data;
+    } results[] = {
+        [RESULT_FIRST_INDICES] = {1, &capacity, &args->first_indices_out},
+        [RESULT_INVERSE] = {has_rows ? 1 : call->keys.ndim, call->keys.shape, &args->inverse_out},
+        [RESULT_COUNTS] = {1, &capacity, &args->counts_out},
+        [RESULT_ORDER] = {1, &elements, &args->indices_out},
+        [RESULT_OFFSETS] = {1, &offsets, &args->offsets_out},
+    };
+    for (int i = RESULT_FIRST_INDICES; i <= RESULT_OFFSETS; i++) {
+        if (wanted >> (i - 1) & 1 &&
+            !new_result(call, i, call_index_dtype(call), results[i].ndim, results[i].shape, results[i].data))
+            return false;
+    }
     return true;
 }
 
-static bool read_outputs(const python_call *call, lanesort_unique_args *args) {
-    void *count = NULL, *status = NULL;
-    if (!call_read_word(call, ARG_COUNT, &count) || !call_read_word(call, ARG_STATUS, &status)) return false;
-    args->count_out = count;
-    args->status_out = status;
-    return read_output(call, ARG_VALUES, &args->keys_out) &&
-           read_output(call, ARG_FIRST_INDICES, &args->first_indices_out) &&
-           read_output(call, ARG_INVERSE, &args->inverse_out) &&
-           read_output(call, ARG_COUNTS, &args->counts_out) &&
-           read_output(call, ARG_ORDER, &args->indices_out) &&
-           read_output(call, ARG_OFFSETS, &args->offsets_out);
+static bool drop_spare_room(python_call *call, uint64_t capacity, uint64_t count) {
+    static const int for_each_group[] = {RESULT_VALUES, RESULT_FIRST_INDICES, RESULT_COUNTS, RESULT_OFFSETS};
+    PyObject *by_copy = 8 * count < capacity && capacity - count > SPARE_ENTRIES ? Py_True : Py_False;
+    for (size_t i = 0; count != capacity && i < sizeof for_each_group / sizeof *for_each_group; i++) {
+        const int place = for_each_group[i];
+        PyObject *whole = PyTuple_GetItem(call->results, place);
+        const unsigned long long length = count + (place == RESULT_OFFSETS);
+        if (whole != Py_None &&
+            !set_result(call, place,
+                        PyObject_CallFunction(call_hook(call, HOOK_TRUNCATE), "OKO", whole, length, by_copy)))
+            return false;
+    }
+    return true;
 }
 
-static bool read_and_group(python_call *call) {
+static bool run_and_wait(python_call *call, lanesort_unique_args *args, uint64_t *count_out) {
+    // The kernels that group rows read the count too.
+    const bool has_rows = args->layout == LANESORT_LAYOUT_ROWS;
+    awaited_word word;
+    if (word_take(&word, call, has_rows) && !word.address) {
+        PyErr_SetString(PyExc_RuntimeError,
+                        "a CUDA graph cannot wait for the number of groups: use group_by with size=");
+    }
+    args->count_out = word.address;
+    const bool succeeded = word.address && make_results(call, args) && call_run(call, unique, args) &&
+                           word_read(&word, call, true, count_out);
+    Py_XDECREF(word.owner);
+    return succeeded;
+}
+
+static bool serve_all_groups(python_call *call, lanesort_unique_args *args) {
+    uint64_t count = 0;
+    args->capacity = most_groups(args);
+    args->unpadded = true;
+    args->count_out = &count;
+    const bool succeeded = call->keys.gpu == ON_HOST
+                               ? make_results(call, args) && call_run(call, unique, args)
+                               : run_and_wait(call, args, &count);
+    return succeeded && drop_spare_room(call, args->capacity, count) &&
+           set_result(call, RESULT_NUMBER, PyLong_FromUnsignedLongLong(count));
+}
+
+// The library's count has eight bytes, so as int32 the number is the first of two elements.
+static bool serve_first_groups(python_call *call, lanesort_unique_args *args) {
+    const bool is_narrow = args->index_type == LANESORT_INT32;
+    void *count = NULL;
+    if (!make_results(call, args) ||
+        !new_result(call, RESULT_NUMBER, call_index_dtype(call), is_narrow, &(int64_t){2}, &count)) {
+        return false;
+    }
+    args->count_out = count;
+    if (!call_run(call, unique, args)) return false;
+    if (!is_narrow) return true;
+    PyObject *pair = PyTuple_GetItem(call->results, RESULT_NUMBER);
+    return set_result(call, RESULT_NUMBER,
+                      PyObject_CallMethod(pair, "__getitem__", "((iO))", 0, Py_Ellipsis));
+}
+
+static bool serve(python_call *call) {
     lanesort_unique_args args = LANESORT_UNIQUE_ARGS(.key_type = call->key_type, .keys = call->keys.data);
     set_unique_flags(&args, call->flags);
-    args.capacity = (uint64_t)call_integer(call, ARG_CAPACITY, 0, INT64_MAX);
-    call->fits &= set_shape(&args, &call->keys);
-    return !call->fits || (read_outputs(call, &args) && call_run(call, &unique, &args));
+    if (!read_keys(call, &args)) return false;
+    PyObject *given = call_argument(call, ARG_SIZE);
+    if (given == Py_None) return serve_all_groups(call, &args);
+    int64_t size = 0;
+    if (!read_integer(given, 0, INT64_MAX / 2, &size)) return false;
+    args.capacity = (uint64_t)size;
+    if (args.grouping != LANESORT_GROUPING_NUMBERED) return serve_first_groups(call, &args);
+    return make_results(call, &args) && call_run_checked(call, unique, &args, &args.status_out, true) &&
+           set_result(call, RESULT_NUMBER, Py_NewRef(given));
 }
 
 PyObject *python_unique(PyObject *module, PyObject *const *args, Py_ssize_t count) {
     (void)module;
-    python_call call;
-    const bool succeeded = call_open(&call, args, count) && (!call.fits || read_and_group(&call));
-    return call_close(&call, succeeded, Py_NewRef(Py_True));
+    return call_serve(serve, RESULT_COUNT, args, count);
 }

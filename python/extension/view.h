@@ -38,11 +38,27 @@ static inline bool view_is_aligned(const array_view *view) {
     return ((uintptr_t)view->data & (uintptr_t)(view->item_size - 1)) == 0;
 }
 
+// Whether the first `ndim` dimensions have these lengths.
+static inline bool view_starts_with(const array_view *view, int ndim, const int64_t *shape) {
+    for (int d = 0; d < ndim; d++) {
+        if (d == view->ndim || view->shape[d] != shape[d]) return false;
+    }
+    return true;
+}
+
+static inline bool view_has_shape(const array_view *view, const array_view *like) {
+    return view->ndim == like->ndim && view_starts_with(view, like->ndim, like->shape);
+}
+
 // Elements from one index of dimension `d` to the next, or 0 unless that is whole and positive.
 static inline uint64_t view_step(const array_view *view, int d) {
     if (view->shape[d] <= 1) return 1;
     const int64_t stride = view->strides[d];
     return stride > 0 && stride % view->item_size == 0 ? (uint64_t)(stride / view->item_size) : 0;
+}
+
+static inline bool view_is_dense_vector(const array_view *view) {
+    return view->ndim == 1 && view_is_aligned(view) && view_step(view, 0) == 1;
 }
 
 // How one framework's arrays are read: through its table, else its function, else the buffer protocol.
@@ -51,7 +67,7 @@ typedef struct array_reader {
     PyObject *describe;  // borrowed
 } array_reader;
 
-// Like every function of this module that returns bool, these set a Python exception when they return false.
+// These set a Python exception when they return false.
 
 // `given` is Hooks.reader of lanesort/_frameworks/base.py.
 bool reader_open(array_reader *reader, PyObject *given);

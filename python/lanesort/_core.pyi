@@ -1,11 +1,11 @@
 """The extension. Every operation starts with a framework's Hooks, the keys, flags, and a number of threads.
 
-An operation returns None, with nothing written, unless the library can take the arguments as they are: keys
-of its types, an axis and a k that are ints in range, and strides and alignment that need no copy. So a common
-call can come here first, and be checked and explained in Python only if it has to.
+An operation returns a tuple of results, or None, with nothing written, unless the library can take the
+arguments as they are: keys of its types, an axis and a k that are ints in range, further arrays of the right
+shapes, and strides and alignment that need no copy. Threads that are None or 0 mean the framework's number.
 
-The extension checks every array's type and device. The caller checks the shapes of the further arrays.
-A `status` or `count` is an array of eight bytes, or the address of memory that the GPU can write.
+With the flag AS_GIVEN the arguments are a user's, unchecked. Whatever is uncommon or wrong about them then
+gives None too, so that Python prepares the call or explains the mistake only if it has to.
 """
 
 from typing import Any
@@ -33,12 +33,20 @@ HIGHER: int
 NEAREST: int
 BOTH: int
 FLOAT32_QUANTILES: int
+WITH_INDICES: int
+WITH_WEIGHTS: int
+WITHOUT_WAIT: int
+DROPS_AXIS: int
 
 UNCHECKED: int
 INT32_INDICES: int
+AS_GIVEN: int
 
 class UnusableGpu(RuntimeError):
     """There is no such GPU, its driver is too old, or this build has no code for it."""
+
+class BadArray(ValueError):
+    """The GPU has found bad offsets, lengths, places, parameters or group numbers."""
 
 def describe_gpus() -> tuple[tuple[Any, ...], ...]:
     """The fields of GpuInfo for each card."""
@@ -56,90 +64,78 @@ def sort(
     hooks: tuple[Any, ...],
     keys: Any,
     flags: int,
-    threads: int,
+    threads: int | None,
     axis: int,
     values: Any,
     indices: Any,
     payloads: tuple[Any, ...] = (),
-    payload_outs: tuple[Any, ...] = (),
     offsets: Any = None,
-    status: Any = None,
+    payload_outs: tuple[Any, ...] | None = None,
     /,
-) -> tuple[Any, Any] | None:
-    """Returns the values and the indices. Each is given as an array to write, True for a new one, or None."""
+) -> tuple[Any, ...] | None:
+    """Returns the values, the indices and the payloads.
+
+    Each of the first two is given as an array to write, True for a new one, or None.
+    """
 
 def top_k(
     hooks: tuple[Any, ...],
     keys: Any,
     flags: int,
-    threads: int,
+    threads: int | None,
     axis: int,
     k: int,
     values: Any,
     indices: Any,
     lengths: Any = None,
-    status: Any = None,
     /,
 ) -> tuple[Any, Any] | None:
-    """As sort. New results are dense. `lengths` has the keys' shape, with 1 along the axis."""
+    """As sort. New results are dense. `lengths` has the keys' shape, without the axis or with 1 along it."""
 
 def kth(
     hooks: tuple[Any, ...],
     keys: Any,
     flags: int,
-    threads: int,
+    threads: int | None,
     axis: int,
     places: Any,
-    values: Any,
-    indices: Any,
-    weights: Any,
-    offsets: Any,
-    status: Any,
+    offsets: Any = None,
     /,
-) -> bool | None:
-    """The outputs are new and dense, or None.
+) -> tuple[Any, Any, Any] | None:
+    """Returns the values, and the indices and the weights or None, all dense.
 
-    `places` is a tuple of ints or of floats, or a vector, or an array that has the weights' shape, or None
-    for the commonest key.
+    `places` is a tuple of ints or of floats, or a vector, or an array that the caller has found to have the
+    weights' shape, or None for the commonest key.
     """
 
 def filter_logits(
     hooks: tuple[Any, ...],
     logits: Any,
     flags: int,
-    threads: int,
+    threads: int | None,
     out: Any,
     top_k: Any,
     top_p: Any,
     temperature: Any,
-    status: Any,
     /,
-) -> bool | None:
-    """Each parameter is a number, which is 0 for the default, or a vector with one for each row."""
+) -> tuple[Any] | None:
+    """`out` may be True. Each parameter is a number, which is 0 for the default, or has one for each row."""
 
 def lexsort(
     hooks: tuple[Any, ...],
     keys: Any,
     flags: int,
-    threads: int,
+    threads: int | None,
     columns: tuple[Any, ...],
     column_flags: tuple[int, ...],
-    indices: Any,
     /,
-) -> bool | None:
-    """The first column leads, and is `keys` too. `indices` is dense."""
+) -> tuple[Any] | None:
+    """The first column leads, and is `keys` too."""
 
 def unique(
-    hooks: tuple[Any, ...],
-    keys: Any,
-    flags: int,
-    threads: int,
-    capacity: int,
-    count: Any,
-    status: Any,
-    *outs: Any,
-) -> bool | None:
-    """Groups the keys of a vector or the rows of a matrix.
+    hooks: tuple[Any, ...], keys: Any, flags: int, threads: int | None, wanted: int, size: int | None, /
+) -> tuple[Any, ...] | None:
+    """Groups the keys of a vector or the rows of a matrix; or with AS_GIVEN, all keys of any array.
 
-    The outputs are the values, first indices, inverse, counts, order and offsets. Each is dense or None.
+    Returns the fields of Groups, of which those that are not `wanted` are None.
     """

@@ -50,6 +50,19 @@ def filter_logits(
     array([-inf,   3., -inf,   2.], dtype=float32)
     """
     framework = framework_of(logits)
+    flags = 0 if check else _core.UNCHECKED
+    given = (
+        0 if top_k is None else _read_if_number(top_k, "top_k"),
+        0.0 if top_p is None else _read_if_number(top_p, "top_p"),
+        0.0 if temperature is None else _read_if_number(temperature, "temperature"),
+    )
+    if out is not True and (
+        done := framework.in_one_step(
+            _core.filter_logits, logits, flags, threads, True if out is None else out, *given
+        )
+    ):
+        return done[0]
+
     logits = framework.adopt(logits, "logits")
     if framework.dtype_name(logits) not in _LOGIT_TYPES:
         raise TypeError(
@@ -57,14 +70,14 @@ def filter_logits(
         )
     if logits.ndim == 0:
         raise ValueError("logits has no dimensions, but needs one for its rows to lie along")
-    parameters = (
-        0 if top_k is None else _read_parameter(framework, logits, top_k, "top_k"),
-        0.0 if top_p is None else _read_parameter(framework, logits, top_p, "top_p"),
-        0.0 if temperature is None else _read_parameter(framework, logits, temperature, "temperature"),
+    top_k, top_p, temperature = (
+        _read_array(framework, logits, each, name) if is_array(each) else each
+        for each, name in zip(given, _RULES, strict=True)
     )
+    parameters = top_k, top_p, temperature
     if out is not None:
         target = arguments.read_out(framework, out, "out", logits)
-    how = 0 if check else _core.UNCHECKED, arguments.read_threads(threads)
+    how = flags, arguments.read_threads(threads)
     if not framework.is_traced(logits, out, *(each for each in parameters if is_array(each))):
         result = run_filter(framework, logits, *how, parameters, None if out is None else target)
     elif out is None:
@@ -81,10 +94,12 @@ def is_array(parameter: Any) -> bool:
     return not isinstance(parameter, (int, float))
 
 
-def _read_parameter(framework: Framework, logits: Array, given: Any, name: str) -> Any:
-    """A checked number, or a vector with one for each row."""
-    if not is_array(given) or isinstance(given, numbers.Real):
-        return _read_number(given, name)
+def _read_if_number(given: Any, name: str) -> Any:
+    return _read_number(given, name) if not is_array(given) or isinstance(given, numbers.Real) else given
+
+
+def _read_array(framework: Framework, logits: Array, given: Any, name: str) -> Array:
+    """A vector with one parameter for each row."""
     if framework_of(given).name == NUMPY.name:
         array = NUMPY.adopt(given, name)
         if array.dtype.kind not in "iuf":
@@ -124,27 +139,18 @@ def run_filter(
     out: Any = None,
 ) -> Array:
     """Filters a checked array of any strides, into `out` or a new dense array."""
-    result = framework.empty(logits, tuple(logits.shape), logits.dtype) if out is None else out
-    if 0 in logits.shape:
-        return result
-    status = (
-        framework.new_word(logits) if any(map(is_array, parameters)) and not flags & _core.UNCHECKED else None
-    )
-    if not _core.filter_logits(framework.hooks, logits, flags, threads, result, *parameters, status):
-        dense = framework.dense(logits)
-        is_usable = out is None and dense.dtype == result.dtype
-        target = result if is_usable else framework.empty(dense, tuple(dense.shape), dense.dtype)
-        top_k, top_p, temperature = (framework.dense(each) if is_array(each) else each for each in parameters)
-        must_fit(
-            _core.filter_logits(
-                framework.hooks, dense, flags, threads, target, top_k, top_p, temperature, status
-            )
-        )
-        if target is not result:
-            framework.copy_into(result, target)
-    if status is not None and framework.has_failed(status, logits):
-        raise ValueError(complaint(parameters))
-    return result
+    hooks, target = framework.hooks, True if out is None else out
+    try:
+        if results := _core.filter_logits(hooks, logits, flags, threads, target, *parameters):
+            return results[0]
+        dense, *copies = (framework.dense(each) if is_array(each) else each for each in (logits, *parameters))
+        (result,) = must_fit(_core.filter_logits(hooks, dense, flags, threads, True, *copies))
+    except _core.BadArray:
+        raise ValueError(complaint(parameters)) from None
+    if out is None:
+        return framework.convert(result, logits.dtype)
+    framework.copy_into(out, result)
+    return out
 
 
 def complaint(parameters: tuple[Any, Any, Any]) -> str:

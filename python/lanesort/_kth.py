@@ -4,16 +4,13 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
+from numpy import ndarray
+
 from lanesort import _arguments as arguments
 from lanesort import _core
 from lanesort._frameworks import framework_of
 from lanesort._frameworks.base import Array, Framework, must_fit, retried_without_cache
 from lanesort._frameworks.numpy import NUMPY
-
-# Beside the flags that the extension reads, these are run_kth's own. Exported programs store them too.
-WITH_INDICES = 1 << 17
-WITH_WEIGHTS = 1 << 18
-WITHOUT_WAIT = 1 << 19  # a bad place on the GPU fails an assertion there, as in torch
 
 
 class KthResult(NamedTuple):
@@ -61,14 +58,19 @@ def kth(
            [ 4, -1]])
     """
     framework = arguments.read_device(framework_of(x), device)
+    flags = (_core.DESCENDING if descending else 0) + (_core.NAN_LARGEST if nan_largest else 0)
+    flags += arguments.read_index_dtype(framework, index_dtype) + _core.WITH_INDICES
+    flags += 0 if check else _core.UNCHECKED
+    if (listed := _list_places(k)) is not None:
+        shaping = _core.DROPS_AXIS if isinstance(k, int) else 0
+        if done := framework.in_one_step(_core.kth, x, flags + shaping, threads, axis, listed, offsets):
+            # A NumPy result without dimensions is a scalar.
+            return KthResult(done[0][()], done[1][()]) if type(x) is ndarray else KthResult(done[0], done[1])
+
     keys = arguments.read_keys(framework, x, "x")
     if axis is None or (keys.ndim == 0 and framework.sorts_scalars):
         keys = keys.reshape(-1)
     axis = arguments.read_axis(framework, keys, 0 if axis is None else axis)
-    flags = (_core.DESCENDING if descending else 0) + (_core.NAN_LARGEST if nan_largest else 0)
-    flags += (
-        arguments.read_index_dtype(framework, index_dtype) + WITH_INDICES + (0 if check else _core.UNCHECKED)
-    )
     if offsets is not None:
         offsets = arguments.read_offsets(framework, keys, offsets)
     places, is_single = _read_places(framework, keys, axis, k, offsets)
@@ -83,12 +85,17 @@ def kth(
     return KthResult(values, indices)
 
 
+def _list_places(k: Any) -> tuple[int, ...] | None:
+    if isinstance(k, int):
+        return (k,)
+    is_listed = isinstance(k, (list, tuple, range)) and all(isinstance(place, int) for place in k)
+    return tuple(k) if is_listed else None
+
+
 def _read_places(framework: Framework, keys: Array, axis: int, k: Any, offsets: Any) -> tuple[Any, bool]:
     """Returns the places as run_kth takes them, and whether k was one number."""
-    if isinstance(k, int):
-        return _checked(keys, axis, (k,)), True
-    if isinstance(k, (list, tuple, range)) and all(isinstance(place, int) for place in k):
-        return _checked(keys, axis, tuple(k)), False
+    if (listed := _list_places(k)) is not None:
+        return _checked(keys, axis, listed), isinstance(k, int)
     if framework_of(k).name == NUMPY.name:
         k = NUMPY.adopt(k, "k")
         if k.dtype.kind not in "iu":
@@ -139,24 +146,6 @@ def count_places(places: Any, axis: int, offsets: Array | None) -> Any:
     return places.shape[0 if places.ndim == 1 else axis if offsets is None else 1]
 
 
-def new_results(
-    framework: Framework, keys: Array, flags: int, axis: int, places: Any, offsets: Any
-) -> tuple[Array, Array, Array]:
-    count = count_places(places, axis, offsets)
-    if places is None or isinstance(places, tuple):
-        weight_dtype = framework.dtype("float32" if flags & _core.FLOAT32_QUANTILES else "float64")
-    else:
-        weight_dtype = places.dtype
-    shape = shape_of_places(keys, axis, 2 * count if flags & _core.BOTH == _core.BOTH else count, offsets)
-    return (
-        framework.empty(keys, shape, keys.dtype),
-        framework.empty(keys, shape, framework.index_dtype(flags)) if flags & WITH_INDICES else None,
-        framework.empty(keys, shape_of_places(keys, axis, count, offsets), weight_dtype)
-        if flags & WITH_WEIGHTS
-        else None,
-    )
-
-
 @retried_without_cache
 def run_kth(
     framework: Framework, keys: Array, flags: int, threads: int, axis: int, places: Any, offsets: Any = None
@@ -165,25 +154,17 @@ def run_kth(
 
     `places` is a tuple of ints or of floats, or an array of either, or None for the commonest key.
     """
-    if framework.is_byte_swapped(keys):
-        values, indices, weights = run_kth(
-            framework, framework.dense(keys), flags, threads, axis, places, offsets
-        )
-        return values.astype(keys.dtype), indices, weights
-    values, indices, weights = outs = new_results(framework, keys, flags, axis, places, offsets)
-    if 0 in values.shape:
-        return values, indices, weights
-    is_listed = places is None or isinstance(places, tuple)
-    checks = not flags & (_core.UNCHECKED | WITHOUT_WAIT) and (offsets is not None or not is_listed)
-    status = framework.new_word(keys) if checks else None
-    if not _core.kth(framework.hooks, keys, flags, threads, axis, places, *outs, offsets, status):
-        places = places if is_listed else framework.dense(places)
-        offsets = None if offsets is None else framework.dense(offsets)
-        dense = framework.dense(keys)
-        must_fit(_core.kth(framework.hooks, dense, flags, threads, axis, places, *outs, offsets, status))
-    if status is not None and framework.has_failed(status, keys):
-        raise ValueError(complaint(keys, axis, places, offsets))
-    return values, indices, weights
+    how = flags, threads, axis
+    try:
+        if results := _core.kth(framework.hooks, keys, *how, places, offsets):
+            return results
+        copies = [
+            framework.dense(each) if hasattr(each, "ndim") else each for each in (keys, places, offsets)
+        ]
+        values, indices, weights = must_fit(_core.kth(framework.hooks, copies[0], *how, *copies[1:]))
+    except _core.BadArray:
+        raise ValueError(complaint(keys, axis, places, offsets)) from None
+    return framework.convert(values, keys.dtype), indices, weights
 
 
 def complaint(keys: Array, axis: int, places: Any, offsets: Array | None) -> str:

@@ -38,17 +38,21 @@ def lexsort(
     >>> lexsort([price, shop], descending=[True, False])
     array([1, 3, 2, 0])
     """
+    if type(columns) in (list, tuple) and columns and type(descending) in (bool, list, tuple):
+        framework = arguments.read_device(framework_of(columns[0]), device)
+        flags = arguments.read_index_dtype(framework, index_dtype)
+        rows = tuple(columns[::-1]), _read_orders(descending, nan_largest, len(columns))[::-1]
+        if done := framework.in_one_step(_core.lexsort, columns[-1], flags, threads, *rows):
+            return done[0]
+
     framework, keys = _read_columns(columns)
     framework = arguments.read_device(framework, device)
-    for_nans = _core.NAN_LARGEST if nan_largest else 0
-    orders = [
-        for_nans + (_core.DESCENDING if each else 0) for each in _read_directions(descending, len(keys))
-    ]
+    orders = _read_orders(descending, nan_largest, len(keys))
     how = (arguments.read_index_dtype(framework, index_dtype), arguments.read_threads(threads))
     if framework.is_traced(*keys):
         indices = framework.traced_lexsort(keys[::-1], *how, orders[::-1])
     else:
-        indices = run_lexsort(framework, keys[-1], *how, tuple(keys[::-1]), tuple(orders[::-1]))
+        indices = run_lexsort(framework, keys[-1], *how, tuple(keys[::-1]), orders[::-1])
     return indices if framework.hand_back is None else framework.hand_back(indices)
 
 
@@ -83,13 +87,14 @@ def _read_columns(given: Any) -> tuple[Framework, list[Array]]:
     return framework, columns
 
 
-def _read_directions(given: Any, count: int) -> list[Any]:
-    if not hasattr(given, "__iter__") or getattr(given, "ndim", 1) == 0:
-        return [given] * count
-    flags = list(given)
-    if len(flags) != count:
-        raise ValueError(f"descending has {len(flags)} flags, but there are {count} columns")
-    return flags
+def _read_orders(descending: Any, nan_largest: bool, count: int) -> tuple[int, ...]:
+    """Each column's flags."""
+    is_shared = not hasattr(descending, "__iter__") or getattr(descending, "ndim", 1) == 0
+    directions = [descending] * count if is_shared else list(descending)
+    if len(directions) != count:
+        raise ValueError(f"descending has {len(directions)} flags, but there are {count} columns")
+    for_nans = _core.NAN_LARGEST if nan_largest else 0
+    return tuple([for_nans + (_core.DESCENDING if each else 0) for each in directions])
 
 
 @retried_without_cache
@@ -102,8 +107,7 @@ def run_lexsort(
     orders: tuple[int, ...],
 ) -> Array:
     """Orders rows by checked columns of any strides. The first leads, and is `keys` too."""
-    indices = framework.empty(keys, keys.shape, framework.index_dtype(flags))
-    if not _core.lexsort(framework.hooks, keys, flags, threads, columns, orders, indices):
-        copies = tuple(map(framework.dense, columns))
-        must_fit(_core.lexsort(framework.hooks, copies[0], flags, threads, copies, orders, indices))
-    return indices
+    if results := _core.lexsort(framework.hooks, keys, flags, threads, columns, orders):
+        return results[0]
+    copies = tuple(map(framework.dense, columns))
+    return must_fit(_core.lexsort(framework.hooks, copies[0], flags, threads, copies, orders))[0]

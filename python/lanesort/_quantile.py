@@ -13,7 +13,7 @@ from lanesort._frameworks import framework_of
 from lanesort._frameworks.base import Array, Framework
 from lanesort._frameworks.column import Column, is_time
 from lanesort._frameworks.numpy import NUMPY
-from lanesort._kth import WITH_WEIGHTS, select
+from lanesort._kth import select
 
 Method = Literal["linear", "lower", "higher", "nearest", "midpoint"]
 Axes = int | tuple[int, ...] | None
@@ -123,7 +123,7 @@ def nanmedian(
 
 
 def _flags(check: bool) -> int:
-    return WITH_WEIGHTS + (0 if check else _core.UNCHECKED)
+    return _core.WITH_WEIGHTS + (0 if check else _core.UNCHECKED)
 
 
 def _read_method(method: str) -> str:

@@ -7,13 +7,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Literal, NamedTuple, overload
 
-from numpy import ndarray
-
 from lanesort import _arguments as arguments
 from lanesort import _core
 from lanesort._frameworks import framework_of
 from lanesort._frameworks.base import Array, Framework, handed_back, must_fit, retried_without_cache
-from lanesort._frameworks.numpy import NUMPY
 from lanesort._overlaps import refuse_overlaps
 
 Algorithm = Literal["auto", "bitonic", "radix"]
@@ -118,21 +115,20 @@ def sort(
     >>> sort([5, 4, 3, 2, 1], offsets=[0, 2, 5])
     array([4, 5, 1, 2, 3])
     """
-    is_plain = (
-        None is offsets is out is index_dtype is device and memory_limit is None and algorithm == "auto"
-    )
-    if (
-        is_plain
-        and not return_indices
-        and (done := _in_one_step(x, axis, descending, nan_largest, threads, True))
-    ):
-        return done[0]
     framework = arguments.read_device(framework_of(x), device, memory_limit)
+    flags = _flags(descending, stable, nan_largest, algorithm, check)
+    if out is None and return_indices:
+        flags += arguments.read_index_dtype(framework, index_dtype)
+        if done := framework.in_one_step(_core.sort, x, flags, threads, axis, True, True, (), offsets):
+            return SortResult(*done)
+    elif index_dtype is None and not return_indices and out is not True:
+        target = True if out is None else out
+        if done := framework.in_one_step(_core.sort, x, flags, threads, axis, target, None, (), offsets):
+            return done[0]
+
     keys = arguments.read_keys(framework, x, "x")
     if axis is None:
         keys, axis = keys.reshape(-1), 0
-    flags = _flags(descending, stable, nan_largest, algorithm, check)
-
     if not return_indices:
         if index_dtype is not None:
             raise ValueError("index_dtype is given, but return_indices is not set")
@@ -141,9 +137,7 @@ def sort(
         return values if out is None else out
 
     pair = None
-    if out is None:
-        flags += arguments.read_index_dtype(framework, index_dtype)
-    else:
+    if out is not None:
         arguments.check_out_tuple(out, 2)
         allowed: Sequence[str] = arguments.INDEX_TYPES
         if index_dtype is not None:
@@ -182,15 +176,14 @@ def argsort(
     >>> argsort([5, 4, 3, 2, 1], offsets=[0, 2, 5], index_dtype="int32")
     array([1, 0, 4, 3, 2], dtype=int32)
     """
-    is_plain = None is offsets is index_dtype is device and memory_limit is None and algorithm == "auto"
-    if is_plain and (done := _in_one_step(x, axis, descending, nan_largest, threads, None)):
-        return done[1]
     framework = arguments.read_device(framework_of(x), device, memory_limit)
+    flags = _flags(descending, stable, nan_largest, algorithm, check)
+    flags += arguments.read_index_dtype(framework, index_dtype)
+    if done := framework.in_one_step(_core.sort, x, flags, threads, axis, None, True, (), offsets):
+        return done[1]
     keys = arguments.read_keys(framework, x, "x")
     if axis is None:
         keys, axis = keys.reshape(-1), 0
-    flags = _flags(descending, stable, nan_largest, algorithm, check)
-    flags += arguments.read_index_dtype(framework, index_dtype)
     return _sort(framework, keys, flags, threads, axis, None, True, (), offsets, None)[1]
 
 
@@ -225,14 +218,18 @@ def sort_by_key(
            [1, 2, 3]])
     """
     framework = arguments.read_device(framework_of(keys), device, memory_limit)
+    flags = _flags(descending, stable, nan_largest, algorithm, check)
+    if out is None and (
+        done := framework.in_one_step(_core.sort, keys, flags, threads, axis, True, None, payloads, offsets)
+    ):
+        return done[0], *done[2:]
+
     keys = arguments.read_keys(framework, keys, "keys")
     payloads = tuple([_read_payload(framework, keys, given, i) for i, given in enumerate(payloads)])
     if axis is None:
         length = math.prod(keys.shape)
         payloads = tuple([payload.reshape((length, *payload.shape[keys.ndim :])) for payload in payloads])
         keys, axis = keys.reshape(-1), 0
-    flags = _flags(descending, stable, nan_largest, algorithm, check)
-
     outs = None
     if out is not None:
         arguments.check_out_tuple(out, 1 + len(payloads))
@@ -240,23 +237,6 @@ def sort_by_key(
         outs = [arguments.read_out(framework, out[i], f"out[{i}]", like) for i, like in enumerate(inputs)]
     values, _, *moved = _sort(framework, keys, flags, threads, axis, True, None, payloads, offsets, outs)
     return (values, *moved) if out is None else tuple(out)
-
-
-def _in_one_step(
-    x: Any, axis: Any, descending: bool, nan_largest: bool, threads: int | None, values: bool | None
-) -> tuple[Array, Array] | None:
-    """The values or else the indices of a NumPy array, or None if the call needs checks or a copy.
-
-    The checks in Python take twice as long as sorting a thousand keys.
-    """
-    if (
-        type(x) is not ndarray
-        or not x.ndim
-        or not (threads is None or (type(threads) is int and threads > 0))
-    ):
-        return None
-    flags = (_core.DESCENDING if descending else 0) + (_core.NAN_LARGEST if nan_largest else 0)
-    return _core.sort(NUMPY.hooks, x, flags, threads or 0, axis, values, None if values else True)
 
 
 def _flags(descending: bool, stable: bool, nan_largest: bool, algorithm: str, check: bool) -> int:
@@ -348,50 +328,47 @@ def run_sort(
     indices: Any,
     payloads: tuple[Array, ...] = (),
     offsets: Array | None = None,
-    payload_outs: tuple[Array, ...] = (),
+    payload_outs: tuple[Array, ...] | None = None,
     before_copies: Callable[[], None] | None = None,
 ) -> tuple[Array, ...]:
     """Sorts checked arrays of any strides, and returns the values, the indices and the payloads.
 
     `values` and `indices` are each an array to write, True for a new one, or None.
     """
-    status = None if offsets is None or flags & _core.UNCHECKED else framework.new_word(keys)
-    if payloads and not payload_outs:
-        payload_outs = tuple([framework.empty_like(each, each.dtype) for each in payloads])
-    results = _core.sort(
-        framework.hooks, keys, flags, threads, axis, values, indices, payloads, payload_outs, offsets, status
-    )
-    if results is None:
+    how = flags, threads, axis
+    try:
+        if results := _core.sort(
+            framework.hooks, keys, *how, values, indices, payloads, offsets, payload_outs
+        ):
+            return results
         if before_copies is not None:
             before_copies()
-        results = (
+        outs = (
             framework.empty_like(keys, keys.dtype) if values is True else values,
             framework.empty_like(keys, framework.index_dtype(flags)) if indices is True else indices,
+            *(payload_outs or [framework.empty_like(each, each.dtype) for each in payloads]),
         )
-        outs = (*results, *payload_outs)
-        _sort_copies(framework, (keys, *payloads), flags, threads, axis, outs, offsets, status)
-    if status is not None and framework.has_failed(status, keys):
-        raise ValueError(arguments.complaint_about_offsets(keys))
-    return results + payload_outs
+        _sort_copies(framework, (keys, *payloads), how, outs, offsets)
+        return outs
+    except _core.BadArray:
+        raise ValueError(arguments.complaint_about_offsets(keys)) from None
 
 
 def _sort_copies(
     framework: Framework,
     inputs: tuple[Array, ...],
-    flags: int,
-    threads: int,
-    axis: int,
+    how: tuple[int, int, int],
     outs: tuple[Array, ...],
     offsets: Array | None,
-    status: Any,
 ) -> None:
     """Sorts dense copies of the inputs: straight into `outs` if those are dense too, else by way of more."""
     keys, *payloads = map(framework.dense, inputs)
-    segments = (None if offsets is None else framework.dense(offsets), status)
+    offsets = None if offsets is None else framework.dense(offsets)
 
     def sort_into(values: Array, indices: Array, *payload_outs: Array) -> object:
-        arrays = (values, indices, tuple(payloads), payload_outs)
-        return _core.sort(framework.hooks, keys, flags, threads, axis, *arrays, *segments)
+        return _core.sort(
+            framework.hooks, keys, *how, values, indices, tuple(payloads), offsets, payload_outs
+        )
 
     if not any(map(framework.is_byte_swapped, inputs)) and sort_into(*outs):
         return

@@ -57,6 +57,13 @@ def top_k(
            [ 0, -1]])
     """
     framework = arguments.read_device(framework_of(x), device)
+    if mode not in _MODES:
+        raise ValueError(f"mode is {mode!r}, but must be 'largest' or 'smallest'")
+    flags = _MODES[mode] + (_core.NAN_LARGEST if nan_largest else 0) + (0 if check else _core.UNCHECKED)
+    flags += arguments.read_index_dtype(framework, index_dtype)
+    if done := framework.in_one_step(_core.top_k, x, flags, threads, axis, k, True, True, lengths):
+        return TopKResult(*done)
+
     keys = arguments.read_keys(framework, x, "x")
     is_scalar = axis is not None and keys.ndim == 0 and framework.sorts_scalars
     if axis is None or is_scalar:
@@ -65,10 +72,6 @@ def top_k(
     k = arguments.read_count(k, "k")
     if k > keys.shape[axis]:
         raise ValueError(f"k is {k}, but axis {axis} has only {keys.shape[axis]} keys")
-    if mode not in _MODES:
-        raise ValueError(f"mode is {mode!r}, but must be 'largest' or 'smallest'")
-    flags = _MODES[mode] + (_core.NAN_LARGEST if nan_largest else 0) + (0 if check else _core.UNCHECKED)
-    flags += arguments.read_index_dtype(framework, index_dtype)
     threads = arguments.read_threads(threads)
     if lengths is not None:
         lengths = _read_lengths(framework, keys, axis, lengths)
@@ -111,19 +114,16 @@ def run_top_k(
 
     `lengths` has the keys' shape, with 1 along the axis.
     """
-    if lengths is not None and 0 in lengths.shape:
-        lengths = None  # there is no row, so the library would give no status
-    status = None if lengths is None or flags & _core.UNCHECKED else framework.new_word(keys)
-    results = _core.top_k(framework.hooks, keys, flags, threads, axis, k, True, True, lengths, status)
-    if results is None:
-        results = _select_by_copies(framework, keys, (flags, threads, axis, k), lengths, status)
-    if status is not None and framework.has_failed(status, keys):
-        raise ValueError(f"lengths must lie between 0 and {keys.shape[axis]}")
-    return results
+    how = flags, threads, axis, k
+    try:
+        results = _core.top_k(framework.hooks, keys, *how, True, True, lengths)
+        return results or _select_by_copies(framework, keys, how, lengths)
+    except _core.BadArray:
+        raise ValueError(f"lengths must lie between 0 and {keys.shape[axis]}") from None
 
 
 def _select_by_copies(
-    framework: Framework, keys: Array, how: tuple[int, int, int, int], lengths: Array | None, status: Any
+    framework: Framework, keys: Array, how: tuple[int, int, int, int], lengths: Array | None
 ) -> tuple[Array, Array]:
     flags, _, axis, k = how
     # The keys are far larger than the rest. So first let the rest follow their order of dimensions.
@@ -135,10 +135,10 @@ def _select_by_copies(
         if lengths is not None and keys.shape[axis]:
             reordered = framework.empty_like(keys[(*before, slice(1))], lengths.dtype)
             framework.copy_into(reordered, lengths)
-        if _core.top_k(framework.hooks, keys, *how, *outs, reordered, status):
+        if _core.top_k(framework.hooks, keys, *how, *outs, reordered):
             return framework.dense(outs[0]), framework.dense(outs[1])
 
     dense = framework.dense(keys)
     lengths = None if lengths is None else framework.dense(lengths)
-    values, indices = must_fit(_core.top_k(framework.hooks, dense, *how, True, True, lengths, status))
+    values, indices = must_fit(_core.top_k(framework.hooks, dense, *how, True, True, lengths))
     return (values.astype(keys.dtype) if framework.is_byte_swapped(keys) else values), indices

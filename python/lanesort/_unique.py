@@ -15,14 +15,6 @@ from lanesort._frameworks.base import Array, Framework, handed_back, must_fit, r
 FIRST_INDICES, INVERSE, COUNTS, ORDER, OFFSETS = 1, 2, 4, 8, 16
 EVERYTHING = 31
 
-# A result keeps the room that was made for it, as torch's do, unless it fills under an eighth and this many
-# entries are spare. A copy then frees far more than it moves, and its launch hardly shows.
-_SPARE_ENTRIES = 1 << 17
-
-# Below this many elements and groups, allocating group_by's results one by one would take longer than its
-# kernels, and one result that keeps the others alive costs little.
-_SHARED_BELOW = 1 << 19
-
 
 @dataclass(eq=False)
 class Groups:
@@ -83,18 +75,18 @@ def unique(
            [1, 2]])
     """
     framework = arguments.read_device(framework_of(x), device)
-    keys = arguments.read_keys(framework, x, "x")
     wanted = (
         (FIRST_INDICES if return_index else 0)
         + (INVERSE if return_inverse else 0)
         + (COUNTS if return_counts else 0)
     )
-    flags = 0 if equal_nan else _core.NANS_APART
-    values, *rest = _group(framework, keys, axis, flags, wanted, index_dtype, None, threads)
-    if not wanted:
-        return values
-    asked = (return_index, return_inverse, return_counts)
-    return (values, *(rest[i] for i, is_asked in enumerate(asked) if is_asked))
+    flags = (0 if equal_nan else _core.NANS_APART) + arguments.read_index_dtype(framework, index_dtype)
+    results = axis is None and framework.in_one_step(_core.unique, x, flags, threads, wanted, None)
+    if not results:
+        results = _group(
+            framework, arguments.read_keys(framework, x, "x"), axis, flags, wanted, None, threads
+        )
+    return tuple([results[i] for i in range(4) if i == 0 or wanted >> (i - 1) & 1]) if wanted else results[0]
 
 
 def group_by(
@@ -127,18 +119,25 @@ def group_by(
     (array([1, 0, 2, 3]), array([0, 1, 1, 4]))
     """
     framework = arguments.read_device(framework_of(keys), device)
-    keys = arguments.read_keys(framework, keys, "keys")
-    flags = 0 if equal_nan else _core.NANS_APART
+    flags, capacity = 0 if equal_nan else _core.NANS_APART, None
     if num_groups is not None:
-        _check_numbered(framework, keys, axis, size)
-        capacity, flags = arguments.read_count(num_groups, "num_groups"), _core.NUMBERED
-        flags += 0 if check else _core.UNCHECKED
+        if size is not None:
+            raise ValueError("size and num_groups exclude each other")
+        capacity = arguments.read_count(num_groups, "num_groups")
+        flags = _core.NUMBERED + (0 if check else _core.UNCHECKED)
     elif size is not None:
         capacity = arguments.read_count(size, "size")
-    else:
-        capacity = None
+    flags += arguments.read_index_dtype(framework, index_dtype)
+    if axis is None and (
+        done := framework.in_one_step(_core.unique, keys, flags, threads, EVERYTHING, capacity)
+    ):
+        return Groups(*done)
+
+    keys = arguments.read_keys(framework, keys, "keys")
+    if num_groups is not None:
+        _check_numbered(framework, keys, axis)
     try:
-        results = _group(framework, keys, axis, flags, EVERYTHING, index_dtype, capacity, threads)
+        results = _group(framework, keys, axis, flags, EVERYTHING, capacity, threads)
     except ValueError as error:
         if num_groups is None or "capacity" not in str(error):
             raise
@@ -148,9 +147,7 @@ def group_by(
     return Groups(*results)
 
 
-def _check_numbered(framework: Framework, keys: Array, axis: int | None, size: int | None) -> None:
-    if size is not None:
-        raise ValueError("size and num_groups exclude each other")
+def _check_numbered(framework: Framework, keys: Array, axis: int | None) -> None:
     if axis is not None and keys.ndim > 1:
         raise ValueError("num_groups numbers single keys, so it cannot be used with axis")
     if "int" not in framework.dtype_name(keys):
@@ -163,13 +160,11 @@ def _group(
     axis: int | None,
     flags: int,
     wanted: int,
-    index_dtype: Any,
     size: int | None,
     threads: int | None,
 ) -> list[Array]:
     if axis is not None:
         axis = arguments.read_axis(framework, keys, axis)
-    flags += arguments.read_index_dtype(framework, index_dtype)
     how = (flags, arguments.read_threads(threads), wanted, size)
     elements = as_elements(framework, keys, axis)
     if framework.is_traced(keys):
@@ -205,102 +200,24 @@ def restore_shapes(
 
 @retried_without_cache
 def run_unique(
-    framework: Framework,
-    keys: Array,
-    flags: int,
-    threads: int,
-    wanted: int,
-    size: int | None,
-    placeholders: int = 0,
+    framework: Framework, keys: Array, flags: int, threads: int, wanted: int, size: int | None
 ) -> list[Array]:
     """Groups the keys of a vector or the rows of a matrix. Without `size` it waits to learn their number.
 
     Returns:
         The values; the first indices, inverse, counts, order and offsets; and the number of groups as an
-        array of no dimensions, unless the shapes tell it. What is missing is None, or an empty array if its
-        bit is among the `placeholders`.
+        array of no dimensions, unless the shapes tell it. What is missing is None.
     """
-    if framework.is_byte_swapped(keys):
-        values, *rest = run_unique(framework, framework.dense(keys), flags, threads, wanted, size)
-        return [values.astype(keys.dtype), *rest]
-
-    count = status = None
-    if size is None:
-        capacity, flags = most_groups(keys, flags), flags | _core.UNPADDED
-        count = framework.new_word(keys, keys.ndim > 1)
-        if count is None:
-            raise RuntimeError("a CUDA graph cannot wait for the number of groups: use group_by with size=")
-    elif flags & _core.NUMBERED:
-        capacity, status = size, None if flags & _core.UNCHECKED else framework.new_word(keys)
-    else:
-        capacity = size
-        count = framework.empty(
-            keys, (2 if flags & _core.INT32_INDICES else 1,), framework.index_dtype(flags)
-        )
-    # Placeholders are for the results of torch's operators, which must not share memory.
-    may_share = flags & _core.NUMBERED and wanted == EVERYTHING and not placeholders
-    if may_share and keys.shape[0] + capacity < _SHARED_BELOW:
-        results = _allocate_together(framework, keys, flags, capacity)
-    else:
-        results = allocate_groups(framework, keys, flags, wanted, capacity)
-    how: tuple[Any, ...] = (flags, threads, capacity, count, status, *results)
-    if not _core.unique(framework.hooks, keys, *how):
-        must_fit(_core.unique(framework.hooks, framework.dense(keys), *how))
-
-    # The GPU is busy now, so what can be done before the wait costs no time.
-    results.append(None if size is None or count is None else count[0, ...])
-    if placeholders & ~wanted:
-        add_placeholders(framework, keys, results, placeholders)
-    if status is not None and framework.has_failed(status, keys, is_stored_once=True):
-        raise ValueError(f"with num_groups={size}, keys must lie between 0 and {capacity - 1}")
-    if size is None:
-        found = framework.read_word(count, keys, is_stored_once=True)
-        if found != capacity:
-            _drop_spare_room(framework, results, wanted, capacity, found)
-    return results
+    how = flags, threads, wanted, size
+    try:
+        results = _core.unique(framework.hooks, keys, *how)
+        if results is None:
+            values, *rest = must_fit(_core.unique(framework.hooks, framework.dense(keys), *how))
+            results = framework.convert(values, keys.dtype), *rest
+    except _core.BadArray:
+        raise ValueError(complaint(size)) from None
+    return [*results[:-1], None if type(results[-1]) is int else results[-1]]
 
 
-def allocate_groups(framework: Framework, keys: Array, flags: int, wanted: int, capacity: int) -> list[Array]:
-    empty, length, index_dtype = framework.empty, keys.shape[0], framework.index_dtype(flags)
-    return [
-        empty(keys, (capacity,) if keys.ndim == 1 else (capacity, keys.shape[1]), keys.dtype),
-        empty(keys, (capacity,), index_dtype) if wanted & FIRST_INDICES else None,
-        empty(keys, (length,), index_dtype) if wanted & INVERSE else None,
-        empty(keys, (capacity,), index_dtype) if wanted & COUNTS else None,
-        empty(keys, (length,), index_dtype) if wanted & ORDER else None,
-        empty(keys, (capacity + 1,), index_dtype) if wanted & OFFSETS else None,
-    ]
-
-
-def _allocate_together(framework: Framework, keys: Array, flags: int, capacity: int) -> list[Array]:
-    lengths = (keys.shape[0],) * 2 + (capacity, capacity, capacity + 1)
-    inverse, order, firsts, counts, offsets = framework.empty_vectors(
-        keys, lengths, framework.index_dtype(flags)
-    )
-    return [framework.empty(keys, (capacity,), keys.dtype), firsts, inverse, counts, order, offsets]
-
-
-def add_placeholders(framework: Framework, keys: Array, results: list[Array], bits: int) -> None:
-    for place in range(1, len(results)):
-        if results[place] is None and bits >> (place - 1) & 1:
-            results[place] = framework.empty(keys, (0,), framework.hooks.int64)
-
-
-def most_groups(keys: Array, flags: int) -> int:
-    length: int = keys.shape[0]
-    if keys.ndim == 1 and not flags & (_core.CONSECUTIVE | _core.NANS_APART):
-        return min(length, int(256**keys.itemsize))
-    return length
-
-
-def _drop_spare_room(
-    framework: Framework, results: list[Array], wanted: int, capacity: int, count: int
-) -> None:
-    by_copy = 8 * count < capacity and capacity - count > _SPARE_ENTRIES
-    results[0] = framework.truncate(results[0], count, by_copy)
-    if wanted & FIRST_INDICES:
-        results[1] = framework.truncate(results[1], count, by_copy)
-    if wanted & COUNTS:
-        results[3] = framework.truncate(results[3], count, by_copy)
-    if wanted & OFFSETS:
-        results[5] = framework.truncate(results[5], count + 1, by_copy)
+def complaint(num_groups: Any) -> str:
+    return f"with num_groups={num_groups}, keys must lie between 0 and {num_groups - 1}"

@@ -43,11 +43,6 @@ def test_two_devices():
         sort(CUDA, lambda array: array.dtype == np.int64)
 
 
-def test_a_count_goes_to_a_bare_address():
-    keys, count = np.int8([4, 2, 4]), ctypes.c_uint64()
-    assert _core.unique(NUMPY.hooks, keys, 0, 0, 0, ctypes.addressof(count), None) and count.value == 2
-
-
 def test_the_allocators_error_passes_through():
     def scratch(keys, size):
         raise MemoryError(f"no {size} bytes")
@@ -60,14 +55,13 @@ KEYS = np.int32([2, 0, 1])
 CALLS_WITH_ONE_ARRAY = {
     "sort's values": lambda array: _core.sort(NUMPY.hooks, KEYS, 0, 0, 0, array, None),
     "sort's indices": lambda array: _core.sort(NUMPY.hooks, KEYS, 0, 0, 0, None, array),
-    "a payload's out": lambda array: _core.sort(NUMPY.hooks, KEYS, 0, 0, 0, True, None, (KEYS,), (array,)),
-    "offsets": lambda array: _core.sort(NUMPY.hooks, KEYS, 0, 0, 0, True, None, (), (), array),
+    "a payload's out": lambda array: _core.sort(
+        NUMPY.hooks, KEYS, 0, 0, 0, True, None, (KEYS,), None, (array,)
+    ),
+    "offsets": lambda array: _core.sort(NUMPY.hooks, KEYS, 0, 0, 0, True, None, (), array),
     "top_k's values": lambda array: _core.top_k(NUMPY.hooks, KEYS, 0, 0, 0, 3, array, None),
     "top_k's indices": lambda array: _core.top_k(NUMPY.hooks, KEYS, 0, 0, 0, 3, None, array),
     "lengths": lambda array: _core.top_k(NUMPY.hooks, KEYS, 0, 0, 0, 3, True, True, array[:1]),
-    "lexsort's indices": lambda array: _core.lexsort(NUMPY.hooks, KEYS, 0, 0, (KEYS,), (0,), array),
-    "unique's values": lambda array: _core.unique(NUMPY.hooks, KEYS, 0, 0, 3, None, None, array),
-    "unique's indices": lambda array: _core.unique(NUMPY.hooks, KEYS, 0, 0, 3, None, None, None, array),
 }
 
 
@@ -87,7 +81,7 @@ def test_constants_keep_their_references():
         for _ in range(calls):
             assert _core.sort(NUMPY.hooks, KEYS, 0, 0, 7, True, True) is None
             assert _core.sort(NUMPY.hooks, KEYS, 0, 0, 0, None, True)[0] is None
-            assert _core.unique(NUMPY.hooks, KEYS, 0, 0, 3, None, None, np.empty_like(KEYS)) is True
+            assert _core.unique(NUMPY.hooks, KEYS, _core.AS_GIVEN, None, 0, None)[1] is None
         return np.array([sys.getrefcount(each) for each in (None, True, False)])
 
     assert abs(references_after(0) - references_after(3000)).max() < 100

@@ -144,7 +144,6 @@ def test_too_old_a_framework_is_named(found, is_refused):
 def test_what_an_exported_program_stores():
     torch = pytest.importorskip("torch")
     importlib.import_module("lanesort.torch")
-    from lanesort import _kth
     from lanesort import _unique as groups
     from lanesort.torch._operators import COUNTED
 
@@ -160,4 +159,4 @@ def test_what_an_exported_program_stores():
     assert wanted == (1, 2, 4, 8, 16)
     placing = _core.SKIP_NANS, _core.HIGHER, _core.NEAREST, _core.BOTH, _core.FLOAT32_QUANTILES
     assert placing == (4, 8, 16, 24, 32)
-    assert (_kth.WITH_INDICES, _kth.WITH_WEIGHTS, _kth.WITHOUT_WAIT) == (1 << 17, 1 << 18, 1 << 19)
+    assert (_core.WITH_INDICES, _core.WITH_WEIGHTS, _core.WITHOUT_WAIT) == (1 << 17, 1 << 18, 1 << 19)

@@ -48,27 +48,40 @@ static xla_error *error_of(const xla_call *call, lanesort_status status) {
     return xla_fail(call, code, lanesort_last_error());
 }
 
-// The scratch is freed before the GPU may have started. XLA reuses a block only later in the same stream.
-static xla_error *run_in_scratch(const xla_call *call, const operation *op, const void *args,
-                                 lanesort_exec *exec) {
-    const xla_frame *frame = call->frame;
-    xla_allocate_request taken = REQUEST(xla_allocate_request, .context = frame->context,
-                                         .size = exec->workspace_size, .alignment = SCRATCH_ALIGNMENT);
-    xla_error *error = frame->api->allocate(&taken);
-    if (error) return error;
-    exec->workspace = taken.data;
-    const lanesort_status status = op->run(args, exec);
-    xla_free_request freed =
-        REQUEST(xla_free_request, .context = frame->context, .size = taken.size, .data = taken.data);
-    error = frame->api->free(&freed);
-    return error ? error : error_of(call, status);
+typedef struct xla_workspace {
+    const xla_frame *frame;
+    xla_allocate_request taken;
+    xla_error *error;
+} xla_workspace;
+
+static void *allocate_workspace(void *context, size_t size) {
+    xla_workspace *self = context;
+    self->taken = (xla_allocate_request)REQUEST(xla_allocate_request, .context = self->frame->context,
+                                                .size = size, .alignment = SCRATCH_ALIGNMENT);
+    self->error = self->frame->api->allocate(&self->taken);
+    return self->error ? NULL : self->taken.data;
 }
 
-xla_error *xla_run(const xla_call *call, const operation *op, const void *args) {
+// The scratch is freed before the GPU may have started. XLA reuses a block only later in the same stream.
+static xla_error *run_in_scratch(const xla_call *call, operation *op, const void *args, lanesort_exec exec) {
+    const xla_frame *frame = call->frame;
+    xla_workspace scratch = {.frame = frame};
+    exec.allocate = allocate_workspace;
+    exec.allocate_context = &scratch;
+    const lanesort_status status = op(args, &exec);
+    if (!scratch.error && scratch.taken.data) {
+        xla_free_request freed = REQUEST(xla_free_request, .context = frame->context,
+                                         .size = scratch.taken.size, .data = scratch.taken.data);
+        scratch.error = frame->api->free(&freed);
+    }
+    return scratch.error ? scratch.error : error_of(call, status);
+}
+
+xla_error *xla_run(const xla_call *call, operation *op, const void *args) {
     lanesort_exec exec = LANESORT_EXEC(.unchecked = call->flags & FLAG_UNCHECKED);
     exec.threads = call->threads > INT32_MAX ? INT32_MAX : (uint32_t)call->threads;
     // XLA has no allocator to offer on the CPU.
-    if (!call->on_gpu) return error_of(call, op->run(args, &exec));
+    if (!call->on_gpu) return error_of(call, op(args, &exec));
 
     const xla_frame *frame = call->frame;
     xla_stream_request stream = REQUEST(xla_stream_request, .context = frame->context);
@@ -79,9 +92,7 @@ xla_error *xla_run(const xla_call *call, const operation *op, const void *args) 
     exec.memory = LANESORT_MEMORY_DEVICE;
     exec.stream = stream.stream;
     exec.gpu = device.gpu;
-    error = error_of(call, op->measure(args, &exec, &exec.workspace_size));
-    if (error) return error;
-    return exec.workspace_size ? run_in_scratch(call, op, args, &exec) : error_of(call, op->run(args, &exec));
+    return run_in_scratch(call, op, args, exec);
 }
 
 // XLA refuses a handler that is newer than itself, or much older. So the answer is XLA's own version, as far

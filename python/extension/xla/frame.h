@@ -39,7 +39,7 @@ uint64_t xla_extent(const xla_array *array, int64_t first, int64_t end);
 static inline uint64_t xla_size(const xla_array *array) { return xla_extent(array, 0, array->ndim); }
 
 // Returns NULL, or an error for XLA to raise.
-xla_error *xla_run(const xla_call *call, const operation *op, const void *args);
+xla_error *xla_run(const xla_call *call, operation *op, const void *args);
 
 // Answers XLA's question about the version, or else hands the call to `serve`.
 xla_error *xla_handle(const xla_frame *frame, bool on_gpu, xla_error *(*serve)(xla_call *call));

@@ -31,9 +31,16 @@ class Hooks(NamedTuple):
     types: Mapping[Any, int]
     int32: Any
     int64: Any
+    # The methods of Framework that have these names.
+    dtype: Callable[[str], Any]
+    takes: Callable[[Any], bool]
+    takes_out: Callable[[Any], bool]
     empty: Callable[..., Array]
     empty_like: Callable[..., Array]
     scratch: Callable[..., Array]
+    truncate: Callable[..., Array]
+    new_word: Callable[..., Any]
+    read_word: Callable[..., int]
     # The stream for an array's GPU, unless a table tells it.
     stream: Callable[[Array], int] | None = None
     # The most threads for a call that names no number.
@@ -45,6 +52,9 @@ class Hooks(NamedTuple):
     allocate_on_host: Callable[..., Array] | None = None
     allocate_on_gpu: Callable[..., Array] | None = None
     current_gpu: Callable[[], int] | None = None
+
+
+_HOOK_METHODS = Hooks._fields[Hooks._fields.index("dtype") : Hooks._fields.index("stream")]
 
 
 class Framework(ABC):
@@ -69,8 +79,20 @@ class Framework(ABC):
     traced_filter: Callable[..., Array]
 
     def __init__(self, reader: object, types: Mapping[Any, int], **hooks: Any) -> None:
-        index_dtypes = self.dtype("int32"), self.dtype("int64")
-        self.hooks = Hooks(reader, types, *index_dtypes, self.empty, self.empty_like, self.scratch, **hooks)
+        hooks |= {name: getattr(self, name) for name in _HOOK_METHODS}
+        self.hooks = Hooks(reader, types, self.dtype("int32"), self.dtype("int64"), **hooks)
+
+    def in_one_step(self, operation: Callable[..., Any], keys: Any, flags: int, *arguments: Any) -> Any:
+        """Offers the extension a call whose arrays nothing has looked at. None if it needs more than that."""
+        return operation(self.hooks, keys, flags | _core.AS_GIVEN, *arguments)
+
+    def takes(self, given: Any) -> bool:
+        """Whether an argument is this framework's plain array, whose memory is all there is to it."""
+        return False
+
+    def takes_out(self, given: Any) -> bool:
+        """The same for an array that is about to be written."""
+        return self.takes(given)
 
     @abstractmethod
     def adopt(self, given: Any, name: str) -> Array:
@@ -115,10 +137,6 @@ class Framework(ABC):
 
     def index_dtype(self, flags: int) -> Any:
         return self.hooks.int32 if flags & _core.INT32_INDICES else self.hooks.int64
-
-    def empty_vectors(self, like: Array, lengths: tuple[int, ...], dtype: Any) -> Sequence[Array]:
-        """Dense vectors, which may be parts of one allocation."""
-        return [self.empty(like, (length,), dtype) for length in lengths]
 
     def scratch(self, like: Array, size: int) -> Array:
         return self.empty(like, (size,), self.dtype("uint8"))
@@ -180,9 +198,6 @@ class Framework(ABC):
         """
         low, high = word.tolist()
         return int(high << 32 | low & _LOW_HALF)
-
-    def has_failed(self, word: Any, like: Array, is_stored_once: bool = False) -> bool:
-        return self.read_word(word, like, is_stored_once) & _LOW_HALF != 0
 
 
 def require_version(name: str, found: str, oldest: str) -> None:

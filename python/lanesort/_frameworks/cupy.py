@@ -52,6 +52,9 @@ class CuPy(WithNumPyDtypes):
     name = "CuPy"
     module = cupy
 
+    def takes(self, given: Any) -> bool:
+        return type(given) is cupy.ndarray
+
     def adopt(self, given: Any, name: str) -> Array:
         # CuPy's own kernels fault on an unaligned array, so not even a reshape may see it.
         return given if _is_aligned(given) else self._copy(given)
@@ -107,4 +110,9 @@ class CuPy(WithNumPyDtypes):
         return True
 
 
-CUPY = CuPy(_describe, stream=_stream)
+CUPY = CuPy(
+    _describe,
+    stream=_stream,
+    allocate_on_gpu=lambda shape, strides, dtype: cupy.ndarray(shape, dtype),
+    current_gpu=cupy.cuda.runtime.getDevice,
+)

@@ -62,6 +62,12 @@ class NumPy(WithNumPyDtypes):
         super().__init__(**hooks)
         self.hand_back = hand_back
 
+    def takes(self, given: Any) -> bool:
+        return type(given) is np.ndarray and not given.dtype.hasobject
+
+    def takes_out(self, given: Any) -> bool:
+        return self.takes(given) and given.flags.writeable
+
     def is_traced(self, *arrays: Array | None) -> bool:
         for array in arrays:  # noqa: SIM110 (a generator takes three times as long)
             if type(array) is Column:

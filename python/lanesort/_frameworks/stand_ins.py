@@ -135,12 +135,12 @@ def kth(
     places: Any,
     offsets: Array | None,
 ) -> list[Array]:
-    if flags & _kth.WITH_WEIGHTS:
+    if flags & _core.WITH_WEIGHTS:
         stand_in = _with_nans_for_missing(keys, threads)
     else:
         stand_in = _stand_in(keys, flags & _ORDER, threads)
     _, indices, weights = _kth.run_kth(
-        framework, stand_in, flags | _kth.WITH_INDICES, threads, axis, places, offsets
+        framework, stand_in, flags | _core.WITH_INDICES, threads, axis, places, offsets
     )
     values = keys.take(axis, indices if offsets is None else indices.reshape(-1)).reshape(indices.shape)
     return [values, indices, weights]

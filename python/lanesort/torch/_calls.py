@@ -11,12 +11,33 @@ from torch import Tensor
 
 from lanesort import _core
 from lanesort.torch._operators import calls
-from lanesort.torch._tensors import KEY_TYPES, is_dense_and_reachable, is_frozen, needs_derivatives
+from lanesort.torch._tensors import KEY_TYPES, TENSORS, is_dense_and_reachable, is_frozen, needs_derivatives
 
 Result = TypeVar("Result")
 
 # By `descending` or `largest`. The order is stable whatever the caller allows.
 FLAGS = {False: _core.NAN_LARGEST, True: _core.NAN_LARGEST | _core.DESCENDING}
+
+
+def in_one_step(operation: Callable[..., Any], keys: Any, flags: int, *arguments: Any) -> Any:
+    """As Framework.in_one_step, in torch's own threads. It counts the call."""
+    results = TENSORS.in_one_step(operation, keys, flags, None, *arguments)
+    if results:
+        calls["served"] += 1
+    return results
+
+
+def try_kernel(
+    operation: Callable[..., Any], keys: Tensor, flags: int, *arguments: Any
+) -> tuple[Tensor, ...] | None:
+    """The same below the dispatcher, where every tensor is plain."""
+    try:
+        results: tuple[Tensor, ...] | None = operation(TENSORS.hooks, keys, flags, None, *arguments)
+    except MemoryError:
+        return None
+    if results:
+        calls["served"] += 1
+    return results
 
 
 def alias_of_dim(axis: int, dim: int) -> int:

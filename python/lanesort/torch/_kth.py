@@ -11,12 +11,13 @@ import torch
 from torch import Tensor
 
 from lanesort import _core
-from lanesort._kth import WITH_INDICES, new_results, run_kth
+from lanesort._kth import count_places, run_kth, shape_of_places
 from lanesort.torch import _operators as operators
 from lanesort.torch._calls import (
     alias_of_dim,
     copy_to_outs,
     decline,
+    in_one_step,
     is_integer,
     takes_input,
     takes_keys,
@@ -47,6 +48,8 @@ def kthvalue(
     tensor(0)
     """
     dim = dim if axis is None else alias_of_dim(axis, dim)
+    if type(k) is int and (done := _in_one_step("kthvalue", input, 0, dim, keepdim, (k - 1,), out)):
+        return done
     if not (
         _takes_call(input, dim, keepdim, out)
         and is_integer(k)
@@ -54,7 +57,7 @@ def kthvalue(
         and _takes_k(input, k, dim)
     ):
         return decline(torch.kthvalue, input, k, dim, keepdim, out=out)
-    return _named("kthvalue", _reduce(select, input, 0, dim, keepdim, (k - 1,)), out)
+    return _named("kthvalue", _reduce(input, 0, dim, keepdim, (k - 1,)), out)
 
 
 def median(
@@ -103,9 +106,11 @@ def mode(
     tensor(1)
     """
     dim = dim if axis is None else alias_of_dim(axis, dim)
+    if done := _in_one_step("mode", input, 0, dim, keepdim, None, out):
+        return done
     if not (_takes_call(input, dim, keepdim, out) and _takes_mode(input, dim)):
         return decline(torch.mode, input, dim, keepdim, out=out)
-    return _named("mode", _reduce(select, input, 0, dim, keepdim, None), out)
+    return _named("mode", _reduce(input, 0, dim, keepdim, None), out)
 
 
 def _either(dim: int | None, axis: int | None) -> int | None:
@@ -114,12 +119,14 @@ def _either(dim: int | None, axis: int | None) -> int | None:
 
 def _median(name: str, flags: int, keys: Tensor, dim: int | None, keepdim: bool, out: Any) -> Any:
     if dim is not None:
-        if not (_takes_call(keys, dim, keepdim, out) and _takes_numbers(keys, dim)):
+        if done := _in_one_step(name, keys, flags, dim, keepdim, _MIDDLE, out):
+            return done
+        if not (_takes_call(keys, dim, keepdim, out) and _takes_rows(keys, dim)):
             return decline(getattr(torch, name), keys, dim, keepdim, out=out)
-        return _named(name, _reduce(select, keys, flags, dim, keepdim, _MIDDLE), out)
+        return _named(name, _reduce(keys, flags, dim, keepdim, _MIDDLE), out)
     if keepdim:
         raise TypeError(f"{name}() takes keepdim only with dim")
-    if out is not None or not (takes_input(keys, 0) and _takes_numbers(keys, 0)):
+    if out is not None or not (takes_input(keys, 0) and _takes_rows(keys, 0)):
         return decline(getattr(torch, name), keys, out=out)
     middle = select(keys.detach().reshape(-1), flags, 0, _MIDDLE)[0].reshape(())
     if not operators.may_be_differentiated(keys):
@@ -135,28 +142,37 @@ def _takes_call(keys: Any, dim: Any, keepdim: Any, out: Any) -> bool:
 
 
 def _takes_mode(keys: Tensor, dim: int) -> bool:
-    return takes_keys(keys, dim) and keys.ndim > 0 and keys.numel() > 0 and keys.shape[dim] <= _LONGEST_MODE
+    return _takes_rows(keys, dim) and keys.shape[dim] <= _LONGEST_MODE
 
 
-def _takes_numbers(keys: Tensor, dim: int) -> bool:
-    return takes_keys(keys, dim) and keys.ndim > 0 and keys.numel() > 0 and keys.dtype is not torch.bool
+def _takes_rows(keys: Tensor, dim: int) -> bool:
+    return takes_keys(keys, dim) and keys.ndim > 0 and keys.numel() > 0
 
 
 def _takes_k(keys: Tensor, k: int, dim: int) -> bool:
-    return _takes_numbers(keys, dim) and 1 <= k <= keys.shape[dim]
+    return _takes_rows(keys, dim) and 1 <= k <= keys.shape[dim]
 
 
-def _reduce(run: Callable[..., Any], keys: Tensor, flags: int, dim: int, keepdim: bool, places: Any) -> Pair:
+def _shaping(keepdim: bool) -> int:
+    return _core.WITH_INDICES if keepdim else _core.WITH_INDICES | _core.DROPS_AXIS
+
+
+def _in_one_step(name: str, keys: Any, flags: int, dim: Any, keepdim: Any, places: Any, out: Any) -> Any:
+    is_common = out is None and type(keepdim) is bool
+    done = is_common and in_one_step(_core.kth, keys, flags | _shaping(keepdim), dim, places)
+    return done and _named(name, done[:2], None)
+
+
+def _reduce_new(keys: Tensor, flags: int, dim: int, keepdim: bool, places: Any) -> Pair:
+    return _select_new(keys, flags | _shaping(keepdim), operator.index(dim), places)[:2]
+
+
+def _reduce(keys: Tensor, flags: int, dim: int, keepdim: bool, places: Any) -> Pair:
+    if not is_traced(keys):
+        return _reduce_new(keys, flags, dim, keepdim, places)
     dim = operator.index(dim) % keys.ndim
-    values, indices, _ = run(keys, flags | WITH_INDICES, dim, places)
-    if keepdim:
-        return values, indices
-    # Autograd takes a kernel's results for new tensors, so they must be no views.
-    return (
-        (values.squeeze_(dim), indices.squeeze_(dim))
-        if run is _select_new
-        else (values.squeeze(dim), indices.squeeze(dim))
-    )
+    values, indices, _ = select(keys, flags | _core.WITH_INDICES, dim, places)
+    return (values, indices) if keepdim else (values.squeeze(dim), indices.squeeze(dim))
 
 
 def _named(name: str, results: Pair, out: Any) -> Any:
@@ -182,19 +198,20 @@ def select(keys: Tensor, flags: int, dim: int, places: Any) -> tuple[Tensor, Ten
 
 
 def _kthvalue_kernel(keys: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> Pair | None:
-    return _reduce(_select_new, keys, 0, dim, keepdim, (k - 1,)) if _takes_k(keys, k, dim) else None
+    return _reduce_new(keys, 0, dim, keepdim, (k - 1,)) if _takes_k(keys, k, dim) else None
 
 
 def _median_kernel(flags: int, keys: Tensor, dim: int, keepdim: bool = False) -> Pair | None:
-    return _reduce(_select_new, keys, flags, dim, keepdim, _MIDDLE) if _takes_numbers(keys, dim) else None
+    return _reduce_new(keys, flags, dim, keepdim, _MIDDLE) if _takes_rows(keys, dim) else None
 
 
 def _whole_median_kernel(flags: int, keys: Tensor) -> Tensor | None:
-    return _select_new(keys.reshape(-1), flags, 0, _MIDDLE)[0].squeeze_() if _takes_numbers(keys, 0) else None
+    flags |= _core.DROPS_AXIS
+    return _select_new(keys.reshape(-1), flags, 0, _MIDDLE)[0] if _takes_rows(keys, 0) else None
 
 
 def _mode_kernel(keys: Tensor, dim: int = -1, keepdim: bool = False) -> Pair | None:
-    return _reduce(_select_new, keys, 0, dim, keepdim, None) if _takes_mode(keys, dim) else None
+    return _reduce_new(keys, 0, dim, keepdim, None) if _takes_mode(keys, dim) else None
 
 
 def _out_kernel(
@@ -227,7 +244,7 @@ def traced(
     gathers = operators.may_be_differentiated(keys)
     values, indices, weights = torch.ops.lanesort.kth(
         keys.detach(),
-        flags | WITH_INDICES if gathers else flags,
+        flags | _core.WITH_INDICES if gathers else flags,
         threads,
         axis,
         ranks,
@@ -247,22 +264,27 @@ def _places(ranks: Any, quantiles: Any, array: Tensor | None) -> Any:
     return tuple(ranks) if ranks is not None else array if quantiles is None else tuple(quantiles)
 
 
-def _filled(keys: Tensor, results: Sequence[Tensor | None]) -> tuple[Tensor, ...]:
-    return tuple(keys.new_empty(0) if each is None else each for each in results)
-
-
 def _run(
     keys: Tensor, flags: int, threads: int, axis: int, ranks: Any, quantiles: Any, array: Any, offsets: Any
 ) -> Any:
     results = run_kth(TENSORS, keys, flags, threads, axis, _places(ranks, quantiles, array), offsets)
     operators.count(flags)
-    return _filled(keys, results)
+    return operators.filled(keys, results, keys.dtype)
 
 
 def _allocate(
     keys: Tensor, flags: int, threads: int, axis: int, ranks: Any, quantiles: Any, array: Any, offsets: Any
 ) -> Any:
-    return _filled(keys, new_results(TENSORS, keys, flags, axis, _places(ranks, quantiles, array), offsets))
+    count = count_places(_places(ranks, quantiles, array), axis, offsets)
+    shape = shape_of_places(keys, axis, 2 * count if flags & _core.BOTH == _core.BOTH else count, offsets)
+    indices = weights = None
+    if flags & _core.WITH_INDICES:
+        indices = keys.new_empty(shape, dtype=TENSORS.index_dtype(flags))
+    if flags & _core.WITH_WEIGHTS:
+        listed_dtype = torch.float32 if flags & _core.FLOAT32_QUANTILES else torch.float64
+        dtype = listed_dtype if array is None else array.dtype
+        weights = keys.new_empty(shape_of_places(keys, axis, count, offsets), dtype=dtype)
+    return operators.filled(keys, (keys.new_empty(shape), indices, weights), keys.dtype)
 
 
 def _batch(info: Any, dims: Any, *arguments: Any) -> Any:

@@ -9,7 +9,7 @@ because AOTInductor in torch 2.11 hands a ScalarType argument over as another ty
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -53,6 +53,11 @@ def define(
 def count(flags: int) -> None:
     if flags & COUNTED:
         calls["served"] += 1
+
+
+def filled(like: Tensor, results: Iterable[Tensor | None], dtype: torch.dtype) -> tuple[Tensor, ...]:
+    """An operator returns a tensor in every place, so an empty one stands for None."""
+    return tuple([like.new_empty(0, dtype=dtype) if each is None else each for each in results])
 
 
 def batch_first(tensor: Tensor, dim: int | None, batch_size: int) -> Tensor:

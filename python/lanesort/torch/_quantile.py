@@ -11,7 +11,6 @@ import torch
 from torch import Tensor
 
 from lanesort import _core
-from lanesort._kth import WITH_WEIGHTS, WITHOUT_WAIT
 from lanesort._quantile import ROUNDINGS
 from lanesort.torch._calls import alias_of_dim, copy_to_outs, decline, takes_input, takes_out
 from lanesort.torch._kth import select
@@ -116,12 +115,12 @@ def _quantile(
     ):
         return None
     rows, axis = (keys.reshape(-1), 0) if dim is None else (keys, operator.index(dim) % keys.ndim)
-    flags |= ROUNDINGS[interpolation] | (WITH_WEIGHTS if interpolation == "linear" else 0)
+    flags |= ROUNDINGS[interpolation] | (_core.WITH_WEIGHTS if interpolation == "linear" else 0)
     flags |= _core.FLOAT32_QUANTILES if keys.dtype is torch.float32 else 0
     is_tensor = isinstance(q, Tensor)
     try:
         values, _, weights = select(
-            rows, flags | WITHOUT_WAIT, axis, q.reshape(-1) if is_tensor else (float(q),)
+            rows, flags | _core.WITHOUT_WAIT, axis, q.reshape(-1) if is_tensor else (float(q),)
         )
     except ValueError:
         return None  # q lies in host memory and is no probability, which torch has words for

@@ -17,11 +17,13 @@ from lanesort.torch._calls import (
     copy_to_outs,
     count_storages,
     decline,
+    in_one_step,
     resize,
     takes_input,
     takes_keys,
     takes_out,
     takes_pair,
+    try_kernel,
 )
 from lanesort.torch._operators import COUNTED, calls, count, define, gather, may_be_differentiated
 from lanesort.torch._tensors import TENSORS, is_traced
@@ -45,19 +47,14 @@ def sort(
     """
     if axis is not None:
         dim = alias_of_dim(axis, dim)
-    if (
-        out is None
-        and type(stable) is type(descending) is bool
-        and type(input) is Tensor
-        and not is_traced(input)
-    ):
-        results: Any = _sort_in_one_step(input, dim, descending, True)
-        if results:
-            return torch.return_types.sort(results)
+    is_common = out is None and type(stable) is type(descending) is bool
+    if is_common and (done := in_one_step(_core.sort, input, FLAGS[descending], dim, True, True)):
+        return torch.return_types.sort(done)
     if not _takes_call(input, dim, descending, stable) or not (out is None or takes_pair(input, out)):
         return decline(torch.sort, input, dim=dim, descending=descending, stable=stable, out=out)
 
     dim = operator.index(dim)
+    results: Any
     if is_traced(input, *(out or ())):
         results = traced(input, FLAGS[descending] | COUNTED, 0, dim % (input.ndim or 1), True)
         results = results if out is None else copy_to_outs(out, results)
@@ -85,36 +82,24 @@ def argsort(
     """
     if axis is not None:
         dim = alias_of_dim(axis, dim)
+    is_common = out is None and type(stable) is type(descending) is bool
+    if is_common and (done := in_one_step(_core.sort, input, FLAGS[descending], dim, None, True)):
+        indices: Tensor = done[1]
+        return indices
     takes_call = stable is not None and _takes_call(input, dim, descending, stable)
     if not takes_call or not (out is None or takes_out(input, out, torch.int64)):
         return decline(torch.argsort, input, dim=dim, descending=descending, stable=stable, out=out)
 
     dim = operator.index(dim)
-    indices: Tensor
     if is_traced(input):
         indices = traced(input, FLAGS[descending] | COUNTED, 0, dim % (input.ndim or 1), None)[1]
     else:
-        indices = (
-            _sort_in_one_step(input, dim, descending, None) or _sort_new(input, dim, descending, None)
-        )[1]
+        indices = _sort_new(input, dim, descending, None)[1]
     return indices if out is None else copy_to_outs((out,), (indices,))[0]
 
 
 def _takes_call(keys: Any, dim: Any, descending: Any, stable: Any) -> bool:
     return type(descending) is bool and (stable is None or type(stable) is bool) and takes_input(keys, dim)
-
-
-def _sort_in_one_step(
-    keys: Tensor, dim: int, descending: bool, values: bool | None
-) -> tuple[Any, ...] | None:
-    """None if the call needs more: checks, a copy, or room for a kernel."""
-    try:
-        results = _core.sort(TENSORS.hooks, keys, FLAGS[descending], 0, dim, values, True)
-    except MemoryError:
-        return None
-    if results:
-        calls["served"] += 1
-    return results
 
 
 def _sort_new(keys: Tensor, dim: int, descending: bool, values: bool | None) -> tuple[Any, ...]:
@@ -146,7 +131,7 @@ def _sort_out(
 def sort_kernel(
     keys: Tensor, *, stable: bool | None, dim: int = -1, descending: bool = False
 ) -> tuple[Tensor, ...] | None:
-    if results := _sort_in_one_step(keys, dim, descending, True):
+    if results := try_kernel(_core.sort, keys, FLAGS[descending], dim, True, True):
         return results
     return _sort_new(keys, dim, descending, True) if takes_keys(keys, dim) else None
 

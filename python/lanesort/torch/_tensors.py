@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -49,42 +49,38 @@ def is_frozen(out: Tensor) -> bool:
     return not torch.compiler.is_compiling() and out.is_inference() and not torch.is_inference_mode_enabled()
 
 
+def _is_watched() -> bool:
+    """Whether a compiler, a transform or a mode needs to see every call."""
+    return (
+        torch.compiler.is_compiling()
+        or is_transformed()
+        or torch._C._len_torch_dispatch_stack() > 0
+        or torch._C._is_tracing()
+    )
+
+
+def _is_plain(given: Any) -> bool:
+    """The exchange table would export other tensors without complaint, but their memory is missing, or is not
+    their value, or is not all that the result needs."""
+    return type(given) is Tensor and not (
+        given.requires_grad or given.is_neg() or given.is_conj() or given._is_zerotensor()
+    )
+
+
 def is_traced(*tensors: Tensor | None) -> bool:
-    """Whether a call must go through the dispatcher. The exchange table would export these tensors without
-    complaint, but their memory is missing, or is not their value, or is not all that the result needs."""
-    if torch.compiler.is_compiling():
+    """Whether a call must go through the dispatcher."""
+    if _is_watched():
         return True
-    if is_transformed() or torch._C._len_torch_dispatch_stack() or torch._C._is_tracing():
-        return True
-    for tensor in tensors:
-        if tensor is not None and (
-            type(tensor) is not Tensor
-            or tensor.requires_grad
-            or tensor.is_neg()
-            or tensor.is_conj()
-            or tensor._is_zerotensor()
-        ):
+    for tensor in tensors:  # noqa: SIM110 (a generator takes three times as long)
+        if tensor is not None and not _is_plain(tensor):
             return True
     return False
 
 
-def _direct_allocator(like: Tensor) -> Callable[..., Tensor] | None:
-    if like.is_cuda:
-        return _allocate_on_current_gpu if like.get_device() == torch._C._cuda_getDevice() else None
-    return _allocate_on_cpu
-
-
-def without_elements(like: Tensor, *dtypes: torch.dtype) -> list[Tensor]:
-    """A vector of each type. `like` is not traced."""
-    if allocate := _direct_allocator(like):
-        return [allocate((0,), (1,), dtype) for dtype in dtypes]
-    return [like.new_empty(0, dtype=dtype) for dtype in dtypes]
-
-
 def _to_capsule(tensor: Tensor) -> object:
     """For a torch that has no exchange table, such as 2.9."""
-    if not is_dense_and_reachable(tensor):
-        raise BufferError(f"lanesort cannot read a tensor of layout {tensor.layout} on {tensor.device}")
+    if not is_dense_and_reachable(tensor) or tensor.is_quantized:
+        raise BufferError(f"lanesort cannot read a {tensor.type()} of layout {tensor.layout}")
     return torch._C._to_dlpack(tensor.detach())
 
 
@@ -139,6 +135,21 @@ class Tensors(Framework):
             current_gpu=getattr(torch._C, "_cuda_getDevice", None),
         )
 
+    def in_one_step(self, operation: Callable[..., Any], keys: Any, flags: int, *arguments: Any) -> Any:
+        if _is_watched():
+            return None
+        # A default device is a function mode, which would send each look at a tensor through Python.
+        with torch._C.DisableTorchFunction():
+            return operation(self.hooks, keys, flags | _core.AS_GIVEN, *arguments)
+
+    takes = staticmethod(_is_plain)
+
+    def takes_out(self, given: Any) -> bool:
+        if not _is_plain(given) or is_frozen(given):
+            return False
+        torch.autograd.graph.increment_version(given)
+        return True
+
     def adopt(self, given: Any, name: str) -> Array:
         if is_dense_and_reachable(given) and not given.is_quantized:
             return given
@@ -175,9 +186,6 @@ class Tensors(Framework):
         return super().read_integer(given, name)
 
     def empty(self, like: Array, shape: tuple[int, ...], dtype: Any) -> Array:
-        # A compiler's fake tensors come here too.
-        if len(shape) == 1 and type(like) is Tensor and (allocate := _direct_allocator(like)):
-            return allocate((shape[0],), (1,), dtype)
         return like.new_empty(size=shape, dtype=dtype)  # the keyword spares torch an attempt to read varargs
 
     def empty_like(self, like: Array, dtype: Any) -> Array:
@@ -186,11 +194,6 @@ class Tensors(Framework):
     def dense(self, array: Array) -> Array:
         is_aligned = array.data_ptr() % array.element_size() == 0
         return array.contiguous() if is_aligned else array.clone(memory_format=torch.contiguous_format)
-
-    def empty_vectors(self, like: Array, lengths: tuple[int, ...], dtype: Any) -> Sequence[Array]:
-        # To autograd these parts are no views, so writing one does not mark the others as changed.
-        parts: Sequence[Tensor] = self.empty(like, (sum(lengths),), dtype).unsafe_split_with_sizes(lengths)
-        return parts
 
     def move_axis(self, array: Array, source: int, destination: int) -> Array:
         return array.movedim(source, destination)

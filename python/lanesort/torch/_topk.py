@@ -19,11 +19,13 @@ from lanesort.torch._calls import (
     copy_to_outs,
     count_storages,
     decline,
+    in_one_step,
     is_integer,
     takes_input,
     takes_keys,
     takes_out,
     takes_pair,
+    try_kernel,
 )
 from lanesort.torch._operators import COUNTED, calls
 from lanesort.torch._tensors import TENSORS, is_traced
@@ -48,15 +50,9 @@ def topk(
     """
     if axis is not None:
         dim = alias_of_dim(axis, dim)
-    if (
-        out is None
-        and type(sorted) is type(largest) is bool
-        and type(input) is Tensor
-        and not is_traced(input)
-    ):
-        results: Any = _topk_in_one_step(input, k, dim, largest)
-        if results:
-            return torch.return_types.topk(results)
+    is_common = out is None and type(sorted) is type(largest) is bool
+    if is_common and (done := in_one_step(_core.top_k, input, FLAGS[largest], dim, k, True, True)):
+        return torch.return_types.topk(done)
     if not (
         type(largest) is bool
         and type(sorted) is bool
@@ -68,6 +64,7 @@ def topk(
         return decline(torch.topk, input, k, dim, largest, sorted, out=out)
 
     dim = operator.index(dim) % (input.ndim or 1)
+    results: Any
     if isinstance(k, Tensor) and input.ndim and not torch.compiler.is_compiling() and torch._C._is_tracing():
         # torch.jit.trace would record an operator's k as a constant, but it follows that of narrow.
         whole = _sort.traced(input, FLAGS[largest] | COUNTED, 0, dim, True)
@@ -89,19 +86,6 @@ def _takes_k(keys: Tensor, k: int, dim: int) -> bool:
     return takes_keys(keys, dim) and (0 <= k <= keys.shape[dim] if keys.ndim else k == 1)
 
 
-def _topk_in_one_step(
-    keys: Tensor, k: int, dim: int, largest: bool, values: Any = True, indices: Any = True
-) -> tuple[Tensor, Tensor] | None:
-    """None if the call needs more: checks, a copy, or room for a kernel."""
-    try:
-        results = _core.top_k(TENSORS.hooks, keys, FLAGS[largest], 0, dim, k, values, indices)
-    except MemoryError:
-        return None
-    if results:
-        calls["served"] += 1
-    return results
-
-
 def _topk_new(keys: Tensor, k: int, dim: int, largest: bool) -> tuple[Tensor, Tensor]:
     results = run_top_k(TENSORS, keys, FLAGS[largest], 0, dim, k)
     calls["served"] += 1
@@ -110,10 +94,7 @@ def _topk_new(keys: Tensor, k: int, dim: int, largest: bool) -> tuple[Tensor, Te
 
 def _topk_out(keys: Tensor, k: int, dim: int, largest: bool, values: Tensor, indices: Tensor) -> Any:
     outs = values, indices
-    is_usable = (
-        values.shape == indices.shape == shape_of_top(keys, k, dim) and count_storages(keys, *outs) == 3
-    )
-    if is_usable and _topk_in_one_step(keys, k, dim, largest, *outs):
+    if count_storages(keys, *outs) == 3 and try_kernel(_core.top_k, keys, FLAGS[largest], dim, k, *outs):
         return outs
     return copy_to_outs(outs, _topk_new(keys, k, dim, largest))
 
@@ -123,8 +104,8 @@ def _topk_out(keys: Tensor, k: int, dim: int, largest: bool, values: Tensor, ind
 
 def topk_kernel(
     keys: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
-) -> tuple[Tensor, Tensor] | None:
-    if results := _topk_in_one_step(keys, k, dim, largest):
+) -> tuple[Tensor, ...] | None:
+    if results := try_kernel(_core.top_k, keys, FLAGS[largest], dim, k, True, True):
         return results
     return _topk_new(keys, k, dim, largest) if _takes_k(keys, k, dim) else None
 

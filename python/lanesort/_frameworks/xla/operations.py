@@ -107,11 +107,12 @@ def _lexsort(how: Any, columns: Sequence[Array]) -> Array:
 def unique(keys: Array, flags: int, threads: int, wanted: int, size: int | None) -> list[Array]:
     """As run_unique."""
     if size is not None and flags & _core.NUMBERED:
-        complaint = f"with num_groups={size}, keys must lie between 0 and {size - 1}"
-        return checked(partial(_group, (flags, threads, wanted, size), keys), flags, complaint)
+        return checked(partial(_group, (flags, threads, wanted, size), keys), flags, _unique.complaint(size))
     if size is not None:
         return list(_group((flags, threads, wanted, size), keys, False)[1:])
-    capacity = _unique.most_groups(keys, flags)
+    capacity = keys.shape[0]
+    if keys.ndim == 1 and not flags & _core.NANS_APART:
+        capacity = min(capacity, 256**keys.itemsize)
     _, *results, count = _group((flags | _core.UNPADDED, threads, wanted, capacity), keys, False)
     if isinstance(count, jax.core.Tracer):
         raise TypeError("the number of groups is unknown under jax.jit or vmap: use group_by with size=")
@@ -165,7 +166,7 @@ def _select(how: Any, keys: Array, places: Array | None, offsets: Array | None, 
     count = _kth.count_places(listed if places is None else places, axis, offsets)
     if places is not None:
         place_type = places.dtype.name
-    elif flags & _kth.WITH_WEIGHTS:
+    elif flags & _core.WITH_WEIGHTS:
         place_type = "float32" if flags & _core.FLOAT32_QUANTILES else "float64"
     else:
         place_type = "int64"
@@ -174,18 +175,18 @@ def _select(how: Any, keys: Array, places: Array | None, offsets: Array | None, 
         keys, axis, 2 * count if flags & _core.BOTH == _core.BOTH else count, offsets
     )
     weights = (
-        (_kth.shape_of_places(keys, axis, count, offsets), place_type) if flags & _kth.WITH_WEIGHTS else None
+        (_kth.shape_of_places(keys, axis, count, offsets), place_type) if flags & _core.WITH_WEIGHTS else None
     )
     # vmap would make shared places into ones that are neither shared nor each row's own.
     takes_batches = offsets is None and (places is None or places.ndim == keys.ndim)
 
     def run(flags: int, keys: Array, places: Array | None, offsets: Array | None) -> list[Array]:
-        indices = (shape, index_dtype(flags)) if flags & _kth.WITH_INDICES else None
+        indices = (shape, index_dtype(flags)) if flags & _core.WITH_INDICES else None
         results = [STATUS if with_status else None, (shape, keys.dtype), indices, weights]
         return call("kth", flags, threads, options, [keys, offsets, places], results, takes_batches)
 
     def by_gathering(keys: Array, places: Array, offsets: Array | None) -> list[Array]:
-        own_flags = flags | _kth.WITH_INDICES | (0 if has_64_bits() else _core.INT32_INDICES)
+        own_flags = flags | _core.WITH_INDICES | (0 if has_64_bits() else _core.INT32_INDICES)
         status, _, indices, weights = run(own_flags, keys, places, offsets)
         values = gather(keys, axis, indices if offsets is None else indices.ravel()).reshape(shape)
         if weights is not None and places is not None:
@@ -194,7 +195,7 @@ def _select(how: Any, keys: Array, places: Array | None, offsets: Array | None, 
                 [-1 if d == (axis if offsets is None else 1) else 1 for d in range(len(shape))]
             )
             weights += change * (_count_keys(keys, flags, axis, offsets) - 1).astype(change.dtype)
-        return [status, values, indices if flags & _kth.WITH_INDICES else None, weights]
+        return [status, values, indices if flags & _core.WITH_INDICES else None, weights]
 
     return differentiable(partial(run, flags), by_gathering, keys, places, offsets)
 
