@@ -40,7 +40,9 @@ PyObject *tuple_of(const int64_t *numbers, int count, int64_t unit) {
 static bool find_allocator(python_call *call) {
     const bool on_host = call->keys.gpu == ON_HOST;
     call->allocator = call_hook(call, on_host ? HOOK_ALLOCATE_ON_HOST : HOOK_ALLOCATE_ON_GPU);
-    if (on_host || call->allocator == Py_None) return true;
+    int32_t gpus = 0;
+    if (on_host || call->allocator == Py_None || (lanesort_gpu_count(&gpus) == LANESORT_OK && gpus == 1))
+        return true;
     PyObject *current = PyObject_CallNoArgs(call_hook(call, HOOK_CURRENT_GPU));
     if (current && PyLong_AsLong(current) != call->keys.gpu) call->allocator = Py_None;
     Py_XDECREF(current);

@@ -59,7 +59,7 @@ def quantile(
     >>> quantile([1, 2, 3, 10], [0.5, 0.9])
     array([2.5, 7.9])
     """
-    return _reduce(x, q, axis, _read_method(method), keepdims, offsets, _flags(check), threads, device)
+    return _reduce(x, device, q, axis, _read_method(method), keepdims, offsets, _flags(check), threads)
 
 
 def nanquantile(
@@ -81,7 +81,7 @@ def nanquantile(
     array([1.5])
     """
     flags = _flags(check) + _core.SKIP_NANS
-    return _reduce(x, q, axis, _read_method(method), keepdims, offsets, flags, threads, device)
+    return _reduce(x, device, q, axis, _read_method(method), keepdims, offsets, flags, threads)
 
 
 def median(
@@ -100,7 +100,7 @@ def median(
     >>> median([5, 1, 3, 8, 2], offsets=[0, 3, 5])
     array([3., 5.])
     """
-    return _reduce(x, 0.5, axis, "mean", keepdims, offsets, _flags(check), threads, device)
+    return _reduce(x, device, 0.5, axis, "mean", keepdims, offsets, _flags(check), threads)
 
 
 def nanmedian(
@@ -119,7 +119,7 @@ def nanmedian(
     >>> nanmedian([[1.0, float("nan"), 3.0]], 1)
     array([2.])
     """
-    return _reduce(x, 0.5, axis, "mean", keepdims, offsets, _flags(check) + _core.SKIP_NANS, threads, device)
+    return _reduce(x, device, 0.5, axis, "mean", keepdims, offsets, _flags(check) + _core.SKIP_NANS, threads)
 
 
 def _flags(check: bool) -> int:
@@ -132,7 +132,14 @@ def _read_method(method: str) -> str:
     return method
 
 
-def _reduce(
+def _reduce(x: Any, device: str | None, *how: Any) -> Array:
+    framework = arguments.read_device(framework_of(x), device)
+    with framework.unobserved(x):
+        return _select_and_combine(framework, x, *how)
+
+
+def _select_and_combine(
+    framework: Framework,
     x: Any,
     q: Any,
     axes: Axes,
@@ -141,9 +148,7 @@ def _reduce(
     offsets: Any,
     flags: int,
     threads: int | None,
-    device: str | None,
 ) -> Array:
-    framework = arguments.read_device(framework_of(x), device)
     keys = arguments.read_keys(framework, x, "x")
     if type(keys) is Column:
         keys = _read_column(keys, method)

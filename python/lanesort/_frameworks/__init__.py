@@ -10,37 +10,28 @@ from lanesort._frameworks import exchange, foreign
 from lanesort._frameworks.base import Framework
 from lanesort._frameworks.numpy import NUMPY
 
-# An import statement costs about a microsecond even when the module is loaded.
-_loaded: dict[str, Framework] = {}
+_by_type: dict[type, Framework] = {ndarray: NUMPY, list: NUMPY}
 
 
 def framework_of(array: object) -> Framework:
-    if type(array) is ndarray:
-        return NUMPY
-    torch = sys.modules.get("torch")
-    if torch is not None and isinstance(array, torch.Tensor):
-        return _loaded.get("torch") or _load("torch")
-    if type(array) is list:
-        return NUMPY
-    cupy = sys.modules.get("cupy")
-    if cupy is not None and isinstance(array, cupy.ndarray):
-        return _loaded.get("cupy") or _load("cupy")
-    jax = sys.modules.get("jax")
-    if jax is not None and isinstance(array, jax.Array):
-        return _loaded.get("jax") or _load("jax")
-    if exchange.is_foreign(array):
-        return foreign.framework_for(array)
-    return NUMPY
+    return _by_type.get(type(array)) or _find(array)
 
 
-def _load(name: str) -> Framework:
+def _find(array: object) -> Framework:
     """Loads a plug-in. torch.compile can follow an import statement, but not importlib."""
     framework: Framework
-    if name == "torch":
+    if _is_instance(array, "torch", "Tensor"):
         from lanesort.torch._framework import TORCH as framework
-    elif name == "cupy":
+    elif _is_instance(array, "cupy", "ndarray"):
         from lanesort._frameworks.cupy import CUPY as framework
-    else:
+    elif _is_instance(array, "jax", "Array"):
         from lanesort._frameworks.jax import JAX as framework
-    _loaded[name] = framework
+    else:
+        return foreign.framework_for(array) if exchange.is_foreign(array) else NUMPY
+    _by_type[type(array)] = framework
     return framework
+
+
+def _is_instance(array: object, module: str, name: str) -> bool:
+    found = sys.modules.get(module)
+    return found is not None and isinstance(array, getattr(found, name))

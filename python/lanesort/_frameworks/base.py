@@ -7,6 +7,7 @@ import operator
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple, TypeVar, cast
 
 from lanesort import _core
@@ -85,6 +86,10 @@ class Framework(ABC):
     def in_one_step(self, operation: Callable[..., Any], keys: Any, flags: int, *arguments: Any) -> Any:
         """Offers the extension a call whose arrays nothing has looked at. None if it needs more than that."""
         return operation(self.hooks, keys, flags | _core.AS_GIVEN, *arguments)
+
+    def unobserved(self, keys: Any) -> AbstractContextManager[Any]:
+        """A context for many small steps on these keys, which spares each the framework's hooks if it may."""
+        return nullcontext()
 
     def takes(self, given: Any) -> bool:
         """Whether an argument is this framework's plain array, whose memory is all there is to it."""
@@ -182,7 +187,7 @@ class Framework(ABC):
         """Gives the GPU back the memory that the framework keeps for later. False if it cannot."""
         return False
 
-    def new_word(self, like: Array, on_device: bool = False) -> Any:
+    def new_word(self, like: Array, on_device: bool) -> Any:
         """Eight bytes for a count or a status that the host will wait for, or None while it cannot wait.
 
         Args:
@@ -190,7 +195,7 @@ class Framework(ABC):
         """
         return None if self.is_capturing(like) else self.empty(like, (2,), self.hooks.int32)
 
-    def read_word(self, word: Any, like: Array, is_stored_once: bool = False) -> int:
+    def read_word(self, word: Any, like: Array, is_stored_once: bool) -> int:
         """Waits for the GPU. A word is read once.
 
         Args:

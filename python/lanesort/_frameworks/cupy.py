@@ -10,6 +10,7 @@ import cupy  # type: ignore[import-not-found, import-untyped, unused-ignore]
 from lanesort._frameworks.base import Array, Placement, require_version
 from lanesort._frameworks.cuda import keep_with_graph
 from lanesort._frameworks.numpy import NUMPY, WithNumPyDtypes
+from lanesort._frameworks.words import WithPinnedWords
 
 require_version("CuPy", cupy.__version__, "13.0")
 
@@ -48,7 +49,7 @@ def _is_aligned(array: Array) -> bool:
     return bool(array.itemsize == 0 or bits % array.itemsize == 0)
 
 
-class CuPy(WithNumPyDtypes):
+class CuPy(WithNumPyDtypes, WithPinnedWords):
     name = "CuPy"
     module = cupy
 
@@ -101,6 +102,14 @@ class CuPy(WithNumPyDtypes):
 
     def is_capturing(self, like: Array) -> bool:
         return _is_capturing(_stream(like))
+
+    def allocate_pinned(self, size: int) -> tuple[object, int]:
+        memory = cupy.cuda.alloc_pinned_memory(size)
+        return memory, memory.ptr
+
+    def wait(self, like: Array) -> None:
+        with _on_device_of(like):
+            cupy.cuda.get_current_stream().synchronize()
 
     def free_cache(self, like: Array) -> bool:
         if self.is_capturing(like):

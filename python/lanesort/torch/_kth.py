@@ -128,7 +128,8 @@ def _median(name: str, flags: int, keys: Tensor, dim: int | None, keepdim: bool,
         raise TypeError(f"{name}() takes keepdim only with dim")
     if out is not None or not (takes_input(keys, 0) and _takes_rows(keys, 0)):
         return decline(getattr(torch, name), keys, out=out)
-    middle = select(keys.detach().reshape(-1), flags, 0, _MIDDLE)[0].reshape(())
+    with TENSORS.unobserved(keys):
+        middle = select(keys.detach().reshape(-1), flags, 0, _MIDDLE)[0].reshape(())
     if not operators.may_be_differentiated(keys):
         return middle
     # torch shares the gradient among all ties. Their mean is taken as a distance, which keeps it exact.

@@ -14,7 +14,7 @@ from lanesort import _core
 from lanesort._quantile import ROUNDINGS
 from lanesort.torch._calls import alias_of_dim, copy_to_outs, decline, takes_input, takes_out
 from lanesort.torch._kth import select
-from lanesort.torch._tensors import is_frozen, needs_derivatives
+from lanesort.torch._tensors import TENSORS, is_frozen, needs_derivatives
 
 
 def quantile(
@@ -66,7 +66,8 @@ def _or_torch(
 ) -> Tensor:
     if axis is not None:
         dim = alias_of_dim(axis, -1 if dim is None else 0)
-    result = _quantile(flags, keys, q, dim, keepdim, interpolation=method, out=out)
+    with TENSORS.unobserved(keys):
+        result = _quantile(flags, keys, q, dim, keepdim, interpolation=method, out=out)
     return (
         decline(function, keys, q, dim, keepdim, interpolation=method, out=out) if result is None else result
     )

@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-import ctypes
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch._C import (
+    DisableTorchFunction,
+    _are_functorch_transforms_active,
+    _is_tracing,
+    _len_torch_dispatch_stack,
+)
 from torch.autograd import forward_ad
+from torch.compiler import is_compiling
 
 from lanesort import _core
-from lanesort._frameworks.base import Array, Framework, Placement, require_version
+from lanesort._frameworks.base import Array, Placement, require_version
 from lanesort._frameworks.numpy import NUMPY
+from lanesort._frameworks.words import WithPinnedWords
 
 require_version("torch", torch.__version__, "2.5")
 
@@ -37,7 +45,7 @@ def is_dense_and_reachable(tensor: Tensor) -> bool:
 
 def is_transformed() -> bool:
     """Whether forward-mode AD or a torch.func transform is active. Their tensors look like any other."""
-    return forward_ad._current_level >= 0 or torch._C._are_functorch_transforms_active()
+    return forward_ad._current_level >= 0 or _are_functorch_transforms_active()
 
 
 def needs_derivatives(tensor: Tensor) -> bool:
@@ -46,17 +54,12 @@ def needs_derivatives(tensor: Tensor) -> bool:
 
 def is_frozen(out: Tensor) -> bool:
     """Whether torch forbids writing a tensor that was made in inference mode."""
-    return not torch.compiler.is_compiling() and out.is_inference() and not torch.is_inference_mode_enabled()
+    return not is_compiling() and out.is_inference() and not torch.is_inference_mode_enabled()
 
 
 def _is_watched() -> bool:
     """Whether a compiler, a transform or a mode needs to see every call."""
-    return (
-        torch.compiler.is_compiling()
-        or is_transformed()
-        or torch._C._len_torch_dispatch_stack() > 0
-        or torch._C._is_tracing()
-    )
+    return is_compiling() or is_transformed() or _len_torch_dispatch_stack() > 0 or _is_tracing()
 
 
 def _is_plain(given: Any) -> bool:
@@ -88,36 +91,7 @@ def _stream(tensor: Tensor) -> int:
     return torch.cuda.current_stream(tensor.device).cuda_stream
 
 
-class _PinnedWord(int):
-    """The address of host memory that every GPU can write, which spares the host a copy when it waits."""
-
-    cell: ctypes.c_uint64
-
-
-# No status, and clear above a status's 32 bits. A count of just this many only waits for the stream.
-_UNWRITTEN = (1 << 32) - 1
-_POLLS = 1000  # about 50 microseconds with the GIL held; a longer wait is left to the stream
-_WORDS_A_PAGE = 512
-
-# An exception can end a call while a kernel has yet to write its word. So the pages are never freed, and
-# only a word that has been read is used again.
-_pages: list[Tensor] = []
-_free_words: list[_PinnedWord] = []
-
-
-def _take_word() -> _PinnedWord:
-    while True:
-        try:
-            return _free_words.pop()
-        except IndexError:
-            page = torch.empty(_WORDS_A_PAGE, dtype=torch.int64, device="cpu", pin_memory=True)
-            _pages.append(page)
-            for word in map(_PinnedWord, range(page.data_ptr(), page.data_ptr() + page.nbytes, 8)):
-                word.cell = ctypes.c_uint64.from_address(word)
-                _free_words.append(word)
-
-
-class Tensors(Framework):
+class Tensors(WithPinnedWords):
     """Tensors whose memory can be used at once. _framework.py adds the traced ones."""
 
     name = "torch"
@@ -139,8 +113,12 @@ class Tensors(Framework):
         if _is_watched():
             return None
         # A default device is a function mode, which would send each look at a tensor through Python.
-        with torch._C.DisableTorchFunction():
+        with DisableTorchFunction():
             return operation(self.hooks, keys, flags | _core.AS_GIVEN, *arguments)
+
+    def unobserved(self, keys: Any) -> AbstractContextManager[Any]:
+        is_free = not _is_watched() and type(keys) is Tensor
+        return DisableTorchFunction() if is_free else nullcontext()
 
     takes = staticmethod(_is_plain)
 
@@ -166,20 +144,20 @@ class Tensors(Framework):
             raise RuntimeError(f"{name} requires gradients, so it cannot be written in place")
         if is_frozen(out):
             raise RuntimeError(f"{name} is an inference tensor, which can only be written in inference mode")
-        if not torch.compiler.is_compiling():
+        if not is_compiling():
             # Autograd must notice if it had saved the old contents.
             torch.autograd.graph.increment_version(out)
         return out
 
     def from_host(self, like: Array, numbers: Any, name: str) -> Array:
         # A list may hold tensors, and the compiler cannot read a NumPy array's byte order.
-        if not isinstance(numbers, (list, tuple)) and not torch.compiler.is_compiling():
+        if not isinstance(numbers, (list, tuple)) and not is_compiling():
             # torch refuses even negative strides that are never used, which only a copy is free of.
             numbers = NUMPY.from_host(like, numbers, name).copy()
         return torch.tensor(numbers, device=like.device)
 
     def read_integer(self, given: Any, name: str) -> int:
-        if not torch.compiler.is_compiling() and torch._C._is_tracing():
+        if not is_compiling() and _is_tracing():
             raise TypeError(
                 f"{name} is computed from tensors, which torch.jit.trace cannot record: use int()"
             )
@@ -210,7 +188,7 @@ class Tensors(Framework):
         return _NAMES.get(array.dtype) or str(array.dtype).removeprefix("torch.")
 
     def placement(self, array: Array) -> Placement | None:
-        if torch.compiler.is_compiling() or is_transformed() or torch._C._is_tracing():
+        if is_compiling() or is_transformed() or _is_tracing():
             return None
         if type(array) not in (Tensor, torch.nn.Parameter) or not torch._C._has_storage(array):
             return None
@@ -241,27 +219,12 @@ class Tensors(Framework):
         torch.cuda.empty_cache()
         return True
 
-    def new_word(self, like: Array, on_device: bool = False) -> Any:
-        if on_device or not like.is_cuda:
-            return super().new_word(like)
-        if self.is_capturing(like):
-            return None
-        word = _take_word()
-        word.cell.value = _UNWRITTEN
-        return word
+    def allocate_pinned(self, size: int) -> tuple[object, int]:
+        page = torch.empty(size, dtype=torch.uint8, device="cpu", pin_memory=True)
+        return page, page.data_ptr()
 
-    def read_word(self, word: Any, like: Array, is_stored_once: bool = False) -> int:
-        if type(word) is not _PinnedWord:
-            return super().read_word(word, like)
-        cell = word.cell
-        for _ in range(_POLLS if is_stored_once else 0):
-            if cell.value != _UNWRITTEN:
-                break
-        else:
-            torch.cuda.current_stream(like.get_device()).synchronize()
-        value = cell.value
-        _free_words.append(word)
-        return value
+    def wait(self, like: Array) -> None:
+        torch.cuda.current_stream(like.get_device()).synchronize()
 
 
 TENSORS = Tensors()
