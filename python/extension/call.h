@@ -157,6 +157,8 @@ typedef struct awaited_word {
 } awaited_word;
 
 bool word_take(awaited_word *word, const python_call *call, bool on_device);
+
+// A word that `is_stored_once` can be taken before the stream has finished.
 bool word_read(const awaited_word *word, const python_call *call, bool is_stored_once, uint64_t *value_out);
 
 PyObject *python_describe_gpus(PyObject *module, PyObject *unused);

@@ -1,6 +1,8 @@
 // Runs a call whose arguments have been read: its stream, threads and scratch, interruption, and errors.
 #include "call.h"
 
+#include <time.h>
+
 bool check_status(lanesort_status status) {
     PyObject *type = PyExc_RuntimeError;
     switch (status) {
@@ -137,7 +139,28 @@ bool call_run(const python_call *call, operation *op, const void *args) {
     return check_status(status);
 }
 
+// No status, and clear above a status's 32 bits. A count of just this many only waits for the stream.
+#define UNWRITTEN ((uint64_t)UINT32_MAX)
+
+// The GPU may never write a word, as after a fault, which only the stream can tell.
+enum { POLL_MICROSECONDS = 5000 };
+
 static PyObject *as_bool(bool value) { return value ? Py_True : Py_False; }
+
+static int64_t microseconds(void) {
+    struct timespec now;
+    (void)clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+// A wait for the stream would also wait for the call's later kernels.
+static bool arrives_soon(const volatile uint64_t *word) {
+    PyThreadState *thread = PyEval_SaveThread();
+    const int64_t end = microseconds() + POLL_MICROSECONDS;
+    while (*word == UNWRITTEN && microseconds() < end) continue;
+    PyEval_RestoreThread(thread);
+    return *word != UNWRITTEN;
+}
 
 bool word_take(awaited_word *word, const python_call *call, bool on_device) {
     PyObject *keys = call->args[ARG_KEYS];
@@ -148,6 +171,7 @@ bool word_take(awaited_word *word, const python_call *call, bool on_device) {
     array_view view;
     if (PyLong_Check(word->owner)) {
         word->address = PyLong_AsVoidPtr(word->owner);
+        if (word->address) *(uint64_t *)word->address = UNWRITTEN;
     } else if (view_read(&view, &call->reader, word->owner)) {
         word->address = view.data;
     }
@@ -155,8 +179,9 @@ bool word_take(awaited_word *word, const python_call *call, bool on_device) {
 }
 
 bool word_read(const awaited_word *word, const python_call *call, bool is_stored_once, uint64_t *value_out) {
+    const bool has_arrived = is_stored_once && PyLong_Check(word->owner) && arrives_soon(word->address);
     PyObject *value = PyObject_CallFunctionObjArgs(call_hook(call, HOOK_READ_WORD), word->owner,
-                                                   call->args[ARG_KEYS], as_bool(is_stored_once), NULL);
+                                                   call->args[ARG_KEYS], as_bool(has_arrived), NULL);
     if (value) *value_out = PyLong_AsUnsignedLongLongMask(value);
     Py_XDECREF(value);
     return !PyErr_Occurred();

@@ -1,6 +1,6 @@
 #include "results.h"
 
-enum { ARG_WANTED = COMMON_ARGS, ARG_SIZE };
+enum { ARG_WANTED = COMMON_ARGS, ARG_SIZE, ARG_FILLS };
 
 // Bit i of `wanted` asks for result i + 1.
 enum {
@@ -86,16 +86,31 @@ static bool make_results(python_call *call, lanesort_unique_args *args) {
     return true;
 }
 
-static bool drop_spare_room(python_call *call, uint64_t capacity, uint64_t count) {
-    static const int for_each_group[] = {RESULT_VALUES, RESULT_FIRST_INDICES, RESULT_COUNTS, RESULT_OFFSETS};
+static bool drop_spare_room(python_call *call, const lanesort_unique_args *args, uint64_t count) {
+    const uint64_t capacity = args->capacity;
+    const bool for_each_group[RESULT_COUNT] = {[RESULT_VALUES] = true,
+                                               [RESULT_FIRST_INDICES] = args->first_indices_out,
+                                               [RESULT_COUNTS] = args->counts_out,
+                                               [RESULT_OFFSETS] = args->offsets_out};
     PyObject *by_copy = 8 * count < capacity && capacity - count > SPARE_ENTRIES ? Py_True : Py_False;
-    for (size_t i = 0; count != capacity && i < sizeof for_each_group / sizeof *for_each_group; i++) {
-        const int place = for_each_group[i];
-        PyObject *whole = PyTuple_GetItem(call->results, place);
-        const unsigned long long length = count + (place == RESULT_OFFSETS);
-        if (whole != Py_None &&
-            !set_result(call, place,
-                        PyObject_CallFunction(call_hook(call, HOOK_TRUNCATE), "OKO", whole, length, by_copy)))
+    for (int i = 0; count != capacity && i < RESULT_COUNT; i++) {
+        if (!for_each_group[i]) continue;
+        const unsigned long long length = count + (i == RESULT_OFFSETS);
+        PyObject *whole = PyTuple_GetItem(call->results, i), *truncate = call_hook(call, HOOK_TRUNCATE);
+        if (!set_result(call, i, PyObject_CallFunction(truncate, "OKO", whole, length, by_copy)))
+            return false;
+    }
+    return true;
+}
+
+// torch's kernels return an empty inverse and empty counts in place of None. Those are made while the GPU is
+// busy.
+static bool run_and_fill(python_call *call, lanesort_unique_args *args) {
+    if (!make_results(call, args)) return false;
+    if ((element_count(args) || args->offsets_out) && !call_run(call, unique, args)) return false;
+    for (int i = RESULT_INVERSE; call_argument(call, ARG_FILLS) == Py_True && i <= RESULT_COUNTS; i++) {
+        if (PyTuple_GetItem(call->results, i) == Py_None &&
+            !new_result(call, i, call_index_dtype(call), 1, &(int64_t){0}, &(void *){NULL}))
             return false;
     }
     return true;
@@ -110,8 +125,8 @@ static bool run_and_wait(python_call *call, lanesort_unique_args *args, uint64_t
                         "a CUDA graph cannot wait for the number of groups: use group_by with size=");
     }
     args->count_out = word.address;
-    const bool succeeded = word.address && make_results(call, args) && call_run(call, unique, args) &&
-                           word_read(&word, call, true, count_out);
+    const bool succeeded =
+        word.address && run_and_fill(call, args) && word_read(&word, call, true, count_out);
     Py_XDECREF(word.owner);
     return succeeded;
 }
@@ -120,11 +135,11 @@ static bool serve_all_groups(python_call *call, lanesort_unique_args *args) {
     uint64_t count = 0;
     args->capacity = most_groups(args);
     args->unpadded = true;
-    args->count_out = &count;
-    const bool succeeded = call->keys.gpu == ON_HOST
-                               ? make_results(call, args) && call_run(call, unique, args)
-                               : run_and_wait(call, args, &count);
-    return succeeded && drop_spare_room(call, args->capacity, count) &&
+    // Without elements there are no groups, and nothing to wait for.
+    const bool on_host = call->keys.gpu == ON_HOST, waits = !on_host && element_count(args);
+    if (on_host) args->count_out = &count;
+    const bool succeeded = waits ? run_and_wait(call, args, &count) : run_and_fill(call, args);
+    return succeeded && drop_spare_room(call, args, count) &&
            set_result(call, RESULT_NUMBER, PyLong_FromUnsignedLongLong(count));
 }
 

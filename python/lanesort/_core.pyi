@@ -133,9 +133,17 @@ def lexsort(
     """The first column leads, and is `keys` too."""
 
 def unique(
-    hooks: tuple[Any, ...], keys: Any, flags: int, threads: int | None, wanted: int, size: int | None, /
+    hooks: tuple[Any, ...],
+    keys: Any,
+    flags: int,
+    threads: int | None,
+    wanted: int,
+    size: int | None,
+    fills: bool = False,
+    /,
 ) -> tuple[Any, ...] | None:
     """Groups the keys of a vector or the rows of a matrix; or with AS_GIVEN, all keys of any array.
 
-    Returns the fields of Groups, of which those that are not `wanted` are None.
+    Returns the fields of Groups, of which those that are not `wanted` are None. Without `size`, `fills`
+    makes the inverse and the counts empty arrays instead.
     """

@@ -74,7 +74,7 @@ const char *find_launch_problem(const gpu_launch &launch) {
     if (launch.cluster_size > 1 &&
         (!clusters_at_once(launch.cluster_size) || launch.blocks % launch.cluster_size))
         return "the card cannot place its clusters";
-    if (launch.chained && !last_work_was_kernel) return "chained to work that is no kernel of this call";
+    if (launch.chained && !last_work_was_kernel) return "chained to work that is no kernel";
     return nullptr;
 }
 
@@ -131,7 +131,7 @@ lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out, gpu_li
 
 lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream) {
     *queue = {device.limits, stream, nullptr, nullptr, false, nullptr};
-    last_work_was_kernel = false;
+    last_work_was_kernel = true;  // the caller's
     loaded.reset();
     return check_ordinal(gpu);
 }

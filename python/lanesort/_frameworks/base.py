@@ -190,17 +190,15 @@ class Framework(ABC):
     def new_word(self, like: Array, on_device: bool) -> Any:
         """Eight bytes for a count or a status that the host will wait for, or None while it cannot wait.
 
+        They are an array, or the address of pinned memory.
+
         Args:
             on_device: Kernels read the word too, so it must lie near them.
         """
         return None if self.is_capturing(like) else self.empty(like, (2,), self.hooks.int32)
 
-    def read_word(self, word: Any, like: Array, is_stored_once: bool) -> int:
-        """Waits for the GPU. A word is read once.
-
-        Args:
-            is_stored_once: Then it can be taken before the stream has finished.
-        """
+    def read_word(self, word: Any, like: Array, has_arrived: bool) -> int:
+        """Waits for the GPU, unless the word is known to have arrived. A word is read once."""
         low, high = word.tolist()
         return int(high << 32 | low & _LOW_HALF)
 

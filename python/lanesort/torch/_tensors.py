@@ -178,7 +178,7 @@ class Tensors(WithPinnedWords):
 
     def truncate(self, array: Array, length: int, by_copy: bool) -> Array:
         if by_copy:
-            return array[:length].clone()
+            return array.narrow_copy(0, 0, length)
         return array.resize_(length) if array.ndim == 1 else array.resize_(length, array.shape[1])
 
     def dtype(self, name: str) -> Any:

@@ -12,7 +12,7 @@ from torch import Tensor
 from lanesort import _core
 from lanesort._unique import COUNTS, FIRST_INDICES, INVERSE, as_elements, restore_shapes, run_unique
 from lanesort.torch import _operators as operators
-from lanesort.torch._calls import decline, in_one_step, takes_input
+from lanesort.torch._calls import decline, in_one_step, takes_input, try_kernel
 from lanesort.torch._operators import COUNTED, calls
 from lanesort.torch._tensors import KEY_TYPES, TENSORS, is_traced
 
@@ -98,6 +98,10 @@ def _serve(keys: Any, flags: int, with_inverse: Any, with_counts: Any, dim: Any)
 def _kernel(
     keys: Tensor, flags: int, with_inverse: bool, with_counts: bool, dim: int | None
 ) -> tuple[Tensor, ...] | None:
+    if dim is None:
+        wanted = _wanted(with_inverse, with_counts)
+        if done := try_kernel(_core.unique, keys, flags | _core.AS_GIVEN, wanted, None, True):
+            return done[0], done[2], done[3]
     if keys.dtype not in KEY_TYPES or not (dim is None or _takes_dim(keys, dim)):
         return None
     if dim is not None and keys.is_cpu:  # as torch's kernels do, and its compiler expects

@@ -29,7 +29,10 @@ void step_list_add_zero(step_list *list, void *memory, size_t size) {
     if (has_room(list, 0)) list->steps[list->count++] = (gpu_step){.zeroed = memory, .zeroed_size = size};
 }
 
-lanesort_status step_list_enqueue(const step_list *list, gpu_queue *queue) {
+lanesort_status step_list_enqueue(step_list *list, gpu_queue *queue) {
+    // A call of one small launch is mostly the gap before it, so it is chained to whatever came before.
+    gpu_launch *first = &list->steps[0].launch;
+    if (list->count == 1 && first->blocks <= queue->limits.multiprocessors) first->chained = true;
     for (const gpu_step *step = list->steps; step < list->steps + list->count; step++) {
         RETURN_IF_FAILED(step->params ? driver_launch(queue, &step->launch, step->params)
                                       : driver_zero(queue, step->zeroed, step->zeroed_size));

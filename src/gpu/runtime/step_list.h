@@ -32,6 +32,6 @@ void step_list_add_launch(step_list *list, const gpu_launch *launch, const void 
 void step_list_add_zero(step_list *list, void *memory, size_t size);
 
 // Enqueues the steps of a whole list, up to the first that fails.
-lanesort_status step_list_enqueue(const step_list *list, gpu_queue *queue);
+lanesort_status step_list_enqueue(step_list *list, gpu_queue *queue);
 
 #endif
