@@ -59,6 +59,15 @@ Args args_for(const Case &c, const Inputs &inputs) {
     args.length = c.length;
     if (c.layout != LANESORT_LAYOUT_ARRAY) args.rows = c.rows;
     if constexpr (requires { args.inner; }) args.inner = c.layout == LANESORT_LAYOUT_AXIS ? c.inner : 0;
+    if constexpr (requires { args.segments; }) {
+        if (c.ragged.empty()) return args;
+        args.layout = LANESORT_LAYOUT_SEGMENTS;
+        args.length = inputs.keys.count;
+        args.rows = 0;
+        args.segments = c.rows;
+        args.offset_type = LANESORT_INT32;
+        args.offsets = inputs.offsets.memory.get();
+    }
     return args;
 }
 
@@ -71,7 +80,8 @@ void require(lanesort_status status) {
 Inputs::Inputs(const Case &c) {
     size_t count = c.rows * c.length * c.inner;
     if (!c.ragged.empty()) {
-        if (c.operation != "sort") throw std::invalid_argument("only a sort takes --ragged");
+        if (c.operation != "sort" && c.operation != "top-k")
+            throw std::invalid_argument("only sort and top-k take --ragged");
         const std::vector<int32_t> values = make_offsets(c);
         offsets = make_array("offsets", sizeof values[0], values.size());
         copy(offsets.memory.get(), values.data(), offsets.size());
@@ -144,20 +154,13 @@ void Call::prepare_sort(const Case &c, const Inputs &inputs) {
         sort.payloads = &payload_;
         sort.payload_count = 1;
     }
-    if (!c.ragged.empty()) {
-        sort.layout = LANESORT_LAYOUT_SEGMENTS;
-        sort.length = count;
-        sort.rows = 0;
-        sort.segments = c.rows;
-        sort.offset_type = LANESORT_INT32;
-        sort.offsets = inputs.offsets.memory.get();
-    }
     bind(sort, lanesort_sort, lanesort_sort_workspace_size);
 }
 
 void Call::prepare_top_k(const Case &c, const Inputs &inputs) {
     auto args = args_for<lanesort_top_k_args>(c, inputs);
     args.k = c.k;
+    args.unsorted = c.unsorted;
     args.keys_out = add_output("keys", inputs.keys.element_size, c.rows * c.k * c.inner);
     args.indices_out = add_output("indices", sizeof(int64_t), c.rows * c.k * c.inner);
     bind(args, lanesort_top_k, lanesort_top_k_workspace_size);

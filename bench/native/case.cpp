@@ -20,14 +20,15 @@ or 1e6. Every value may be a list with commas, and then all combinations run.
   --keys NAME[:N]      a recipe from below, or `all` (uniform)
   --type TYPE          such as float32 (the recipe's)
   --shape SHAPE        LENGTH, ROWSxLENGTH or ROWSxLENGTHxINNER (2^24); lexsort takes each row as a column
-  --ragged HOW         sort: the rows become segments, whose lengths are `equal` to LENGTH, `uniform` from 1
-                       to LENGTH, or have a heavy `tail` from LENGTH up
+  --ragged HOW         sort, top-k: the rows become segments, whose lengths are `equal` to LENGTH, `uniform`
+                       from 1 to LENGTH, or have a heavy `tail` from LENGTH up
   --indices            sort: also int64 indices; unique: also the inverse and the counts
   --payload BYTES      sort: move a payload with the keys
   --descending         sort: largest first
   --algorithm NAME     sort: auto, bitonic or radix
   --cub-bits BITS      sort: tell CUB that only the lowest bits vary
   --k K                top-k: how many (1)
+  --unsorted           top-k: in input order
   --tuning ROW         take the tuning row 227k, 163k, 99k, 64k or tiny (the card's own)
   --confine            pad each block, so that no more run at once than on a card with the row's shared memory
   --set FIELD=A,B...   try these values of a tuning field; may be repeated
@@ -141,8 +142,9 @@ void print_usage() {
 
 std::vector<Case> parse_cases(const Words &words) {
     static const std::map<std::string, bool Case::*> flags = {
-        {"--indices", &Case::indices}, {"--descending", &Case::descending}, {"--calls", &Case::calls},
-        {"--confine", &Case::confine}, {"--phases", &Case::phases},         {"--once", &Case::once}};
+        {"--indices", &Case::indices},  {"--descending", &Case::descending}, {"--calls", &Case::calls},
+        {"--confine", &Case::confine},  {"--phases", &Case::phases},         {"--once", &Case::once},
+        {"--unsorted", &Case::unsorted}};
     choose(words[0], {"sort", "top-k", "unique", "lexsort"});
     std::vector<Case> cases(1);
     cases[0].name = cases[0].operation = words[0];

@@ -13,6 +13,9 @@ enum {
     FLAG_NAN_LARGEST = 2,
     FLAG_UNSTABLE = 4,
     ALGORITHM_SHIFT = 3,
+    // For top_k, besides the first two.
+    FLAG_UNSORTED = 4,
+    FLAG_SEGMENTED = 8,  // offsets stand in the place of the lengths
     // For unique. Two bits hold its lanesort_grouping.
     FLAG_NANS_APART = 1,
     FLAG_UNPADDED = 2,

@@ -23,6 +23,9 @@ UNSTABLE: int
 BITONIC: int
 RADIX: int
 
+UNSORTED: int
+SEGMENTED: int
+
 NANS_APART: int
 UNPADDED: int
 CONSECUTIVE: int
@@ -87,10 +90,15 @@ def top_k(
     k: int,
     values: Any,
     indices: Any,
-    lengths: Any = None,
+    limits: Any = None,
+    fill: int | None = None,
     /,
 ) -> tuple[Any, Any] | None:
-    """As sort. New results are dense. `lengths` has the keys' shape, without the axis or with 1 along it."""
+    """As sort. New results are dense. `fill` holds the bits of a key.
+
+    With SEGMENTED, `limits` are offsets. Otherwise they are lengths, in the keys' shape without the axis or
+    with 1 along it.
+    """
 
 def kth(
     hooks: tuple[Any, ...],

@@ -33,7 +33,7 @@ void check_fit(const Args &args, Query query, const std::string &call) {
 TEST_CASE("top k") {
     for_real_sizes([](lanesort_type type, uint64_t length) {
         for (const uint64_t rows : {1u, 30u, 1000u})
-            for (uint64_t k = 1; k <= std::min<uint64_t>(length, 1 << 14); k *= 2)
+            for (uint64_t k = 1; k <= std::min<uint64_t>(length, 1 << 17); k *= 2)
                 for (const bool with_lengths : {false, true}) {
                     const lanesort_top_k_args args =
                         LANESORT_TOP_K_ARGS(.key_type = type, .length = length, .k = k, .keys = address(1),

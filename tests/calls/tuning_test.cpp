@@ -47,6 +47,7 @@ TEST_CASE("blocks are whole warps within the kernels' register budgets") {
     RULE(is_power_of_two(row.group_threads, WARP_THREADS, 256));
     RULE(is_block(row.tally_threads, 1024));
     RULE(is_power_of_two(row.top_k_threads, WARP_THREADS, 512));
+    RULE(is_block(row.top_k_most_threads, 1024));
     RULE(is_power_of_two(row.narrow_threads, WARP_THREADS, 512));
     RULE(is_power_of_two(row.sieve_threads, 64, 256));
 }
@@ -63,8 +64,6 @@ TEST_CASE("tables fit a block's shared memory") {
     RULE(row.compare_limit * sizeof(uint64_t) < row.block_shared);
     RULE(uint64_t{12} * count_cache_slots(static_cast<uint32_t>(row.tally_cache_bits)) < row.block_shared);
     RULE((sizeof(uint32_t) << row.window_bits) <= row.block_shared);
-    RULE(row.top_k_shared < row.block_shared);
-    RULE(row.top_k_sieve_samples * sizeof(uint64_t) < row.block_shared);
 }
 
 TEST_CASE("the sort's rules") {
@@ -99,8 +98,8 @@ TEST_CASE("the rules of unique and top k") {
     RULE((uint64_t{1} << row.window_bits) >= row.group_threads * MARKS_PER_THREAD);
     RULE((uint64_t{1} << row.bin_bits) <= row.group_threads);
     RULE(row.top_k_network_k <= uint64_t{WARP_THREADS} * TOP_K_NETWORK_ENTRIES);
-    RULE(row.top_k_part_share >= 4);
-    RULE(row.top_k_sieve_sigmas > row.top_k_sigmas);
+    RULE(row.top_k_bin_bits >= 8);
+    RULE(row.top_k_bin_bits <= 12);
 }
 
 std::string row_for(uint32_t architecture, uint32_t kilobytes) {

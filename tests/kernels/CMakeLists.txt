@@ -10,13 +10,11 @@ foreach(target IN LISTS LANESORT_TARGETS)
 endforeach()
 
 # Single device functions, compiled for the host. They take liberties that nvcc allows.
-foreach(name sample windows)
-    add_doctest(${name} ${name}_test.cpp sort_cases lanesort_objects emulator)
-    target_include_directories(${name}_test BEFORE PRIVATE ../emulator)
-    target_compile_options(${name}_test PRIVATE -fno-strict-aliasing -ffp-contract=off)
-    set_source_files_properties(${name}_test.cpp PROPERTIES COMPILE_OPTIONS
-        "-Wno-conversion;-Wno-deprecated-enum-enum-conversion;-Wno-missing-field-initializers;-Wno-bitwise-instead-of-logical;-Wno-misleading-indentation")
-endforeach()
+add_doctest(sample sample_test.cpp sort_cases lanesort_objects emulator)
+target_include_directories(sample_test BEFORE PRIVATE ../emulator)
+target_compile_options(sample_test PRIVATE -fno-strict-aliasing -ffp-contract=off)
+set_source_files_properties(sample_test.cpp PROPERTIES COMPILE_OPTIONS
+    "-Wno-conversion;-Wno-deprecated-enum-enum-conversion;-Wno-missing-field-initializers;-Wno-bitwise-instead-of-logical;-Wno-misleading-indentation")
 
 # The emulator must notice a missing barrier. The linker takes this copy of one kernel file, and so leaves the
 # true one in its archive.

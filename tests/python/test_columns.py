@@ -93,6 +93,8 @@ def test_times_as_numpy():
     assert_same(lanesort.unique(days[[0, 1, 0]], axis=0), days[::-1])
     assert_same(lanesort.sort(days[0], offsets=[1, 3], algorithm="radix"), days[0, [0, 2, 1]])
     assert lanesort.top_k(days, 2, lengths=[1, 0]).values.astype(int).tolist() == [[19783, 0], [0, 0]]
+    filled = lanesort.top_k(days[0], 2, offsets=[0, 1, 1], fill=np.datetime64("NaT")).values
+    assert np.isnat(filled).tolist() == [[False, True], [True, True]]
     assert lanesort.group_by(days[0], size=4).values[3] == np.datetime64(0, "D")
     expected = np.sort(days)
     assert lanesort.sort(days, out=days, algorithm="bitonic") is days

@@ -27,7 +27,7 @@ PUBLIC = {
         "sort_by_key": f"(keys, /, *payloads, {ORDER}, out=None, {METHOD})",
         "lexsort": f"(columns, /, *, descending=False, nan_largest=False, index_dtype=None, {PLACE})",
         "top_k": "(x, k, /, *, axis=-1, mode='largest', sorted=True, nan_largest=False, lengths=None, "
-        f"index_dtype=None, check=True, {PLACE})",
+        f"offsets=None, fill=None, out=None, index_dtype=None, check=True, {PLACE})",
         "unique": "(x, /, return_index=False, return_inverse=False, return_counts=False, axis=None, *, "
         f"equal_nan=True, index_dtype=None, {PLACE})",
         "group_by": "(keys, /, *, axis=None, size=None, num_groups=None, equal_nan=True, index_dtype=None, "
@@ -154,6 +154,7 @@ def test_what_an_exported_program_stores():
     assert (_core.UNCHECKED, _core.INT32_INDICES) == (1 << 8, 1 << 9)
     sorting = _core.DESCENDING, _core.NAN_LARGEST, _core.UNSTABLE, _core.BITONIC, _core.RADIX
     assert sorting == (1, 2, 4, 8, 16)
+    assert (_core.UNSORTED, _core.SEGMENTED) == (4, 8)
     assert (_core.NANS_APART, _core.CONSECUTIVE, _core.NUMBERED, COUNTED) == (1, 4, 8, 1 << 16)
     wanted = groups.FIRST_INDICES, groups.INVERSE, groups.COUNTS, groups.ORDER, groups.OFFSETS
     assert wanted == (1, 2, 4, 8, 16)

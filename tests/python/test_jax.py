@@ -34,6 +34,7 @@ CALLS = {
     "lexsort": lambda x: lanesort.lexsort([x[0], whole(x[1])], descending=[True, False]),
     "top_k": lambda x: lanesort.top_k(x, 3, axis=0, mode="smallest"),
     "lengths": lambda x: lanesort.top_k(x, 3, lengths=whole(x[:, 0]) * 2),
+    "top_k of segments": lambda x: lanesort.top_k(x[0], 3, offsets=[0, 9, 10, 33], sorted=False, fill=-7),
     "size": lambda x: groups(x[0], size=40),
     "rows": lambda x: groups(x[:, :2], axis=0, size=3),
     "num_groups": lambda x: groups(whole(x), num_groups=4),
@@ -45,7 +46,7 @@ CALLS = {
     "filter": lambda x: lanesort.filter_logits(x, top_k=whole(x[:, 0]) + 2, top_p=0.9),
 }
 MOVING = ["sort", "sort with indices", "sort_by_key", "integer keys", "segments", "top_k", "lengths", "size"]
-MOVING += ["kth", "kth of segments", "own places", "quantiles"]
+MOVING += ["top_k of segments", "kth", "kth of segments", "own places", "quantiles"]
 
 
 def assert_same(actual, expected):

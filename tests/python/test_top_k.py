@@ -1,5 +1,7 @@
 """top_k on every framework's arrays."""
 
+import itertools
+
 import lanesort
 import numpy as np
 import oracle
@@ -10,12 +12,13 @@ from oracle import assert_same
 from strategies import shapes, views
 
 
-def expected_top(keys, k, axis=-1, lengths=None, **order):
+def expected_top(keys, k, axis=-1, lengths=None, sorted=True, fill=0, **order):
     rows = np.moveaxis(keys, axis, -1)
-    values, indices = np.zeros((*rows.shape[:-1], k), keys.dtype), np.full((*rows.shape[:-1], k), -1)
+    values, indices = np.full((*rows.shape[:-1], k), fill, keys.dtype), np.full((*rows.shape[:-1], k), -1)
     for place in np.ndindex(rows.shape[:-1]):
         row = rows[place][: None if lengths is None else lengths[place]]
         chosen = oracle.argsort(row, **order)[:k]
+        chosen = chosen if sorted else np.sort(chosen)
         values[place][: len(chosen)], indices[place][: len(chosen)] = row[chosen], chosen
     return np.moveaxis(values, -1, axis), np.moveaxis(indices, -1, axis)
 
@@ -38,8 +41,9 @@ def test_every_key_type_and_order(kind):
 @pytest.mark.parametrize("k", [0, 1, 2048, 100_002])
 def test_long_array(kind, k):
     keys = oracle.draw("float32", (2, 50_001))
-    result = lanesort.top_k(kind.put(keys), k, axis=None, sorted=False)
-    assert_top(kind, result, expected_top(keys.ravel(), k, descending=True))
+    for sorted in (True, False):
+        result = lanesort.top_k(kind.put(keys), k, axis=None, sorted=sorted)
+        assert_top(kind, result, expected_top(keys.ravel(), k, sorted=sorted, descending=True))
 
 
 @pytest.mark.parametrize("shape", [(0,), (2, 0), (0, 5)])
@@ -58,12 +62,93 @@ def test_lengths_in_every_form(kind):
     assert_same(kind.get(result.indices), np.int32([1, 0, -1]))
 
 
+@pytest.mark.parametrize("shape", [(3, 0, 2), (3, 1, 2), (1, 1, 1), (3, 1, 1), (2, 4, 1)])
+def test_k_beyond_the_width(kind, shape):
+    keys, lengths = oracle.draw("float32", shape), np.full(shape[::2], shape[1], np.int32)
+    result = lanesort.top_k(kind.put(keys), 6, axis=1, lengths=kind.put(lengths), fill=-np.inf)
+    assert_top(kind, result, expected_top(keys, 6, 1, lengths, fill=-np.inf, descending=True))
+
+
+def test_fill_of_every_key_type(kind):
+    for dtype in filter(kind.holds, oracle.KEY_TYPES):
+        keys = oracle.draw(dtype, (2, 5))
+        if keys.dtype.kind in "iu":
+            fills = np.iinfo(dtype).min, np.iinfo(dtype).max
+        else:
+            fills = (True,) if dtype == "bool" else (-0.0, 0.1, np.inf)
+        for fill in fills:
+            result = lanesort.top_k(kind.put(keys), 4, lengths=kind.put(np.int32([5, 2])), fill=fill)
+            assert_top(kind, result, expected_top(keys, 4, -1, np.int32([5, 2]), fill=fill, descending=True))
+
+
+@pytest.mark.parametrize("sorted", [True, False])
+@pytest.mark.parametrize("k", [0, 3, 500])
+def test_segments(kind, sorted, k):
+    keys, offsets = oracle.draw("float32", (30_000,)), np.int32([2, 4, 4, 90, 20_000])
+    values, indices = np.full((4, k), -1, np.float32), np.full((4, k), -1)
+    for i, (start, end) in enumerate(itertools.pairwise(offsets)):
+        values[i], found = expected_top(keys[start:end], k, sorted=sorted, fill=-1, descending=True)
+        indices[i] = np.where(found < 0, -1, found + start)
+    for form in (offsets.tolist(), kind.put(offsets)):
+        assert_top(
+            kind, lanesort.top_k(kind.put(keys), k, offsets=form, sorted=sorted, fill=-1), (values, indices)
+        )
+    assert lanesort.top_k(kind.put(keys), k, offsets=[7]).indices.shape == (0, k)
+    for bad in ([0, 5, 4], [-1, 3], [0, 30_001]):
+        with pytest.raises(ValueError, match="offsets"):
+            lanesort.top_k(kind.put(keys), k, offsets=bad)
+
+
+@given(st.data(), st.sampled_from(["int32", "int64"]), st.booleans())
+def test_out(mutable_kind, data, index_dtype, by_offsets):
+    kind, keys = mutable_kind, oracle.draw("float32", (3, 8))
+    out = data.draw(views(kind, [3, 5], "float32"))[0], data.draw(views(kind, [3, 5], index_dtype))[0]
+    values, indices = expected_top(keys, 5, descending=True)
+    if by_offsets:
+        result = lanesort.top_k(kind.put(keys.ravel()), 5, offsets=kind.put(np.arange(0, 25, 8)), out=out)
+        indices += np.arange(0, 24, 8)[:, None]
+    else:
+        result = lanesort.top_k(kind.put(keys), 5, out=out)
+    assert result.values is out[0] and result.indices is out[1]
+    assert_same(kind.get(out[0]), values)
+    assert_same(kind.get(out[1]), indices.astype(index_dtype))
+
+
+def test_bad_outs_are_refused_and_untouched(mutable_kind):
+    put = mutable_kind.put
+    x, values, indices = (
+        put(np.ones((2, 4), np.float32)),
+        put(np.zeros((2, 2), np.float32)),
+        put(np.zeros((2, 2), np.int64)),
+    )
+    for out, options, error, words in [
+        (values, {}, TypeError, "tuple of 2"),
+        ((values, None), {}, TypeError, r"out\[1\]"),
+        ((values, indices[:1]), {}, ValueError, "shape"),
+        ((indices, values), {}, TypeError, "dtype"),
+        ((values, indices), {"index_dtype": "int32"}, TypeError, "int32"),
+        ((x[:, :2], indices), {}, ValueError, "overlaps"),
+        ((x[:, ::2], indices), {}, ValueError, "overlaps"),
+    ]:
+        with pytest.raises(error, match=words):
+            lanesort.top_k(x, 2, out=out, **options)
+    assert not mutable_kind.get(values).any() and not mutable_kind.get(indices).any()
+
+
+@pytest.mark.parametrize(
+    ("dtype", "fill"), [("int32", -np.inf), ("int32", 0.5), ("uint8", -1), ("bool", 2), ("float16", -1e9)]
+)
+def test_a_fill_that_the_keys_cannot_hold(kind, dtype, fill):
+    with pytest.raises(ValueError, match=f"{dtype} cannot hold"):
+        lanesort.top_k(kind.put(np.ones(3, dtype)), 2, lengths=1, fill=fill)
+
+
 @given(st.data(), shapes, st.booleans())
 def test_any_strides(mutable_kind, data, shape, with_lengths):
     kind = mutable_kind
     x, _ = data.draw(views(kind, shape, "float32"))
     axis = data.draw(st.integers(-len(shape), len(shape) - 1))
-    k = data.draw(st.integers(0, shape[axis]))
+    k = data.draw(st.integers(0, shape[axis] + 2 * with_lengths))
     counts = lengths = None
     if with_lengths:
         rows = np.delete(shape, axis).tolist()
@@ -89,6 +174,9 @@ def test_permuted_keys_are_not_copied(mutable_kind, monkeypatch):
         (-1, {}, ValueError, "k is -1"),
         (1.0, {}, TypeError, "k must be an integer"),
         (1, {"mode": "top"}, ValueError, "'top'"),
+        (1, {"fill": "low"}, TypeError, "fill must be a number"),
+        (1, {"offsets": [0, 1]}, ValueError, "one-dimensional"),
+        (1, {"offsets": [0, 1], "lengths": [1, 1]}, ValueError, "both"),
         (1, {"axis": 2}, np.exceptions.AxisError, "axis 2"),
         (1, {"lengths": [1, 2, 3]}, ValueError, r"lengths has shape \(3,\)"),
         (1, {"lengths": [1.0, 2.0]}, TypeError, "lengths has dtype float"),

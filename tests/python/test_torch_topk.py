@@ -9,7 +9,8 @@ from tensors import assert_raises_as_torch, assert_same, draw, reference, sample
 
 
 def expected_top(x, k, dim=-1, largest=True, sorted=True):
-    return [each.narrow(dim, 0, k) if x.ndim else each for each in reference(x, dim, largest)]
+    top = [each.narrow(dim, 0, k) if x.ndim else each for each in reference(x, dim, largest)]
+    return top if sorted or not x.ndim else [each.gather(dim, top[1].argsort(dim)) for each in top]
 
 
 @pytest.mark.parametrize("largest", [False, True])
@@ -19,6 +20,15 @@ def test_every_type(served, device, largest):
         result = served.topk(x, 300, largest=largest)
         assert type(result) is torch.return_types.topk and result.values.device == x.device
         assert_same(result, expected_top(x, 300, -1, largest))
+
+
+def test_unsorted_results_are_in_input_order(served, device):
+    x = torch.randn(3, 5000, device=device).round()
+    for keys in (x, x.clone().requires_grad_()):
+        assert_same(
+            [each.detach() for each in served.topk(keys, 700, sorted=False)],
+            expected_top(x, 700, sorted=False),
+        )
 
 
 def test_torchs_own_samples(served, device):

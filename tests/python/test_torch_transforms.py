@@ -219,6 +219,8 @@ def test_padding_has_no_gradient(device):
     x = distinct(device, 2, 4).requires_grad_()
     for function in (
         lambda keys: lanesort.top_k(keys, 3, lengths=[4, 1]).values,
+        lambda keys: lanesort.top_k(keys, 5, lengths=[4, 1], sorted=False, fill=-2.5).values,
+        lambda keys: lanesort.top_k(keys, 3, axis=None, offsets=[1, 2, 8], fill=9).values,
         lambda keys: lanesort.group_by(keys, axis=0, size=3).values,
         lambda keys: lanesort.unique(keys),
     ):
@@ -240,10 +242,20 @@ def test_array_interface_vmap(device):
 
     def functions(keys, length):
         top = lanesort.top_k(keys, 3, lengths=length)
+        top += lanesort.top_k(keys, 2, offsets=torch.stack([0 * length, length]), fill=-1)
         return *top, lanesort.top_k(x[0], 3, lengths=length).indices, lanesort.lexsort([x[0], keys % 2])
 
     expected = [torch.stack(each) for each in zip(*map(functions, x, lengths), strict=True)]
     assert all(map(torch.equal, torch.vmap(functions)(x, lengths), expected))
+
+
+def test_serving_options_of_top_k_compile(device, compiled):
+    x, lengths = distinct(device, 3, 6), torch.tensor([6, 0, 2], device=device)
+
+    def select(keys):
+        return tuple(lanesort.top_k(keys, 8, lengths=lengths, sorted=False, fill=-torch.inf, check=False))
+
+    assert all(map(torch.equal, compiled(select)(x), select(x)))
 
 
 def test_grouping_compiles(device, compiled):

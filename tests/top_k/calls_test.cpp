@@ -14,7 +14,7 @@ TopKCase rows_case(Path path, uint64_t rows, uint64_t length, uint64_t k) {
 
 TEST_CASE("refusals") {
     using Call = TopKTrial;
-    TopKCase spec = rows_case(Path::cpu, 2, 40'000, 100);
+    TopKCase spec = rows_case(Path::cpu, 2, 40'000, 3000);
     spec.lengths = RowLengths::valid;
     spec.with_status = true;
     check_refusals<Call>(
@@ -24,7 +24,15 @@ TEST_CASE("refusals") {
             {"key_type", [](Call &call) { call.args.key_type = LANESORT_DEFAULT_TYPE; }},
             {"index_type", [](Call &call) { call.args.index_type = LANESORT_UINT32; }},
             {"length_type", [](Call &call) { call.args.length_type = LANESORT_INT16; }},
-            {"k is", [](Call &call) { call.args.k = call.args.length + 1; }},
+            {"no lengths",
+             [](Call &call) {
+                 call.args.lengths = nullptr;
+                 call.args.k = call.args.length + 1;
+             }},
+            {"k is", [](Call &call) { call.args.k = uint64_t{1} << 60; }},
+            {"segments", [](Call &call) { call.args.segments = 1; }},
+            {"offsets", [](Call &call) { call.args.offsets = call.args.lengths; }},
+            {"offset_type", [](Call &call) { call.args.offset_type = LANESORT_INT32; }},
             {"layout", [](Call &call) { call.args.layout = LANESORT_LAYOUT_SEGMENTS; }},
             {"rows", [](Call &call) { call.args.layout = LANESORT_LAYOUT_ARRAY; }},
             {"inner", [](Call &call) { call.args.inner = 1; }},
@@ -56,11 +64,39 @@ TEST_CASE("refusals") {
         });
 }
 
+TEST_CASE("refusals of segments") {
+    using Call = TopKTrial;
+    TopKCase spec = rows_case(Path::cpu, 1, 1000, 10);
+    spec.layout = LANESORT_LAYOUT_SEGMENTS;
+    spec.segments.count = 5;
+    check_refusals<Call>(
+        spec, {
+                  {"lengths", [](Call &call) { call.args.lengths = call.args.offsets; }},
+                  {"offset_type", [](Call &call) { call.args.offset_type = LANESORT_UINT8; }},
+                  {"offsets is NULL", [](Call &call) { call.args.offsets = nullptr; }},
+                  {"2^31", [](Call &call) { call.args.length = uint64_t{1} << 31; }},
+                  {"out_row_stride", [](Call &call) { call.args.out_row_stride = call.args.k; }},
+                  {"overlaps offsets", [](Call &call) { call.args.offsets = call.args.indices_out; }},
+              });
+}
+
+TEST_CASE("the struct of release 0.1") {
+    const float keys[] = {1, 2, 3};
+    float best[2] = {};
+    lanesort_top_k_args args = LANESORT_TOP_K_ARGS(.key_type = LANESORT_FLOAT32, .length = 3, .k = 2,
+                                                   .keys = keys, .keys_out = best);
+    args.struct_size = offsetof(lanesort_top_k_args, unsorted);
+    std::memset(&args.unsorted, 1, sizeof args - args.struct_size);
+    REQUIRE(lanesort_top_k(&args, nullptr) == LANESORT_OK);
+    CHECK(best[0] == 3);
+    CHECK(best[1] == 2);
+}
+
 // Only the sort can work in chunks.
 TEST_CASE("memory limit") {
     Memory memory(false);
     for (const Path path : PATHS) {
-        const TopKCase spec = rows_case(path, 2, 40'000, 100);
+        const TopKCase spec = rows_case(path, 2, 40'000, 20'000);
         INFO(describe(spec));
         TopKTrial trial(spec, memory);
         memory.upload();
@@ -87,24 +123,30 @@ TEST_CASE("null structs") {
 
 TEST_CASE("each method's launches") {
     struct Expected {
-        uint64_t rows, length, k, launches;
+        uint64_t rows, length, k;
+        bool unsorted;
+        uint64_t launches;
+        bool has_workspace = false;
         RowLengths lengths = RowLengths::none;
     };
     Memory memory(false);
-    for (const Expected &expected : {Expected{100, 256, 8, 1},
-                                     {6, 40'000, 50, 1},
-                                     {1, 100, 70, 1},
-                                     {1, 131'072, 2048, 1},
-                                     {1, 300'000, 2048, 2},
-                                     {1, 131'072, 5000, 6, RowLengths::valid},
-                                     {3, 900, 800, 2}}) {
+    for (const Expected &expected : {Expected{100, 256, 8, false, 1},
+                                     {1, 100, 70, false, 1},
+                                     {6, 40'000, 50, false, 1},
+                                     {1, 131'072, 2048, false, 1},
+                                     {1, 131'072, 60'000, true, 1},
+                                     {30, 900, 800, false, 2},
+                                     {1, 1 << 20, 2048, true, 2, true},
+                                     {1, 40'000, 5000, false, 4, true, RowLengths::valid}}) {
         TopKCase spec = rows_case(Path::device, expected.rows, expected.length, expected.k);
+        spec.unsorted = expected.unsorted;
         spec.lengths = expected.lengths;
         spec.with_status = expected.lengths != RowLengths::none;  // or the assertion would take a launch
         INFO(describe(spec));
-        TopKTrial trial(spec, memory);
-        CHECK((expected.launches == 1) == (trial.exec.workspace_size == 0));
         emulator::device = {};
+        emulator::device.limits.multiprocessors = 32;
+        TopKTrial trial(spec, memory);
+        CHECK(expected.has_workspace == (trial.exec.workspace_size != 0));
         CHECK(check_right_answer(trial, memory) == expected.launches);
     }
 }

@@ -7,7 +7,8 @@ std::string describe(const TopKCase &spec) {
     if (spec.lengths != RowLengths::none)
         text += "; " + std::to_string(width_of(spec.length_type)) + "-byte lengths";
     if (spec.lengths == RowLengths::one_bad) text += ", one bad";
-    return text + (spec.with_status ? "; status" : "");
+    return text + (spec.unsorted ? "; unsorted" : "") + (spec.with_fill ? "; fill" : "") +
+           (spec.with_status ? "; status" : "");
 }
 
 void draw_top_k_options(TopKCase &spec, Random &random) {
@@ -19,4 +20,6 @@ void draw_top_k_options(TopKCase &spec, Random &random) {
     if (random.one_in(3)) spec.lengths = random.one_in(6) ? RowLengths::one_bad : RowLengths::valid;
     spec.length_type = random.pick({LANESORT_DEFAULT_TYPE, LANESORT_INT32, LANESORT_INT64});
     spec.with_status = random.one_in(spec.lengths == RowLengths::none ? 8 : 2);
+    spec.unsorted = random.one_in(2);
+    spec.with_fill = random.one_in(2);
 }

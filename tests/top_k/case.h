@@ -10,7 +10,7 @@ struct TopKCase : Case {
     uint64_t k = 0;
     RowLengths lengths = RowLengths::none;
     lanesort_type length_type = LANESORT_DEFAULT_TYPE;
-    bool with_status = false;
+    bool with_status = false, unsorted = false, with_fill = false;
 };
 
 std::string describe(const TopKCase &spec);

@@ -36,6 +36,14 @@ TopKCase &add_case(Cases &cases, lanesort_layout layout, uint64_t length, const 
     if (layout == LANESORT_LAYOUT_AXIS) draw_axis(spec, length, most_elements, random);
     spec.k = draw_k(length, random);
     draw_top_k_options(spec, random);
+    if (layout == LANESORT_LAYOUT_SEGMENTS) {
+        spec.layout = layout;
+        spec.segments.count = random.one_in(2) ? random.below(5) : draw_count(length / 20, random);
+        spec.k = std::min(draw_k(length, random), 2 * length / std::max<uint64_t>(spec.segments.count, 1)) +
+                 random.below(3);
+    } else if (spec.lengths != RowLengths::none && random.one_in(6)) {
+        spec.k = length + random.between(1, 70);
+    }
     return spec;
 }
 
@@ -43,7 +51,7 @@ template <lanesort_layout Layout, uint64_t Weight>
 Cases layout_cases(const Scale &scale, Random &random) {
     Scale own = scale;
     if (scale.tuning)
-        own.switches = {scale.tuning->top_k_network_length, 4 * scale.tuning->top_k_min_part,
+        own.switches = {scale.tuning->top_k_network_length, 2 * scale.tuning->top_k_min_share,
                         scale.tuning->narrow_limit};
     Cases cases;
     for (const uint64_t length : boundary_lengths(own, random))
@@ -53,7 +61,7 @@ Cases layout_cases(const Scale &scale, Random &random) {
     return cases;
 }
 
-// Thresholds and their failures only show in long rows with a k well below the length.
+// Groups only show in long rows with a k well below the length.
 Cases deep_cases(const Scale &scale, Random &random) {
     Cases cases;
     while (cases.size() < 16 * scale.repeats) {
@@ -67,7 +75,8 @@ Cases deep_cases(const Scale &scale, Random &random) {
 Cases staged_cases(const Scale &scale, Random &random) {
     Cases cases;
     while (scale.path != Path::cpu && cases.size() < 10 * scale.repeats) {
-        const auto layout = random.pick({LANESORT_LAYOUT_ARRAY, LANESORT_LAYOUT_ROWS, LANESORT_LAYOUT_AXIS});
+        const auto layout = random.pick(
+            {LANESORT_LAYOUT_ARRAY, LANESORT_LAYOUT_ROWS, LANESORT_LAYOUT_AXIS, LANESORT_LAYOUT_SEGMENTS});
         add_case(cases, layout, draw_count(3000, random), scale, random).path = Path::staged;
     }
     return cases;
@@ -157,6 +166,7 @@ const std::vector<Suite> &suites() {
         suite_of<TopKTrial>("array", layout_cases<LANESORT_LAYOUT_ARRAY, 3>),
         suite_of<TopKTrial>("rows", layout_cases<LANESORT_LAYOUT_ROWS, 3>),
         suite_of<TopKTrial>("axis", layout_cases<LANESORT_LAYOUT_AXIS, 1>),
+        suite_of<TopKTrial>("segments", layout_cases<LANESORT_LAYOUT_SEGMENTS, 1>),
         suite_of<TopKTrial>("deep", deep_cases),
         suite_of<TopKTrial>("staged", staged_cases),
         suite_of<TopKTrial>("contract", contract_cases),

@@ -97,20 +97,27 @@ static xla_error *serve_unique(xla_call *call) {
     return xla_run(call, &unique, &args);
 }
 
-// Operands: keys, lengths. Results: status, values, indices. Options: the axis.
+// Operands: keys, and lengths or offsets. Results: status, values, indices. Options: the axis.
 static xla_error *serve_top_k(xla_call *call) {
-    const xla_array keys = xla_take(&call->operands), lengths = xla_take(&call->operands);
+    const xla_array keys = xla_take(&call->operands), limits = xla_take(&call->operands);
     lanesort_top_k_args args = LANESORT_TOP_K_ARGS(.key_type = keys.type, .keys = keys.data);
     set_top_k_flags(&args, (long)call->flags);
     args.status_out = xla_take(&call->results).data;
     const xla_array values = xla_take(&call->results);
-    if (!values.data && !lengths.data) return NULL;
+    if (!values.data && !limits.data) return NULL;
     args.keys_out = values.data;
     args.indices_out = xla_take(&call->results).data;
     args.k = (uint64_t)values.shape[values.ndim + call->options[0]];
     args.layout = describe_axis(&keys, call->options[0], &args.length, &args.rows, &args.inner);
-    args.lengths = lengths.data;
-    args.length_type = lengths.type;
+    if (call->flags & FLAG_SEGMENTED) {
+        args.layout = LANESORT_LAYOUT_SEGMENTS;
+        args.offsets = limits.data;
+        args.offset_type = limits.type;
+        args.segments = xla_size(&limits) - 1;
+    } else {
+        args.lengths = limits.data;
+        args.length_type = limits.type;
+    }
     return xla_run(call, &top_k, &args);
 }
 

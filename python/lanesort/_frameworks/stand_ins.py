@@ -94,12 +94,14 @@ def sort(
 
 
 def top_k(
-    framework: Framework, keys: Column, flags: int, threads: int, axis: int, k: int, lengths: Array | None
+    framework: Framework, keys: Column, flags: int, threads: int, axis: int, k: int, limits: Any, fill: Any
 ) -> list[Array]:
-    indices = run_top_k(
-        framework, _stand_in(keys, flags & _ORDER, threads), flags, threads, axis, k, lengths
-    )[1]
-    return [keys.take(axis, indices), indices]
+    stand_in = _stand_in(keys, flags & _ORDER, threads)
+    indices = run_top_k(framework, stand_in, flags, threads, axis, k, limits)[1]
+    values = keys.take(axis, indices.reshape(-1) if keys.ndim == 1 else indices).reshape(indices.shape)
+    if fill is not None:
+        values[indices < 0] = fill
+    return [values, indices]
 
 
 def lexsort(

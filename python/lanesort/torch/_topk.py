@@ -45,13 +45,15 @@ def topk(
 ) -> torch.return_types.topk:
     """torch.topk, always the first k of the stable sort. NaNs of either sign are the largest keys.
 
+    With sorted=False they come in input order.
+
     >>> topk(torch.tensor([1, 5, 3, 5]), 3).indices
     tensor([1, 3, 2])
     """
     if axis is not None:
         dim = alias_of_dim(axis, dim)
     is_common = out is None and type(sorted) is type(largest) is bool
-    if is_common and (done := in_one_step(_core.top_k, input, FLAGS[largest], dim, k, True, True)):
+    if is_common and (done := in_one_step(_core.top_k, input, _flags(largest, sorted), dim, k, True, True)):
         return torch.return_types.topk(done)
     if not (
         type(largest) is bool
@@ -64,39 +66,47 @@ def topk(
         return decline(torch.topk, input, k, dim, largest, sorted, out=out)
 
     dim = operator.index(dim) % (input.ndim or 1)
+    flags = _flags(largest, sorted)
     results: Any
     if isinstance(k, Tensor) and input.ndim and not torch.compiler.is_compiling() and torch._C._is_tracing():
         # torch.jit.trace would record an operator's k as a constant, but it follows that of narrow.
         whole = _sort.traced(input, FLAGS[largest] | COUNTED, 0, dim, True)
         results = [each.narrow(dim, 0, k).contiguous() for each in whole]
+        if not sorted:
+            positions, order = results[1].sort(dim)
+            results = [results[0].gather(dim, order), positions]
     else:
         k = k if type(k) is int or isinstance(k, torch.SymInt) else operator.index(k)
         if is_traced(input, *(out or ())):
-            results = traced(input, FLAGS[largest] | COUNTED, 0, dim, k)
+            results = traced(input, flags | COUNTED, 0, dim, k)
         elif out is None:
-            results = _topk_new(input, k, dim, largest)
+            results = _topk_new(input, k, dim, flags)
         else:
             torch.autograd.graph.increment_version(out)
-            return _TopkOut(_topk_out(input, k, dim, largest, out[0], out[1]))
+            return _TopkOut(_topk_out(input, k, dim, flags, out[0], out[1]))
     results = results if out is None else copy_to_outs(out, results)
     return (torch.return_types.topk if out is None else _TopkOut)(results)
+
+
+def _flags(largest: bool, is_sorted: bool) -> int:
+    return FLAGS[largest] | (0 if is_sorted else _core.UNSORTED)
 
 
 def _takes_k(keys: Tensor, k: int, dim: int) -> bool:
     return takes_keys(keys, dim) and (0 <= k <= keys.shape[dim] if keys.ndim else k == 1)
 
 
-def _topk_new(keys: Tensor, k: int, dim: int, largest: bool) -> tuple[Tensor, Tensor]:
-    results = run_top_k(TENSORS, keys, FLAGS[largest], 0, dim, k)
+def _topk_new(keys: Tensor, k: int, dim: int, flags: int) -> tuple[Tensor, Tensor]:
+    results = run_top_k(TENSORS, keys, flags, 0, dim, k)
     calls["served"] += 1
     return results
 
 
-def _topk_out(keys: Tensor, k: int, dim: int, largest: bool, values: Tensor, indices: Tensor) -> Any:
+def _topk_out(keys: Tensor, k: int, dim: int, flags: int, values: Tensor, indices: Tensor) -> Any:
     outs = values, indices
-    if count_storages(keys, *outs) == 3 and try_kernel(_core.top_k, keys, FLAGS[largest], dim, k, *outs):
+    if count_storages(keys, *outs) == 3 and try_kernel(_core.top_k, keys, flags, dim, k, *outs):
         return outs
-    return copy_to_outs(outs, _topk_new(keys, k, dim, largest))
+    return copy_to_outs(outs, _topk_new(keys, k, dim, flags))
 
 
 # The dispatcher calls these below autograd, vmap and subclasses. They return None to decline.
@@ -105,9 +115,9 @@ def _topk_out(keys: Tensor, k: int, dim: int, largest: bool, values: Tensor, ind
 def topk_kernel(
     keys: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
 ) -> tuple[Tensor, ...] | None:
-    if results := try_kernel(_core.top_k, keys, FLAGS[largest], dim, k, True, True):
+    if results := try_kernel(_core.top_k, keys, _flags(largest, sorted), dim, k, True, True):
         return results
-    return _topk_new(keys, k, dim, largest) if _takes_k(keys, k, dim) else None
+    return _topk_new(keys, k, dim, _flags(largest, sorted)) if _takes_k(keys, k, dim) else None
 
 
 def topk_out_kernel(
@@ -122,7 +132,9 @@ def topk_out_kernel(
 ) -> Any:
     takes_outs = takes_out(keys, values, keys.dtype) and takes_out(keys, indices, torch.int64)
     return (
-        _topk_out(keys, k, dim, largest, values, indices) if takes_outs and _takes_k(keys, k, dim) else None
+        _topk_out(keys, k, dim, _flags(largest, sorted), values, indices)
+        if takes_outs and _takes_k(keys, k, dim)
+        else None
     )
 
 
@@ -130,13 +142,18 @@ KERNELS: dict[str, Callable[..., Any]] = {"topk": topk_kernel, "topk.values": to
 
 
 def traced(
-    keys: Tensor, flags: int, threads: int, axis: int, k: int, lengths: Tensor | None = None
+    keys: Tensor, flags: int, threads: int, axis: int, k: int, limits: Tensor | None = None, fill: Any = None
 ) -> tuple[Tensor, Tensor]:
     """As run_top_k, with `axis` counted from 0."""
-    values, indices = torch.ops.lanesort.top_k.v2(keys.detach(), flags, threads, axis, k, lengths)
-    if operators.may_be_differentiated(keys):
-        values = (operators.gather if lengths is None else operators.gather_padded)(keys, axis, indices)
-    return values, indices
+    values, indices = torch.ops.lanesort.top_k.v2(keys.detach(), flags, threads, axis, k, limits)
+    if limits is None:
+        return operators.gather(keys, axis, indices) if operators.may_be_differentiated(
+            keys
+        ) else values, indices
+    if operators.may_be_differentiated(keys) and keys.shape[axis]:
+        positions = indices.reshape(-1) if flags & _core.SEGMENTED else indices
+        values = operators.gather_padded(keys, axis, positions).reshape(indices.shape)
+    return values if fill is None else torch.where(indices < 0, values.new_full((), fill), values), indices
 
 
 def _run(keys: Tensor, flags: int, *rest: Any) -> tuple[Tensor, Tensor]:
@@ -146,25 +163,30 @@ def _run(keys: Tensor, flags: int, *rest: Any) -> tuple[Tensor, Tensor]:
 
 
 def _allocate(
-    keys: Tensor, flags: int, threads: int, axis: int, k: int, lengths: Any
+    keys: Tensor, flags: int, threads: int, axis: int, k: int, limits: Any
 ) -> tuple[Tensor, Tensor]:
-    shape = shape_of_top(keys, k, axis)
+    shape = shape_of_top(keys, flags, axis, k, limits)
     return keys.new_empty(shape), keys.new_empty(shape, dtype=TENSORS.index_dtype(flags))
 
 
 def _batch(
-    info: Any, dims: Any, keys: Tensor, flags: int, threads: int, axis: int, k: int, lengths: Any
+    info: Any, dims: Any, keys: Tensor, flags: int, threads: int, axis: int, k: int, limits: Any
 ) -> Any:
     rows = operators.batch_first(keys, dims[0], info.batch_size)
-    if lengths is not None:
-        lengths = operators.batch_first(lengths, dims[5], info.batch_size)
+    if limits is not None:
+        limits = operators.batch_first(limits, dims[5], info.batch_size)
+    if flags & _core.SEGMENTED:
+        pairs = zip(rows, limits, strict=True)
+        each = [torch.ops.lanesort.top_k.v2(row, flags, threads, axis, k, offsets) for row, offsets in pairs]
+        return tuple(map(torch.stack, zip(*each, strict=True))), (0, 0)
     of_scalars = rows.ndim == 1
     results = torch.ops.lanesort.top_k.v2(
-        rows.unsqueeze(1) if of_scalars else rows, flags, threads, axis + 1, k, lengths
+        rows.unsqueeze(1) if of_scalars else rows, flags, threads, axis + 1, k, limits
     )
     return tuple(part.squeeze(1) if of_scalars else part for part in results), (0, 0)
 
 
+# With SEGMENTED, `lengths` are offsets.
 operators.define(
     "top_k.v2(Tensor keys, int flags, int threads, int axis, SymInt k, Tensor? lengths) -> (Tensor, Tensor)",
     _run,

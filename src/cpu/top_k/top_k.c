@@ -1,5 +1,6 @@
 // Cuts each row into parts, lists the best k keys of each part in input order, and sorts each row's list.
-// Where k is a large share of the length, the list is the whole row.
+// Where k is a large share of the length, the list is the whole row. An unsorted answer is the list itself,
+// or the best k of it.
 #include "cpu/copy.h"
 #include "cpu/cpu.h"
 #include "cpu/sort/sort.h"
@@ -21,9 +22,9 @@ typedef struct selection {
     const top_k_job *job;
     cpu_call *call;
     size_t rows, k;
-    size_t parts, part_length;  // of a row
-    size_t listed;              // keys that a part lists, padding included
-    char *keys, *positions;     // the lists
+    size_t parts;            // of a row
+    size_t listed;           // keys that a part lists, padding included
+    char *keys, *positions;  // the lists
     size_t position_width;
     candidate *candidates;  // `capacity` for each thread; NULL if whole rows are listed
     size_t capacity;
@@ -34,7 +35,13 @@ static size_t row_start(array_shape shape, size_t row) {
     return row / shape.inner * shape.stride + row % shape.inner;
 }
 
+// The index of a row's first key.
+static size_t first_index(const top_k_job *job, size_t row) {
+    return job->offsets ? (size_t)integer_at(job->offsets, job->length_width, row) : 0;
+}
+
 static size_t row_length(const top_k_job *job, size_t row) {
+    if (job->offsets) return first_index(job, row + 1) - first_index(job, row);
     return job->lengths ? (size_t)integer_at(job->lengths, job->length_width, row) : job->in.length;
 }
 
@@ -94,9 +101,10 @@ static uint64_t keep_best(candidate *candidates, size_t count, size_t k) {
     return cut;
 }
 
-static void encode_block(const selection *self, const char *row, size_t start, size_t count, void *words) {
+static void encode_block(const selection *self, const char *row, size_t inner, size_t start, size_t count,
+                         void *words) {
     const word_format format = bare_format(&self->job->order);
-    const size_t width = self->job->order.width, step = self->job->in.inner * width;
+    const size_t width = self->job->order.width, step = inner * width;
     const char *keys = row + start * step;
     WORD_BLOCK(dense);
     if (step != width) {
@@ -107,7 +115,8 @@ static void encode_block(const selection *self, const char *row, size_t start, s
 }
 
 // Finds the best k of positions [start, end), or all of them, and returns their number.
-static size_t sift(const selection *self, const char *row, size_t start, size_t end, candidate *candidates) {
+static size_t sift(const selection *self, const char *row, size_t inner, size_t start, size_t end,
+                   candidate *candidates) {
     const size_t width = bare_format(&self->job->order).width;
     size_t count = 0;
     uint64_t limit = UINT64_MAX;  // the highest ordered bits that can still win
@@ -115,7 +124,7 @@ static size_t sift(const selection *self, const char *row, size_t start, size_t 
         const size_t length = min_of(BLOCK_LENGTH, end - start);
         WORD_BLOCK(words);
         if (length == BLOCK_LENGTH && cpu_stops(self->call, length)) return 0;
-        encode_block(self, row, start, length, words);
+        encode_block(self, row, inner, start, length, words);
         if (self->call->tuning->kernels->find_span(words, length, width).min > limit) continue;
         for (size_t i = 0; i < length; i++) {
             const uint64_t bits = element_load(words, i, width);
@@ -140,10 +149,12 @@ static bool stops_at(const selection *self, size_t i) {
 static void list_part(const selection *self, size_t part, candidate *candidates) {
     const top_k_job *job = self->job;
     const size_t width = job->order.width, row = part / self->parts, first = part * self->listed;
-    const char *keys = (const char *)job->keys + row_start(job->in, row) * width;
-    const size_t start = part % self->parts * self->part_length;
-    const size_t end = min_of(start + self->part_length, row_length(job, row));
-    const size_t count = candidates ? sift(self, keys, start, end, candidates) : end;
+    const char *keys =
+        (const char *)job->keys + (job->offsets ? first_index(job, row) : row_start(job->in, row)) * width;
+    const size_t length = row_length(job, row),
+                 part_length = max_of(divide_up(length, self->parts), self->listed);
+    const size_t start = part % self->parts * part_length, end = min_of(start + part_length, length);
+    const size_t count = candidates ? sift(self, keys, job->in.inner, start, end, candidates) : end;
     const uint64_t padding = last_key(&job->order);
     for (size_t i = 0; i < self->listed && !stops_at(self, i); i++) {
         const size_t position = candidates && i < count ? candidates[i].position : i;
@@ -153,9 +164,13 @@ static void list_part(const selection *self, size_t part, candidate *candidates)
     }
 }
 
+static candidate *candidates_of(const selection *self, size_t thread) {
+    return self->candidates ? self->candidates + thread * self->capacity : NULL;
+}
+
 static void list_batch(void *context, size_t batch, size_t thread) {
     const selection *self = context;
-    candidate *candidates = self->candidates ? self->candidates + thread * self->capacity : NULL;
+    candidate *candidates = candidates_of(self, thread);
     const size_t end = min_of((batch + 1) * self->batch, self->rows * self->parts);
     for (size_t part = batch * self->batch; part < end; part++) list_part(self, part, candidates);
 }
@@ -169,56 +184,63 @@ static void sort_lists(const selection *self, arena *workspace) {
     cpu_run_sort(self->call, &lists, workspace);
 }
 
-static void write_row(const selection *self, size_t row) {
+// With `candidates`, the winners are the best k of the row's list, and otherwise its first k.
+static void write_row(const selection *self, size_t row, candidate *candidates) {
     const top_k_job *job = self->job;
-    const size_t width = job->order.width, length = row_length(job, row);
-    const size_t first = row * self->parts * self->listed;
-    for (size_t i = 0, place = row_start(job->out, row); i < self->k && !stops_at(self, i);
+    const size_t width = job->order.width, listed = self->parts * self->listed, first = row * listed;
+    size_t kept = min_of(row_length(job, row), self->k);
+    if (candidates) kept = min_of(kept, sift(self, self->keys + first * width, 1, 0, listed, candidates));
+    const size_t base = first_index(job, row);
+    for (size_t i = 0, place = row_start(job->out, row); i < job->out.length && !stops_at(self, i);
          i++, place += job->out.inner) {
+        const size_t at = first + (candidates && i < kept ? candidates[i].position : i);
         if (job->keys_out) {
             element_store(job->keys_out, place, width,
-                          i < length ? element_load(self->keys, first + i, width) : 0);
+                          i < kept ? element_load(self->keys, at, width) : job->fill);
         }
         if (job->indices_out) {
             element_store(
                 job->indices_out, place, job->index_width,
-                i < length ? element_load(self->positions, first + i, self->position_width) : UINT64_MAX);
+                i < kept ? base + element_load(self->positions, at, self->position_width) : UINT64_MAX);
         }
     }
 }
 
 static void write_batch(void *context, size_t batch, size_t thread) {
-    (void)thread;
     const selection *self = context;
+    candidate *candidates = self->job->unsorted && self->parts > 1 ? candidates_of(self, thread) : NULL;
     const size_t end = min_of((batch + 1) * self->batch, self->rows);
-    for (size_t row = batch * self->batch; row < end; row++) write_row(self, row);
+    for (size_t row = batch * self->batch; row < end; row++) write_row(self, row, candidates);
 }
 
 lanesort_status cpu_top_k(const top_k_job *job, const lanesort_exec *exec, arena *workspace) {
     cpu_call call = cpu_begin(exec);
-    const size_t length = job->in.length, k = job->out.length, rows = job->in.rows * job->in.inner;
-    size_t threads = cpu_most_threads(&call, rows * length);
+    const size_t rows = job->out.rows * job->out.inner,
+                 k = min_of(job->out.length, max_of(job->in.length, 1));
+    const size_t length = max_of(job->offsets ? job->in.length / rows : job->in.length, 1);  // or the mean
+    size_t threads = cpu_most_threads(&call, rows * max_of(length, job->out.length));
     selection self = {.job = job, .call = &call, .rows = rows, .k = k};
     self.parts = max_of(min_of(divide_up(threads, rows), length / k / PART_SHARE), 1);
-    self.part_length = divide_up(length, self.parts);
     threads = min_of(threads, rows * self.parts);
 
-    const bool sifts = length / k >= SIFTED_SHARE;
+    const bool sifts = length / k >= SIFTED_SHARE || job->unsorted || job->offsets;
     self.listed = sifts ? k : length;
-    self.position_width = length <= UINT32_MAX ? 4 : 8;
+    self.position_width = job->in.length <= UINT32_MAX ? 4 : 8;
     const size_t entries = rows * self.parts * self.listed;
     self.keys = arena_take(workspace, entries * job->order.width);
     if (job->indices_out) self.positions = arena_take(workspace, entries * self.position_width);
     const size_t before_scratch = workspace->used;
-    self.capacity = k + max_of(k, MIN_ARRIVALS);
+    self.capacity = min_of(k + max_of(k, MIN_ARRIVALS), max_of(job->in.length, k) + 1);
     if (sifts) self.candidates = arena_take(workspace, threads * self.capacity * sizeof(candidate));
 
     const cpu_team team = cpu_form_team(&call, threads);
-    self.batch = divide_up(call.tuning->keys_per_thread / 4, self.part_length);
+    self.batch = divide_up(call.tuning->keys_per_thread / 4, divide_up(length, self.parts));
     if (!workspace->counting) cpu_team_run(team, divide_up(rows * self.parts, self.batch), list_batch, &self);
-    workspace->used = before_scratch;
-    sort_lists(&self, workspace);
-    self.batch = divide_up(call.tuning->keys_per_thread, k);
+    if (!job->unsorted) {
+        workspace->used = before_scratch;
+        sort_lists(&self, workspace);
+    }
+    self.batch = divide_up(call.tuning->keys_per_thread, job->out.length);
     if (!workspace->counting) cpu_team_run(team, divide_up(rows, self.batch), write_batch, &self);
     return cpu_end(&call);
 }

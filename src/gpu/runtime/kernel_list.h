@@ -93,17 +93,21 @@
     X(encode_deviations, ties_params, "lexsort/deviations.cu") \
     X(sort_short_ties, ties_params, "lexsort/ties.cu") \
     X(merge_long_ties, ties_params, "lexsort/ties.cu") \
-    /* top-k */ \
+    /* top-k; by_key_width() counts on the order of the widths */ \
     X(top_k_networks_32, top_k_network_params, "top_k/networks/networks.cu") \
     X(top_k_networks_64, top_k_network_params, "top_k/networks/networks.cu") \
-    X(top_k_blocks_32, top_k_block_params, "top_k/blocks/blocks.cu") \
-    X(top_k_blocks_64, top_k_block_params, "top_k/blocks/blocks.cu") \
-    X(top_k_sample_32, top_k_sieve_params, "top_k/sieve/sieve.cu") \
-    X(top_k_sample_64, top_k_sieve_params, "top_k/sieve/sieve.cu") \
-    X(top_k_count_32, top_k_sieve_params, "top_k/sieve/sieve.cu") \
-    X(top_k_count_64, top_k_sieve_params, "top_k/sieve/sieve.cu") \
-    X(top_k_collect_32, top_k_sieve_params, "top_k/sieve/sieve.cu") \
-    X(top_k_collect_64, top_k_sieve_params, "top_k/sieve/sieve.cu") \
+    X(top_k_groups_8, top_k_group_params, "top_k/groups/groups.cu") \
+    X(top_k_groups_16, top_k_group_params, "top_k/groups/groups.cu") \
+    X(top_k_groups_32, top_k_group_params, "top_k/groups/groups.cu") \
+    X(top_k_groups_64, top_k_group_params, "top_k/groups/groups.cu") \
+    X(top_k_clusters_8, top_k_cluster_params, "top_k/clusters/clusters.cu") \
+    X(top_k_clusters_16, top_k_cluster_params, "top_k/clusters/clusters.cu") \
+    X(top_k_clusters_32, top_k_cluster_params, "top_k/clusters/clusters.cu") \
+    X(top_k_clusters_64, top_k_cluster_params, "top_k/clusters/clusters.cu") \
+    X(top_k_parts_8, top_k_part_params, "top_k/parts/parts.cu") \
+    X(top_k_parts_16, top_k_part_params, "top_k/parts/parts.cu") \
+    X(top_k_parts_32, top_k_part_params, "top_k/parts/parts.cu") \
+    X(top_k_parts_64, top_k_part_params, "top_k/parts/parts.cu") \
     X(top_k_take, top_k_take_params, "top_k/take/take.cu") \
     X(top_k_check_lengths, top_k_check_params, "top_k/take/take.cu") \
     /* kth and the filter of logits */ \

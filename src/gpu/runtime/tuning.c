@@ -22,6 +22,8 @@ const gpu_tuning TUNING_163K = {
     .finish_shared = 81 << 10,  // and two of these fill a multiprocessor's 164 KB
     .largest_cluster = 1,
     .tally_cache_bits = 13,
+    .top_k_groups = 4096,
+    .top_k_ranked = 512,
 };
 
 // sm_86, sm_89 and sm_120, such as the L40S and the RTX 3090 to 5090.
@@ -36,7 +38,9 @@ const gpu_tuning TUNING_99K = {
     .finish_threads = 480,  // the most for which two blocks of 32-bit keys alone fit
     .slack_percent = 290,   // two levels then reach 2^27 items of 12 bytes
     .tally_cache_bits = 13,
-    .top_k_shared = 65 << 10,  // the least that serves k = 4096
+    .top_k_most_threads = 512,
+    .top_k_groups = 2048,
+    .top_k_ranked = 512,
 };
 
 // sm_75, such as the T4. These values fit its limits, and have not been swept.
@@ -48,7 +52,6 @@ const gpu_tuning TUNING_64K = {
     .finish_shared = 64 << 10,
     .largest_cluster = 1,
     .prefetches = 0,  // it has no bulk prefetch
-    .top_k_look_ahead = 0,
 
     // Smaller blocks and tables, to fit the shared memory.
     .compare_limit = 4096,
@@ -57,8 +60,11 @@ const gpu_tuning TUNING_64K = {
     .replica_bits = 3,
     .tally_cache_bits = 12,
     .window_bits = 13,
-    .top_k_shared = 36 << 10,
-    .top_k_sieve_samples = 4096,
+    .top_k_threads = 256,
+    .top_k_most_threads = 256,
+    .top_k_groups = 2048,
+    .top_k_ranked = 256,
+    .top_k_spare_winners = 256,
 
     // A multiprocessor mostly holds one block, and the card has a small L2 and a slower bus.
     .gather_threads = 512,
@@ -136,22 +142,20 @@ const gpu_tuning TUNING_TINY = {
     .round_min = 2000,
     .round_share = 3,
 
-    // Small buffers and thresholds with little margin, so that every repair is common.
+    // Small tiles and few bins, so that every method and many rounds are common.
     .top_k_network_length = 300,
     .top_k_network_k = 256,
     .top_k_network_fill = 16,
     .top_k_threads = 64,
-    .top_k_blocks = 6,
-    .top_k_shared = 6 << 10,
-    .top_k_room = 600,
-    .top_k_min_part = 500,
-    .top_k_part_share = 4,
-    .top_k_look_ahead = 2,
-    .top_k_samples = 16,
-    .top_k_sigmas = 0,
-    .top_k_sieve_min = 0,
-    .top_k_sieve_samples = 256,
-    .top_k_sieve_sigmas = 1,
+    .top_k_most_threads = 128,
+    .top_k_min_share = 500,
+    .top_k_bin_bits = 9,
+    .top_k_groups = 300,
+    .top_k_own_read = 8000,
+    .top_k_ranked = 300,
+    .top_k_comparisons = 5000,
+    .top_k_spare_winners = 100,
+    .top_k_parts_cost = 2000,
 
     .kth_block_min = 100,
     .kth_block_limit = 1100,

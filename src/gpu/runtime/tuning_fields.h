@@ -206,32 +206,31 @@ TUNING_FIELD(top_k_network_length, 1024)
 TUNING_FIELD(top_k_network_k, 64)
 // Below this many threads a multiprocessor, a row gets more of them, whose runs must be joined at the end.
 TUNING_FIELD(top_k_network_fill, 384)
-// The most in a block that streams a part; a power of two. A block that has its multiprocessor to itself
-// takes twice as many, so at most 512.
+// The most in a block that selects; a power of two up to 512. Two such blocks share a multiprocessor, so one
+// reads while the other selects.
 TUNING_FIELD(top_k_threads, 512)
-// Rows are cut into parts until each multiprocessor has this many. Each leaves k keys to another launch.
-TUNING_FIELD(top_k_blocks, 2)
-// Bytes for a block's candidates, which bound the k that blocks take: 72 KB serve k = 4096.
-TUNING_FIELD(top_k_shared, 72 << 10)
-// The most candidates for a small k. A buffer that fills costs a selection, but tightens the threshold.
-TUNING_FIELD(top_k_room, 1280)
-// The shortest part. In a shorter one, sampling and selecting would outweigh the streaming.
-TUNING_FIELD(top_k_min_part, 8192)
-// A part is also at least this many times k, so that each launch leaves the next far less; 4 or more.
-TUNING_FIELD(top_k_part_share, 24)
-// A block that streams alone prefetches the tile this far beyond its own; 0: none. Hints that come much
-// earlier are evicted before their use.
-TUNING_FIELD(top_k_look_ahead, 1)
-// Of a part, for a small k. More samples give a tighter threshold, and each is a scattered read.
-TUNING_FIELD(top_k_samples, 512)
-// By which a part's threshold errs on the safe side. More admit more candidates, and fewer need more repairs.
-TUNING_FIELD(top_k_sigmas, 4)
-// The fewest keys in all for which sorting less repays the sieve's three launches.
-TUNING_FIELD(top_k_sieve_min, 1 << 21)
-// Of a row. More samples shorten the list that is sorted, but one block must hold them at 8 bytes each.
-TUNING_FIELD(top_k_sieve_samples, 8192)
-// More than top_k_sigmas, since one block alone repairs a whole row.
-TUNING_FIELD(top_k_sieve_sigmas, 6)
+// The same for a block that has its multiprocessor to itself, up to 1024.
+TUNING_FIELD(top_k_most_threads, 1024)
+TUNING_FIELD(top_k_blocks, 1)
+TUNING_FIELD(top_k_chains, 0)
+// The fewest keys for each block of a cluster. Fewer would not repay the cluster's slower barriers.
+TUNING_FIELD(top_k_min_share, 4096)
+// A round has at most 2^this bins, from 8 to 12. More save rounds, and take longer to clear and to sum.
+TUNING_FIELD(top_k_bin_bits, 11)
+// The largest k for each block with which groups are used. Their list takes 6 bytes of shared memory for
+// each.
+TUNING_FIELD(top_k_groups, 8192)
+// The most bytes of a row that each of its few blocks reads for itself. Beyond that, a launch over the whole
+// card finds the groups' best keys sooner.
+TUNING_FIELD(top_k_own_read, 128 << 10)
+// The largest k that a cluster sorts by ranking. Each of its blocks holds the ordered bits of all winners.
+TUNING_FIELD(top_k_ranked, 4096)
+// The comparisons that a multiprocessor makes in the time of another launch that sorts.
+TUNING_FIELD(top_k_comparisons, 400000)
+// Up to this many keys are ranked where fewer would do, to save a round.
+TUNING_FIELD(top_k_spare_winners, 512)
+// The keys that a block selects from in the time of the launches that spread a row over the whole card.
+TUNING_FIELD(top_k_parts_cost, 40000)
 
 // ---- Kth, and the filter of logits ----
 

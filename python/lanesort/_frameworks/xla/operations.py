@@ -11,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from lanesort import _core, _filter, _kth, _unique
+from lanesort import _core, _filter, _kth, _top_k, _unique
 from lanesort._arguments import complaint_about_offsets
 from lanesort._frameworks.base import Array
 from lanesort._frameworks.xla.calls import (
@@ -25,7 +25,6 @@ from lanesort._frameworks.xla.calls import (
     has_64_bits,
     index_dtype,
 )
-from lanesort._top_k import shape_of_top
 
 
 def sort(
@@ -69,28 +68,29 @@ def _sort(how: Any, keys: Array, payloads: Any, offsets: Array | None, with_stat
     return differentiable(run, by_gathering, keys, payloads, offsets)
 
 
-def top_k(keys: Array, flags: int, threads: int, axis: int, k: int, lengths: Array | None) -> list[Array]:
+def top_k(keys: Array, flags: int, threads: int, axis: int, k: int, limits: Any, fill: Any) -> list[Array]:
     how = (flags, threads, axis, k)
-    if lengths is None or 0 in lengths.shape:
-        return list(_top_k(how, keys, None, False)[1:])
-    complaint = f"lengths must lie between 0 and {keys.shape[axis]}"
-    return checked(partial(_top_k, how, keys, lengths), flags, complaint)
+    if limits is None or 0 in limits.shape:
+        return list(_top(how, keys, None, False)[1:])
+    values, indices = checked(partial(_top, how, keys, limits), flags, _top_k.complaint(keys, flags, axis))
+    return [values if fill is None else jnp.where(indices < 0, np.array(fill, values.dtype), values), indices]
 
 
 @partial(jax.jit, static_argnums=(0, 3))
-def _top_k(how: Any, keys: Array, lengths: Array | None, with_status: bool) -> Any:
+def _top(how: Any, keys: Array, limits: Array | None, with_status: bool) -> Any:
     flags, threads, axis, k = how
-    shape = shape_of_top(keys, k, axis)
+    shape = _top_k.shape_of_top(keys, flags, axis, k, limits)
     results = [STATUS if with_status else None, (shape, keys.dtype), (shape, index_dtype(flags))]
+    has_rows = not flags & _core.SEGMENTED
 
-    def run(keys: Array, lengths: Array | None) -> list[Array]:
-        return call("top_k", flags, threads, [axis - keys.ndim], [keys, lengths], results, True)
+    def run(keys: Array, limits: Array | None) -> list[Array]:
+        return call("top_k", flags, threads, [axis - keys.ndim], [keys, limits], results, has_rows)
 
-    def by_gathering(keys: Array, lengths: Array | None) -> list[Array]:
-        status, _, indices = run(keys, lengths)
-        return [status, gather(keys, axis, indices), indices]
+    def by_gathering(keys: Array, limits: Array | None) -> list[Array]:
+        status, _, indices = run(keys, limits)
+        return [status, gather(keys, axis, indices if has_rows else indices.ravel()).reshape(shape), indices]
 
-    return differentiable(run, by_gathering, keys, lengths)
+    return differentiable(run, by_gathering, keys, limits)
 
 
 def lexsort(columns: Sequence[Array], flags: int, threads: int, orders: Sequence[int]) -> Array:

@@ -4,9 +4,11 @@
 // into one mask, with a bit for each.
 #pragma once
 
+#include "gpu/device/block.cuh"
+#include "gpu/device/elements.cuh"
+#include "gpu/device/entries.cuh"
 #include "gpu/kth/entries/order.cuh"
 #include "gpu/kth/entries/params.h"
-#include "gpu/top_k/stream/select.cuh"
 
 template <class Bits>
 constexpr int TILE_ITEMS = STREAM_TILE_SIZE / sizeof(Bits);

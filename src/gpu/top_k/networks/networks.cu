@@ -1,7 +1,7 @@
 // The top k of short rows, in registers. A group of threads reads its row in batches, and sorts each batch
 // into sorted runs of at least k entries. A bitonic merge then keeps the lesser half of that run and of the
 // best run so far. The time does not depend on the keys.
-#include "gpu/device/warp.cuh"
+#include "gpu/device/entries.cuh"
 #include "gpu/top_k/networks/params.h"
 #include "gpu/top_k/rows/row.cuh"
 
@@ -62,13 +62,36 @@ DEVICE void load_batch(EntryOf<Bits> (&entries)[N], const top_k_network_params &
     }
 }
 
+// Ordered bits do not tell which zero or NaN a key was, so the winners are read again. This thread takes
+// those from `first` on, `step` apart.
+template <class Key>
+DEVICE void write_winners(const top_k_arrays &arrays, uint64_t row, const RowExtent &extent,
+                          const uint32_t *positions, uint32_t first, uint32_t step) {
+    constexpr int IN_FLIGHT = 2;
+    const Key *const keys = RowKeys<Key>::of(arrays, row, extent).keys;
+    const auto output = RowOutput::of(arrays, row);
+    const auto kept = static_cast<uint32_t>(lesser(arrays.k, extent.length));
+    output.pad<Key>(kept + first, step);
+    KEEP_ROLLED for (; first < kept; first += IN_FLIGHT * step) {
+        Key found[IN_FLIGHT];
+        UNROLL for (int i = 0; i < IN_FLIGHT; i++) found[i] =
+            keys[positions[lesser(first + i * step, kept - 1)] * arrays.in.inner];
+        UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
+            const uint32_t place = first + i * step;
+            if (place < kept) output.write(place, found[i], extent.first + positions[place]);
+        }
+    }
+}
+
 template <class Bits>
 DEVICE void select_row(const top_k_network_params &params, uint64_t row) {
     const top_k_arrays &arrays = params.arrays;
     const uint32_t group = 1u << params.group_bits, member = threadIdx.x & (group - 1);
-    const bool exists = row < arrays.rows;
-    const char *const keys = row_keys(arrays, exists ? row : 0);
-    const auto length = static_cast<uint32_t>(exists ? row_length(arrays, row) : 0);
+    const RowExtent extent(arrays, lesser(row, arrays.rows - 1));
+    const bool is_taken = row < arrays.rows && extent.length <= params.longest;
+    const char *const keys =
+        arrays.keys + (is_taken ? row_start(arrays.in, row) + extent.first : 0) * arrays.order.width;
+    const auto length = static_cast<uint32_t>(is_taken ? extent.length : 0);
 
     EntryOf<Bits> best[N];
     load_batch<Bits>(best, params, keys, member, length);
@@ -84,15 +107,22 @@ DEVICE void select_row(const top_k_network_params &params, uint64_t row) {
         keep_best(best, best, distance, params.run_threads);
     }
 
+    uint32_t winners[N];
+    UNROLL for (int i = 0; i < N; i++) winners[i] = static_cast<uint32_t>(best[i]);
+    if (arrays.unsorted) {
+        UNROLL for (int i = 0; i < N; i++) winners[i] = member * N + i < arrays.k ? winners[i] : ~0u;
+        sort_runs(winners, params.run_threads);
+    }
+
     // The winners lie in the first threads. They pass through shared memory, so that the whole group writes.
     uint32_t *const positions = shared_at<uint32_t>(0) + (threadIdx.x - member) * N;
     if (member < params.run_threads) {
-        UNROLL for (int i = 0; i < N; i++) positions[member * N + i] = static_cast<uint32_t>(best[i]);
+        UNROLL for (int i = 0; i < N; i++) positions[member * N + i] = winners[i];
     }
     __syncwarp();
-    if (exists) {
-        RowOutput(arrays, row).write_all(keys, member, group, [&](uint32_t place) {
-            return positions[place];
+    if (is_taken) {
+        with_word<sizeof(Bits) == 8 ? 8 : 1, sizeof(Bits)>(arrays.order.width, [&](auto word) {
+            write_winners<decltype(word)>(arrays, row, extent, positions, member, group);
         });
     }
     __syncwarp();

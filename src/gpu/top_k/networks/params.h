@@ -11,6 +11,7 @@ enum { TOP_K_NETWORK_ENTRIES = 8 };  // in the registers of one thread
 typedef struct top_k_network_params {
     top_k_arrays arrays;
     uint32_t group_bits, run_threads;
+    uint64_t longest;  // longer segments are left to another launch
 } top_k_network_params;
 
 #endif

@@ -1,8 +1,4 @@
-// What every method of lanesort_top_k knows of the call.
-//
-// An entry is one integer: a key's ordered bits in the high half, and its position in the row in the low
-// half. So a row's entries all differ, and its top k are its k least entries. In a kernel's name, 32 or 64 is
-// the width of each half.
+// What every method of lanesort_top_k knows of the call. To them a segment is a row like any other.
 #ifndef LANESORT_GPU_TOP_K_ROWS_PARAMS_H
 #define LANESORT_GPU_TOP_K_ROWS_PARAMS_H
 
@@ -15,12 +11,15 @@ typedef struct row_layout {
 
 typedef struct top_k_arrays {
     key_order order;
-    uint64_t rows, length, k;
-    row_layout in, out;  // only the networks accept in.inner > 1
+    uint64_t rows, length, k;  // with offsets, `length` is that of all keys
+    row_layout in, out;
     const char *keys;
     char *keys_out, *indices_out;
-    const char *lengths;
+    const char *lengths, *offsets;  // at most one of them
     uint32_t index_width, length_width;
+    uint64_t fill;      // the key that pads the outputs
+    uint64_t last_key;  // a key that none follows
+    bool unsorted;
 } top_k_arrays;
 
 #endif

@@ -1,21 +1,17 @@
-// A row of a top-k: its entries, its length, and its place in the outputs.
+// A row of a top-k: where its keys lie, and its place in the outputs.
 #pragma once
+
+#include <string.h>
 
 #include "gpu/device/elements.cuh"
 #include "gpu/device/keys.cuh"
 #include "gpu/top_k/rows/params.h"
 
-template <class Bits>
-using EntryOf = std::conditional_t<sizeof(Bits) == 4, uint64_t, __uint128_t>;
+template <class Key>
+using BitsOf = std::conditional_t<sizeof(Key) == 8, uint64_t, uint32_t>;
 
-// No position has all its bits set, so this follows every true entry.
-template <class Entry>
-constexpr Entry NO_ENTRY = ~Entry{0};
-
-template <class Bits>
-DEVICE EntryOf<Bits> make_entry(Bits ordered, Bits position) {
-    return EntryOf<Bits>{ordered} << 8 * sizeof(Bits) | position;
-}
+template <class Key>
+constexpr uint32_t PER_VECTOR = sizeof(uint4) / sizeof(Key);
 
 DEVICE uint64_t row_start(const row_layout &layout, uint64_t row) {
     if (layout.inner == 1) return row * layout.stride;
@@ -23,61 +19,89 @@ DEVICE uint64_t row_start(const row_layout &layout, uint64_t row) {
     return plane * layout.stride + (row - plane * layout.inner);
 }
 
-DEVICE const char *row_keys(const top_k_arrays &arrays, uint64_t row) {
-    return arrays.keys + row_start(arrays.in, row) * arrays.order.width;
-}
+// The keys of a row that count. A row with a bad length or bad offsets has none.
+struct RowExtent {
+    uint64_t first = 0, length;  // only a segment's first index is not 0
+    bool is_bad = false;
 
-// A negative length converts to a huge one, so one comparison finds both kinds of bad length.
-DEVICE uint64_t given_length(const top_k_arrays &arrays, uint64_t row) {
-    return static_cast<uint64_t>(arrays.length_width == 4
-                                     ? reinterpret_cast<const int32_t *>(arrays.lengths)[row]
-                                     : reinterpret_cast<const int64_t *>(arrays.lengths)[row]);
-}
+    // A negative number converts to a huge one, so one comparison finds both kinds of bad number.
+    DEVICE RowExtent(const top_k_arrays &arrays, uint64_t row) : length(arrays.length) {
+        if (!arrays.lengths && !arrays.offsets) return;
+        const auto number = [&](const char *array, uint64_t at) {
+            return static_cast<uint64_t>(arrays.length_width == 4
+                                             ? reinterpret_cast<const int32_t *>(array)[at]
+                                             : reinterpret_cast<const int64_t *>(array)[at]);
+        };
+        if (arrays.offsets) first = number(arrays.offsets, row);
+        const uint64_t end = arrays.offsets ? number(arrays.offsets, row + 1) : number(arrays.lengths, row);
+        is_bad = first > end || end > arrays.length;
+        if (is_bad) first = 0;
+        length = is_bad ? 0 : end - first;
+    }
+};
 
-DEVICE uint64_t row_length(const top_k_arrays &arrays, uint64_t row) {
-    if (!arrays.lengths) return arrays.length;
-    const uint64_t length = given_length(arrays, row);
-    return length <= arrays.length ? length : 0;
-}
+// A row is read as if `padding` followed it without end. Padding loses every tie, since it comes later.
+template <class Key>
+struct RowKeys {
+    const Key *keys;
+    uint64_t length, step;
+    Key padding;
+
+    static DEVICE RowKeys of(const top_k_arrays &arrays, uint64_t row, const RowExtent &extent) {
+        return {reinterpret_cast<const Key *>(arrays.keys) + row_start(arrays.in, row) + extent.first,
+                extent.length, arrays.in.inner, static_cast<Key>(arrays.last_key)};
+    }
+
+    DEVICE bool has_vectors() const {
+        return step == 1 && reinterpret_cast<uintptr_t>(keys) % sizeof(uint4) == 0;
+    }
+
+    // Calls visit(i, exists, at) for key i of the vector at `position`. If it exists, it is keys[at].
+    template <class Visit>
+    DEVICE void for_each_key(uint64_t position, Visit visit) const {
+        const auto held =
+            static_cast<uint32_t>(lesser<uint64_t>(length - lesser(position, length), PER_VECTOR<Key>));
+        uint64_t at = position * step;
+        UNROLL for (uint32_t i = 0; i < PER_VECTOR<Key>; i++, at += step) visit(i, i < held, at);
+    }
+
+    // Loads vectors that start `apart` keys from each other, the first at `position`.
+    template <int Count>
+    DEVICE void load(uint4 (&vectors)[Count], uint64_t position, uint32_t apart) const {
+        if (has_vectors() && position + ((Count - 1) * apart + PER_VECTOR<Key>) <= length) {
+            UNROLL for (int i = 0; i < Count; i++) vectors[i] =
+                __ldg(reinterpret_cast<const uint4 *>(keys + position + i * apart));
+            return;
+        }
+        UNROLL for (int i = 0; i < Count; i++) {
+            Key loaded[PER_VECTOR<Key>];
+            for_each_key(position + i * apart, [&](uint32_t j, bool exists, uint64_t at) {
+                loaded[j] = exists ? __ldg(keys + at) : padding;
+            });
+            memcpy(&vectors[i], loaded, sizeof loaded);
+        }
+    }
+};
 
 struct RowOutput {
     const top_k_arrays &arrays;
-    uint64_t start, length;
+    uint64_t start;
 
-    DEVICE RowOutput(const top_k_arrays &all, uint64_t row)
-        : arrays(all), start(row_start(all.out, row)), length(row_length(all, row)) {}
-
-    // Places beyond the row's length get padding, whatever is passed.
-    DEVICE void write(uint64_t place, uint64_t key, uint64_t position) const {
-        const uint64_t at = start + place * arrays.out.inner;
-        const bool in_row = place < length;
-        if (arrays.keys_out) store_element(arrays.keys_out, arrays.order.width, at, in_row ? key : 0);
-        if (!arrays.indices_out) return;
-        with_word<4, 8>(arrays.index_width, [&](auto word) {
-            using Index = decltype(word);
-            reinterpret_cast<Index *>(arrays.indices_out)[at] =
-                in_row ? static_cast<Index>(position) : ~Index{0};
-        });
+    static DEVICE RowOutput of(const top_k_arrays &arrays, uint64_t row) {
+        return {arrays, row_start(arrays.out, row)};
     }
 
-    // Writes the output places `first`, `first` + `step` and so on. Ordered bits do not tell which zero or
-    // NaN a key was, so the keys are read again from the input.
-    template <class PositionAt>
-    DEVICE void write_all(const char *keys, uint32_t first, uint32_t step, PositionAt position_at) const {
-        constexpr int IN_FLIGHT = 2;
-        KEEP_ROLLED for (; first < arrays.k; first += IN_FLIGHT * step) {
-            decltype(position_at(0)) positions[IN_FLIGHT] = {};
-            uint64_t found[IN_FLIGHT] = {};
-            with_word<1, 8>(arrays.order.width, [&](auto word) {
-                UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
-                    if (first + i * step >= lesser(arrays.k, length)) continue;
-                    positions[i] = position_at(first + i * step);
-                    found[i] = reinterpret_cast<const decltype(word) *>(keys)[positions[i] * arrays.in.inner];
-                }
-            });
-            UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
-                if (first + i * step < arrays.k) write(first + i * step, found[i], positions[i]);
-            }
-        }
+    template <class Key>
+    DEVICE void write(uint64_t place, Key key, uint64_t index) const {
+        const uint64_t at = start + place * arrays.out.inner;
+        if (arrays.keys_out) reinterpret_cast<Key *>(arrays.keys_out)[at] = key;
+        if (arrays.indices_out) store_index(arrays.indices_out, arrays.index_width, at, index);
+    }
+
+    // Pads the places from `first` on, `step` apart.
+    template <class Key>
+    DEVICE void pad(uint64_t first, uint64_t step) const {
+        KEEP_ROLLED for (; first < arrays.k; first += step)
+            write(first, static_cast<Key>(arrays.fill), ~uint64_t{0});
     }
 };

@@ -1,25 +1,29 @@
-// The small steps of a top-k: copying the first k of sorted rows, and checking the rows' lengths.
+// The small steps of a top-k: copying sorted winners to the outputs, and checking lengths or offsets.
 #include "gpu/top_k/rows/row.cuh"
 #include "gpu/top_k/take/params.h"
 #include "lanesort.h"
 
 DEVICE void take_tile(const top_k_take_params &params, uint64_t row, uint64_t first) {
     constexpr int N = TOP_K_TAKEN_PER_THREAD;
+    const top_k_arrays &arrays = params.arrays;
+    const uint64_t kept = lesser(RowExtent(arrays, row).length, arrays.k);
     const auto place = [&](int i) { return first + (static_cast<uint32_t>(i) << params.group_bits); };
-    const auto load = [&](uint64_t(&values)[N], const column &array) {
+    const auto load = [&](uint64_t(&values)[N], const column &array, uint64_t padding) {
         if (!array.base) return;
         with_word<1, 8>(array.width, [&](auto word) {
             const auto *const sorted = segment_start<const decltype(word)>(array, row, 0);
-            UNROLL for (int i = 0; i < N; i++) values[i] = place(i) < params.arrays.k ? sorted[place(i)] : 0;
+            UNROLL for (int i = 0; i < N; i++) values[i] = place(i) < kept ? sorted[place(i)] : padding;
         });
     };
-    uint64_t keys[N] = {}, positions[N] = {};
-    load(keys, params.keys);
-    load(positions, params.positions);
-    const RowOutput output(params.arrays, row);
-    UNROLL for (int i = 0; i < N; i++) {
-        if (place(i) < params.arrays.k) output.write(place(i), keys[i], positions[i]);
-    }
+    uint64_t keys[N] = {}, indices[N] = {};
+    load(keys, params.keys, arrays.fill);
+    load(indices, params.indices, ~uint64_t{0});
+    const auto output = RowOutput::of(arrays, row);
+    with_word<1, 8>(arrays.order.width, [&](auto word) {
+        UNROLL for (int i = 0; i < N; i++) {
+            if (place(i) < arrays.k) output.write(place(i), static_cast<decltype(word)>(keys[i]), indices[i]);
+        }
+    });
 }
 
 KERNEL(top_k_take, top_k_take_params, 256, 4) {
@@ -37,7 +41,6 @@ KERNEL(top_k_check_lengths, top_k_check_params, 256, 4) {
     wait_for_previous_kernel();
     for (uint64_t row = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; row < params.arrays.rows;
          row += uint64_t{gridDim.x} * blockDim.x) {
-        if (given_length(params.arrays, row) > params.arrays.length)
-            *params.status_out = LANESORT_INVALID_ARGUMENT;
+        if (RowExtent(params.arrays, row).is_bad) *params.status_out = LANESORT_INVALID_ARGUMENT;
     }
 }

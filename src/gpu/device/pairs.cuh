@@ -1,0 +1,16 @@
+// Instructions on both 16-bit halves of a word at once. The emulator has a twin of this file.
+#pragma once
+
+#include "gpu/device/ptx.cuh"
+
+// Fills each half with its top bit.
+DEVICE uint32_t signs_of_pair(uint32_t pair) {
+    uint32_t signs;
+    asm("prmt.b32 %0, %1, 0, 0xbb99;" : "=r"(signs) : "r"(pair));
+    return signs;
+}
+
+// The lesser of `pair` + `step` and `other`, without a sign and without a carry between the halves.
+DEVICE uint32_t lesser_of_pairs(uint32_t pair, uint32_t step, uint32_t other) {
+    return __viaddmin_u16x2(pair, step, other);
+}
