@@ -1,14 +1,17 @@
 #include "cpu/keys.h"
 
 void cpu_sample_keys(const key_array *keys, uint64_t *sample) {
-    const size_t stride = keys->length / SAMPLE_LENGTH;
-    for (size_t i = 0; i < SAMPLE_LENGTH; i++) {
-        // An irregular place within each stride keeps periodic keys from showing one value.
-        const size_t jitter = (i * i * 0x9e3779b97f4a7c15 >> 32) * stride >> 32;
-        sample[i] = element_load(keys->bits, i * keys->length / SAMPLE_LENGTH + jitter, keys->order->width);
-    }
+    for (size_t i = 0; i < SAMPLE_LENGTH; i++) sample[i] = sample_key(keys, i, SAMPLE_LENGTH);
     for (size_t i = 0; i < SAMPLE_LENGTH; i++) sample[i] = ordered_bits(keys->order, sample[i]);
-    team_kernels(keys->team)->sort(sample, SAMPLE_LENGTH, sizeof *sample, keys->team.scratch);
+    team_kernels(keys->team)->sort(sample, SAMPLE_LENGTH, sizeof *sample, 0, keys->team.scratch);
+}
+
+size_t cpu_find_place(const key_array *sorted, uint64_t bits) {
+    size_t low = 0;
+    for (size_t step = power_of_two_from(sorted->length + 1) / 2; step; step /= 2) {
+        if (low + step <= sorted->length && ordered_at(sorted, low + step - 1) < bits) low += step;
+    }
+    return low;
 }
 
 typedef struct span_search {

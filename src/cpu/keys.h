@@ -35,20 +35,30 @@ static inline bool encode_bare(const key_array *keys, size_t start, size_t count
     return encode_range(keys, &format, start, count, words);
 }
 
-// Counts the cells of the block of keys from `start` on, of which `one_cell` says that all are the same. It
-// fetches a later block meanwhile, so that the memory works while the counters do.
+// Counts the cells of the block of keys from `start` on, and their dropped repeats. It fetches a later block
+// meanwhile, so that the memory works while the counters do.
 static inline void count_cells(const key_array *keys, size_t start, size_t count, const uint32_t *cells,
-                               bool one_cell, size_t *counters) {
+                               const repeat_list *dropped, size_t *counters) {
     const size_t width = keys->order->width;
     const char *later = key_at(keys, start + 2 * (size_t)BLOCK_LENGTH);
-    size_t i = one_cell ? count : 0;
-    counters[cells[0]] += i;
+    for (size_t i = 0; i < dropped->length; i++) counters[cells[i]] += dropped->counts[i];
+    size_t i = 0;
     for (; i + 8 <= count; i += 8) {
         __builtin_prefetch(later + i * width);
         for (size_t j = 0; j < 8; j++) counters[cells[i + j]]++;
     }
     for (; i < count; i++) counters[cells[i]]++;
 }
+
+// Key i of a sample of `count`. An irregular place within each stride keeps periodic keys from showing one
+// value.
+static inline uint64_t sample_key(const key_array *keys, size_t i, size_t count) {
+    const size_t jitter = (i * i * 0x9e3779b97f4a7c15 >> 32) * (keys->length / count) >> 32;
+    return element_load(keys->bits, i * keys->length / count + jitter, keys->order->width);
+}
+
+// The first place in sorted keys whose ordered bits are at least `bits`.
+size_t cpu_find_place(const key_array *sorted, uint64_t bits);
 
 // Writes the ordered bits of SAMPLE_LENGTH keys from all over the array, ascending.
 void cpu_sample_keys(const key_array *keys, uint64_t *sample);

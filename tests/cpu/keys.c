@@ -43,8 +43,14 @@ static void generate_scattered(char *keys, size_t count, const key_order *order,
         if (shape == KEYS_SPECIAL) bits = special_key(order, state);
         if (shape == KEYS_FEW) bits = centres[bits % 3];
         if (shape == KEYS_SKEWED) bits >>= 63 - random_below(state, 8 * order->width - 1);
+        if (shape == KEYS_SKEWED && random_below(state, count) == 0) bits = ~bits;
         if (shape == KEYS_CLUSTERED && random_below(state, 50)) {
             bits = centres[random_below(state, 8) == 0] + bits % radius;
+        }
+        if (shape == KEYS_HEAVY && random_below(state, 8)) {
+            const uint64_t which = random_below(state, 1 + bits % (1 + values % 16));
+            bits = which == 1 ? special_key(order, state) : centres[1] + which * centres[0];
+            if (random_below(state, 16) == 0) bits += random_below(state, 3) - 1;
         }
         element_store(keys, i, order->width, bits);
     }

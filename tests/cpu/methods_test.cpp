@@ -103,3 +103,27 @@ TEST_CASE("a split puts exactly the words up to its pivot first") {
         }
     }
 }
+
+TEST_CASE("the kernels sort tied and dense words with any scratch, whatever they are told of positions") {
+    uint64_t state = first_seed();
+    for (size_t i = 0; const cpu_tuning *tuning = cpu_supported_tuning(i); i++) {
+        for (size_t round = 0; round < 200; round++) {
+            const size_t count = 1 + random_below(&state, 10000),
+                         values = size_t{1} << random_below(&state, 14);
+            const unsigned position_bits = random_below(&state, 3) ? bit_length(count) : 0;
+            const uint64_t lowest = (random_below(&state, 3) - 1) * values;
+            std::vector<uint64_t> words(count);
+            for (size_t j = 0; j < count; j++) {
+                const uint64_t key = lowest + random_below(&state, 1 + random_below(&state, values));
+                words[j] = key << position_bits | (j & low_bits(position_bits));
+            }
+            if (random_below(&state, 4) == 0) std::reverse(words.begin(), words.end());
+            std::vector<uint64_t> expected = words, scratch(random_below(&state, 2 * count));
+            std::sort(expected.begin(), expected.end());
+            const unsigned told =
+                random_below(&state, 4) ? position_bits : (unsigned)random_below(&state, 64);
+            tuning->kernels->sort(words.data(), count, 8, told, {(char *)scratch.data(), 8 * scratch.size()});
+            REQUIRE(bool{words == expected});
+        }
+    }
+}

@@ -19,6 +19,7 @@ typedef enum key_shape {
     KEYS_DENSE,      // values that lie close
     KEYS_SKEWED,     // overfull cells and bins at every scale
     KEYS_CLUSTERED,  // overfull buckets, and keys that tie in all but their dropped bits
+    KEYS_HEAVY,      // a few that repeat, ever more rarely, among their neighbours and many others
     KEYS_MONOTONIC,
     KEYS_RUNS,  // rising, falling and unordered stretches
     KEY_SHAPE_COUNT

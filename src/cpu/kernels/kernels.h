@@ -15,6 +15,7 @@ enum {
     FEWEST_SPLIT_WORDS = 256,  // a split holds aside this many
     COUNTED_BYTES = 64,        // that a bisection compares at once
     MOST_BISECTED_ROWS = 8,    // in one call
+    MOST_HEAVY_WORDS = 8,      // in a grid or a block; each costs a pass of comparisons
     MAX_BIN_BITS = 12,         // the counters with which a sort may deal words into bins stay in L1
 };
 
@@ -69,6 +70,11 @@ typedef struct cell_grid {
     uint64_t floor, low, reach;
     unsigned shift;
     bool logarithmic;
+
+    // Each of these ascending words cuts its cell in three and has the middle one to itself, which moves all
+    // later cells up by two.
+    size_t heavy_count;
+    uint64_t heavy[MOST_HEAVY_WORDS];
 } cell_grid;
 
 // A logarithmic grid uses only `low`, as its centre. Distances from it are cut as floats are, into 2^8 cells
@@ -94,6 +100,12 @@ typedef struct cpu_scratch {
 static inline size_t kernel_scratch_size(size_t bytes) {
     return round_up(bytes, 64) + round_up(min_of(bytes / 2, sizeof(uint32_t) << MAX_BIN_BITS), 64);
 }
+
+// How many copies of each of a block's first words have been dropped.
+typedef struct repeat_list {
+    size_t length;
+    size_t counts[MOST_HEAVY_WORDS];
+} repeat_list;
 
 typedef struct bisection {
     const void *elements;
@@ -134,10 +146,19 @@ typedef struct cpu_kernels {
     // `pivot` to the front, and counts them.
     size_t (*split)(void *words, size_t count, size_t width, uint64_t pivot);
 
+    // The same into a gap that has room for FEWEST_SPLIT_WORDS more: the low words fill it from `low` on, and
+    // the others from `high_end` down.
+    size_t (*split_into)(const void *words, size_t count, size_t width, uint64_t pivot, char *low,
+                         char *high_end);
+
     // Copies a block's words that lie in `bracket` to `kept`, which has room for all, and counts them. Adds
     // the number of those below it to `*lesser`. The bracket's ends must fit a word.
     size_t (*sieve)(const void *words, size_t count, size_t width, word_span bracket, void *kept,
                     size_t *lesser);
+
+    // Leaves one copy, at the front, of each word that makes up much of a block, and returns how many words
+    // are left. Counted one by one, each repeat would wait for the one before.
+    size_t (*drop_repeats)(void *words, size_t count, size_t width, repeat_list *dropped);
 
     // How many of a block's elements, of 1, 2, 4 or 8 bytes, equal `value`.
     size_t (*count_equal)(const void *elements, size_t count, size_t width, uint64_t value);
@@ -150,8 +171,9 @@ typedef struct cpu_kernels {
     // are the words. `scratch` needs `length` + COUNTED_BYTES bytes a row, and COUNTED_BYTES more.
     void (*bisect)(bisection *rows, size_t count, size_t length, size_t width, uint64_t flip, void *scratch);
 
-    // Sorts in place. Scratch of any size will do, but some instruction sets are faster with more.
-    void (*sort)(void *words, size_t count, size_t width, cpu_scratch scratch);
+    // Sorts in place. Scratch of any size will do, but more is faster. So is knowing how many bits of 8-byte
+    // words are positions; 0 is always right.
+    void (*sort)(void *words, size_t count, size_t width, unsigned position_bits, cpu_scratch scratch);
 } cpu_kernels;
 
 // The last two exist only in builds for x86-64, and run only on processors that have their instructions.

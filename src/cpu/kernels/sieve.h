@@ -1,5 +1,7 @@
-// The passes of a selection over a block: which words lie in a bracket, and which equal a word.
+// Passes over a block: which words lie in a bracket, and which equal a word.
 #pragma once
+
+#include <string.h>
 
 #include "vector.h"
 
@@ -36,6 +38,42 @@ static inline size_t sieve(const void *words, size_t count, size_t width, word_s
                            size_t *lesser) {
     return width == 4 ? sieve_as(words, count, 4, bracket, kept, lesser)
                       : sieve_as(words, count, 8, bracket, kept, lesser);
+}
+
+// A word is heavy if it is one of the first few, and makes up a quarter of those after them.
+SPECIALIZED size_t drop_repeats_as(char *words, size_t count, size_t width, repeat_list *dropped) {
+    enum { CANDIDATES = 4, LOOK = 32 };
+    const size_t lanes = vector_lanes(width);
+    size_t kept = 0;
+    for (; kept < MOST_HEAVY_WORDS && kept + CANDIDATES + LOOK <= count; kept++) {
+        size_t best = 0;
+        for (size_t candidate = 0; candidate < CANDIDATES; candidate++) {
+            const vector word = vector_of(element_load(words, kept + candidate, width), width);
+            size_t matches = 0;
+            for (size_t i = kept + CANDIDATES; i < kept + CANDIDATES + LOOK; i += lanes)
+                matches +=
+                    (size_t)__builtin_popcountll(vector_equal_bits(load_words(words, i, width), word, width));
+            best = max_of(best, matches * CANDIDATES + candidate);
+        }
+        if (best / CANDIDATES < LOOK / 4) break;
+        const uint64_t heavy = element_load(words, kept + best % CANDIDATES, width);
+        element_store(words, kept + best % CANDIDATES, width, element_load(words, kept, width));
+        element_store(words, kept, width, heavy);
+
+        const vector next = vector_of(heavy + 1, width), all_others = vector_of(UINT64_MAX - 1, width);
+        size_t i = kept + 1, left = i;
+        for (; i + lanes <= count; i += lanes)
+            left += vector_keep(load_words(words, i, width), next, all_others, width, words + left * width);
+        memmove(words + left * width, words + i * width, (count - i) * width);
+        dropped->counts[kept] = i - left;
+        count -= i - left;
+    }
+    dropped->length = kept;
+    return count;
+}
+
+static inline size_t drop_repeats(void *words, size_t count, size_t width, repeat_list *dropped) {
+    return width == 4 ? drop_repeats_as(words, count, 4, dropped) : drop_repeats_as(words, count, 8, dropped);
 }
 
 // Plain C, which compilers turn into vector code. The counter of narrow elements is narrow too, to fill the

@@ -1,5 +1,7 @@
-// The step of a quicksort, in place and a vector at a time.
+// The step of a quicksort, a vector at a time.
 #pragma once
+
+#include <string.h>
 
 #include "network.h"
 
@@ -21,9 +23,13 @@ SPECIALIZED char *low_end(const split_ends *ends, size_t width) {
     return ends->low + ends->minus_highs * (ptrdiff_t)width;
 }
 
+SPECIALIZED char *high_start(const split_ends *ends, size_t width) {
+    return ends->end + ends->minus_highs * (ptrdiff_t)width;
+}
+
 SPECIALIZED void split_vector(split_ends *ends, vector words, vector pivot, size_t width) {
-    char *high = ends->end + ends->minus_highs * (ptrdiff_t)width;
-    ends->minus_highs -= (ptrdiff_t)vector_split(words, pivot, width, low_end(ends, width), high);
+    ends->minus_highs -=
+        (ptrdiff_t)vector_split(words, pivot, width, low_end(ends, width), high_start(ends, width));
     ends->low += vector_lanes(width) * width;
 }
 
@@ -69,6 +75,56 @@ SPECIALIZED size_t split_as(char *words, size_t count, size_t width, uint64_t pi
 
 __attribute__((noinline)) static size_t split(void *words, size_t count, size_t width, uint64_t pivot) {
     return width == 4 ? split_as(words, count, 4, pivot) : split_as(words, count, 8, pivot);
+}
+
+SPECIALIZED size_t split_into_as(const char *words, size_t count, size_t width, uint64_t pivot_word,
+                                 split_ends ends) {
+    const size_t lanes = vector_lanes(width);
+    const vector pivot = vector_comparable(vector_of(pivot_word, width), width);
+    size_t i = 0;
+#pragma GCC unroll 4
+    for (; i + lanes <= count; i += lanes) {
+        __builtin_prefetch(low_end(&ends, width) + SPLIT_LOOKAHEAD / 4, 1);
+        __builtin_prefetch(high_start(&ends, width) - SPLIT_LOOKAHEAD / 4, 1);
+        split_vector(&ends, load_words(words, i, width), pivot, width);
+    }
+    if (i < count) split_vector(&ends, vector_load(words, i, count - i, width, width), pivot, width);
+    return count - (size_t)-ends.minus_highs;
+}
+
+static inline size_t split_into(const void *words, size_t count, size_t width, uint64_t pivot, char *low,
+                                char *high_end) {
+    const split_ends ends = {low, high_end, 0};
+    return width == 4 ? split_into_as(words, count, 4, pivot, ends)
+                      : split_into_as(words, count, 8, pivot, ends);
+}
+
+// A split of 8-byte words in which each side keeps its order. It takes twice as long, and more if the
+// scratch is so small that the low words pass through it in several turns. The scratch holds two vectors at
+// least.
+static size_t split_stably(char *words, size_t count, uint64_t pivot, cpu_scratch scratch) {
+    const size_t lanes = vector_lanes(8), turn = scratch.size / 8 - lanes;
+    const vector zero = vector_of(0, 8), reach = vector_of(pivot, 8);
+    const vector first_high = vector_of(pivot + 1, 8);
+    size_t total = 0;
+    for (size_t start = 0; start < count; start += turn) {
+        const size_t end = min_of(start + turn, count);
+        size_t i = start, lows = 0, kept = start;
+#pragma GCC unroll 2
+        for (; i + lanes <= end; i += lanes) {
+            const vector a = load_words(words, i, 8);
+            lows += vector_keep(a, zero, reach, 8, scratch.bytes + lows * 8);
+            kept += vector_keep(a, first_high, ~first_high, 8, words + kept * 8);
+        }
+        for (; i < end; i++) {
+            const uint64_t word = element_load(words, i, 8);
+            element_store(word <= pivot ? scratch.bytes : words, word <= pivot ? lows++ : kept++, 8, word);
+        }
+        memmove(words + (total + lows) * 8, words + total * 8, (kept - total) * 8);
+        memcpy(words + total * 8, scratch.bytes, lows * 8);
+        total += lows;
+    }
+    return total;
 }
 
 SPECIALIZED vector median_of_three(vector a, vector b, vector c, size_t width) {

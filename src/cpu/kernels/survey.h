@@ -103,7 +103,7 @@ SPECIALIZED bool classify_as(cell_grid grid, const void *words, size_t count, si
 }
 
 // Plain C, which compilers turn into vector code where the instruction set counts leading zeros.
-SPECIALIZED bool classify_by_logarithm(uint64_t centre, const void *words, size_t count, size_t width,
+SPECIALIZED void classify_by_logarithm(uint64_t centre, const void *words, size_t count, size_t width,
                                        uint32_t *restrict cells) {
     for (size_t i = 0; i < count; i++) {
         const uint64_t word = element_load(words, i, width), below = -(uint64_t)(word < centre);
@@ -112,14 +112,37 @@ SPECIALIZED bool classify_by_logarithm(uint64_t centre, const void *words, size_
             (uint64_t)(63 - MANTISSA_BITS - __builtin_clzll(distance | 1 << MANTISSA_BITS));
         cells[i] = (uint32_t)(CENTRE_CELL + (((exponent << MANTISSA_BITS) + (distance >> exponent)) ^ below));
     }
-    return false;
+}
+
+SPECIALIZED void cut_cells(const cell_grid *grid, const void *words, size_t count, size_t width,
+                           uint32_t *cells) {
+    const size_t lanes = vector_lanes(width), heavy_count = grid->heavy_count;
+    for (size_t i = 0; heavy_count && i < count; i += lanes) {
+        const size_t present = min_of(lanes, count - i);
+        const vector word = vector_comparable(vector_load(words, i, present, width, width), width);
+        vector cell = vector_add(vector_load(cells, i, present, sizeof *cells, width),
+                                 vector_of(heavy_count, width), width);
+        for (size_t j = 0; j < heavy_count; j++) {
+            const vector heavy = vector_comparable(vector_of(grid->heavy[j], width), width);
+            cell = vector_add(cell,
+                              vector_subtract(vector_greater(heavy, word, width),
+                                              vector_greater(word, heavy, width), width),
+                              width);
+        }
+        vector_store(cells, i, present, sizeof *cells, width, cell);
+    }
 }
 
 static inline bool classify(const cell_grid *grid, const void *words, size_t count, size_t width,
                             uint32_t *cells) {
-    if (grid->logarithmic)
-        return width == 4 ? classify_by_logarithm(grid->low, words, count, 4, cells)
-                          : classify_by_logarithm(grid->low, words, count, 8, cells);
-    return width == 4 ? classify_as(*grid, words, count, 4, cells)
-                      : classify_as(*grid, words, count, 8, cells);
+    bool one_cell = false;
+    if (grid->logarithmic) {
+        width == 4 ? classify_by_logarithm(grid->low, words, count, 4, cells)
+                   : classify_by_logarithm(grid->low, words, count, 8, cells);
+    } else {
+        one_cell = width == 4 ? classify_as(*grid, words, count, 4, cells)
+                              : classify_as(*grid, words, count, 8, cells);
+    }
+    width == 4 ? cut_cells(grid, words, count, 4, cells) : cut_cells(grid, words, count, 8, cells);
+    return one_cell && !grid->heavy_count;
 }

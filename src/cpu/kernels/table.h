@@ -7,8 +7,8 @@
 #include "sieve.h"
 #include "sort.h"
 
-#define KERNEL_TABLE                                                                                     \
-    {                                                                                                    \
-        encode, decode, extract_indices, classify, find_span, find_trend, find_tie, merge, split, sieve, \
-            count_equal, find_equal, bisect, sort_words                                                  \
+#define KERNEL_TABLE                                                                              \
+    {                                                                                             \
+        encode, decode, extract_indices, classify, find_span, find_trend, find_tie, merge, split, \
+            split_into, sieve, drop_repeats, count_equal, find_equal, bisect, sort_words          \
     }

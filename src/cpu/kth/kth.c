@@ -250,7 +250,7 @@ static size_t select_in_short_rows(const selection *self, size_t first, size_t e
     // The stores of a row's sort may be masked, and a load that overlaps one waits. So neighbours keep apart.
     for (size_t start = 0; start < 4; start++) {
         for (size_t i = start; i < rows; i += 4)
-            kernels->sort(sorted + i * size, length, width, (cpu_scratch){0});
+            kernels->sort(sorted + i * size, length, width, 0, (cpu_scratch){0});
     }
     for (size_t i = 0; i < rows; i++) {
         const key_row row = row_at(job, job->keys, job->in.stride, first + i);

@@ -32,7 +32,7 @@ static word_span choose_bracket(const cpu_kernels *kernels, const kth_job *job, 
         sample[i] = ordered_bits(&job->order, key_in(job, row, i * step + i * 0x9e3779b1u % step));
         nans += counts_nans(job) && sample[i] == job->order.ordered_nan;
     }
-    kernels->sort(sample, SAMPLES, sizeof *sample, (cpu_scratch){0});
+    kernels->sort(sample, SAMPLES, sizeof *sample, 0, (cpu_scratch){0});
     for (size_t place = 0; place < job->count; place++) {
         const size_t near = ranks_of(job, place_in(job, row, place), row->length, nans * step).first / step;
         first = min_of(first, near);

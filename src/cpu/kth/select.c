@@ -13,7 +13,7 @@ static uint64_t choose_pivot(const cpu_kernels *kernels, const char *words, size
     const size_t samples = min_of(count / WORDS_PER_SAMPLE, MOST_SAMPLES), step = count / samples;
     for (size_t i = 0; i < samples; i++)
         sample[i] = element_load(words, i * step + i * 0x9e3779b1u % step, width);
-    kernels->sort(sample, samples, sizeof *sample, (cpu_scratch){0});
+    kernels->sort(sample, samples, sizeof *sample, 0, (cpu_scratch){0});
     const size_t near = min_of(rank / step, samples - 1), margin = square_root_up(samples) / 2;
     return sample[near < samples / 2 ? min_of(near + margin, samples / 2)
                                      : max_of(near - margin, samples / 2)];
@@ -23,7 +23,7 @@ size_t cpu_cut_near(const cpu_kernels *kernels, word_stretch part, size_t rank, 
     char *words = (char *)part.words + part.start * part.width;
     const size_t count = part.end - part.start;
     if (count < FEWEST_SPLIT_WORDS || *budget == 0) {
-        kernels->sort(words, count, part.width, (cpu_scratch){0});
+        kernels->sort(words, count, part.width, 0, (cpu_scratch){0});
         return part.end;
     }
     --*budget;

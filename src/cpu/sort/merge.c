@@ -119,7 +119,7 @@ static void take_piece(merger *self, source *from, size_t count, char *to) {
         if (as_it_is.position_bits) cpu_settle_ties(&self->keys, &as_it_is, to, count);
     } else if (from->strays && hides_order(&self->format)) {
         cpu_encode_again(&self->keys, &self->format, to, count);
-        team_kernels(self->keys.team)->sort(to, count, width, self->keys.team.scratch);
+        team_kernels(self->keys.team)->sort(to, count, width, 0, self->keys.team.scratch);
     }
 }
 

@@ -8,8 +8,10 @@
 enum {
     SAMPLE_STEP = 32,    // neighbours in the sorted sample from which a density is judged
     SAMPLE_MARGIN = 2,   // keys at each end of the sample that may be outliers, and must not stretch the grid
+    HEAVY_REPEATS = 48,  // in the sample; a rarer key's bucket is not much more than a thread's share
     MAX_CELL_BITS = 15,  // enough for normal floats; the counts still fit L2
-    MAX_BUCKETS = 2048,  // each is a stream of writes with its own cache line and page
+    MAX_CELLS = (1 << MAX_CELL_BITS) + 2 * MOST_HEAVY_WORDS,
+    MAX_BUCKETS = 2048,      // each is a stream of writes with its own cache line and page
     BUCKETS_PER_THREAD = 4,  // with fewer, the last ones would leave threads idle
 };
 _Static_assert(LOGARITHMIC_CELLS <= 1 << MAX_CELL_BITS, "either grid must fit the tables");
@@ -18,8 +20,10 @@ _Static_assert(LOGARITHMIC_CELLS <= 1 << MAX_CELL_BITS, "either grid must fit th
 typedef struct chunk_tables {
     bool lossy;
     word_span span;
-    size_t counts[1 << MAX_CELL_BITS];            // keys in each cell; later the next place in each bucket
-    uint16_t bucket_of_cell[1 << MAX_CELL_BITS];  // only in the first chunk's
+    size_t counts[MAX_CELLS];            // keys in each cell; later the next place in each bucket
+    uint16_t bucket_of_cell[MAX_CELLS];  // this and the rest only in the first chunk's
+    uint64_t bases[MAX_BUCKETS];
+    uint8_t dropped_bits[MAX_BUCKETS];
 } chunk_tables;
 
 size_t cpu_partition_scratch_size(void) { return sizeof(chunk_tables); }
@@ -28,9 +32,11 @@ typedef struct partition {
     word_array *result;
     const key_array *keys;
     cell_grid grid;
+    size_t heavy_cells[MOST_HEAVY_WORDS];
     size_t cell_count, bucket_count;
     size_t bucket_length;    // the aim
     size_t overfull_length;  // a longer bucket is left to the whole team
+    bool fits_buckets;       // whether each has a format of its own
     size_t bucket_starts[MAX_BUCKETS + 1];
     bool holds_one_value[MAX_BUCKETS];  // the pass is stable, so such a bucket is sorted already
 } partition;
@@ -50,6 +56,29 @@ static size_t fullest_cell(const partition *self, const cell_grid *grid, const u
         if (ties_count || sample[i] != sample[first]) most = max_of(most, i - first + 1);
     }
     return most;
+}
+
+static size_t cell_of(const partition *self, uint64_t word) {
+    uint32_t cell = 0;
+    team_kernels(self->keys->team)->classify(&self->grid, &word, 1, sizeof word, &cell);
+    return cell;
+}
+
+// A heavy key that shared a cell would leave a long bucket, whose first splits have one thread.
+static void isolate_heavy_keys(partition *self, const uint64_t *sample) {
+    uint64_t heavy[SAMPLE_LENGTH / HEAVY_REPEATS];
+    size_t found = SIZE_MAX;
+    for (size_t repeats = HEAVY_REPEATS; found > MOST_HEAVY_WORDS; repeats *= 2) {
+        found = 0;
+        for (size_t i = 0; i + repeats <= SAMPLE_LENGTH; i++) {
+            const bool is_heavy = sample[i] == sample[i + repeats - 1] && (!i || sample[i] != sample[i - 1]);
+            if (is_heavy && !is_one_value(&self->grid, cell_of(self, sample[i]))) heavy[found++] = sample[i];
+        }
+    }
+    memcpy(self->grid.heavy, heavy, found * sizeof *heavy);
+    self->grid.heavy_count = found;
+    self->cell_count += 2 * found;
+    for (size_t i = 0; i < found; i++) self->heavy_cells[i] = cell_of(self, heavy[i]);
 }
 
 // Returns false if a direct sort would be faster.
@@ -87,6 +116,10 @@ static bool plan_cells(partition *self) {
         fullest > SAMPLE_LENGTH / 8 && fullest > 2 * fullest_cell(self, &logarithmic, sample, false);
     self->grid = skewed ? logarithmic : even;
     self->cell_count = skewed ? LOGARITHMIC_CELLS : (even.reach >> even.shift) + 1;
+    isolate_heavy_keys(self, sample);
+    // The shorter the buckets, the more of these cells have one to themselves, and need no sort.
+    if (skewed)
+        self->bucket_length = max_of(self->bucket_length / 4, divide_up(keys->length, MAX_BUCKETS / 2));
     return true;
 }
 
@@ -97,13 +130,15 @@ typedef struct block {
     bool one_cell, lossy;
 } block;
 
-// Leaves the keys' ordered bits in `words`.
-static void classify_block(const partition *self, size_t start, size_t end, block *found) {
+// Leaves the keys' ordered bits in `words`. With `dropped`, it leaves out the repeats of heavy keys.
+static void classify_block(const partition *self, size_t start, size_t end, block *found,
+                           repeat_list *dropped) {
+    const cpu_kernels *kernels = team_kernels(self->keys->team);
+    const size_t width = self->keys->order->width;
     found->count = min_of(BLOCK_LENGTH, end - start);
     found->lossy = encode_bare(self->keys, start, found->count, found->words);
-    found->one_cell =
-        team_kernels(self->keys->team)
-            ->classify(&self->grid, found->words, found->count, self->keys->order->width, found->cells);
+    if (dropped) found->count = kernels->drop_repeats(found->words, found->count, width, dropped);
+    found->one_cell = kernels->classify(&self->grid, found->words, found->count, width, found->cells);
 }
 
 static void count_stretch(void *context, stretch part) {
@@ -116,7 +151,8 @@ static void count_stretch(void *context, stretch part) {
     }
     for (size_t start = part.start; start < part.end; start += BLOCK_LENGTH) {
         block found;
-        classify_block(self, start, part.end, &found);
+        repeat_list dropped;
+        classify_block(self, start, part.end, &found, &dropped);
         const size_t count = found.count;
         tables->lossy |= found.lossy;
         if (may_drop_bits(&self->result->format)) {
@@ -124,8 +160,17 @@ static void count_stretch(void *context, stretch part) {
                 tables->span,
                 team_kernels(self->keys->team)->find_span(found.words, count, self->keys->order->width));
         }
-        count_cells(self->keys, start, count, found.cells, found.one_cell, tables->counts);
+        if (found.one_cell) tables->counts[found.cells[0]] += count;
+        count_cells(self->keys, start, found.one_cell ? 0 : count, found.cells, &dropped, tables->counts);
     }
+}
+
+static bool has_one_value(const partition *self, size_t cell) {
+    size_t passed = 0;
+    for (; passed < self->grid.heavy_count && self->heavy_cells[passed] <= cell; passed++) {
+        if (self->heavy_cells[passed] == cell) return true;
+    }
+    return is_one_value(&self->grid, cell - 2 * passed);
 }
 
 // Joins cells into buckets, and gives each chunk its place in each, in the order of the chunks.
@@ -139,7 +184,7 @@ static void plan_buckets(partition *self) {
             size_t count = 0;
             for (size_t chunk = 0; chunk < chunks; chunk++) count += tables_of(self, chunk)->counts[cell];
             if (length && count && length + count > self->bucket_length && bucket + 1 < MAX_BUCKETS) break;
-            if (count) self->holds_one_value[bucket] = !length && is_one_value(&self->grid, cell);
+            if (count) self->holds_one_value[bucket] = !length && has_one_value(self, cell);
             length += count;
             bucket_of_cell[cell] = (uint16_t)bucket;
         }
@@ -152,6 +197,41 @@ static void plan_buckets(partition *self) {
         }
     }
     self->bucket_starts[self->bucket_count] = total;
+}
+
+// A bucket's keys lie closer than all do, so in a format of its own they lose fewer bits, and often none.
+// Its base is the last word of the buckets before it, which a bisection finds for all at once.
+static void fit_buckets(const partition *self, word_span span) {
+    chunk_tables *tables = tables_of(self, 0);
+    uint64_t *bases = tables->bases, tried[MAX_BUCKETS];
+    uint32_t cells[MAX_BUCKETS];
+    const size_t count = self->bucket_count;
+    for (size_t i = 0; i < count; i++) bases[i] = span.min;
+    for (uint64_t step = (uint64_t)1 << 63; step; step /= 2) {
+        for (size_t i = 0; i < count; i++) tried[i] = bases[i] + min_of(step, span.max - bases[i]);
+        team_kernels(self->keys->team)->classify(&self->grid, tried, count, sizeof *tried, cells);
+        for (size_t i = 0; i < count; i++)
+            bases[i] = tables->bucket_of_cell[cells[i]] < i ? tried[i] : bases[i];
+    }
+    for (size_t i = 0; i < count; i++) {
+        const uint64_t reach = (i + 1 < count ? bases[i + 1] : span.max) - bases[i];
+        tables->dropped_bits[i] = (uint8_t)shift_to_fit(reach, 64 - self->result->format.position_bits);
+    }
+}
+
+static void scatter_fitted(const block *found, size_t start, const chunk_tables *shared, size_t *places,
+                           const word_array *result) {
+    const size_t count = found->count;
+    const unsigned position_bits = result->format.position_bits;
+    char *words = result->words;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        const size_t bucket = shared->bucket_of_cell[found->cells[i]], place = places[bucket]++;
+        const uint64_t kept =
+            (element_load(found->words, i, 8) - shared->bases[bucket]) >> shared->dropped_bits[bucket];
+        element_store(words, place, 8, kept << position_bits | (start + i));
+        __builtin_prefetch(words + place * 8 + 64, 1);
+    }
 }
 
 SPECIALIZED void scatter_block(const block *found, const uint16_t *bucket_of_cell, size_t *places,
@@ -179,7 +259,11 @@ static void scatter_stretch(void *context, stretch part) {
     chunk_tables *tables = tables_of(self, part.chunk);
     for (size_t start = part.start; start < part.end; start += BLOCK_LENGTH) {
         block found;
-        classify_block(self, start, part.end, &found);
+        classify_block(self, start, part.end, &found, NULL);
+        if (self->fits_buckets) {
+            scatter_fitted(&found, start, tables_of(self, 0), tables->counts, self->result);
+            continue;
+        }
         if (format->position_bits) {
             tables->lossy |= encode_range(self->keys, format, start, found.count, found.words);
         }
@@ -193,8 +277,13 @@ static void finish_bucket(const partition *self, size_t bucket, cpu_team team) {
     const size_t start = self->bucket_starts[bucket], end = self->bucket_starts[bucket + 1];
     const word_array *result = self->result;
     const key_array keys = {self->keys->order, self->keys->bits, self->keys->length, team};
+    word_format format = result->format;
+    if (self->fits_buckets) {
+        format.base = tables_of(self, 0)->bases[bucket];
+        format.dropped_bits = tables_of(self, 0)->dropped_bits[bucket];
+    }
     if (!self->holds_one_value[bucket])
-        cpu_sort_words(&keys, &result->format, result->words + start * result->format.width, end - start);
+        cpu_sort_words(&keys, &format, result->words + start * result->format.width, end - start);
     if (result->unpacked) cpu_unpack_range(result, &team, start, end);
 }
 
@@ -223,6 +312,13 @@ bool cpu_sort_by_partition(word_array *result) {
         span = join_spans(span, tables_of(&plan, chunk)->span);
     if (may_drop_bits(&result->format)) fit_format(&result->format, span);
     plan_buckets(&plan);
+    // Keys that lose bits cannot be decoded anyway, so then the words need not share a format.
+    WORD_BLOCK(first_words);
+    plan.fits_buckets =
+        keys->order->width == 8 && result->format.dropped_bits &&
+        encode_range(keys, &result->format, 0, min_of(keys->length, BLOCK_LENGTH), first_words);
+    result->format.lossy = plan.fits_buckets;
+    if (plan.fits_buckets) fit_buckets(&plan, span);
     if (!cpu_for_each_stretch(team, keys->length, scatter_stretch, &plan)) return true;
 
     for (size_t chunk = 0; chunk < team.threads; chunk++)

@@ -74,22 +74,14 @@ static void restore_stretch(void *context, stretch part) {
     for (size_t i = 0; i < 2; i++) self->places[part.chunk][i] = places[i];
 }
 
-// The first place in sorted keys whose ordered bits are at least `bits`.
-static size_t find_place(const key_array *sorted, uint64_t bits) {
-    size_t low = 0;
-    for (size_t step = power_of_two_from(sorted->length); step; step /= 2) {
-        if (low + step <= sorted->length && ordered_at(sorted, low + step - 1) < bits) low += step;
-    }
-    return low;
-}
-
 static void restore_lossy_keys(const key_array *keys, char *decoded) {
     const key_order *order = keys->order;
     restoration self = {.keys = keys,
                         .classes = {ordered_bits(order, 0), ordered_bits(order, order->sign - 1)}};
     if (keys->team.threads > 1) cpu_for_each_stretch(keys->team, keys->length, restore_stretch, &self);
     for (size_t i = 0; i < 2; i++) {
-        size_t place = find_place(&(key_array){order, decoded, keys->length, keys->team}, self.classes[i]);
+        size_t place =
+            cpu_find_place(&(key_array){order, decoded, keys->length, keys->team}, self.classes[i]);
         for (size_t chunk = 0; chunk < keys->team.threads; chunk++) {
             const size_t count = self.places[chunk][i];
             self.places[chunk][i] = place;

@@ -8,6 +8,8 @@ enum {
     PIVOT_SAMPLE = 128,
     // The words that are searched for ties at once: enough to keep many loads of their keys in flight.
     TIE_BLOCK = 128,
+    // A tie of more words repays the wrong branch at its end.
+    LONG_TIE = PREFETCH_DISTANCE / 2,
 };
 
 // Words, and the threads that sort them.
@@ -15,14 +17,15 @@ typedef struct piece {
     char *words;
     size_t count, width;
     cpu_team team;
-    unsigned patience;  // splits after which the kernel takes over, whose time is bounded on any input
+    unsigned position_bits;  // 0 once a split has shuffled the ties
+    unsigned patience;       // splits after which the kernel takes over, whose time is bounded on any input
 } piece;
 
 static uint64_t sample_median(const piece *self) {
     uint64_t sample[PIVOT_SAMPLE];
     for (size_t i = 0; i < PIVOT_SAMPLE; i++)
         sample[i] = element_load(self->words, i * self->count / PIVOT_SAMPLE, self->width);
-    team_kernels(self->team)->sort(sample, PIVOT_SAMPLE, sizeof *sample, self->team.scratch);
+    team_kernels(self->team)->sort(sample, PIVOT_SAMPLE, sizeof *sample, 0, self->team.scratch);
     return sample[PIVOT_SAMPLE / 2];
 }
 
@@ -34,7 +37,7 @@ static void sort_piece(void *pieces, size_t which, size_t thread) {
     const size_t longest =
         self.team.call->tuning->keys_per_thread * (self.team.threads > 1 ? 2 : KERNEL_STRETCHES);
     if (self.count <= max_of(longest, FEWEST_SPLIT_WORDS) || self.patience-- == 0) {
-        kernels->sort(self.words, self.count, self.width, self.team.scratch);
+        kernels->sort(self.words, self.count, self.width, self.position_bits, self.team.scratch);
         return;
     }
     if (cpu_stops(self.team.call, self.count) ||
@@ -44,6 +47,7 @@ static void sort_piece(void *pieces, size_t which, size_t thread) {
     size_t lows = kernels->split(self.words, self.count, self.width, pivot);
     if (lows == self.count) lows = kernels->split(self.words, self.count, self.width, pivot - 1);
 
+    self.position_bits = 0;
     piece halves[] = {self, self};
     halves[0].count = lows;
     halves[1].count -= lows;
@@ -61,9 +65,11 @@ static void sort_piece(void *pieces, size_t which, size_t thread) {
 // Recurses through the ties, taking at each level as many bits of the keys as a word has room for.
 void cpu_sort_words(const key_array *keys, const word_format *format, char *words, size_t count) {
     if (count <= FEWEST_SPLIT_WORDS) {
-        team_kernels(keys->team)->sort(words, count, format->width, keys->team.scratch);
+        team_kernels(keys->team)->sort(words, count, format->width, 0, keys->team.scratch);
     } else {
-        sort_piece(&(piece){words, count, format->width, keys->team, bit_length(count)}, 0, 0);
+        sort_piece(
+            &(piece){words, count, format->width, keys->team, format->position_bits, bit_length(count)}, 0,
+            0);
     }
     if (hides_order(format)) cpu_settle_ties(keys, format, words, count);
 }
@@ -113,6 +119,10 @@ static size_t settle_range(const key_array *keys, const word_format *format, cha
     return end;
 }
 
+SPECIALIZED uint64_t key_of_word(const char *keys, size_t width, const char *words, size_t i, uint64_t mask) {
+    return element_load(keys, element_load(words, i, 8) & mask, width);
+}
+
 // Most ties are between equal keys, and need no work. Those keys lie all over the input, so the ties of a
 // block are listed and fetched before any is compared.
 void cpu_settle_ties(const key_array *keys, const word_format *format, char *words, size_t count) {
@@ -126,8 +136,17 @@ void cpu_settle_ties(const key_array *keys, const word_format *format, char *wor
     for (size_t at = 0, settled = 0; !cpu_stops(keys->team.call, TIE_BLOCK); at = max_of(at, settled)) {
         at += team_kernels(keys->team)->find_tie(words + at * 8, count - at, bits);
         if (at == count) return;
-        const char *block = words + at * 8;
         const size_t first = at;
+        // In a long tie, the loop's branch is predicted, and each key is read once.
+        if (compares && at + PREFETCH_DISTANCE < count &&
+            (element_load(words, at, 8) ^ element_load(words, at + LONG_TIE, 8)) >> bits == 0) {
+            const uint64_t key = key_of_word(input, width, words, at, mask);
+            for (; at + PREFETCH_DISTANCE < count && key_of_word(input, width, words, at + 1, mask) == key;
+                 at++)
+                __builtin_prefetch(input + (element_load(words, at + PREFETCH_DISTANCE, 8) & mask) * width);
+            if (at > first) continue;
+        }
+        const char *block = words + at * 8;
         uint8_t ties[TIE_BLOCK] = {0};
         size_t found = 0;
         for (const size_t end = min_of(at + TIE_BLOCK, count - 1); at < end; at++) {
@@ -139,12 +158,11 @@ void cpu_settle_ties(const key_array *keys, const word_format *format, char *wor
             __builtin_prefetch(input + (element_load(block, ties[i] + 1U, 8) & mask) * width);
         }
         for (size_t i = 0; i < found; i++) {
-            const size_t low = element_load(block, ties[i], 8) & mask,
-                         high = element_load(block, ties[i] + 1U, 8) & mask;
-            if (first + ties[i] < settled ||
-                (compares && element_load(input, low, width) == element_load(input, high, width)))
+            const size_t tie = first + ties[i];
+            if (tie < settled || (compares && key_of_word(input, width, words, tie, mask) ==
+                                                  key_of_word(input, width, words, tie + 1, mask)))
                 continue;
-            settled = settle_range(keys, format, words, settled, first + ties[i], count);
+            settled = settle_range(keys, format, words, settled, tie, count);
         }
     }
 }

@@ -13,26 +13,33 @@ enum {
     ENTRIES_PER_LISTED_VALUE = 8,
 };
 
-bool cpu_find_slots(tally *self, size_t start, size_t count, uint32_t *slots) {
+// With `dropped`, it leaves out the repeats of heavy keys. Returns the number of slots.
+static size_t find_slots(tally *self, size_t start, size_t count, uint32_t *slots, repeat_list *dropped) {
+    const cpu_kernels *kernels = team_kernels(self->keys.team);
     const key_order *order = self->keys.order;
     const size_t width = bare_format(order).width;
     // Where the values are all those of a narrow type, a key's ordered bits need no subtraction.
     const bool spans_type = !self->listed && self->low == 0 && self->values == 2 * order->sign;
-    WORD_BLOCK(words);
-    if (encode_bare(&self->keys, start, count, spans_type ? (void *)slots : words) && !self->lossy)
-        self->lossy = true;
+    WORD_BLOCK(block);
+    char *words = spans_type ? (char *)slots : block;
+    if (encode_bare(&self->keys, start, count, words) && !self->lossy) self->lossy = true;
+    if (dropped) count = kernels->drop_repeats(words, count, width, dropped);
     if (self->listed) {
         width == 4 ? dictionary_number_all(&self->dictionary, words, count, 4, slots)
                    : dictionary_number_all(&self->dictionary, words, count, 8, slots);
-        return false;
+        return count;
     }
-    const cell_grid grid = {.low = self->low, .reach = self->values - 1};
-    const bool same =
-        !spans_type && team_kernels(self->keys.team)->classify(&grid, words, count, width, slots);
+    if (!spans_type)
+        kernels->classify(&(cell_grid){.low = self->low, .reach = self->values - 1}, words, count, width,
+                          slots);
     if (self->values > 256) {
         for (size_t i = 0; i < count; i++) slots[i] = spaced_slot(slots[i]);
     }
-    return same;
+    return count;
+}
+
+void cpu_find_slots(tally *self, size_t start, size_t count, uint32_t *slots) {
+    find_slots(self, start, count, slots, NULL);
 }
 
 static bool is_full(const tally *self) { return self->dictionary.used > self->dictionary.capacity; }
@@ -43,9 +50,9 @@ static void count_stretch(void *context, stretch part) {
     if (part.opens_chunk) memset(counters, 0, self->slots * sizeof *counters);
     for (size_t start = part.start; start < part.end && !is_full(self); start += BLOCK_LENGTH) {
         _Alignas(64) uint32_t slots[BLOCK_LENGTH];
-        const size_t count = min_of(BLOCK_LENGTH, part.end - start);
-        const bool one_slot = cpu_find_slots(self, start, count, slots);
-        count_cells(&self->keys, start, count, slots, one_slot, counters);
+        repeat_list dropped;
+        const size_t count = find_slots(self, start, min_of(BLOCK_LENGTH, part.end - start), slots, &dropped);
+        count_cells(&self->keys, start, count, slots, &dropped, counters);
     }
 }
 
@@ -108,7 +115,7 @@ static bool tally_by_dictionary(tally *self, const key_array *keys, size_t most_
         const uint16_t number = self->dictionary.table[entry];
         if (number) listed[self->values++] = words[number];
     }
-    team_kernels(keys->team)->sort(listed, self->values, sizeof *listed, (cpu_scratch){0});
+    team_kernels(keys->team)->sort(listed, self->values, sizeof *listed, 0, (cpu_scratch){0});
     return true;
 }
 

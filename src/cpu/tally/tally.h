@@ -53,8 +53,8 @@ bool cpu_tally_few(tally *self, const key_array *keys, size_t most_values, bool 
 // Counts the same keys again. Returns false if the call has stopped.
 bool cpu_recount(tally *self);
 
-// Writes the slots of at most a block of keys. Returns whether they are known to be all the same.
-bool cpu_find_slots(tally *self, size_t start, size_t count, uint32_t *slots);
+// Writes the slots of at most a block of keys.
+void cpu_find_slots(tally *self, size_t start, size_t count, uint32_t *slots);
 
 // Turns each count into the place in the sorted order at which the chunk's keys of that value start, or end.
 void cpu_assign_places(tally *self, bool ends);
