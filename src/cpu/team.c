@@ -69,6 +69,6 @@ static void run_chunk(void *context, size_t chunk, size_t thread) {
     } while (start < end && !cpu_stops(call, call->tuning->keys_per_thread));
 }
 
-void cpu_run_stretches(cpu_team team, size_t length, cpu_step *step, void *context) {
-    cpu_team_run(team, team.threads, run_chunk, &(team_step){team, length, step, context});
+void cpu_run_chunks(cpu_team team, size_t chunks, size_t length, cpu_step *step, void *context) {
+    cpu_team_run(team, chunks, run_chunk, &(team_step){team_part(team, 0, chunks), length, step, context});
 }

@@ -75,7 +75,12 @@ typedef struct stretch {
 
 typedef void cpu_step(void *context, stretch part);
 
-void cpu_run_stretches(cpu_team team, size_t length, cpu_step *step, void *context);
+// With more chunks than threads, each goes to whichever thread is free.
+void cpu_run_chunks(cpu_team team, size_t chunks, size_t length, cpu_step *step, void *context);
+
+static inline void cpu_run_stretches(cpu_team team, size_t length, cpu_step *step, void *context) {
+    cpu_run_chunks(team, team.threads, length, step, context);
+}
 
 // Every chunk gets a stretch, if only an empty one. Returns false if the call has stopped. Being inline, it
 // adds nothing to the steps of a short row.

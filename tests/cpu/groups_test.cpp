@@ -116,12 +116,13 @@ bool check_random_call(uint64_t seed, bool interrupts) {
 
     const bool lexsort = grouping == LANESORT_GROUPING_DISTINCT && random_below(&state, 4) == 0;
     const auto wanted = [&] { return !lexsort && random_below(&state, 2); };
+    const bool positions = random_below(&state, 3);  // without any, keys may be thinned
     Output outputs[6];
-    job.out.indices = outputs[0].ask(expected.indices, width, lexsort || wanted());
-    job.out.inverse = outputs[1].ask(expected.inverse, width, wanted());
+    job.out.indices = outputs[0].ask(expected.indices, width, lexsort || (positions && wanted()));
+    job.out.inverse = outputs[1].ask(expected.inverse, width, positions && wanted());
     job.out.counts = outputs[2].ask(expected.counts, width, wanted());
-    job.out.offsets = outputs[3].ask(expected.offsets, width, wanted());
-    job.out.first_indices = outputs[4].ask(expected.first_indices, width, wanted());
+    job.out.offsets = outputs[3].ask(expected.offsets, width, positions && wanted());
+    job.out.first_indices = outputs[4].ask(expected.first_indices, width, positions && wanted());
     job.out.keys = outputs[5].ask(Numbers(expected.keys.begin(), expected.keys.end()), 1, wanted());
     uint64_t groups = NONE;
     if (wanted()) job.out.count = &groups;

@@ -21,6 +21,7 @@ typedef struct chunk_state {
     bool opens_group;      // whether the next row differs from the one before
     bool last_ends_group;  // the same for the row after the chunk
     size_t kept, groups;   // rows that still tie, and the groups that they open
+    size_t kept_before;    // in earlier chunks
 } chunk_state;
 
 typedef struct ties {
@@ -32,6 +33,9 @@ typedef struct ties {
     char *places;   // in the order
     char *members;  // the rows that lie there
     uint64_t *words;
+    // The rows that still tie wait here, at the front of their chunks, in the memory that the sort has left.
+    char *kept_places, *kept_members;
+    bool *kept_opens_group;
     field field;
     unsigned appended_bits;
     size_t next_column;
@@ -120,8 +124,7 @@ static void sort_words(const ties *self, arena *workspace) {
     cpu_run_sort(self->team.call, &job, workspace);
 }
 
-// Writes sorted rows to their places, and moves those that still tie to the front of their chunk. Their word
-// becomes the number of groups that the chunk has opened so far.
+// Writes sorted rows to their places, and keeps those that still tie.
 static void place_stretch(void *context, stretch part) {
     ties *self = context;
     const lexsort_job job = *self->job;
@@ -138,13 +141,28 @@ static void place_stretch(void *context, stretch part) {
         if (self->heads) self->heads[place] = state.opens_group;
         if (keeps && !(state.opens_group && ends_group)) {
             state.groups += state.opens_group;
-            element_store(self->places, first + state.kept, width, place);
-            element_store(self->members, first + state.kept, width, member);
-            self->words[first + state.kept++] = state.groups;
+            element_store(self->kept_places, first + state.kept, width, place);
+            element_store(self->kept_members, first + state.kept, width, member);
+            self->kept_opens_group[first + state.kept++] = state.opens_group;
         }
         state.opens_group = ends_group;
     }
     self->chunks[part.chunk] = state;
+}
+
+// A chunk's `groups` counts those of all rows so far.
+static void rejoin_stretch(void *context, stretch part) {
+    ties *self = context;
+    chunk_state *state = &self->chunks[part.chunk];
+    const size_t done = part.start - chunk_start(self->team, self->count, part.chunk), width = self->width;
+    if (done >= state->kept) return;
+    const size_t count = min_of(part.end - part.start, state->kept - done), to = state->kept_before + done;
+    memcpy(self->places + to * width, self->kept_places + part.start * width, count * width);
+    memcpy(self->members + to * width, self->kept_members + part.start * width, count * width);
+    const bool *opens = self->kept_opens_group + part.start;
+    uint64_t *words = self->words + to, groups = state->groups;
+    for (size_t i = 0; i < count; i++) words[i] = (groups += opens[i]) - 1;
+    state->groups = groups;
 }
 
 static bool opens_group(const ties *self, size_t chunk) {
@@ -153,22 +171,26 @@ static bool opens_group(const ties *self, size_t chunk) {
 }
 
 // Leaves the rows that still tie, with their group's number as word.
-static void place_rows(ties *self) {
-    if (self->team.call->stopped) return;
+static void place_rows(ties *self, arena *workspace) {
+    const size_t used = workspace->used;
+    self->kept_places = arena_take(workspace, self->count * self->width);
+    self->kept_members = arena_take(workspace, self->count * self->width);
+    self->kept_opens_group = arena_take(workspace, self->count * sizeof *self->kept_opens_group);
+    workspace->used = used;
+    if (workspace->counting || self->team.call->stopped) return;
     for (size_t chunk = 0; chunk < self->team.threads; chunk++) {
         self->chunks[chunk] = (chunk_state){.opens_group = opens_group(self, chunk),
                                             .last_ends_group = opens_group(self, chunk + 1)};
     }
     cpu_for_each_stretch(self->team, self->count, place_stretch, self);
     size_t kept = 0, groups = 0;
-    for (size_t chunk = 0; chunk < self->team.threads && !cpu_stops(self->team.call, kept); chunk++) {
-        const size_t first = chunk_start(self->team, self->count, chunk), count = self->chunks[chunk].kept;
-        memmove(self->places + kept * self->width, self->places + first * self->width, count * self->width);
-        memmove(self->members + kept * self->width, self->members + first * self->width, count * self->width);
-        for (size_t i = 0; i < count; i++) self->words[kept + i] = groups + self->words[first + i] - 1;
-        kept += count;
-        groups += self->chunks[chunk].groups;
+    for (chunk_state *state = self->chunks; state < self->chunks + self->team.threads; state++) {
+        state->kept_before = kept;
+        kept += state->kept;
+        groups += state->groups;
+        state->groups = groups - state->groups;
     }
+    if (kept) cpu_for_each_stretch(self->team, self->count, rejoin_stretch, self);
     self->count = kept;
     self->groups = groups;
     self->team = team_for(self->team, kept);
@@ -190,10 +212,11 @@ void cpu_run_lexsort(cpu_call *call, const lexsort_job *job, bool *heads, arena 
     self.members = arena_take(workspace, length * self.width);
     self.words = arena_take(workspace, length * sizeof *self.words);
     if (workspace->counting) sort_words(&self, workspace);
+    if (workspace->counting) place_rows(&self, workspace);
     if (!workspace->counting) cpu_for_each_stretch(self.team, length, list_all_rows, &self);
     while (!workspace->counting && self.count && !call->stopped) {
         if (pack(&self)) sort_words(&self, workspace);
-        place_rows(&self);
+        place_rows(&self, workspace);
     }
     workspace->used = used;
 }

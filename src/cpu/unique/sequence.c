@@ -6,6 +6,9 @@
 #include "cpu/lexsort/lexsort.h"
 #include "cpu/unique/groups.h"
 
+// Long groups cost far less than short ones, so one chunk each would leave threads idle.
+enum { CHUNKS_PER_THREAD = 8 };
+
 typedef struct progress {
     size_t groups;     // that start before here
     size_t last_head;  // the place of the last of them
@@ -131,15 +134,17 @@ static void emit_groups(void *context, stretch part) {
 size_t cpu_emit_sequence(const unique_job *job, const sequence *elements, cpu_team team) {
     const size_t length = job->rows.count;
     emitter self = {.job = job, .elements = *elements, .team = team};
-    if (team.threads > 1) cpu_for_each_stretch(team, length, count_heads, &self);
+    const size_t chunks = team.threads > 1 ? min_of(CHUNKS_PER_THREAD * team.threads, MAX_THREADS) : 1;
+    if (chunks > 1) cpu_run_chunks(team, chunks, length, count_heads, &self);
     progress total = {0};
-    for (size_t chunk = 0; chunk < team.threads; chunk++) {
+    for (size_t chunk = 0; chunk < chunks; chunk++) {
         const progress own = self.chunks[chunk];
         self.chunks[chunk] = total;
         if (own.groups) total = (progress){total.groups + own.groups, own.last_head};
     }
-    if (!cpu_for_each_stretch(team, length, emit_groups, &self)) return 0;
-    total = self.chunks[team.threads - 1];
+    cpu_run_chunks(team, chunks, length, emit_groups, &self);
+    if (team.call->stopped) return 0;
+    total = self.chunks[chunks - 1];
     if (total.groups) put_extent(&job->out, total.groups - 1, total.last_head, length - total.last_head);
     return total.groups;
 }

@@ -1,4 +1,5 @@
-// Keys with few values are tallied. Other elements are sorted, and cut where neighbours differ.
+// Keys with few values are tallied. Other elements are sorted, perhaps after thinning, and cut where
+// neighbours differ.
 #include "cpu/unique/unique.h"
 
 #include <string.h>
@@ -8,10 +9,12 @@
 #include "cpu/lexsort/lexsort.h"
 #include "cpu/sort/sort.h"
 #include "cpu/unique/groups.h"
+#include "cpu/unique/thinning.h"
 
 enum {
     MOST_VALUES = 1 << 20,   // beyond this the counters miss the caches, and a sort is faster
     FEWEST_VALUES = 1 << 8,  // so many counters cost next to nothing, however few the keys
+    THINNED_TALLIES = 16,  // times tally_length; fewer keys are sorted in cache faster than they are thinned
 };
 
 typedef struct plan {
@@ -132,7 +135,29 @@ static size_t group_by_sorting(const plan *self) {
     return self->workspace->counting ? 0 : cpu_emit_sequence(job, &sorted, self->team);
 }
 
-// The data picks the method, so a counting arena must see both.
+// Where no output tells of positions, the repeats of heavy keys need not be sorted.
+static size_t group_by_thinning(const plan *self) {
+    const group_outputs *out = &self->job->out;
+    const key_array keys = keys_of(self);
+    const size_t used = self->workspace->used;
+    const bool tells_positions = out->first_indices || out->offsets || out->inverse || out->indices;
+    thinning thinned;
+    if (!tells_positions && out->keys && keys.order->width >= 4 &&
+        keys.length >= THINNED_TALLIES * keys.team.call->tuning->tally_length &&
+        cpu_thin(&thinned, &keys, self->workspace)) {
+        unique_job job = *self->job;
+        job.rows.first.keys = thinned.kept;
+        job.rows.count = thinned.kept_count;
+        const size_t groups = group_by_sorting(
+            &(plan){.job = &job, .team = team_for(keys.team, job.rows.count), .workspace = self->workspace});
+        if (groups) cpu_restore_thinned(&thinned, out, min_of(groups, out->capacity));
+        if (!self->workspace->counting) return groups;
+    }
+    self->workspace->used = used;
+    return group_by_sorting(self);
+}
+
+// The data picks the method, so a counting arena must see them all.
 static size_t group_array(const plan *self) {
     const unique_job *job = self->job;
     const key_array keys = keys_of(self);
@@ -147,7 +172,7 @@ static size_t group_array(const plan *self) {
     if (self->workspace->counting) sort_indices(self);
     if (self->workspace->counting || !cpu_tally_few(&counts, &keys, most_values, may_hash, memory) ||
         (job->nans_apart && tally_bits(&counts, counts.values - 1) == keys.order->ordered_nan)) {
-        return group_by_sorting(self);
+        return group_by_thinning(self);
     }
     const bool scatters = job->out.indices && counts.values <= MOST_SCATTERED_VALUES;
     const size_t groups = cpu_emit_tally(job, &counts, numbers, scatters);
