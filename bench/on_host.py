@@ -48,7 +48,7 @@ def parts(result: Any) -> list[Any]:
     return list(result) if isinstance(result, tuple | list) else [result]
 
 
-def contest(ours: Call, peer: Call) -> Costs:
+def contest(ours: Call, peer: Call, compared: Callable[[Any], list[Any]] = parts) -> Costs:
     """The two calls take turns, so that a change in the machine's load reaches both."""
     seconds: tuple[list[float], list[float]] = [], []
     while len(seconds[0]) < SAMPLES and sum(map(sum, seconds)) < BUDGET:
@@ -57,7 +57,7 @@ def contest(ours: Call, peer: Call) -> Costs:
             start = time.perf_counter()
             results.append(call())
             samples.append(time.perf_counter() - start)
-        if not all(np.array_equal(a, b) for a, b in zip(*map(parts, results), strict=True)):
+        if not all(np.array_equal(a, b) for a, b in zip(*map(compared, results), strict=True)):
             raise AssertionError("wrong result")
     return 1e6 * statistics.median(seconds[0]), 1e6 * statistics.median(seconds[1])
 
@@ -78,6 +78,11 @@ def sort(x: Array) -> Costs:
 
 def argsort(x: Array) -> Costs:
     return contest(lambda: lanesort.argsort(x, threads=1), lambda: np.argsort(x, kind="stable"))
+
+
+def default_argsort(x: Array) -> Costs:
+    """NumPy's default orders ties at will, so only the keys in each order are compared."""
+    return contest(lambda: lanesort.argsort(x, threads=1), lambda: np.argsort(x), lambda order: [x[order]])
 
 
 def unique(x: Array) -> Costs:

@@ -172,6 +172,8 @@ def against_numpy() -> Iterator[Row]:
             ("sort, 1000 values,", "sort", "few", 10**7),
             ("unique with counts, 1000 values,", "unique", "few", 10**7),
             ("stable argsort", "argsort", "uniform", 10**7),
+            ("the same, against the default,", "default_argsort", "uniform", 10**7),
+            ("the same, skewed,", "default_argsort", "skewed", 10**7),
             *([("sort", "sort", "uniform", 10**8)] if dtype == "int32" else []),
         ]:
             each = row(about, job, f"{keys} {dtype}", length)
@@ -182,6 +184,10 @@ def against_numpy() -> Iterator[Row]:
 THREADS = [
     row("sort", "threads", "uniform int32", 10**8, function="sort"),
     row("unique with counts", "threads", "uniform int32", 10**8, function="unique", return_counts=True),
+    *(
+        row(f"the same, {about},", "threads", f"{keys} int32", 10**8, function="unique", return_counts=True)
+        for about, keys in (("skewed", "skewed"), ("1000 values", "few"))
+    ),
     row("argsort", "threads", "uniform int32", 2**24, function="argsort"),
     row("group_by", "threads", "skewed int32", 2**24, function="group_by"),
     row("lexsort", "threads", "few int32", (3, 10**7), function="lexsort"),
