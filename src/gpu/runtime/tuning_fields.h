@@ -52,6 +52,14 @@ TUNING_FIELD(finish_max_threads, 1024)
 // Of a bitonic merge; a power of two. Each doubling takes one more step into a tile, and out of the launches.
 TUNING_FIELD(merge_threads, 512)
 
+// ---- Inner axes ----
+
+// Columns that fit a block are transposed and sorted a band at a time. A band's scratch is this part of the
+// call's arrays: a larger one saves launches, and takes memory that a sort on chip otherwise does without.
+TUNING_FIELD(axis_band_divisor, 20)
+// But it may always have this many bytes, since a smaller band would leave much of the card idle.
+TUNING_FIELD(axis_band_size, 8 << 20)
+
 // ---- Slices ----
 
 // The most items, in all rows. Slices take two launches and a partition level five, but each slice searches

@@ -1,6 +1,7 @@
 #include "gpu/sort/axis.h"
 
 #include "gpu/sort/rows.h"
+#include "gpu/sort/tile/tile.h"
 #include "gpu/transpose/transpose.h"
 
 // Until the rows are transposed back, the outputs are free to hold the second copy that passes need.
@@ -18,20 +19,67 @@ static item_columns outputs_as_scratch(const sort_task *arrays, const sort_task 
     return lent;
 }
 
+// Some columns that are sorted together: whole matrices, or neighbouring columns of one.
+typedef struct band {
+    uint64_t matrices, columns;
+} band;
+
+static uint64_t even_share(uint64_t total, uint64_t most) { return divide_up(total, divide_up(total, most)); }
+
+// Longer columns go all at once, since their passes need a second copy and so can use the idle outputs.
+static band choose_band(const gpu_plan *plan, const sort_task *arrays, const sort_job *job,
+                        uint32_t index_width) {
+    const band whole = {job->rows, job->inner};
+    if (job->length > tile_capacity(plan, arrays)) return whole;
+    const uint64_t read = arrays->source.keys.width + arrays->source.values.width;
+    const uint64_t written = arrays->target.keys.width + arrays->target.values.width + arrays->indices.width;
+    const uint64_t size =
+        max_of(element_count(sort_input_shape(job)) * (read + written) / plan->tuning->axis_band_divisor,
+               plan->tuning->axis_band_size);
+    // With whole warps of columns, no two bands share a sector of an aligned line.
+    const uint64_t warps = max_of(size / (job->length * (read + index_width) * WARP_THREADS), 1);
+    if (warps * WARP_THREADS >= job->inner)
+        return (band){even_share(job->rows, warps * WARP_THREADS / job->inner), job->inner};
+    return (band){1, even_share(divide_up(job->inner, WARP_THREADS), warps) * WARP_THREADS};
+}
+
+static column from_element(column array, uint64_t first) {
+    if (array.base) array.base += first * array.width;
+    return array;
+}
+
+// `first` is the band's first element in the arrays.
+static void sort_band(gpu_plan *plan, const sort_task *arrays, const sort_job *job, sort_task rows, band part,
+                      uint64_t first) {
+    const transposition there = {part.matrices, job->length, part.columns, job->inner, job->length};
+    const transposition back = {part.matrices, part.columns, job->length, job->length, job->inner};
+    const size_t used = plan->workspace->used;
+    rows.rows = part.matrices * part.columns;
+    transpose_part(plan, from_element(arrays->source.keys, first), rows.source.keys, there);
+    transpose_part(plan, from_element(arrays->source.values, first), rows.source.values, there);
+    sort_rows(plan, &rows, job->algorithm);
+    transpose_part(plan, rows.target.keys, from_element(arrays->target.keys, first), back);
+    transpose_part(plan, rows.target.values, from_element(arrays->target.values, first), back);
+    transpose_part(plan, rows.indices, from_element(arrays->indices, first), back);
+    plan->workspace->used = used;
+}
+
 void sort_axis(gpu_plan *plan, const sort_task *arrays, const sort_job *job) {
-    sort_task rows = {.order = job->order, .rows = job->rows * job->inner, .length = job->length};
+    const uint32_t index_width =
+        arrays->indices.base ? carried_index_width(plan, job->length, arrays->indices.width) : 0;
+    const band most = choose_band(plan, arrays, job, index_width);
+    sort_task rows = {.order = job->order, .rows = most.matrices * most.columns, .length = job->length};
     rows.source.keys = take_column(plan, &rows, job->order.width);
     rows.source.values = take_column(plan, &rows, arrays->source.values.width);
     rows.target = rows.source;
-    if (arrays->indices.base)
-        rows.indices =
-            take_column(plan, &rows, carried_index_width(plan, job->length, arrays->indices.width));
-    rows.lent = outputs_as_scratch(arrays, &rows);
+    rows.indices = take_column(plan, &rows, index_width);
+    if (rows.rows == job->rows * job->inner) rows.lent = outputs_as_scratch(arrays, &rows);
 
-    transpose(plan, arrays->source.keys, rows.source.keys, job->rows, job->length, job->inner);
-    transpose(plan, arrays->source.values, rows.source.values, job->rows, job->length, job->inner);
-    sort_rows(plan, &rows, job->algorithm);
-    transpose(plan, rows.target.keys, arrays->target.keys, job->rows, job->inner, job->length);
-    transpose(plan, rows.target.values, arrays->target.values, job->rows, job->inner, job->length);
-    transpose(plan, rows.indices, arrays->indices, job->rows, job->inner, job->length);
+    for (uint64_t matrix = 0; matrix < job->rows; matrix += most.matrices) {
+        for (uint64_t x = 0; x < job->inner; x += most.columns) {
+            const band part = {min_of(most.matrices, job->rows - matrix),
+                               min_of(most.columns, job->inner - x)};
+            sort_band(plan, arrays, job, rows, part, matrix * job->length * job->inner + x);
+        }
+    }
 }

@@ -1,4 +1,4 @@
-// Sorts along an axis that is not the last: transposes the items into rows, sorts those, and transposes back.
+// Sorts along an axis that is not the last: transposes columns into rows, sorts those, and transposes back.
 #ifndef LANESORT_GPU_SORT_AXIS_H
 #define LANESORT_GPU_SORT_AXIS_H
 

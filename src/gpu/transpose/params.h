@@ -8,6 +8,7 @@
 typedef struct transpose_params {
     column source, target;
     uint64_t batches, height, width;
+    uint64_t source_pitch, target_pitch;  // elements from one line to the next; the batches have no gaps
     uint32_t x_bits, y_bits, batch_bits;
 } transpose_params;
 

@@ -1,4 +1,4 @@
-// Swaps the last two axes of a dense array through shared memory, so that both sides are coalesced.
+// Swaps the last two axes of an array through shared memory, so that both sides are coalesced.
 #include "gpu/device/columns.cuh"
 #include "gpu/transpose/params.h"
 
@@ -21,19 +21,19 @@ DEVICE void transpose_tile(const transpose_params &params, uint64_t batch, uint6
     };
     const uint64_t plane = params.height * params.width;
     const Word *const source =
-        reinterpret_cast<const Word *>(params.source.base) + batch * plane + y * params.width + x;
+        reinterpret_cast<const Word *>(params.source.base) + batch * plane + y * params.source_pitch + x;
     Stored *const target =
-        reinterpret_cast<Stored *>(params.target.base) + batch * plane + x * params.height + y;
+        reinterpret_cast<Stored *>(params.target.base) + batch * plane + x * params.target_pitch + y;
 
     _Pragma("unroll 4") for (uint32_t slot = threadIdx.x; slot < slots; slot += blockDim.x) {
         const Point p{slot >> x_bits >> y_bits, low(slot >> x_bits, y_bits), low(slot, x_bits)};
-        if (within(p)) copy_to_shared(&staged(p), source + p.batch * plane + p.y * params.width + p.x);
+        if (within(p)) copy_to_shared(&staged(p), source + p.batch * plane + p.y * params.source_pitch + p.x);
     }
     wait_for_copies();
     __syncthreads();
     _Pragma("unroll 4") for (uint32_t slot = threadIdx.x; slot < slots; slot += blockDim.x) {
         const Point p{slot >> x_bits >> y_bits, low(slot, y_bits), low(slot >> y_bits, x_bits)};
-        if (within(p)) target[p.batch * plane + p.x * params.height + p.y] = staged(p);
+        if (within(p)) target[p.batch * plane + p.x * params.target_pitch + p.y] = staged(p);
     }
     __syncthreads();
 }

@@ -4,7 +4,16 @@
 
 #include "gpu/runtime/plan.h"
 
-// target[b, x, y] = source[b, y, x], for dense arrays. It does nothing if either is missing.
+// `batches` matrices of `height` lines. Only a single one may have gaps between its lines.
+typedef struct transposition {
+    uint64_t batches, height, width;
+    uint64_t source_pitch, target_pitch;  // in elements: `width` and `height` where there are no gaps
+} transposition;
+
+// target[b, x, y] = source[b, y, x]. It does nothing if either is missing.
+void transpose_part(gpu_plan *plan, column source, column target, transposition shape);
+
+// The same for dense arrays.
 void transpose(gpu_plan *plan, column source, column target, uint64_t batches, uint64_t height,
                uint64_t width);
 
