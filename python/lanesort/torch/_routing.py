@@ -16,6 +16,7 @@ from lanesort import _core
 from lanesort._frameworks.base import Function
 from lanesort.torch import _coalesce, _kth, _quantile, _sort, _topk, _unique
 from lanesort.torch._operators import Library, calls
+from lanesort.torch._tensors import TENSORS
 
 # By overload of an aten operator: a function of its arguments that returns None to decline.
 _KERNELS = _sort.KERNELS | _topk.KERNELS | _unique.KERNELS | _kth.KERNELS | _quantile.KERNELS
@@ -147,6 +148,8 @@ def _replace_kernels(dispatch_key: str) -> Library:
         warnings.filterwarnings("ignore", message="(?s).*Overriding a previously registered kernel")
         for name, kernel in _KERNELS.items():
             routed = _with_fallback(_refuse_rocm if is_rocm else kernel, name, dispatch_key)
+            if name == "topk" and not is_rocm:
+                routed = _with_topk_in_front(routed)
             library.impl(name, routed, dispatch_key, allow_override=True)
             if (
                 name in _quantile.KERNELS
@@ -186,3 +189,21 @@ def _with_fallback(
         return original.call_boxed(keyset, *arguments, **options)
 
     return routed
+
+
+def _with_topk_in_front(routed: Callable[..., Any]) -> Callable[..., Any]:
+    """torch's topk of a short row is so quick that the common case can afford only one call of Python."""
+
+    def topk(keys: torch.Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+        try:
+            flags = _topk.ORDERS[largest][sorted]
+            if not _unusable_gpus and (
+                done := _core.top_k(TENSORS.hooks, keys, flags, 0, dim, k, True, True)
+            ):
+                calls["served"] += 1
+                return done
+        except (MemoryError, torch.OutOfMemoryError, _core.UnusableGpu):
+            pass  # `routed` meets the failure again, and has the remedies
+        return routed(keys, k, dim, largest, sorted)
+
+    return topk

@@ -32,6 +32,9 @@ from lanesort.torch._tensors import TENSORS, is_traced
 
 _TopkOut: type[torch.return_types.topk] = vars(torch.return_types)["topk_out"]
 
+# By `largest`, and then by `sorted`.
+ORDERS = {largest: (flags | _core.UNSORTED, flags) for largest, flags in FLAGS.items()}
+
 
 def topk(
     input: Tensor,
@@ -53,7 +56,7 @@ def topk(
     if axis is not None:
         dim = alias_of_dim(axis, dim)
     is_common = out is None and type(sorted) is type(largest) is bool
-    if is_common and (done := in_one_step(_core.top_k, input, _flags(largest, sorted), dim, k, True, True)):
+    if is_common and (done := in_one_step(_core.top_k, input, ORDERS[largest][sorted], dim, k, True, True)):
         return torch.return_types.topk(done)
     if not (
         type(largest) is bool
@@ -66,7 +69,7 @@ def topk(
         return decline(torch.topk, input, k, dim, largest, sorted, out=out)
 
     dim = operator.index(dim) % (input.ndim or 1)
-    flags = _flags(largest, sorted)
+    flags = ORDERS[largest][sorted]
     results: Any
     if isinstance(k, Tensor) and input.ndim and not torch.compiler.is_compiling() and torch._C._is_tracing():
         # torch.jit.trace would record an operator's k as a constant, but it follows that of narrow.
@@ -86,10 +89,6 @@ def topk(
             return _TopkOut(_topk_out(input, k, dim, flags, out[0], out[1]))
     results = results if out is None else copy_to_outs(out, results)
     return (torch.return_types.topk if out is None else _TopkOut)(results)
-
-
-def _flags(largest: bool, is_sorted: bool) -> int:
-    return FLAGS[largest] | (0 if is_sorted else _core.UNSORTED)
 
 
 def _takes_k(keys: Tensor, k: int, dim: int) -> bool:
@@ -115,9 +114,7 @@ def _topk_out(keys: Tensor, k: int, dim: int, flags: int, values: Tensor, indice
 def topk_kernel(
     keys: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True
 ) -> tuple[Tensor, ...] | None:
-    if results := try_kernel(_core.top_k, keys, _flags(largest, sorted), dim, k, True, True):
-        return results
-    return _topk_new(keys, k, dim, _flags(largest, sorted)) if _takes_k(keys, k, dim) else None
+    return _topk_new(keys, k, dim, ORDERS[largest][sorted]) if _takes_k(keys, k, dim) else None
 
 
 def topk_out_kernel(
@@ -132,7 +129,7 @@ def topk_out_kernel(
 ) -> Any:
     takes_outs = takes_out(keys, values, keys.dtype) and takes_out(keys, indices, torch.int64)
     return (
-        _topk_out(keys, k, dim, _flags(largest, sorted), values, indices)
+        _topk_out(keys, k, dim, ORDERS[largest][sorted], values, indices)
         if takes_outs and _takes_k(keys, k, dim)
         else None
     )
