@@ -1,32 +1,29 @@
 #include "gpu/transpose/transpose.h"
 
-#include "gpu/transpose/params.h"
-
-enum { TRANSPOSE_THREADS = 256, TRANSPOSE_TILE_SIZE = 1 << 14, TRANSPOSE_MAX_BITS = 12 };
+enum { TRANSPOSE_TILE_SIZE = 1 << 14 };  // in bytes
 
 // The tile is square unless a side of the array is short. Then it grows along the other, and then over
 // batches.
 void transpose_part(gpu_plan *plan, column source, column target, transposition shape) {
     if (!source.base || !target.base) return;
-    const uint64_t batches = shape.batches, height = shape.height, width = shape.width;
-    const uint32_t bits =
-        (uint32_t)min_of(TRANSPOSE_MAX_BITS, bit_length(TRANSPOSE_TILE_SIZE / source.width - 1));
-    const uint32_t height_bits = bit_length(height - 1), width_bits = bit_length(width - 1);
-    transpose_params params = {.source = source,
-                               .target = target,
-                               .batches = batches,
-                               .height = height,
-                               .width = width,
-                               .source_pitch = shape.source_pitch,
-                               .target_pitch = shape.target_pitch};
+    const uint32_t slots =
+        (uint32_t)min_of(TRANSPOSE_TILE_SIZE / source.width, (uint64_t)TRANSPOSE_THREADS * TRANSPOSE_STEPS);
+    const uint32_t bits = bit_length(slots - 1);
+    const uint32_t height_bits = bit_length(shape.height - 1), width_bits = bit_length(shape.width - 1);
+    transpose_params params = {.source = source, .target = target, .shape = shape};
     params.x_bits = (uint32_t)min_of(width_bits, bits - min_of(height_bits, bits / 2));
     params.y_bits = (uint32_t)min_of(height_bits, bits - params.x_bits);
     params.batch_bits = bits - params.x_bits - params.y_bits;
-    const uint64_t tiles = divide_up(batches, 1u << params.batch_bits) *
-                           divide_up(height, 1u << params.y_bits) * divide_up(width, 1u << params.x_bits);
-    const uint32_t padded_slots = (1u << bits) + (1u << bits) / WARP_THREADS;
-    plan_launch(plan, KERNEL_transpose, (block_shape){TRANSPOSE_THREADS, padded_slots * source.width}, tiles,
-                &params);
+    // A tile holds 128 elements or more on average, so 32 bits count more tiles than a device can hold.
+    params.across = (uint32_t)divide_up(shape.width, 1u << params.x_bits);
+    params.down = (uint32_t)divide_up(shape.height, 1u << params.y_bits);
+    params.tiles = (uint32_t)divide_up(shape.batches, 1u << params.batch_bits) * params.down * params.across;
+    for (uint32_t i = 0; i < TRANSPOSE_STEPS; i++) {
+        params.loads[i] = place_of_slot(&params, i * TRANSPOSE_THREADS, true);
+        params.stores[i] = place_of_slot(&params, i * TRANSPOSE_THREADS, false);
+    }
+    const block_shape block = {TRANSPOSE_THREADS, (slots + slots / WARP_THREADS) * source.width};
+    plan_launch(plan, KERNEL_transpose, block, params.tiles, &params);
 }
 
 void transpose(gpu_plan *plan, column source, column target, uint64_t batches, uint64_t height,

@@ -3,12 +3,7 @@
 #define LANESORT_GPU_TRANSPOSE_TRANSPOSE_H
 
 #include "gpu/runtime/plan.h"
-
-// `batches` matrices of `height` lines. Only a single one may have gaps between its lines.
-typedef struct transposition {
-    uint64_t batches, height, width;
-    uint64_t source_pitch, target_pitch;  // in elements: `width` and `height` where there are no gaps
-} transposition;
+#include "gpu/transpose/params.h"
 
 // target[b, x, y] = source[b, y, x]. It does nothing if either is missing.
 void transpose_part(gpu_plan *plan, column source, column target, transposition shape);
