@@ -56,12 +56,14 @@ PyObject *call_serve(bool (*serve)(python_call *call), Py_ssize_t result_count, 
     call.args = args;
     call.count = count;
     call.flags = PyLong_AsLong(args[ARG_FLAGS]);
-    call.allocator = call.key_dtype = NULL;
+    call.allocation.direct = call.allocation.shape = call.allocation.strides = call.key_dtype = NULL;
     call.results = PyErr_Occurred() ? NULL : PyTuple_New(result_count);
     if (!call.results) return NULL;
     for (Py_ssize_t i = 0; i < result_count; i++) (void)PyTuple_SetItem(call.results, i, Py_NewRef(Py_None));
     const bool is_served = read_threads(&call) && read_keys(&call) && serve(&call);
     Py_XDECREF(call.key_dtype);
+    Py_XDECREF(call.allocation.shape);
+    Py_XDECREF(call.allocation.strides);
     if (is_served) return call.results;
     Py_DECREF(call.results);
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);

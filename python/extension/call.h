@@ -62,6 +62,14 @@ typedef enum hook {
 // Every operation's arguments start with these.
 enum { ARG_HOOKS, ARG_KEYS, ARG_FLAGS, ARG_THREADS, COMMON_ARGS };
 
+// How results.c made the latest result.
+typedef struct allocation {
+    PyObject *direct;           // borrowed: the hook that allocates on the keys' device, or None
+    PyObject *shape, *strides;  // owned
+    int ndim;
+    int64_t lengths[MOST_DIMENSIONS];
+} allocation;
+
 typedef struct python_call {
     PyObject *const *args;
     Py_ssize_t count;
@@ -70,7 +78,7 @@ typedef struct python_call {
     lanesort_type key_type;
     long flags;
     uint32_t threads;
-    PyObject *allocator;  // see results.c; borrowed
+    allocation allocation;
     PyObject *key_dtype;  // owned
     PyObject *results;    // owned: a tuple
 } python_call;

@@ -39,32 +39,39 @@ PyObject *tuple_of(const int64_t *numbers, int count, int64_t unit) {
 // Finds the hook that allocates directly on the keys' device, or None.
 static bool find_allocator(python_call *call) {
     const bool on_host = call->keys.gpu == ON_HOST;
-    call->allocator = call_hook(call, on_host ? HOOK_ALLOCATE_ON_HOST : HOOK_ALLOCATE_ON_GPU);
+    call->allocation.direct = call_hook(call, on_host ? HOOK_ALLOCATE_ON_HOST : HOOK_ALLOCATE_ON_GPU);
     int32_t gpus = 0;
-    if (on_host || call->allocator == Py_None || (lanesort_gpu_count(&gpus) == LANESORT_OK && gpus == 1))
+    if (on_host || call->allocation.direct == Py_None ||
+        (lanesort_gpu_count(&gpus) == LANESORT_OK && gpus == 1))
         return true;
     PyObject *current = PyObject_CallNoArgs(call_hook(call, HOOK_CURRENT_GPU));
-    if (current && PyLong_AsLong(current) != call->keys.gpu) call->allocator = Py_None;
+    if (current && PyLong_AsLong(current) != call->keys.gpu) call->allocation.direct = Py_None;
     Py_XDECREF(current);
     return !PyErr_Occurred();
 }
 
+// Most results of a call have one shape, so its tuples are kept.
+static bool describe_shape(allocation *last, int ndim, const int64_t *lengths) {
+    const size_t size = (size_t)ndim * sizeof *lengths;
+    if (last->shape && last->ndim == ndim && memcmp(last->lengths, lengths, size) == 0) return true;
+    last->ndim = ndim;
+    memcpy(last->lengths, lengths, size);
+    int64_t steps[MOST_DIMENSIONS];
+    find_dense_strides(ndim, lengths, 1, steps);
+    Py_XDECREF(last->shape);
+    Py_CLEAR(last->strides);
+    last->shape = tuple_of(lengths, ndim, 1);
+    if (last->shape) last->strides = tuple_of(steps, ndim, 1);
+    return last->strides != NULL;
+}
+
 static PyObject *allocate(python_call *call, PyObject *dtype, int ndim, const int64_t *lengths) {
-    if (!call->allocator && !find_allocator(call)) return NULL;
-    PyObject *shape = tuple_of(lengths, ndim, 1), *array = NULL;
-    if (!shape) return NULL;
-    if (call->allocator == Py_None) {
-        PyObject *keys = call->args[ARG_KEYS];
-        array = PyObject_CallFunctionObjArgs(call_hook(call, HOOK_EMPTY), keys, shape, dtype, NULL);
-    } else {
-        int64_t steps[MOST_DIMENSIONS];
-        find_dense_strides(ndim, lengths, 1, steps);
-        PyObject *strides = tuple_of(steps, ndim, 1);
-        if (strides) array = PyObject_CallFunctionObjArgs(call->allocator, shape, strides, dtype, NULL);
-        Py_XDECREF(strides);
-    }
-    Py_DECREF(shape);
-    return array;
+    allocation *how = &call->allocation;
+    if ((!how->direct && !find_allocator(call)) || !describe_shape(how, ndim, lengths)) return NULL;
+    if (how->direct != Py_None)
+        return PyObject_CallFunctionObjArgs(how->direct, how->shape, how->strides, dtype, NULL);
+    return PyObject_CallFunctionObjArgs(call_hook(call, HOOK_EMPTY), call->args[ARG_KEYS], how->shape, dtype,
+                                        NULL);
 }
 
 bool set_result(python_call *call, Py_ssize_t place, PyObject *result) {

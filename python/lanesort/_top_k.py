@@ -93,7 +93,19 @@ def top_k(
         if index_dtype is None and getattr(out[1], "dtype", None) == framework.hooks.int32:
             index_dtype = "int32"
     flags += arguments.read_index_dtype(framework, index_dtype)
-    if done := _in_one_step(framework, x, flags, threads, axis, k, out, limits, fill):
+    values, indices = (True, True) if out is None else out
+    bits = None if fill is None else _fill_as_given(framework, x, fill)
+    # To the extension, True and None are not arrays to write.
+    has_arrays = out is None or not (values is True or indices is True or values is None or indices is None)
+    if (
+        has_arrays
+        and (fill is None or bits is not None)
+        and (
+            done := framework.in_one_step(
+                _core.top_k, x, flags, threads, axis, k, values, indices, limits, bits
+            )
+        )
+    ):
         return TopKResult(*done)
 
     keys = arguments.read_keys(framework, x, "x")
@@ -128,27 +140,11 @@ def top_k(
     return TopKResult(*out)
 
 
-def _in_one_step(
-    framework: Framework,
-    x: Any,
-    flags: int,
-    threads: Any,
-    axis: Any,
-    k: Any,
-    out: Any,
-    limits: Any,
-    fill: Any,
-) -> Any:
-    if out is None:
-        out = True, True
-    elif not (hasattr(out[0], "dtype") and hasattr(out[1], "dtype")):
-        return None
-    if fill is not None:
-        key_type = framework.dtype_name(x) if not framework.is_traced(x) and framework.takes(x) else None
-        if key_type not in _core.KEY_TYPES:
-            return None
-        fill = _bits_of(key_type, _read_fill(key_type, fill))
-    return framework.in_one_step(_core.top_k, x, flags, threads, axis, k, *out, limits, fill)
+def _fill_as_given(framework: Framework, x: Any, fill: Any) -> int | None:
+    """The fill's bits, or None unless x is a plain array of keys."""
+    with framework.unobserved(x):
+        key_type = framework.dtype_name(x) if not framework.is_traced(x) and framework.takes(x) else ""
+    return _bits_of(key_type, _read_fill(key_type, fill)) if key_type in _core.KEY_TYPES else None
 
 
 def _read_fill(key_type: str, given: Any) -> Any:

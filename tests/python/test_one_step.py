@@ -19,6 +19,7 @@ CALLS = {
     "lexsort": lambda a: lanesort.lexsort([a.vector, a.numbers], descending=[True, False]),
     "top_k": lambda a: lanesort.top_k(a.rows, 3),
     "top_k with lengths": lambda a: lanesort.top_k(a.rows, 3, lengths=a.lengths),
+    "top_k with fill": lambda a: lanesort.top_k(a.rows, 3, lengths=a.lengths, fill=-1, sorted=False),
     "kth": lambda a: lanesort.kth(a.rows, 2, axis=0),
     "kth of several places": lambda a: lanesort.kth(a.rows, [7, 0]),
     "kth of segments": lambda a: lanesort.kth(a.vector, 1, offsets=a.offsets),
