@@ -115,15 +115,15 @@ TEST_CASE("axes") {
     check_bounded(shapes);
 }
 
-TEST_CASE("an axis that fits a block needs a twentieth of the arrays") {
+TEST_CASE("a short axis with indices needs a twentieth of the arrays") {
     std::vector<Case> shapes;
     for (const uint64_t length : {2u, 33u, 1000u, 2048u})
         for (const uint64_t inner : {3u, 100u, 4097u, 1u << 16})
             shapes.push_back(shape_of(LANESORT_LAYOUT_AXIS, (1 << 27) / length / inner + 1, length, inner));
     check_within(shapes, [](const Case &spec) {
-        uint64_t item = 2 * spec.ordering.type->width + (spec.indices ? 8 : 0);
+        uint64_t item = 2 * spec.ordering.type->width + 8;
         for (const PayloadCase &payload : spec.payloads) item += 2 * payload.width;
-        return item * spec.elements() / 20 + 2048;
+        return spec.indices ? item * spec.elements() / 20 + 2048 : UINT64_MAX;
     });
 }
 

@@ -90,6 +90,7 @@ const gpu_tuning TUNING_TINY = {
     .segment_waves = 1,
     .finish_threads = 64,
     .finish_max_threads = 96,
+    .axis_band_length = 2000,
     .axis_band_size = 4096,
     .slice_limit = 2200,
     .slice_min_tile = 256,

@@ -54,8 +54,10 @@ TUNING_FIELD(merge_threads, 512)
 
 // ---- Inner axes ----
 
-// Columns that fit a block are transposed and sorted a band at a time. A band's scratch is this part of the
-// call's arrays: a larger one saves launches, and takes memory that a sort on chip otherwise does without.
+// Columns up to this length are transposed and sorted a band at a time. A band of longer ones would hold too
+// few to fill the card.
+TUNING_FIELD(axis_band_length, 4096)
+// A band's scratch is this part of the call's arrays. A larger one takes more memory and fewer launches.
 TUNING_FIELD(axis_band_divisor, 20)
 // But it may always have this many bytes, since a smaller band would leave much of the card idle.
 TUNING_FIELD(axis_band_size, 8 << 20)

@@ -1,7 +1,6 @@
 #include "gpu/sort/axis.h"
 
 #include "gpu/sort/rows.h"
-#include "gpu/sort/tile/tile.h"
 #include "gpu/transpose/transpose.h"
 
 // Until the rows are transposed back, the outputs are free to hold the second copy that passes need.
@@ -26,11 +25,11 @@ typedef struct band {
 
 static uint64_t even_share(uint64_t total, uint64_t most) { return divide_up(total, divide_up(total, most)); }
 
-// Longer columns go all at once, since their passes need a second copy and so can use the idle outputs.
+// Without indices all go at once, since the scratch is then no more than the indices would take.
 static band choose_band(const gpu_plan *plan, const sort_task *arrays, const sort_job *job,
                         uint32_t index_width) {
     const band whole = {job->rows, job->inner};
-    if (job->length > tile_capacity(plan, arrays)) return whole;
+    if (!index_width || job->length > plan->tuning->axis_band_length) return whole;
     const uint64_t read = arrays->source.keys.width + arrays->source.values.width;
     const uint64_t written = arrays->target.keys.width + arrays->target.values.width + arrays->indices.width;
     const uint64_t size =
@@ -51,16 +50,31 @@ static column from_element(column array, uint64_t first) {
 // `first` is the band's first element in the arrays.
 static void sort_band(gpu_plan *plan, const sort_task *arrays, const sort_job *job, sort_task rows, band part,
                       uint64_t first) {
-    const transposition there = {part.matrices, job->length, part.columns, job->inner, job->length};
-    const transposition back = {part.matrices, part.columns, job->length, job->length, job->inner};
+    const transposition there = {
+        .sources = {from_element(arrays->source.keys, first), from_element(arrays->source.values, first)},
+        .targets = {rows.source.keys, rows.source.values},
+        .batches = part.matrices,
+        .height = job->length,
+        .width = part.columns,
+        .source_pitch = job->inner,
+        .target_pitch = job->length,
+        .sources_are_ready = first > 0,
+    };
+    const transposition back = {
+        .sources = {rows.target.keys, rows.target.values, rows.indices},
+        .targets = {from_element(arrays->target.keys, first), from_element(arrays->target.values, first),
+                    from_element(arrays->indices, first)},
+        .batches = part.matrices,
+        .height = part.columns,
+        .width = job->length,
+        .source_pitch = job->length,
+        .target_pitch = job->inner,
+    };
     const size_t used = plan->workspace->used;
     rows.rows = part.matrices * part.columns;
-    transpose_part(plan, from_element(arrays->source.keys, first), rows.source.keys, there);
-    transpose_part(plan, from_element(arrays->source.values, first), rows.source.values, there);
+    transpose_all(plan, &there);
     sort_rows(plan, &rows, job->algorithm);
-    transpose_part(plan, rows.target.keys, from_element(arrays->target.keys, first), back);
-    transpose_part(plan, rows.target.values, from_element(arrays->target.values, first), back);
-    transpose_part(plan, rows.indices, from_element(arrays->indices, first), back);
+    transpose_all(plan, &back);
     plan->workspace->used = used;
 }
 

@@ -4,12 +4,15 @@
 
 #include "gpu/device/types.h"
 
-enum { TRANSPOSE_THREADS = 256, TRANSPOSE_STEPS = 16 };
+enum { TRANSPOSE_THREADS = 256, TRANSPOSE_STEPS = 16, TRANSPOSED_ARRAYS = 3 };
 
 // `batches` matrices of `height` lines. Only a single one may have gaps between its lines.
 typedef struct transposition {
+    // Arrays of one shape. A pair is skipped if either of it is missing.
+    column sources[TRANSPOSED_ARRAYS], targets[TRANSPOSED_ARRAYS];
     uint64_t batches, height, width;
     uint64_t source_pitch, target_pitch;  // in elements: `width` and `height` where there are no gaps
+    bool sources_are_ready;               // they were complete before the previous kernel began
 } transposition;
 
 // Where one slot of a tile lies. Each member is a sum over the slot's bits. So a thread adds the places of
@@ -22,10 +25,10 @@ typedef struct tile_place {
 
 // target[b, x, y] = source[b, y, x]. A tile spans 2^x_bits by 2^y_bits elements of as many b as fill it.
 typedef struct transpose_params {
-    column source, target;
-    transposition shape;
+    transposition shape;  // its first `arrays` pairs are all there
+    uint32_t arrays;
     uint32_t x_bits, y_bits, batch_bits;
-    uint32_t across, down, tiles;  // tiles in a line, in a column and in all
+    uint32_t across, down, tiles;  // an array's tiles in a line, in a column and in all
     tile_place loads[TRANSPOSE_STEPS], stores[TRANSPOSE_STEPS];
 } transpose_params;
 

@@ -3,7 +3,8 @@
 #include "gpu/transpose/params.h"
 
 template <class Word, class Stored>
-DEVICE void transpose_tile(const transpose_params &params, uint64_t batch, uint64_t y, uint64_t x) {
+DEVICE void transpose_tile(const transpose_params &params, uint32_t pair, uint64_t batch, uint64_t y,
+                           uint64_t x) {
     const transposition &shape = params.shape;
     const auto last = [](uint64_t left, uint32_t bits) {
         return static_cast<uint32_t>(lesser<uint64_t>(left, 1u << bits)) - 1;
@@ -24,22 +25,25 @@ DEVICE void transpose_tile(const transpose_params &params, uint64_t batch, uint6
         }
     };
 
-    for_own_slots(true, reinterpret_cast<const Word *>(params.source.base) + y * shape.source_pitch + x,
+    for_own_slots(true, reinterpret_cast<const Word *>(shape.sources[pair].base) + y * shape.source_pitch + x,
                   [](const Word *source, Word *staged) { copy_to_shared(staged, source); });
     wait_for_copies();
+    if (shape.sources_are_ready) wait_for_previous_kernel();  // which may still be reading the targets
     __syncthreads();
-    for_own_slots(false, reinterpret_cast<Stored *>(params.target.base) + x * shape.target_pitch + y,
+    for_own_slots(false, reinterpret_cast<Stored *>(shape.targets[pair].base) + x * shape.target_pitch + y,
                   [](Stored *target, const Word *staged) { *target = *staged; });
     __syncthreads();
 }
 
 KERNEL(transpose, transpose_params, TRANSPOSE_THREADS, 6) {
-    wait_for_previous_kernel();
-    for (uint32_t tile = blockIdx.x; tile < params.tiles; tile += gridDim.x) {
+    const transposition &shape = params.shape;
+    if (!shape.sources_are_ready) wait_for_previous_kernel();
+    for (uint32_t turn = blockIdx.x; turn < params.arrays * params.tiles; turn += gridDim.x) {
+        const uint32_t pair = turn / params.tiles, tile = turn - pair * params.tiles;
         const uint32_t line = tile / params.across, batch = line / params.down;
-        with_value_words(params.source.width, params.target.width, [&](auto word, auto stored) {
+        with_value_words(shape.sources[pair].width, shape.targets[pair].width, [&](auto word, auto stored) {
             transpose_tile<decltype(word), decltype(stored)>(
-                params, uint64_t{batch} << params.batch_bits,
+                params, pair, uint64_t{batch} << params.batch_bits,
                 uint64_t{line - batch * params.down} << params.y_bits,
                 uint64_t{tile - line * params.across} << params.x_bits);
         });

@@ -5,10 +5,10 @@
 #include "gpu/runtime/plan.h"
 #include "gpu/transpose/params.h"
 
-// target[b, x, y] = source[b, y, x]. It does nothing if either is missing.
-void transpose_part(gpu_plan *plan, column source, column target, transposition shape);
+// target[b, x, y] = source[b, y, x], for each pair of arrays.
+void transpose_all(gpu_plan *plan, const transposition *shape);
 
-// The same for dense arrays.
+// The same for one pair of dense arrays.
 void transpose(gpu_plan *plan, column source, column target, uint64_t batches, uint64_t height,
                uint64_t width);
 
