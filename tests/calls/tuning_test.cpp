@@ -89,6 +89,8 @@ TEST_CASE("the wide level's rules") {
     RULE(row.wide_fill_percent < 100);
     RULE(row.wide_bundle_digits >= 1);
     RULE(row.wide_least_run <= row.wide_run);
+    RULE(row.wide_gap_samples >= 3);
+    RULE(row.wide_gap_samples <= 64);
 }
 
 TEST_CASE("the rules of unique and top k") {

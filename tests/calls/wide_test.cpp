@@ -1,5 +1,5 @@
-// Which keys the wide level sorts, and which it declines. Either way the answer is right, so only the kernels
-// that had work show it. The tiles and samples are an H100's.
+// Which keys the wide level fits a map to, which get splitters, and which it declines. Either way the answer
+// is right, so only the kernels that had work show it. The tiles and samples are an H100's.
 #include "calls/fixture.h"
 
 namespace {
@@ -22,26 +22,33 @@ gpu_tuning row_for_short_arrays() {
     return row;
 }
 
-void sort(const Case &spec, const gpu_tuning &row = row_for_short_arrays()) {
+// Like the longest rows, these have no room for splitters.
+gpu_tuning row_that_may_decline() {
+    gpu_tuning row = row_for_short_arrays();
+    row.wide_split_digits = 0;
+    return row;
+}
+
+void sort(const Case &spec, const gpu_tuning &row = row_that_may_decline(), bool lanes_in_order = true) {
     Memory memory(false);
     tuning_force(&row);
     Trial trial(spec, memory);
-    emulator::device = {.lanes_in_order = true};
+    emulator::device = {.lanes_in_order = lanes_in_order};
     check_right_answer(trial, memory);
     tuning_force(nullptr);
 }
 
 bool had_work(kernel_id kernel) { return emulator::device.barriers[kernel] > 0; }
-bool chose_splitters() { return had_work(KERNEL_split_32) || had_work(KERNEL_split_64); }
+bool declined() { return had_work(KERNEL_split_32) || had_work(KERNEL_split_64); }
 
-TEST_CASE("smooth keys need no splitters") {
+TEST_CASE("smooth keys are fitted") {
     for (const Case &spec :
          {wide_case("uniform", LANESORT_INT32, false), wide_case("normal", LANESORT_FLOAT32, true),
           wide_case("log_normal", LANESORT_FLOAT64, false), wide_case("narrow_range", LANESORT_INT64, true),
           wide_case("zipf", LANESORT_INT64, true), wide_case("outliers", LANESORT_INT32, true)}) {
         INFO(describe(spec));
         sort(spec);
-        CHECK_FALSE(chose_splitters());
+        CHECK_FALSE(declined());
     }
 }
 
@@ -53,19 +60,19 @@ TEST_CASE("every direction of floats is fitted") {
             spec.ordering.nan_largest = nan_largest;
             INFO(describe(spec));
             sort(spec);
-            CHECK_FALSE(chose_splitters());
+            CHECK_FALSE(declined());
         }
 }
 
 TEST_CASE("the longest blocks finish keys alone") {
-    gpu_tuning row = row_for_short_arrays();
+    gpu_tuning row = row_that_may_decline();
     row.wide_run = row.wide_long_run = UINT32_MAX;
     for (const Case &spec :
          {wide_case("uniform", LANESORT_INT32, false), wide_case("normal", LANESORT_FLOAT32, false)}) {
         INFO(describe(spec));
         sort(spec, row);
         CHECK(had_work(KERNEL_finish_words_32));
-        CHECK_FALSE(chose_splitters());
+        CHECK_FALSE(declined());
     }
 }
 
@@ -73,19 +80,48 @@ TEST_CASE("tied and nearly sorted keys are declined before they move") {
     for (const char *pattern : {"few_values", "masked", "nearly_sorted"}) {
         INFO(std::string(pattern));
         sort(wide_case(pattern, LANESORT_FLOAT32, false));
-        CHECK(chose_splitters());
+        CHECK(declined());
         CHECK_FALSE(had_work(KERNEL_wide_pass_32));
     }
 }
 
 TEST_CASE("a fit that fails is taken back") {
-    gpu_tuning row = row_for_short_arrays();
+    gpu_tuning row = row_that_may_decline();
     row.wide_takes_any = 1;
     Case spec = wide_case("two_far_centres", LANESORT_INT64, true);
     spec.keys_out = Output::in_place;
     sort(spec, row);
     CHECK(had_work(KERNEL_wide_bundle));
-    CHECK(chose_splitters());
+    CHECK(declined());
+}
+
+TEST_CASE("splitters cut any keys into buckets that fit a block") {
+    int number = 0;
+    for (const char *pattern : {"few_values", "masked", "nearly_sorted", "clusters", "heavy_with_neighbours",
+                                "every_scale", "two_far_centres", "dense_specials"}) {
+        const Case spec =
+            wide_case(pattern, number % 2 ? LANESORT_FLOAT32 : LANESORT_FLOAT64, number % 3 == 0);
+        number++;
+        INFO(describe(spec));
+        sort(spec, row_for_short_arrays());
+        CHECK((had_work(KERNEL_wide_split_pass_32) || had_work(KERNEL_wide_split_pass_64)));
+        for (const kernel_id radix : {KERNEL_radix_keys_32, KERNEL_radix_items_32, KERNEL_radix_items_64})
+            CHECK_FALSE(had_work(radix));
+    }
+}
+
+TEST_CASE("sorted keys are only copied") {
+    gpu_tuning row = row_for_short_arrays();
+    row.survey_min = LENGTH;
+    sort(wide_case("sorted", LANESORT_INT32, true), row);
+    CHECK_FALSE(had_work(KERNEL_wide_bundle));
+}
+
+TEST_CASE("tiles are mended where atomics run out of lane order") {
+    Case spec = wide_case("about_a_byte", LANESORT_INT32, true);
+    sort(spec, row_for_short_arrays(), false);
+    CHECK(had_work(KERNEL_finish_32));
+    CHECK_FALSE(declined());
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ level_segment run_split(const std::string &name, const Keys &keys, const key_ord
     params.max_digits = std::clamp<uint32_t>(count / SAMPLES_PER_DIGIT, MIN_DIGITS, MAX_DIGITS - 1);
     params.level.splitters = split.splitters;
     params.level.cells = reinterpret_cast<uint8_t *>(split.cells);
-    params.shared.packed = 4 * count;
+    params.shared.packed = 4 * ITEMS_PER_THREAD * threads;
     params.shared.cells = params.shared.packed + 4 * ITEMS_PER_THREAD * threads;
     params.shared.scan_storage = params.shared.cells + params.max_digits * CELLS_PER_DIGIT;
 
@@ -86,34 +86,53 @@ TEST_CASE("every pattern is sorted") {
     }
 }
 
-TEST_CASE("pivots are sorted") {
-    static uint32_t words[512];
+TEST_CASE("any number of warps sorts its pivots") {
+    static uint32_t words[2 * 512];
     Random random(4);
-    for (uint32_t count = 1; count <= std::size(words); count *= 2) {
+    for (uint32_t threads = WARP_THREADS; threads <= 512; threads += WARP_THREADS) {
         for (uint32_t &word : words) word = static_cast<uint32_t>(random.below(1000));
         const auto sort = [](const void *argument) {
-            const uint32_t length = *static_cast<const uint32_t *>(argument);
-            words[threadIdx.x] = sort_across_threads(words[threadIdx.x], length, shared_at<uint32_t>(0));
+            uint32_t own[] = {words[2 * threadIdx.x], words[2 * threadIdx.x + 1]};
+            sort_across_block(own, *static_cast<const uint32_t *>(argument), shared_at<uint32_t>(0));
+            std::copy_n(own, 2, words + 2 * threadIdx.x);
         };
-        std::vector<uint32_t> expected(words, words + count);
-        std::sort(expected.begin(), expected.end());
+        std::vector<uint32_t> expected(std::begin(words), std::end(words));
+        std::sort(expected.begin(), expected.begin() + 2 * threads);
         const std::string problem =
-            emulator::run_grid({sort, &count, 1, std::size(words), 3 * 4 * count, false, random.bits()});
-        CAPTURE(count);
+            emulator::run_grid({sort, &threads, 1, 512, 16 * threads, false, random.bits()});
+        CAPTURE(threads);
         CHECK(problem == "");
         CHECK(std::equal(expected.begin(), expected.end(), words));
     }
 }
 
-// The slots that give the pivots hold far lower keys than the rest, which then share a bin twice.
-TEST_CASE("bad pivots are survived") {
+// A map that failed to spread some keys would still sort them, but in quadratic time.
+TEST_CASE("quantiles leave no bin overfull") {
+    constexpr uint32_t THREADS = 256, LENGTH = THREADS * ITEMS_PER_THREAD - 100;
+    static uint32_t tile[THREADS * ITEMS_PER_THREAD], fullest;
+    const auto place = [](const void *) {
+        const uint32_t length = LENGTH;
+        const CountingSort counting{{shared_at<uint32_t>(0)},
+                                    shared_at<uint32_t>(sizeof tile),
+                                    shared_at<uint32_t>(2 * sizeof tile),
+                                    length};
+        Packed words = {};
+        Bounds<uint32_t> bounds;
+        for_held_slots<ITEMS_PER_THREAD>(
+            length, [&](int i) { bounds.add(words[i] = tile[striped_slot<ITEMS_PER_THREAD>(i)]); });
+        over_block(bounds, counting.scratch().kept_bounds);
+        fullest = place_by_quantiles(words, counting);
+    };
     Random random(2);
-    Keys keys(2048);
-    for (size_t slot = 0; slot < keys.size(); slot++) {
-        const bool gives_pivot = slot / WARP_THREADS % ITEMS_PER_THREAD == slot % ITEMS_PER_THREAD;
-        keys[slot] = (gives_pivot ? 0 : 1u << 31) + random.below(1000);
+    for (const Pattern &pattern : patterns()) {
+        const KeyType &type = key_type(pattern.suits == Suits::floats ? LANESORT_FLOAT32 : LANESORT_UINT32);
+        std::ranges::transform(make_keys(pattern, type, LENGTH, random), tile,
+                               [](uint64_t key) { return static_cast<uint32_t>(key); });
+        INFO(std::string(pattern.name));
+        CHECK(emulator::run_grid({place, &fullest, 1, THREADS, 2 * sizeof tile + SCAN_STORAGE_SIZE, false,
+                                  random.bits()}) == "");
+        CHECK(fullest <= OVERFULL);
     }
-    run_split("bad pivots", keys, key_order_for(LANESORT_UINT32, false, true), 128, random);
 }
 
 TEST_CASE("infinities and NaNs need no search") {

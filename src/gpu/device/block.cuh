@@ -4,6 +4,9 @@
 
 #include "gpu/device/warp.cuh"
 
+// __syncthreads_or(), with a result that the compiler knows all lanes to share.
+DEVICE bool block_any(bool condition) { return uniform(static_cast<uint32_t>(__syncthreads_or(condition))); }
+
 DEVICE uint32_t sum_of(uint4 counts) { return counts.x + counts.y + counts.z + counts.w; }
 
 DEVICE uint4 starts_of(uint4 counts, uint32_t first) {

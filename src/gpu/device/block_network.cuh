@@ -125,25 +125,51 @@ struct BlockNetwork {
     }
 };
 
-// Sorts one word of each of the first `count` threads, a power of two. `room` holds 2 * count words, whose
-// halves the steps across warps use in turns. Passes barriers.
-template <class Word>
-DEVICE Word sort_across_threads(Word word, uint32_t count, Word *room) {
-    const uint32_t own = threadIdx.x;
+// One step of a network over a few words a thread, whose order is blocked. A stage's first step is mirrored.
+template <class Word, int N, class OtherAt>
+DEVICE void meet_partner(Word (&words)[N], bool lower, bool mirrored, OtherAt other_at) {
+    Word others[N];
+    UNROLL for (int i = 0; i < N; i++) others[i] = other_at(i);
+    reverse_if(mirrored, others);
+    UNROLL for (int i = 0; i < N; i++) words[i] = keep_side(lower, words[i], others[i]);
+}
+
+// The closing steps of a merge of such words: across Gap lanes and fewer, and within the thread.
+template <uint32_t Gap, class Word, int N>
+DEVICE void merge_in_warp(Word (&words)[N]) {
+    UNROLL for (uint32_t gap = Gap; gap; gap /= 2) compare_in_warp(words, gap);
+    merge_in_thread(words);
+}
+
+// Sorts the words of each group of Width lanes.
+template <uint32_t Width = WARP_THREADS, class Word, int N>
+DEVICE void sort_across_warp(Word (&words)[N]) {
+    if constexpr (Width > 2) sort_across_warp<Width / 2>(words);
+    if constexpr (Width == 2 && N > 1) sort_in_thread(words);
+    meet_partner(words, !(lane_id() & Width / 2), true,
+                 [&](int i) { return shuffle_xor(words[i], Width - 1); });
+    merge_in_warp<Width / 4>(words);
+}
+
+// Sorts the words of the first `threads`, which are whole warps. `room` holds twice as many words, and the
+// steps across warps use its halves in turns. Passes barriers.
+template <class Word, int N>
+DEVICE void sort_across_block(Word (&words)[N], uint32_t threads, Word *room) {
+    const uint32_t own = opaque(threadIdx.x);
+    const bool takes_part = uniform(uint32_t{own < threads});
     uint32_t half = 0;
-    KEEP_ROLLED for (uint32_t width = 2; width <= count; width *= 2) {
-        const uint32_t sides = own & width ? ~own : own;  // a bit a gap: whether to keep the greater word
-        const auto meet = [&](Word other, uint32_t gap) {
-            word = sides & gap ? greater(word, other) : lesser(word, other);
-        };
-        KEEP_ROLLED for (uint32_t gap = width / 2; gap >= WARP_THREADS; gap /= 2) {
-            half = count - half;
-            if (own < count) room[half + own] = word;
+    if (takes_part) sort_across_warp(words);
+    KEEP_ROLLED for (uint32_t gap = WARP_THREADS; gap < threads; gap *= 2) {
+        KEEP_ROLLED for (uint32_t mask = 2 * gap - 1; mask >= WARP_THREADS; mask = 1u << top_bit(mask) >> 1) {
+            const uint32_t partner = own ^ mask;
+            half = N * threads - half;
+            if (takes_part) {
+                UNROLL for (int i = 0; i < N; i++) room[half + N * own + i] = words[i];
+            }
             __syncthreads();
-            if (own < count) meet(room[half + (own ^ gap)], gap);
+            if (!takes_part || partner >= threads) continue;
+            meet_partner(words, own < partner, mask % 2, [&](int i) { return room[half + N * partner + i]; });
         }
-        UNROLL for (uint32_t gap = WARP_THREADS / 2; gap; gap /= 2)
-            meet(shuffle_xor(word, gap & (width - 1)), gap);
+        if (takes_part) merge_in_warp<WARP_THREADS / 2>(words);
     }
-    return word;
 }

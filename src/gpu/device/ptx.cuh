@@ -94,6 +94,17 @@ DEVICE uint32_t top_bit(uint32_t value) {
     return bit;
 }
 
+// All ones if the first number of 96 bits is less than the second, and else 0. Written with 128-bit integers,
+// this takes twice the instructions.
+DEVICE uint32_t precedes_mask(uint64_t high, uint32_t low, uint64_t other_high, uint32_t other_low) {
+    uint32_t mask;
+    asm("{ .reg .b32 a, b, c, d; mov.b64 {a, b}, %1; mov.b64 {c, d}, %3;\n"
+        "sub.cc.u32 %0, %2, %4; subc.cc.u32 a, a, c; subc.cc.u32 b, b, d; subc.u32 %0, 0, 0; }"
+        : "=r"(mask)
+        : "l"(high), "r"(low), "l"(other_high), "r"(other_low));
+    return mask;
+}
+
 // The lesser of the two, or `limit` if `value` is any kind of NaN. `limit` is never a NaN.
 DEVICE float at_most(float value, float limit) { return fminf(value, limit); }
 DEVICE double at_most(double value, double limit) { return value < limit ? value : limit; }
@@ -237,6 +248,13 @@ DEVICE void start_bulk_store(char *target, const char *source, uint32_t size) {
 DEVICE void wait_for_bulk_stores() {
 #if __CUDA_ARCH__ >= 900
     asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory");
+#endif
+}
+
+// Waits until they have written their target too, so that plain stores can write over it.
+DEVICE void complete_bulk_stores() {
+#if __CUDA_ARCH__ >= 900
+    asm volatile("cp.async.bulk.wait_group 0; fence.proxy.async.global;" ::: "memory");
 #endif
 }
 

@@ -57,8 +57,12 @@
     X(bundle_buckets, level_bundle_params, "sort/partition/bundle.cu") \
     X(wide_fit_32, wide_fit_params, "sort/wide/fit.cu") \
     X(wide_fit_64, wide_fit_params, "sort/wide/fit.cu") \
+    X(wide_split_32, wide_split_params, "sort/wide/split.cu") \
+    X(wide_split_64, wide_split_params, "sort/wide/split.cu") \
     X(wide_pass_32, wide_pass_params, "sort/wide/pass.cu") \
     X(wide_pass_64, wide_pass_params, "sort/wide/pass.cu") \
+    X(wide_split_pass_32, wide_pass_params, "sort/wide/pass.cu") \
+    X(wide_split_pass_64, wide_pass_params, "sort/wide/pass.cu") \
     X(wide_bundle, wide_bundle_params, "sort/wide/bundle.cu") \
     X(count_segments, segments_params, "sort/segments/list.cu") \
     X(list_segments, segments_params, "sort/segments/list.cu") \

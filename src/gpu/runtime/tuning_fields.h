@@ -100,7 +100,7 @@ TUNING_FIELD(wide_fill_percent, 86)
 TUNING_FIELD(wide_sigmas, 5)
 // Up to this many rounds of counting are left to one block, since joining several blocks' counts takes as
 // long.
-TUNING_FIELD(wide_own_rounds, 2)
+TUNING_FIELD(wide_own_rounds, 3)
 // A bundle is cut into up to this many digits, as long as a digit has wide_digit_run bytes of each tile.
 // Finer digits overflow less often and need a smaller count, but each takes an entry of the run table.
 TUNING_FIELD(wide_bundle_digits, 3)
@@ -114,9 +114,16 @@ TUNING_FIELD(wide_run, 48)
 // The same for the largest blocks. At 24 the run table takes a twelfth of the items' size, which is all that
 // the workspace's bound allows.
 TUNING_FIELD(wide_least_run, 24)
+// Splitters give a row fewer digits than this. More would leave each too little of a tile.
+TUNING_FIELD(wide_split_digits, 8192)
+// A block holds this share of the keys between two splitters, and so many samples lie between them. With
+// these, one gap in 100,000 overflows. Less slack needs more samples, which take quadratic time to rank. From
+// 3 to 64 samples.
+TUNING_FIELD(wide_slack_percent, 275)
+TUNING_FIELD(wide_gap_samples, 12)
 // With more of the items in oversized buckets, starting again by splitters is faster than their radix passes.
 TUNING_FIELD(wide_oversized_percent, 20)
-// For tests: the level goes on whatever its sample shows.
+// For tests: a level without splitters goes on whatever its sample shows.
 TUNING_FIELD(wide_takes_any, 0)
 // `waves` for the partition levels behind it, which mostly have nothing to do. An idle block still has to
 // start.

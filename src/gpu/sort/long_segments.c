@@ -12,7 +12,7 @@ pass_context long_segments_begin(gpu_plan *plan, const sort_task *task) {
 // passes.
 static uint64_t take_buffers(gpu_plan *plan, pass_context *passes, const wide_shape *wide) {
     const uint64_t max_oversized =
-        passes_items(passes) / partition_capacity(plan, passes) + passes->task->rows * wide->digits;
+        passes_items(passes) / partition_capacity(plan, passes) + passes->task->rows * wide_most_digits(wide);
     passes->scratch = take_items(plan, passes->task, passes->value_width);
     passes->spare = passes_take_spare(plan, passes);
     passes->oversized =
@@ -23,6 +23,7 @@ static uint64_t take_buffers(gpu_plan *plan, pass_context *passes, const wide_sh
 
 void sort_long_segments(gpu_plan *plan, pass_context *passes, lanesort_algorithm algorithm) {
     if (algorithm != LANESORT_ALGORITHM_AUTO || !partition_suits(plan, passes)) {
+        passes_zero(plan, passes);
         radix_sort(plan, passes);
         return;
     }
@@ -30,8 +31,9 @@ void sort_long_segments(gpu_plan *plan, pass_context *passes, lanesort_algorithm
     const uint64_t max_oversized = take_buffers(plan, passes, &wide);
     const size_t before_tables = plan->workspace->used;
     if (wide.digits) passes->declined = wide_sort(plan, passes, &wide);
+    passes_zero(plan, passes);
     plan->workspace->used = before_tables;
-    partition_sort(plan, passes);
+    if (!wide.split_digits) partition_sort(plan, passes);
     plan->workspace->used = before_tables;
     radix_sort_oversized(plan, passes, max_oversized);
 }

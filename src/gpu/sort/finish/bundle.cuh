@@ -27,6 +27,7 @@ static_assert(sizeof(BundleStorage) <= BUNDLE_SHARED_SIZE, "the host sizes this"
 struct BucketRange {
     uint32_t first, count;
     uint32_t zero_digit, nan_digit;  // of the segment
+    bool sorts_at_back;              // bundles that fit a block go to the back of the list
 };
 
 // Thread d looks after the range's d-th bucket, and digits count from the range's first.
@@ -82,12 +83,12 @@ struct Bundler {
     DEVICE tile_kind kind_of(uint32_t leader) const {
         if (storage.ends[leader] == leader + 1 && storage.constant[leader]) return TILE_COPY;
         if (bundle_size(leader) > params.capacity) return TILE_OVERSIZED;
-        return params.sorts_at_back && may_show_ties(leader) ? TILE_MAY_SHOW_TIES : TILE_SORT;
+        return range.sorts_at_back && may_show_ties(leader) ? TILE_MAY_SHOW_TIES : TILE_SORT;
     }
 
     DEVICE bool goes_to_back(uint32_t leader) const {
         const tile_kind kind = kind_of(leader);
-        return kind == TILE_COPY || kind == TILE_OVERSIZED ? params.copies_at_back : params.sorts_at_back;
+        return kind == TILE_COPY || kind == TILE_OVERSIZED ? params.copies_at_back : range.sorts_at_back;
     }
 
     DEVICE uint32_t tile_length_of(uint32_t leader) const {

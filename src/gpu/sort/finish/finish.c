@@ -70,6 +70,7 @@ static void finish_by_words(gpu_plan *plan, const pass_context *passes, const fi
                            .index_shift = 32 - bit_length(passes->task->length),
                            .list = job->bundle.list,
                            .runs = job->runs,
+                           .declined = job->declined,
                            .unsorted = passes->oversized};
     const block_shape block = lay_out_words(&params, passes, job->shape.words_threads);
     const kernel_id kernel = passes->value_width
@@ -94,6 +95,7 @@ void finish_bundles(gpu_plan *plan, const pass_context *passes, const finish_job
         .list = job->bundle.list,
         .tail_blocks = passes_tail_blocks(plan, passes),
         .standby = passes->declined,
+        .declined = job->declined,
         .runs = job->runs,
         .survey = job->survey,
         .oversized = passes->spare,
@@ -116,6 +118,10 @@ void finish_bundles(gpu_plan *plan, const pass_context *passes, const finish_job
         passes_launch(plan, passes, KERNEL_finish_keys, lay_out_keys_only(&params, threads), blocks, &params);
     }
     if (job->bundle.copies_at_back && passes->task->order.kind != KEY_FLOAT) return;
+    if (job->may_cluster && job->shape.words_threads) {
+        passes_launch(plan, passes, kernel, lay_out_tile(&params.tile, threads), tiles, &params);
+        return;
+    }
     params.tail_blocks = 0;
     plan_launch_resident(plan, kernel, lay_out_tile(&params.tile, threads), tiles, &params);
 }

@@ -16,7 +16,7 @@ struct FinishTile : GatheredTile<Bits> {
 
 template <class Bits>
 DEVICE void finish_buckets(const finish_params &params) {
-    if (stands_by(params.standby)) return;
+    if (params.declined ? has_declined(params.declined) : stands_by(params.standby)) return;
     for_tiles(
         params.list.counts[0], params.tail_blocks, params.runs, params.survey,
         *shared_at<tile_cursor>(params.tile.shared.cursor),

@@ -15,7 +15,9 @@ typedef struct finish_job {
     finish_shape shape;
     const uint16_t *runs;  // the items lie in the context's scratch
     const survey_result *survey;
-    uint64_t likely_tiles;  // sizes the grid; 0: as many as there can be
+    const uint32_t *declined;  // NULL, or the word that the level sets if it declines
+    uint64_t likely_tiles;     // sizes the grid; 0: as many as there can be
+    bool may_cluster;          // the bundles may all be for finish.cu, even with a faster kernel
     uint64_t max_buckets, max_segments;
     bundle_params bundle;
 } finish_job;

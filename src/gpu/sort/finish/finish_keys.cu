@@ -54,7 +54,7 @@ DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile, 
                                 shared_at<uint32_t>(params.tile.shared.scan_storage), tile.length};
     if (uniform(tile.kind) != TILE_MAY_SHOW_TIES) {
         UNROLL for (uint32_t &key : keys) key ^= tile.flip;
-        sort_words<false>(keys, counting);
+        sort_words(keys, counting);
         look_ahead();
         return store_bucket(
             params, tile, [own = sorted.striped(), flip = tile.flip](int item) { return own[item] ^ flip; });
@@ -73,7 +73,7 @@ DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile, 
         return look_ahead();
     }
     UNROLL for (uint32_t &key : keys) key = mirror_negative(key) ^ tile.flip;
-    sort_words<false, Values>(keys, counting);
+    sort_words<Values>(keys, counting);
     look_ahead();
     store_bucket(params, tile, [own = sorted.striped(), flip = tile.flip](int item) {
         return mirror_negative(own[item] ^ flip);
@@ -81,7 +81,7 @@ DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile, 
 }
 
 KERNEL(finish_keys, finish_params, 512, ARCHITECTURE >= 100 ? 2 : 3) {
-    if (stands_by(params.standby)) return;
+    if (params.declined ? has_declined(params.declined) : stands_by(params.standby)) return;
     for_tiles(
         params.list.counts[1], params.tail_blocks, params.runs, params.survey,
         *shared_at<tile_cursor>(params.tile.shared.cursor),

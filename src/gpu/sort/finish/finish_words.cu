@@ -6,13 +6,14 @@
 // It has no slower methods. A bundle whose keys cluster, or whose ties show, is listed again for finish.cu,
 // or left to radix passes if it is too long for that.
 #include "gpu/device/spans.cuh"
+#include "gpu/device/standby.cuh"
 #include "gpu/sort/finish/list.cuh"
 #include "gpu/sort/finish/numbered_runs.cuh"
 #include "gpu/sort/gather/tile_list.cuh"
 #include "gpu/sort/tile/counting_sort.cuh"
 
 constexpr int WINDOW = ITEMS_PER_THREAD;
-constexpr uint32_t MOST_ROUNDS = OVERFULL / HALF_WINDOW + 2;
+constexpr uint32_t MOST_IN_BIN = 12 * HALF_WINDOW, MOST_ROUNDS = MOST_IN_BIN / HALF_WINDOW + 2;
 
 // Its parts are live at the same time.
 struct WordsScratch {
@@ -121,7 +122,7 @@ struct WordsBundle {
         }
         // Equal keys alone need no sorting, however many they are, so narrow words leave the verdict to the
         // windows.
-        if (__syncthreads_or(sizeof(Word) == 8 && sum > 2 * OVERFULL)) return false;
+        if (__syncthreads_or(sizeof(Word) == 8 && sum > 2 * MOST_IN_BIN)) return false;
 
         for_touched_groups<N>(tile.length, [&](int first, bool is_cut) {
             uint32_t slots[ITEM_GROUP];
@@ -285,7 +286,7 @@ DEVICE void list_remaining(const words_params &params, uint32_t first) {
 template <class Key, bool HasIndex>
 DEVICE void finish_words(const words_params &params) {
     using Bundle = WordsBundle<Key, HasIndex>;
-    wait_for_previous_kernel();
+    if (has_declined(params.declined)) return;
     if (blockIdx.x >= params.list.counts[1]) return;
     words_cursor &cursor = *shared_at<words_cursor>(params.shared.cursor);
     // Beyond the list lies a bundle with no runs and no items.

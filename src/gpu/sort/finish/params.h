@@ -35,7 +35,8 @@ typedef struct finish_params {
     tile_params tile;
     finish_list list;
     uint32_t tail_blocks;
-    const uint32_t *standby;  // see stands_by()
+    const uint32_t *standby;   // see stands_by()
+    const uint32_t *declined;  // see has_declined(); at most one of the two is given
     const uint16_t *runs;
     const survey_result *survey;  // NULL if none was made
     item_columns oversized;       // receives, unsorted, the buckets that are too large for a block
@@ -52,7 +53,8 @@ typedef struct words_params {
     uint32_t index_shift;         // the high bits that no index uses
     finish_list list;
     const uint16_t *runs;
-    span_list unsorted;  // receives the bundles that it leaves to radix passes
+    const uint32_t *declined;  // see has_declined()
+    span_list unsorted;        // receives the bundles that it leaves to radix passes
     struct {
         uint32_t words, bins, heads, cursor, scan_storage;
     } shared;

@@ -9,6 +9,8 @@ static_assert(sizeof(tile_cursor) <= CURSOR_SIZE, "the host sizes this");
 
 template <class Bits>
 struct GatheredTile : SingleShape {
+    static constexpr bool carries_indices = true;
+
     const bucket_tile &tile;
     uint32_t distances[ITEMS_PER_THREAD];
 

@@ -9,7 +9,8 @@ KERNEL(bundle_buckets, level_bundle_params, 256, 4) {
     const uint32_t count = level.counts->segments;
     for (uint32_t index = blockIdx.x; index < count; index += gridDim.x) {
         const level_segment segment = level.segments[index];
-        const BucketRange range{0, segment.digits, segment.zero_digit, segment.nan_digit};
+        const BucketRange range{0, segment.digits, segment.zero_digit, segment.nan_digit,
+                                params.bundle.sorts_at_back};
         Bundler{params.bundle, as_passed(segment), range, *shared_at<BundleStorage>(0)}.run(
             [&](uint32_t digit) { return level.starts[segment.first_bucket + digit]; },
             [&](uint32_t digit, uint32_t) {

@@ -169,17 +169,14 @@ static block_shape lay_out_split(split_params *params, const gpu_plan *plan, con
         (uint32_t)round_up(max_of(params->max_digits, max_of(samples, slots) / ITEMS_PER_THREAD),
                            WARP_THREADS),
         0};
-    // Wide samples are sorted by their positions, which reads a key for every slot of the block.
+    // The sort of the samples reads a key for every slot of the block.
     params->shared.samples =
-        shared_take(&shape, register_width(task) == 8 ? sizeof(uint64_t) * shape.threads * ITEMS_PER_THREAD
-                                                      : sizeof(uint32_t) * samples);
+        shared_take(&shape, (uint64_t)register_width(task) * shape.threads * ITEMS_PER_THREAD);
     params->shared.packed = shared_take(&shape, sizeof(uint32_t) * shape.threads * ITEMS_PER_THREAD);
     params->shared.notes = shared_take(&shape, SORT_NOTES_SIZE);
     params->shared.claim = shared_take(&shape, sizeof(split_claim));
     params->shared.band = shared_take(&shape, sizeof(band_storage));
-    // Before the cells are counted, the sample's sort keeps the pivots of its overfull bins there.
-    params->shared.cells = shared_take(&shape, max_of((uint64_t)params->max_digits * CELLS_PER_DIGIT,
-                                                      sizeof(uint32_t) * samples / SLOTS_PER_PIVOT));
+    params->shared.cells = shared_take(&shape, (uint64_t)params->max_digits * CELLS_PER_DIGIT);
     params->shared.scan_storage = shared_take(&shape, SCAN_STORAGE_SIZE);
     return shape;
 }

@@ -20,8 +20,13 @@ pass_context passes_begin(gpu_plan *plan, const sort_task *task, size_t more_zer
         passes.target.values = task->indices;
     }
     passes.zeroed_size = COUNTERS_SIZE + more_zeroed;
-    passes.zeroed = plan_take_zeroed(plan, passes.zeroed_size);
+    passes.zeroed = arena_take(plan->workspace, passes.zeroed_size);
     return passes;
+}
+
+void passes_zero(gpu_plan *plan, pass_context *passes) {
+    if (!passes->is_zeroed) plan_zero(plan, passes->zeroed, passes->zeroed_size);
+    passes->is_zeroed = true;
 }
 
 void *passes_take_zeroed(pass_context *passes, size_t size) {
@@ -49,19 +54,22 @@ uint32_t passes_tail_blocks(const gpu_plan *plan, const pass_context *passes) {
                : (uint32_t)plan->tuning->tail_blocks * plan->queue->limits.multiprocessors;
 }
 
-// A method that has taken the rows declines them only if they are wanted, so a survey on standby need not
-// ask.
-survey_result *passes_survey_result(const gpu_plan *plan, pass_context *passes, bool is_standby) {
-    sort_task task = *passes->task;
-    if (is_standby) task.wanted = NULL;
-    if (!passes->survey && !passes->roots.spans && survey_suits(plan, &task))
+// The wide level looks at `wanted` itself, and declines only rows that are wanted.
+survey_result *passes_foresee_survey(const gpu_plan *plan, pass_context *passes) {
+    if (passes_items(passes) >= plan->tuning->survey_min)
         passes->survey = passes_take_zeroed(passes, sizeof(survey_result));
+    passes->survey_is_foreseen = true;
     return passes->survey;
 }
 
 void passes_survey(gpu_plan *plan, pass_context *passes, bool may_halve) {
-    if (passes_survey_result(plan, passes, passes->declined))
-        survey_rows(plan, passes->task, may_halve, passes->declined, passes->survey);
+    if (!passes->survey_is_foreseen && !passes->roots.spans && survey_suits(plan, passes->task))
+        passes->survey = passes_take_zeroed(passes, sizeof(survey_result));
+    if (!passes->survey) return;
+    survey_params params = survey_params_of(passes->task, may_halve, passes->survey);
+    params.is_told = passes->survey_is_foreseen;
+    params.standby = passes->declined;
+    survey_rows(plan, passes->task, &params);
 }
 
 item_columns passes_take_spare(gpu_plan *plan, const pass_context *passes) {

@@ -13,7 +13,9 @@ typedef struct pass_context {
     item_columns source, target;  // their values are what is carried
     char *zeroed;                 // the counters of all methods lie together, so that one fill resets a sort
     size_t zeroed_size, zeroed_used;
+    bool is_zeroed;
     survey_result *survey;  // NULL unless there is one
+    bool survey_is_foreseen;
 
     // The segments to sort: those of the list, at most `max_roots`. Without a list, the task's rows.
     span_list roots;
@@ -30,6 +32,9 @@ typedef struct pass_context {
 // `more_zeroed` is the size of the counters whose number depends on the task.
 pass_context passes_begin(gpu_plan *plan, const sort_task *task, size_t more_zeroed);
 
+// Enqueues the fill of the counters, unless that or a kernel has cleared them already.
+void passes_zero(gpu_plan *plan, pass_context *passes);
+
 static inline uint64_t passes_items(const pass_context *passes) {
     return passes->task->rows * passes->task->length;
 }
@@ -44,7 +49,7 @@ void *passes_take_zeroed(pass_context *passes, size_t size);
 
 // Where the survey's result will lie, for a method before it that can add flags; NULL if there will be no
 // survey.
-survey_result *passes_survey_result(const gpu_plan *plan, pass_context *passes, bool is_standby);
+survey_result *passes_foresee_survey(const gpu_plan *plan, pass_context *passes);
 
 // Enqueues a survey if the rows are long enough to repay it. survey.h explains `may_halve`.
 void passes_survey(gpu_plan *plan, pass_context *passes, bool may_halve);

@@ -50,6 +50,7 @@ static bool has_copies(const copy_columns *copy) {
 
 void sort_segments(gpu_plan *plan, const sort_task *task, const sort_job *job) {
     pass_context passes = long_segments_begin(plan, task);
+    passes_zero(plan, &passes);
     segments_params listing = {
         .offsets = job->offsets_are_absent ? NULL : job->offsets,
         .offset_width = job->offset_width,

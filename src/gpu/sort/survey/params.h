@@ -18,6 +18,7 @@ typedef struct survey_params {
     copy_columns copy;
     uint64_t rows, length;
     uint32_t refuted;  // flags that count as set from the start
+    bool is_told;      // an earlier kernel may have set flags
     const uint32_t *wanted, *standby;
     survey_result *result;
 } survey_params;

@@ -14,28 +14,8 @@ using Packed = uint32_t[ITEMS_PER_THREAD];
 constexpr uint32_t PADDING = ~0u;
 constexpr uint32_t HALF_WINDOW = ITEMS_PER_THREAD / 2;
 
-// Beyond this many words in a bin, the windows could take longer than radix passes over the tile.
-constexpr uint32_t OVERFULL = 12 * HALF_WINDOW;
-
-// A bin of `words` words overlaps at most this many half windows, and as many rounds of sort_windows() sort
-// it.
-DEVICE uint32_t rounds_for_bin(uint32_t words) { return (words + 2 * HALF_WINDOW - 2) / HALF_WINDOW; }
-
-// Overfull bins count as repeated keys if a sample of the tile finds at most this many other words in them.
-constexpr int STRAYS = 3;
-
-// That sample takes one striped word a thread, two from every stripe, so it meets every long stretch of one
-// key.
-DEVICE uint32_t sampled_slot() {
-    return striped_slot<ITEMS_PER_THREAD>(static_cast<int>(lane_id() % ITEMS_PER_THREAD));
-}
-
-DEVICE uint32_t sampled_item(const Packed &words) {
-    const uint32_t item = lane_id() % ITEMS_PER_THREAD;
-    uint32_t word = words[0];
-    UNROLL for (uint32_t i = 1; i < ITEMS_PER_THREAD; i++) word = item == i ? opaque(words[i]) : word;
-    return word;
-}
+// With more words than this in an even bin, bins by quantiles are faster than the windows.
+constexpr uint32_t OVERFULL = 11 * HALF_WINDOW;
 
 // Sorts the first `length` words of the tile, which are padded to a whole thread's share, in a time that does
 // not depend on them.
@@ -76,31 +56,27 @@ struct CountingSort {
     // A barrier must come between this and count().
     DEVICE void clear() const { own_bins(0) = own_bins(1) = make_uint4(0, 0, 0, 0); }
 
-    // Increments the bin of each striped word, and calls drawn(item, the bin's old value, whether the tile
-    // holds the item). Slots beyond the tile increment a spare bin, since a test around an atomic would be a
-    // branch.
-    template <class BinOf, class Drawn>
-    DEVICE void draw_from_bins(const Packed &words, const BinOf &bin_of, Drawn drawn) const {
+    // Increments the bin_at(item) of each striped item, and calls drawn(item, the bin's old value, whether
+    // the tile holds the item). Slots beyond the tile increment a spare bin, since a test around an atomic
+    // would be a branch.
+    template <class BinAt, class Drawn>
+    DEVICE void draw_from_bins(BinAt bin_at, Drawn drawn) const {
         uint32_t *const spare = scratch().spare_bins + lane_id();
         for_held_groups<ITEMS_PER_THREAD>(length, [&](int first, auto holds) {
             uint32_t counts[ITEM_GROUP];
             UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
-                uint32_t *const bin = bins + bin_of(opaque(words[first + i]));
+                uint32_t *const bin = bins + bin_at(first + i);
                 counts[i] = atomicAdd(holds(first + i) ? bin : spare, 1u);
             }
             UNROLL for (int i = 0; i < ITEM_GROUP; i++) drawn(first + i, counts[i], holds(first + i));
         });
     }
 
-    // Counts the striped words into bins and turns the counts into starts. Returns the fullest bin's count.
-    template <class BinOf>
-    DEVICE uint32_t count(const Packed &words, const BinOf &bin_of) const {
-        draw_from_bins(words, bin_of, [](int, uint32_t, bool) {});
-        return start_bins();
-    }
-
-    // The second half of count(). Begins and ends with a barrier.
-    DEVICE uint32_t start_bins() const {
+    // Counts the striped items into bins and turns the counts into starts. Returns the fullest bin's count.
+    // Ends with a barrier.
+    template <class BinAt>
+    DEVICE uint32_t count(BinAt bin_at) const {
+        draw_from_bins(bin_at, [](int, uint32_t, bool) {});
         __syncthreads();
 
         const uint4 low = own_bins(0), high = own_bins(1);
@@ -119,17 +95,17 @@ struct CountingSort {
         return fullest_of_block;
     }
 
-    // Stores each word in the bin of the same item of `counted`, which count() was given. SharedSpace says
-    // that the bins lie inside the tile, so that all slots must be drawn before any is written.
-    template <bool SharedSpace, class BinOf>
-    DEVICE void place(const Packed &words, const Packed &counted, const BinOf &bin_of) const {
+    // Stores each word in the bin in which count() met it. SharedSpace says that the bins lie inside the
+    // tile, so that all slots must be drawn before any is written.
+    template <bool SharedSpace, class BinAt>
+    DEVICE void place(const Packed &words, BinAt bin_at) const {
         if constexpr (SharedSpace) {
             Packed slots = {};
-            draw_from_bins(counted, bin_of, [&](int item, uint32_t slot, bool) { slots[item] = slot; });
+            draw_from_bins(bin_at, [&](int item, uint32_t slot, bool) { slots[item] = slot; });
             __syncthreads();
             for_held_slots<ITEMS_PER_THREAD>(length, [&](int item) { tile[slots[item]] = words[item]; });
         } else {
-            draw_from_bins(counted, bin_of, [&](int item, uint32_t slot, bool held) {
+            draw_from_bins(bin_at, [&](int item, uint32_t slot, bool held) {
                 if (held) tile[slot] = words[item];
             });
         }
@@ -142,22 +118,10 @@ struct CountingSort {
         __syncthreads();
     }
 
-    // Passes a barrier.
-    DEVICE bool is_sorted() const {
-        const uint32_t own = blocked_slot<ITEMS_PER_THREAD>();
-        bool descends = false;
-        if (own < length) {
-            Packed window;
-            tile.load(window, own);
-            descends = own && tile[own - 1] > window[0];
-            UNROLL for (int i = 1; i < ITEMS_PER_THREAD; i++) descends |= window[i - 1] > window[i];
-        }
-        return !__syncthreads_or(descends);
-    }
-
-    // Odd-even transposition of half windows, for at most `rounds` rounds. True if a round found the tile
-    // sorted.
-    DEVICE bool sort_windows(uint32_t rounds) const {
+    // Sorts bins of up to `fullest` words by odd-even transposition of half windows. A bin takes a round for
+    // each half window that it overlaps. Ends with a barrier.
+    DEVICE void sort_windows(uint32_t fullest) const {
+        const uint32_t rounds = (fullest + 2 * HALF_WINDOW - 2) / HALF_WINDOW;
         const uint32_t own = blocked_slot<ITEMS_PER_THREAD>();
         Packed window;
         if (own < length) {
@@ -177,8 +141,7 @@ struct CountingSort {
                     tile.store(window, first);
                 }
             }
-            if (!__syncthreads_or(changed)) return true;
+            if (!__syncthreads_or(changed)) return;
         }
-        return false;
     }
 };

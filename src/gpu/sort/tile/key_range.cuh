@@ -22,7 +22,6 @@ struct Distance {
 template <class Bits>
 struct KeyRange {
     Bounds<Bits> all;
-    Bounds<Bits> core;            // leaves out a few in a hundred at each end, and so any rare outliers
     Bits differing = 0;           // the bits that are not the same in all keys
     Bounds<uint32_t> low_halves;  // of 64-bit keys
 
@@ -38,8 +37,7 @@ struct KeyRange {
 
     DEVICE KeyRange over_warp() const {
         const Bounds<Bits> bounds = all.over_warp();
-        return {bounds, core.over_warp(),
-                warp_or(all.low <= all.high ? differing | (all.low ^ bounds.low) : Bits{0}),
+        return {bounds, warp_or(all.low <= all.high ? differing | (all.low ^ bounds.low) : Bits{0}),
                 sizeof(Bits) == 8 ? low_halves.over_warp() : low_halves};
     }
 };
@@ -57,17 +55,5 @@ struct KeyRangeBuilder {
         bits.add(ordered);
     }
 
-    // A warp's core is the range that every group of four lanes covers. The whole warp calls this.
-    DEVICE Bounds<Bits> core() const {
-        Bounds<Bits> group = bounds;
-        UNROLL for (uint32_t mask = 1; mask < 4; mask *= 2) {
-            group.low = lesser(group.low, shuffle_xor(group.low, mask));
-            group.high = greater(group.high, shuffle_xor(group.high, mask));
-        }
-        return {warp_max(group.low), warp_min(group.high)};
-    }
-
-    DEVICE KeyRange<Bits> finish(bool with_core) const {
-        return {bounds, with_core ? core() : Bounds<Bits>{}, bits.differing(), low_halves};
-    }
+    DEVICE KeyRange<Bits> finish() const { return {bounds, bits.differing(), low_halves}; }
 };

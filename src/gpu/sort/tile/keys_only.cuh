@@ -2,77 +2,81 @@
 // halves the shared memory traffic of sorting their positions.
 #pragma once
 
-#include "gpu/sort/tile/repeated_keys.cuh"
-#include "gpu/sort/tile/shared_radix.cuh"
+#include "gpu/sort/tile/counting_sort.cuh"
+#include "gpu/sort/tile/quantiles.cuh"
 
-// The fallback, for words that the tile holds in any order: radix passes, and a network if those were not
-// stable.
-DEVICE void sort_clustered(const CountingSort &counting) {
-    const auto bounds = recall_over_block<Bounds<uint32_t>>(counting.scratch().kept_bounds);
-    const uint32_t low = uniform(bounds.low), bits = uniform(bit_length(bounds.high - bounds.low));
-    KEEP_ROLLED for (uint32_t shift = 0; shift < bits; shift += SharedRadix::DIGIT_BITS) {
-        SharedRadix{counting}.pass([&](int item) { return counting.tile.striped()[item]; }, low, shift);
-    }
-    if (!counting.is_sorted()) sort_tile_by_network(counting.tile, counting.length, counting.length);
-}
-
-// Leaves the striped words in the tile as they come, after a barrier.
-DEVICE void stage_unsorted(const Packed &words, const CountingSort &counting) {
-    const auto own = counting.tile.striped();
-    for_held_slots<ITEMS_PER_THREAD>(counting.length, [&](int item) { own[item] = words[item]; });
-    counting.pad();
-}
-
-// Counts again with several bins for each repeated key, so that its atomics seldom meet, and places the
-// words. Returns the fullest bin's count.
-template <class Spread>
-DEVICE uint32_t place_around_repeats(const Packed &words, const CountingSort &counting, const Spread &bin_of,
-                                     const OverfullBins &overfull) {
-    const RepeatBins with_repeats{over_block(overfull.own_repeats, counting.scan_storage)};
-    const auto own_bin = [&](uint32_t word) { return with_repeats(word, bin_of(word)); };
+// Counts and places the words by their quantiles, and returns the fullest bin's count. Until the words move,
+// the tile holds the map and their bins, for which the scan would leave no registers.
+DEVICE uint32_t place_by_quantiles(const Packed &words, const CountingSort &counting) {
+    constexpr int N = ITEMS_PER_THREAD;
+    constexpr uint32_t PER_THREAD = Quantiles<uint32_t>::PER_THREAD, SHARE = BINS_PER_THREAD / PER_THREAD;
+    const auto key_at = [&](int first, uint32_t item) {
+        uint32_t key = words[first];
+        UNROLL for (uint32_t i = 1; i < N / PER_THREAD; i++) key = item == i ? opaque(words[first + i]) : key;
+        return key;
+    };
+    Quantiles<uint32_t> map{counting.tile.items};
+    map.choose(key_at, counting.length, recall_over_block<Bounds<uint32_t>>(counting.scratch().kept_bounds),
+               counting.scan_storage, [](uint32_t) { return SHARE; });
     counting.clear();
+
+    const uint32_t per_slot = uniform(~0u / counting.length);
+    const auto parked = [&](int item) -> uint2 & {
+        return reinterpret_cast<uint2 *>(
+            counting.tile.items)[item / ITEM_GROUP * blockDim.x + opaque(threadIdx.x)];
+    };
+    UNROLL for (int first = 0; first < N; first += ITEM_GROUP) {
+        uint32_t keys[ITEM_GROUP], bins[ITEM_GROUP] = {};
+        UNROLL for (int i = 0; i < ITEM_GROUP; i++) keys[i] = opaque(words[first + i]);
+        if (warp_first_slot<N>() + first * WARP_THREADS < counting.length)
+            map(bins, keys, SHARE, striped_slot<N>(first), per_slot);
+        parked(first) =
+            make_uint2(__byte_perm(bins[0], bins[1], 0x5410), __byte_perm(bins[2], bins[3], 0x5410));
+    }
     __syncthreads();
-    const uint32_t fullest = counting.count(words, own_bin);
-    counting.place<false>(words, words, own_bin);
+
+    uint2 groups[N / ITEM_GROUP];
+    const auto fetch_bins = [&] {
+        UNROLL for (int i = 0; i < N; i += ITEM_GROUP) groups[i / ITEM_GROUP] = parked(i);
+    };
+    const auto bin_at = [&](int i) {
+        return opaque(i & 2 ? groups[i / ITEM_GROUP].y : groups[i / ITEM_GROUP].x) >> i % 2 * 16 & 0xffff;
+    };
+    fetch_bins();
+    const uint32_t fullest = counting.count(bin_at);
+    fetch_bins();
+    __syncthreads();
+    counting.place<false>(words, bin_at);
     return fullest;
 }
 
-// Leaves the striped words sorted in the tile, after a barrier. HeavyKey adds shortcuts for a key that fills
-// much of the tile. A partition gives such a key a bucket of its own, so its finish does without them.
-template <bool HeavyKey, class Spread = BitSpread<uint32_t>>
+// Leaves the striped words sorted in the tile, after a barrier.
+template <class Spread = BitSpread<uint32_t>>
 DEVICE void sort_words(const Packed &words, const CountingSort &counting) {
     // Find the range.
     Bounds<uint32_t> bounds;
     for_held_slots<ITEMS_PER_THREAD>(counting.length, [&](int item) { bounds.add(words[item]); });
     counting.clear();
     bounds = over_block(bounds, counting.scratch().kept_bounds);
-    if (HeavyKey && bounds.low == bounds.high) return stage_unsorted(words, counting);
+    if (bounds.low == bounds.high) {
+        for_held_slots<ITEMS_PER_THREAD>(counting.length,
+                                         [&, own = counting.tile.striped()](int i) { own[i] = words[i]; });
+        return counting.pad();
+    }
 
-    // Count the words into bins, and see what any overfull bins hold.
+    // Count the words into even bins.
     const Spread bin_of(bounds.low, bounds.high, CountingSort::bin_count());
-    uint32_t fullest = counting.count(words, bin_of);
+    const auto bin_at = [&](int item) { return bin_of(opaque(words[item])); };
+    uint32_t fullest = counting.count(bin_at);
     const bool one_key_a_bin = std::is_same_v<Spread, BitSpread<uint32_t>> &&
                                bounds.high - bounds.low < CountingSort::bin_count() / 16 * 15;
-    OverfullBins overfull;
-    if (!one_key_a_bin && fullest > OVERFULL) {
-        const uint32_t word = sampled_item(words);
-        overfull = judge_overfull(counting, word, bin_of(word), OVERFULL, counting.tile.items);
-    }
 
-    // Place the words and sort within the bins, unless that is hopeless.
-    if (overfull.are_mixed) {
-        stage_unsorted(words, counting);
+    // Place them in those or in better ones, and sort within the bins.
+    if (one_key_a_bin || fullest <= OVERFULL) {
+        counting.place<false>(words, bin_at);
+        if (one_key_a_bin) return;
     } else {
-        if (HeavyKey && !one_key_a_bin && fullest > greater(OVERFULL, counting.length / 8)) {
-            fullest = place_around_repeats(words, counting, bin_of, overfull);
-        } else {
-            counting.place<false>(words, words, bin_of);
-        }
-        constexpr uint32_t MOST = OVERFULL + ITEMS_PER_THREAD;  // the windows get the rounds for such a bin
-        const bool is_sorted =
-            one_key_a_bin || counting.sort_windows(rounds_for_bin(lesser(fullest, MOST))) || fullest <= MOST;
-        if (is_sorted) return;
+        fullest = place_by_quantiles(words, counting);
     }
-
-    sort_clustered(counting);
+    counting.sort_windows(fullest);
 }

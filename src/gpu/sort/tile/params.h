@@ -6,7 +6,6 @@
 
 enum {
     BINS_PER_THREAD = 8,   // of a counting step, so that a bin holds two items on average
-    SLOTS_PER_PIVOT = 32,  // a bin that is searched for a repeated key has at least this many items
     KEY_RING = 256,        // a sorted tile's keys are counted if their ordered bits span no more values
     SORT_NOTES_SIZE = 64,  // bytes of shared memory for a SortNotes
     CURSOR_SIZE = 160,     // bytes of shared memory in which a kernel keeps its place among the tiles

@@ -39,6 +39,8 @@ struct FullWidth {
 
 // What a Tile does unless it hides these members with its own.
 struct TileDefaults {
+    static constexpr bool carries_indices = false;  // its values may be 32-bit indices for an int64 output
+
     static DEVICE bool needs_sorting() { return true; }
     static DEVICE const item_columns &target(const tile_params &params) { return params.target; }
 
@@ -155,7 +157,7 @@ DEVICE void for_held_items(const Tile &tile, Body body) {
     });
 }
 
-// Stages this thread's striped keys, and returns the range of their ordered bits. The whole warp calls this.
+// Stages this thread's striped keys, and returns the range of their ordered bits.
 template <class Bits, class Shape>
 DEVICE KeyRange<Bits> stage_keys(Bits *staged, const Bits (&keys)[ITEMS_PER_THREAD], const key_order &order,
                                  const Shape &shape) {
@@ -172,7 +174,7 @@ DEVICE KeyRange<Bits> stage_keys(Bits *staged, const Bits (&keys)[ITEMS_PER_THRE
             });
         }
     });
-    return range.finish(Shape::single);
+    return range.finish();
 }
 
 // Stages the keys, starts staging the values, and returns the range of this thread's ordered bits.
@@ -230,7 +232,8 @@ DEVICE void store_tile(const tile_params &params, const item_columns &target, co
         });
     }
     if (target.values.base) {
-        with_value_words(params.source.values.width, target.values.width, [&](auto word, auto target_word) {
+        const uint32_t width = Tile::carries_indices ? params.source.values.width : target.values.width;
+        with_value_words(width, target.values.width, [&](auto word, auto target_word) {
             const auto *const values = shared_at<decltype(word)>(params.shared.values);
             store_held(tile, tile.template targets<decltype(target_word)>(target.values),
                        [&](int item) { return values[origins[item]]; });
@@ -297,8 +300,8 @@ DEVICE void sort_segment(const tile_params &params, const Tile &tile) {
     for_held_items(tile, [&](StripedItem item) { words[item.number] = *source_of(item); });
     UNROLL for (uint32_t &word : words) word ^= flip;
     const PackedTile sorted{shared_at<uint32_t>(params.shared.packed)};
-    sort_words<true>(words, {sorted, shared_at<uint32_t>(params.shared.keys),
-                             shared_at<uint32_t>(params.shared.scan_storage), tile.length});
+    sort_words(words, {sorted, shared_at<uint32_t>(params.shared.keys),
+                       shared_at<uint32_t>(params.shared.scan_storage), tile.length});
     store_held(tile, tile.template targets<uint32_t>(params.target.keys),
                [own = sorted.striped(), flip](int item) { return own[item] ^ flip; });
 }

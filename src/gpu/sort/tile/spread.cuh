@@ -66,7 +66,7 @@ struct ValueSpread {
 
     // Negated when descending, so that it rises with the ordered bits.
     static DEVICE Real value_of(Bits ordered) {
-        return from_bits(ordered & sign ? ordered ^ sign : (sign - ordered) | sign);
+        return from_bits(ordered & sign ? ordered ^ sign : 0 - ordered);
     }
 
     static DEVICE Real width_of(Bits low, Bits high) { return value_of(high) - value_of(low); }
@@ -98,46 +98,4 @@ struct ValueSpread {
         return __float2uint_rz(static_cast<float>(distance * scale));
     }
     DEVICE uint32_t operator()(Bits ordered) const { return value_at(value_of(ordered) - origin); }
-};
-
-// Either of those, with keys outside [low, high] taken as the nearer end.
-template <class Bits>
-struct ClampedSpread {
-    Bits low, high;
-    bool by_value;
-    BitSpread<Bits> bits;
-    ValueSpread<Bits> values;
-
-    DEVICE ClampedSpread(Bits its_low, Bits its_high, uint32_t count, bool even_in_value)
-        : low(its_low),
-          high(its_high),
-          by_value(even_in_value),
-          bits(low, high, count),
-          values(low, high, count) {}
-
-    DEVICE Bits clamp(Bits ordered) const { return lesser(greater(ordered, low), high); }
-    DEVICE uint32_t operator()(Bits ordered) const {
-        return by_value ? values(clamp(ordered)) : bits(clamp(ordered));
-    }
-};
-
-// Spreads all keys over 2^coarse_bits values: those in [low, high] over the middle half, and the others over
-// the outer quarters by the logarithm of their distance. So outliers, however far, do not squeeze the rest.
-template <class Bits>
-struct CoreSpread {
-    // A distance of at least 1 and at most 2^(8 * sizeof(Bits)), as a float, spans this many bits.
-    static constexpr uint32_t LOG_BITS = sizeof(Bits) == 8 ? 29 : 28;
-
-    ClampedSpread<Bits> core;
-    uint32_t tail_bits;
-
-    DEVICE CoreSpread(Bits low, Bits high, uint32_t coarse_bits, bool by_value)
-        : core(low, high, 1u << (coarse_bits - 1), by_value), tail_bits(coarse_bits - 2) {}
-
-    DEVICE uint32_t operator()(Bits ordered) const {
-        const Bits distance = ordered < core.low ? core.low - ordered : ordered - core.clamp(ordered);
-        const uint32_t logarithm = __float_as_uint(static_cast<float>(distance | 1)) - __float_as_uint(1.0f);
-        const uint32_t tail = lesser(logarithm, (1u << LOG_BITS) - 1) >> (LOG_BITS - tail_bits);
-        return (1u << tail_bits) + core(ordered) + (ordered < core.low ? 0 - tail : tail);
-    }
 };

@@ -1,7 +1,9 @@
 // Lists the wide level's buckets for the finish. Their sizes are exact now, so this is also the last word on
-// the fit: if too many items lie in oversized buckets, the level takes its list back and declines.
+// the fit: if too many items lie in oversized buckets, a level that may decline takes its list back.
+#include "gpu/device/standby.cuh"
 #include "gpu/sort/finish/bundle.cuh"
 #include "gpu/sort/wide/key_map.cuh"
+#include "gpu/sort/wide/splitters.cuh"
 
 template <class Bits>
 struct DigitOf {
@@ -28,28 +30,39 @@ struct DigitOf {
 
 // Returns the items of this thread's bucket if that is oversized.
 template <class Bits>
-DEVICE uint32_t list_range(const wide_bundle_params &params, uint32_t row, uint32_t first) {
+DEVICE uint32_t list_range(const wide_bundle_params &params, uint32_t row, uint32_t first, bool has_map) {
     const wide_level &level = params.level;
     const DigitOf<Bits> digit_of{
         level.order,
         level.maps[row],
-        {level.cells + size_t{row} * level.cell_count, CellDigits::shift_for(level.digits)}};
+        {level.cells + size_t{row} * level.cell_count, CellDigits::shift_for(level.fitted_digits)}};
+    const uint32_t digits = has_map ? level.fitted_digits : level.split_digits;
+    if (first >= digits) return 0;
     const passed_segment passed{row,
                                 0,
-                                uint64_t{row} * wide_groups(level.digits) * WIDE_GROUP * level.tiles,
+                                uint64_t{row} * wide_groups(level.most_digits) * WIDE_GROUP * level.tiles,
                                 level.length,
                                 level.tiles,
                                 level.tile_length,
                                 WIDE_GROUP_BITS};
-    BucketRange range{first, lesser<uint32_t>(MAX_DIGITS, level.digits - first), 0, 0};
-    if (params.bundle.sorts_at_back && level.order.kind == KEY_FLOAT) {
-        range.zero_digit = digit_of(static_cast<Bits>(level.order.sign));
-        range.nan_digit = digit_of(static_cast<Bits>(level.order.ordered_nan));
+    // Of the faster kernels, only finish_keys.cu sorts clustered keys. It is the one that also copies.
+    BucketRange range{first, lesser<uint32_t>(MAX_DIGITS, digits - first), 0, 0,
+                      has_map ? params.bundle.sorts_at_back : params.bundle.copies_at_back};
+    if (range.sorts_at_back && level.order.kind == KEY_FLOAT) {
+        const auto digit_with = [&](uint64_t ordered) {
+            if (has_map) return digit_of(static_cast<Bits>(ordered));
+            return SplitterDigits<Bits>{level.depth}.of_block(splitters_of<Bits>(level, row),
+                                                              static_cast<Bits>(ordered),
+                                                              shared_at<BundleStorage>(0)->scan_storage);
+        };
+        range.zero_digit = digit_with(level.order.sign);
+        range.nan_digit = digit_with(level.order.ordered_nan);
     }
     uint32_t oversized = 0;
     Bundler{params.bundle, passed, range, *shared_at<BundleStorage>(0)}.run(
-        [&](uint32_t digit) { return level.starts[size_t{row} * (level.digits + 1) + digit]; },
+        [&](uint32_t digit) { return starts_of(level, row)[digit]; },
         [&](uint32_t digit, uint32_t size) {
+            if (!has_map) return SplitterDigits<Bits>::is_constant(digit);
             if (size <= params.bundle.capacity) return false;
             oversized = digit_of.has_one_key(digit) ? 0 : size;
             return !oversized;
@@ -58,12 +71,15 @@ DEVICE uint32_t list_range(const wide_bundle_params &params, uint32_t row, uint3
 }
 
 KERNEL(wide_bundle, wide_bundle_params, 256, 4) {
-    wait_for_previous_kernel();
     wide_state &state = *params.level.state;
-    if (!is_wanted(params.level.wanted) || state.declined) return;
+    if (has_declined(params.level.split_digits ? nullptr : &state.declined)) return;
+    const bool has_map = !state.declined;
+    if (!is_wanted(params.level.wanted)) return;
+    if (!has_map && (!params.level.split_digits || is_sorted_already(params.level))) return;
     const uint32_t row = blockIdx.x / params.ranges, first = blockIdx.x % params.ranges * MAX_DIGITS;
-    const uint32_t own = params.level.order.width == 8 ? list_range<uint64_t>(params, row, first)
-                                                       : list_range<uint32_t>(params, row, first);
+    const uint32_t own = params.level.order.width == 8 ? list_range<uint64_t>(params, row, first, has_map)
+                                                       : list_range<uint32_t>(params, row, first, has_map);
+    if (params.level.split_digits) return;
 
     const uint32_t oversized = block_sum(own, shared_at<BundleStorage>(0)->scan_storage).total;
     if (threadIdx.x != 0) return;

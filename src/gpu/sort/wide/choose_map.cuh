@@ -24,7 +24,9 @@ DEVICE key_map choose_map(Bits sample, Bounds<Bits> finite, const key_order &ord
         return is_float ? Values::width_of(low, high) : static_cast<Real>(high - low);
     };
 
-    const Bits sorted = sort_across_threads<Bits>(sample, WARP_THREADS, nullptr);
+    Bits own[] = {sample};
+    sort_across_warp(own);
+    const Bits sorted = own[0];
     const auto sample_at = [&](uint32_t lane) { return __shfl_sync(~0u, sorted, lane % WARP_THREADS); };
     const Real middle_half = distance(sample_at(QUARTER), sample_at(3 * QUARTER - 1));
     const Real own_share = distance(sorted, sample_at(lane_id() + QUARTER)) / middle_half;

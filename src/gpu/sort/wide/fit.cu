@@ -1,13 +1,14 @@
 // Fits the wide level's digits to the keys of each row. From a sample of one key a thread, a block chooses
 // the map to cells. It then counts many more keys into the cells, and gives each cell digits in proportion to
-// its count. Where no such digits would cut the row evenly, the level declines. None of this decides the
+// its count. Where no such digits would cut the row evenly, the fit declines. None of this decides the
 // answer, only the speed.
 //
 // A long row takes several blocks. They draw the same sample and so choose the same map, and count different
-// keys.
+// keys. Further blocks meanwhile draw the sample from which split.cu would then choose splitters.
 #include "gpu/device/random.cuh"
 #include "gpu/sort/survey/half_width.cuh"
 #include "gpu/sort/wide/choose_map.cuh"
+#include "gpu/sort/wide/splitters.cuh"
 
 // Each use has its own, so that none needs a barrier after the one before.
 struct FitScratch {
@@ -160,8 +161,8 @@ struct Fit {
             make_uint4(CellDigits::entry(x, y), CellDigits::entry(y, z), CellDigits::entry(z, w),
                        CellDigits::entry(w, end));
         if (threadIdx.x == 0) level.maps[row] = map();
-        uint32_t *const starts = level.starts + size_t{row} * (level.digits + 1);
-        KEEP_ROLLED for (uint32_t digit = threadIdx.x; digit <= level.digits; digit += blockDim.x)
+        uint32_t *const starts = starts_of(level, row);
+        KEEP_ROLLED for (uint32_t digit = threadIdx.x; digit <= level.fitted_digits; digit += blockDim.x)
             starts[digit] = 0;
 
         // Smooth keys leave these differences to chance, and their squares sum to the number of keys counted.
@@ -180,7 +181,7 @@ struct Fit {
                greater(count_at(place_of.least), count_at(place_of.most)) <= params.blockful;
     }
 
-    // False if the level must decline.
+    // False if the fit must decline.
     DEVICE bool run() const {
         const uint32_t position = NEIGHBOUR_DISTANCE + threadIdx.x * params.sample_share +
                                   draw_below(~threadIdx.x, params.sample_share);
@@ -207,13 +208,39 @@ struct Fit {
     }
 };
 
+// Each sample comes from a random place in its own stretch of the row.
+template <class Bits>
+DEVICE void draw_batch(const wide_fit_params &params, uint32_t index) {
+    const wide_level &level = params.level;
+    const wide_sample &sample = params.sample;
+    const uint32_t row = index / sample.batches, total = sample.batches * sample.length;
+    const uint32_t first = index % sample.batches * sample.length + blocked_slot<SAMPLES_PER_THREAD>();
+    const uint32_t stretch = UINT32_MAX / total, salt = entropy();
+    Bits own[SAMPLES_PER_THREAD];
+    UNROLL for (uint32_t i = 0; i < SAMPLES_PER_THREAD; i++) {
+        const uint32_t fraction = (first + i) * stretch + draw_below(first + i + salt, stretch);
+        own[i] = segment_start<const Bits>(level.input, row, 0)[__umulhi(fraction, level.length)];
+    }
+    OrderedBits<Bits>{level.order}(own);
+    sort_across_block(own, blockDim.x, shared_at<Bits>(0));
+    Bits *const batch = static_cast<Bits *>(sample.ordered_keys) + size_t{row} * total + first;
+    UNROLL for (uint32_t i = 0; i < SAMPLES_PER_THREAD; i++) batch[i] = own[i];
+}
+
 template <class Bits>
 DEVICE void fit(const wide_fit_params &params) {
+    const wide_level &level = params.level;
     wait_for_previous_kernel();
-    if (!is_wanted(params.level.wanted)) return;
-    const bool suits =
-        Fit<Bits>{params, params.level, blockIdx.x / params.parts, blockIdx.x % params.parts}.run();
-    if (!suits && threadIdx.x == 0) params.level.state->declined = 1;
+    if (blockIdx.x == 0 && params.words_to_zero) {
+        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < params.words_to_zero; i += blockDim.x)
+            params.to_zero[i] = 0;
+        __syncthreads();
+    }
+    if (!is_wanted(level.wanted)) return;
+    if (blockIdx.x >= level.rows * params.parts)
+        return draw_batch<Bits>(params, blockIdx.x - level.rows * params.parts);
+    const bool suits = Fit<Bits>{params, level, blockIdx.x / params.parts, blockIdx.x % params.parts}.run();
+    if (!suits && threadIdx.x == 0) level.state->declined = 1;
 }
 
 KERNEL(wide_fit_32, wide_fit_params, 1024, 1) { fit<uint32_t>(params); }

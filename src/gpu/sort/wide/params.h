@@ -14,6 +14,7 @@ enum {
     NEIGHBOUR_DISTANCE = 8,  // from each of its samples to a key that it is compared with
     CELL_SHIFT = 20,         // a key's cell is its place >> this
     MAX_CELLS = 1 << (32 - CELL_SHIFT),
+    SAMPLES_PER_THREAD = 2,  // of a block that sorts a batch of the sample for the splitters
 };
 
 // Gives every key a place in [0, 2^32) that never decreases in the order of the sort. Places are even in the
@@ -27,7 +28,7 @@ typedef struct key_map {
 
 // It starts zeroed.
 typedef struct wide_state {
-    uint32_t declined;  // if set, the level sorts nothing
+    uint32_t declined;  // if set, the fitted digits are not used
     counter64 judged;   // blocks that have listed their buckets << JUDGED_SHIFT | items in oversized ones
 } wide_state;
 
@@ -37,11 +38,17 @@ typedef struct wide_level {
     key_order order;
     column input;
     const uint32_t *wanted;
-    uint32_t rows, length, tiles, tile_length, digits, cell_count;
+    const survey_result *survey;  // NULL, or the one that split.cu makes
+    uint32_t rows, length, tiles, tile_length, cell_count;
+    // If the fit declines, splitters give the digits. With no `split_digits`, the level then sorts nothing.
+    // The tables have room for `most_digits`.
+    uint32_t fitted_digits, split_digits, most_digits;
+    uint32_t depth;  // of the splitters' tree
     wide_state *state;
     // For each row:
     key_map *maps;
     uint32_t *cells;   // `cell_count` entries; see CellDigits
+    void *splitters;   // a tree of 2^depth ordered bits; see splitters.cuh
     uint32_t *starts;  // where each bucket starts, and the last one ends. The pass sums these
     uint16_t *runs;
 } wide_level;
@@ -55,17 +62,32 @@ enum { CELL_WIDTH_BITS = 14 };
 
 enum { ROUGH = 1 << 20 };
 
+// The ordered bits from which the splitters are chosen: for each row, `batches` sorted batches of `length`.
+typedef struct wide_sample {
+    void *ordered_keys;
+    uint32_t batches, length;
+} wide_sample;
+
+typedef struct wide_split_params {
+    wide_level level;
+    wide_sample sample;
+    survey_params survey;  // with a result, this kernel makes the survey too
+} wide_split_params;
+
 typedef struct wide_fit_params {
     wide_level level;
+    wide_sample sample;  // the blocks after those of the fit draw a batch each
+    uint32_t *to_zero;   // the sort's counters, where no fill precedes the fit
+    uint32_t words_to_zero;
     uint32_t parts, rounds;  // the blocks of a row, and how often each counts FIT_PER_THREAD keys a thread
-    survey_result *survey;   // that the partition levels will make, or NULL
+    survey_result *survey;   // that a later launch will make, or NULL
     uint32_t
         *sums;  // with several parts, for each row: the cells' counts, then the parts that are done. Zeroed
     uint32_t sample_share;  // of the row, from which each thread draws its sample
     uint32_t stripe_share;  // the same for each stripe that is counted, as a fraction of 2^32
     uint32_t units;
 
-    // The level declines if the sample has more neighbours that are alike, more repeats, or so many copies of
+    // The fit declines if the sample has more neighbours that are alike, more repeats, or so many copies of
     // one key.
     uint32_t most_alike, most_repeats, heavy_copies;
     uint32_t fewest_groups;  // or if 64-bit keys are two fields, and the upper has fewer values than this
@@ -88,7 +110,8 @@ typedef struct wide_pass_params {
     item_columns target;  // values without a payload are indices
     struct {
         uint32_t items, origins;  // the origins may lie over the items
-        uint32_t counters, cells, map, tiles, scan_storage;
+        uint32_t table;           // the row's cells or splitters
+        uint32_t counters, map, tiles, scan_storage;
     } shared;
 } wide_pass_params;
 

@@ -3,12 +3,13 @@
 //
 // With thousands of digits there is no room for counters of each warp. So where equal digits must keep their
 // order, the warps draw their slots in turn. The atomics of one instruction run in lane order on every GPU
-// seen, but that is not promised, so the block checks it. If the check fails, the level declines: it has not
-// touched the input.
+// seen, but that is not promised, so the block checks it, and mends the tile if need be.
 #include "gpu/device/block.cuh"
 #include "gpu/device/search.cuh"
+#include "gpu/device/standby.cuh"
 #include "gpu/sort/gather/tile_list.cuh"
 #include "gpu/sort/wide/key_map.cuh"
+#include "gpu/sort/wide/splitters.cuh"
 
 // A 16-bit number for each of a thread's items: first its digit, then its slot.
 template <int N>
@@ -18,11 +19,16 @@ struct Halves {
     DEVICE uint32_t operator[](int item) const {
         return item % 2 ? pairs[item / 2] >> 16 : pairs[item / 2] & 0xffff;
     }
+    DEVICE void set(int item, uint32_t half) {
+        pairs[item / 2] = __byte_perm(pairs[item / 2], half, item % 2 ? 0x5410 : 0x3254);
+    }
 };
 
-template <class Bits>
+template <class Bits, bool HasSplitters>
 struct WidePass {
     static constexpr int N = WIDE_TILE_SIZE / sizeof(Bits);
+    static constexpr uint32_t SET_ASIDE =
+        0x8000;  // no slot has this bit, and all that spare counters give do
 
     const wide_pass_params &params;
     const wide_level &level;
@@ -31,6 +37,8 @@ struct WidePass {
     DEVICE uint32_t *counters() const { return shared_at<uint32_t>(params.shared.counters); }
     DEVICE uint16_t *origins() const { return shared_at<uint16_t>(params.shared.origins); }
     DEVICE uint32_t *scan_storage() const { return shared_at<uint32_t>(params.shared.scan_storage); }
+    DEVICE const key_map &map() const { return *shared_at<key_map>(params.shared.map); }
+    DEVICE uint32_t digit_count() const { return HasSplitters ? level.split_digits : level.fitted_digits; }
     DEVICE bool has_slots() const { return warp_has_slots<N>(tile.length); }
 
     template <class Word>
@@ -61,40 +69,87 @@ struct WidePass {
     // Whether equal digits must keep their order. Passes a barrier.
     DEVICE bool must_be_stable(const Bits (&keys)[N]) const {
         const key_order &order = level.order;
-        return __syncthreads_or(params.target.values.base ||
-                                (order.kind == KEY_FLOAT && OrderedBits<Bits>{order}.shows_ties(keys)));
+        return block_any(params.target.values.base ||
+                         (order.kind == KEY_FLOAT && OrderedBits<Bits>{order}.shows_ties(keys)));
     }
 
-    // A warp's slots beyond the tile take one more digit, so that no atomic needs a test.
-    DEVICE Halves<N> count_digits(const Bits (&keys)[N]) const {
-        Halves<N> digits{};
-        if (!has_slots()) return digits;
-        const CellDigits digit_at{shared_at<uint32_t>(params.shared.cells),
-                                  CellDigits::shift_for(level.digits)};
-        const uint32_t one = is_upper() ? 1u << 16 : 1;
+    // The number of the items that this warp has set aside above their digit, or 0. After its draw, their
+    // first slot.
+    DEVICE uint32_t &set_aside() const { return scan_storage()[WARP_THREADS + warp_id()]; }
+
+    static DEVICE uint32_t own_one() { return is_upper() ? 1u << 16 : 1; }
+    DEVICE uint32_t spare_counter() const { return wide_groups(level.most_digits) * WIDE_GROUP + lane_id(); }
+
+    // find(digits, keys) classifies a group, which then(digits) gets. A warp's slots beyond the tile take one
+    // more digit, so that no atomic needs a test.
+    template <class Find, class Then>
+    DEVICE void classify(Halves<N> &digits, const Bits (&keys)[N], Find find, Then then) const {
         const bool is_full = uniform(uint32_t{warp_first_slot<N>() + N * WARP_THREADS <= tile.length});
-        with_places<Bits>(*shared_at<key_map>(params.shared.map), level.order, [&](auto place_of) {
-            UNROLL for (int first = 0; first < N; first += ITEM_GROUP) {
-                uint32_t found[ITEM_GROUP];
+        UNROLL for (int first = 0; first < N; first += ITEM_GROUP) {
+            Bits group[ITEM_GROUP];
+            uint32_t found[ITEM_GROUP];
+            UNROLL for (int i = 0; i < ITEM_GROUP; i++) group[i] = opaque(keys[first + i]);
+            find(found, group);
+            if (!is_full) {
+                const StripedPrefix<N> holds(tile.length);
                 UNROLL for (int i = 0; i < ITEM_GROUP; i++) found[i] =
-                    digit_at(place_of(opaque(keys[first + i])));
-                if (!is_full) {
-                    const StripedPrefix<N> holds(tile.length);
-                    UNROLL for (int i = 0; i < ITEM_GROUP; i++) found[i] =
-                        opaque(holds(first + i) ? found[i] : level.digits);
-                }
-                UNROLL for (const uint32_t digit : found) atomicAdd(&counters()[digit], one);
-                UNROLL for (int i = 0; i < ITEM_GROUP; i += 2) digits.pairs[(first + i) / 2] =
-                    opaque(found[i] + found[i + 1] * 0x10000);
+                    opaque(holds(first + i) ? found[i] : digit_count());
             }
-        });
-        return digits;
+            then(found);
+            UNROLL for (int i = 0; i < ITEM_GROUP; i += 2) digits.pairs[(first + i) / 2] =
+                opaque(found[i] + found[i + 1] * 0x10000);
+        }
     }
 
-    DEVICE bool has_group() const { return threadIdx.x * WIDE_GROUP <= level.digits; }
+    DEVICE void count_by_map(Halves<N> &digits, const Bits (&keys)[N]) const {
+        const CellDigits digit_at{shared_at<uint32_t>(params.shared.table),
+                                  CellDigits::shift_for(level.fitted_digits)};
+        with_places<Bits>(map(), level.order, [&](auto place_of) {
+            const auto find = [&](auto &found, auto &group) {
+                UNROLL for (int i = 0; i < ITEM_GROUP; i++) found[i] = digit_at(place_of(group[i]));
+            };
+            classify(digits, keys, find, [&, one = own_one()](auto &found) {
+                UNROLL for (const uint32_t digit : found) atomicAdd(&counters()[digit], one);
+            });
+        });
+    }
+
+    // Atomics on one address take turns, and splitters are for keys that may be heavy or nearly sorted. So if
+    // many of a warp's middle items share a digit, all its items of that digit are set aside: they go to
+    // spare counters, and one atomic stands for them.
+    DEVICE void count_by_splitters(Halves<N> &digits, const Bits (&keys)[N]) const {
+        constexpr uint32_t MANY = 10;
+        const auto find = [&](auto &found, auto &group) {
+            OrderedBits<Bits>{level.order}(group);
+            SplitterDigits<Bits>{level.depth}(found, params.shared.table, group);
+        };
+        classify(digits, keys, find, [](auto &) {});
+
+        const uint32_t voted = warp_max(__popc(lanes_with_digit(digits[N / 2])) << 16 | digits[N / 2]);
+        const uint32_t common = voted & 0xffff, spare = spare_counter(), one = own_one();
+        if (voted >> 16 >= MANY) {
+            uint32_t count = 0;
+            UNROLL for (int i = 0; i < N; i++) {
+                if (digits[i] != common) continue;
+                digits.set(i, spare);
+                count++;
+            }
+            count = warp_sum(count);
+            if (lane_id() == 0) {
+                atomicAdd(&counters()[common], count * one);
+                set_aside() = count << 16 | common;
+            }
+        }
+        UNROLL for (int i = 0; i < N; i++) {
+            if (i % 2 == 0) digits.pairs[i / 2] = opaque(digits.pairs[i / 2]);
+            atomicAdd(&counters()[digits[i]], one);
+        }
+    }
+
+    DEVICE bool has_group() const { return threadIdx.x * WIDE_GROUP <= digit_count(); }
 
     DEVICE void clear_counters() const {
-        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < (wide_groups(level.digits)) * 2;
+        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < wide_groups(digit_count()) * 2;
                          i += blockDim.x) reinterpret_cast<uint4 *>(counters())[i] = make_uint4(0, 0, 0, 0);
     }
 
@@ -102,16 +157,19 @@ struct WidePass {
     // Passes a barrier.
     DEVICE void start_runs() const {
         static_assert(WIDE_GROUP == 8, "a thread takes two vectors of counters");
-        uint4 *const own = reinterpret_cast<uint4 *>(counters()) + 2 * opaque(threadIdx.x);
-        const uint32_t counted = has_group() ? sum_of(own[0]) + sum_of(own[1]) : 0;
+        // What threads beyond the groups add reaches no thread that has one.
+        uint4 *const own = reinterpret_cast<uint4 *>(counters()) +
+                           2 * lesser(opaque(threadIdx.x), digit_count() / WIDE_GROUP);
+        const uint32_t counted = sum_of(own[0]) + sum_of(own[1]);
         uint32_t start = block_sum((counted & 0xffff) + (counted >> 16), scan_storage()).before;
+        if (HasSplitters && warp_id() == 0) counters()[spare_counter()] = SET_ASIDE * 0x10001;
         if (!has_group()) return;
         const auto advance = [&](uint32_t &counter) {
             const uint32_t counts = counter;
             counter = start * 0x10001 + (counts << 16);
             start += (counts & 0xffff) + (counts >> 16);
         };
-        const size_t group = size_t{tile.row} * wide_groups(level.digits) + threadIdx.x;
+        const size_t group = size_t{tile.row} * wide_groups(level.most_digits) + threadIdx.x;
         uint2 *const entries =
             opaque(reinterpret_cast<uint2 *>(level.runs) + 2 * (group * level.tiles + tile.number));
         KEEP_ROLLED for (int i = 0; i < 2; i++) {
@@ -123,9 +181,28 @@ struct WidePass {
         }
     }
 
+    DEVICE void draw_for_set_aside() const {
+        if (lane_id() == 0) {
+            const uint32_t drawn =
+                atomicAdd(&counters()[set_aside() & 0xffff], (set_aside() >> 16) * own_one());
+            set_aside() = is_upper() ? drawn >> 16 : drawn & 0xffff;
+        }
+    }
+
+    DEVICE void place_set_aside(Halves<N> &slots) const {
+        uint32_t next = set_aside();
+        const uint32_t below = lanes_below();
+        UNROLL for (int i = 0; i < N; i++) {
+            const bool is_set_aside = slots.pairs[i / 2] & SET_ASIDE << i % 2 * 16;
+            const uint32_t lanes = __ballot_sync(~0u, is_set_aside);
+            if (is_set_aside) slots.set(i, next + __popc(lanes & below));
+            next += __popc(lanes);
+        }
+    }
+
     DEVICE void draw_slots(Halves<N> &digits) const {
         constexpr int IN_FLIGHT = 8;
-        const uint32_t one = is_upper() ? 1u << 16 : 1, own_halves = is_upper() ? 0x7632 : 0x5410;
+        const uint32_t one = own_one(), own_halves = is_upper() ? 0x7632 : 0x5410;
         UNROLL for (int first = 0; first < N; first += IN_FLIGHT) {
             uint32_t drawn[IN_FLIGHT];
             UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
@@ -146,24 +223,34 @@ struct WidePass {
         fence_for_bulk_stores();
     }
 
+    // Stages the keys in their slots, and loads in their place the payload, if that has their width, or
+    // without a payload the next tile's keys.
+    DEVICE void stage_and_reload(Halves<N> &slots, Bits (&keys)[N]) const {
+        if (has_slots()) scatter(keys, slots, 0);
+        const bool has_payload = params.payload.base;
+        const WidePass then{params, level, has_payload ? tile : upcoming, upcoming};
+        if (!has_payload || params.payload.width == sizeof(Bits))
+            then.load(keys, has_payload ? params.payload : level.input, 0);
+    }
+
     // Replaces the digits by slots, and stages the keys there. In turns, a warp stages its keys while the
-    // next one draws. Each warp then loads in place of its keys the payload, if that has their width, or
-    // without a payload the next tile's keys. Ends with a barrier.
+    // next one draws; but placing what is set aside would hold up the turns. Ends with a barrier.
     DEVICE void stage_keys(Halves<N> &digits, Bits (&keys)[N], bool in_turns) const {
         const uint32_t own_turn = !in_turns ? 0 : is_upper() ? warp_id() - lower_warps() : warp_id();
-        const uint32_t draws = uniform(own_turn), stages = draws + in_turns,
-                       turns = in_turns ? lower_warps() + 1 : 1;
+        const bool sets_aside = HasSplitters && uniform(set_aside());
+        const uint32_t draws = uniform(own_turn), turns = in_turns ? lower_warps() + !HasSplitters : 1;
         KEEP_ROLLED for (uint32_t turn = 0; turn < turns; turn++) {
-            if (turn == draws && has_slots()) draw_slots(digits);
-            if (turn == stages) {
-                if (has_slots()) scatter(keys, digits, 0);
-                const bool has_payload = params.payload.base;
-                const WidePass then{params, level, has_payload ? tile : upcoming, upcoming};
-                if (!has_payload || params.payload.width == sizeof(Bits))
-                    then.load(keys, has_payload ? params.payload : level.input, 0);
+            if (turn == draws && has_slots()) {
+                if (sets_aside) draw_for_set_aside();
+                draw_slots(digits);
             }
+            if (!HasSplitters && turn == draws + in_turns) stage_and_reload(digits, keys);
             __syncthreads();
         }
+        if (!HasSplitters) return;
+        if (sets_aside) place_set_aside(digits);
+        stage_and_reload(digits, keys);
+        __syncthreads();
     }
 
     // Once all slots are drawn, a counter's high half is where its run ends.
@@ -171,8 +258,8 @@ struct WidePass {
 
     // A bucket starts as far into its row as its runs start into their tiles, in sum.
     DEVICE void add_to_starts() const {
-        uint32_t *const starts = level.starts + size_t{tile.row} * (level.digits + 1) + 1;
-        KEEP_ROLLED for (uint32_t digit = threadIdx.x; digit < level.digits; digit += blockDim.x)
+        uint32_t *const starts = starts_of(level, tile.row) + 1;
+        KEEP_ROLLED for (uint32_t digit = threadIdx.x; digit < digit_count(); digit += blockDim.x)
             atomicAdd(&starts[digit], run_end(digit));
     }
 
@@ -213,11 +300,12 @@ struct WidePass {
         if (!slot || slot >= tile.length ||
             static_cast<uint32_t>(origins()[slot - 1] - origins()[slot] - 1) >= WARP_THREADS - 1)
             return false;
-        return run_end(prefix_length(level.digits, [&](uint32_t digit) { return run_end(digit) < slot; })) !=
+        return run_end(prefix_length(digit_count(), [&](uint32_t digit) { return run_end(digit) < slot; })) !=
                slot;
     }
 
-    DEVICE void check_order() const {
+    DEVICE bool finds_disorder() const {
+        bool found = false;
         KEEP_ROLLED for (uint32_t first = blocked_slot<8>(); first < tile.length; first += 8 * blockDim.x) {
             const uint4 vector = *reinterpret_cast<const uint4 *>(origins() + first);
             const uint32_t pairs[4] = {vector.x, vector.y, vector.z, vector.w};
@@ -228,10 +316,34 @@ struct WidePass {
                 previous = pair >> 16;
             }
             if (least >= WARP_THREADS - 1) continue;
-            KEEP_ROLLED for (uint32_t slot = first; slot < first + 8; slot++) {
-                if (steps_back_at(slot)) level.state->declined = 1;
-            }
+            KEEP_ROLLED for (uint32_t slot = first; slot < first + 8; slot++) found |= steps_back_at(slot);
         }
+        return found;
+    }
+
+    // Orders each run's origins by odd-even transposition, and writes the tile again. Passes barriers.
+    DEVICE void mend() const {
+        complete_bulk_stores();
+        KEEP_ROLLED for (uint32_t round = 0, swapped = 0;; round++, swapped = 0) {
+            KEEP_ROLLED for (uint32_t slot = 2 * threadIdx.x + round % 2; slot < tile.length;
+                             slot += 2 * blockDim.x) {
+                if (!steps_back_at(slot)) continue;
+                const uint16_t origin = origins()[slot];
+                origins()[slot] = origins()[slot - 1];
+                origins()[slot - 1] = origin;
+                swapped = 1;
+            }
+            if (!uniform(static_cast<uint32_t>(__syncthreads_or(swapped))) && round) break;
+        }
+        const auto gather = [&](const column &source, const column &target) {
+            KEEP_ROLLED for (uint32_t byte = threadIdx.x; byte < tile.length * source.width;
+                             byte += blockDim.x) tile_in<char>(target)[byte] =
+                tile_in<char>(source)[origins()[byte / source.width] * source.width + byte % source.width];
+        };
+        gather(level.input, params.target.keys);
+        if (params.payload.base) gather(params.payload, params.target.values);
+        if (!params.payload.base && params.target.values.base) store_indices();
+        __syncthreads();
     }
 
     DEVICE void store_indices() const {
@@ -276,39 +388,43 @@ struct WidePass {
                   [&](auto word) { store_staged<decltype(word)>(params.target.values); });
     }
 
-    // Brings the row's map and cells to shared memory. A barrier must follow.
+    // Brings the row's splitters, or its map and cells, to shared memory. A barrier must follow.
     DEVICE void enter_row() const {
-        fetch_struct(shared_at<key_map>(params.shared.map), &level.maps[tile.row]);
-        const auto *const cells =
-            reinterpret_cast<const uint4 *>(level.cells + size_t{tile.row} * level.cell_count);
-        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < level.cell_count / 4; i += blockDim.x)
-            copy_to_shared(shared_at<uint4>(params.shared.cells) + i, cells + i);
+        if (!HasSplitters) fetch_struct(shared_at<key_map>(params.shared.map), &level.maps[tile.row]);
+        const void *const table = HasSplitters
+                                      ? static_cast<const void *>(splitters_of<Bits>(level, tile.row))
+                                      : level.cells + size_t{tile.row} * level.cell_count;
+        const size_t size = HasSplitters ? sizeof(Bits) << level.depth : sizeof(uint32_t) * level.cell_count;
+        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < size / sizeof(uint4); i += blockDim.x)
+            copy_to_shared(shared_at<uint4>(params.shared.table) + i, static_cast<const uint4 *>(table) + i);
         wait_for_copies();
     }
 
     // Takes the tile's keys, and leaves the next tile's in their place. The tile before may still be on its
-    // way out of shared memory.
-    DEVICE void run(Bits (&keys)[N]) const {
+    // way out of shared memory. True if this thread finds that the tile needs mending.
+    DEVICE bool run(Bits (&keys)[N]) const {
         clear_counters();
-        const bool is_stable = uniform(uint32_t{must_be_stable(keys)});
-        Halves<N> slots = count_digits(keys);
+        const bool is_stable = must_be_stable(keys);
+        Halves<N> slots{};
+        if (HasSplitters && lane_id() == 0) set_aside() = 0;
+        if (has_slots()) HasSplitters ? count_by_splitters(slots, keys) : count_by_map(slots, keys);
         __syncthreads();
         start_runs();
         free_items();
 
-        const bool has_payload = params.payload.base;
         stage_keys(slots, keys, is_stable);
         store_staged<Bits>(params.target.keys);
         add_to_starts();
-        if (!is_stable) return;
+        if (!is_stable) return false;
 
         stage_origins(slots);
-        check_order();
-        if (has_payload) {
+        const bool is_disordered = finds_disorder();
+        if (params.payload.base) {
             move_payload(slots, keys);
         } else if (params.target.values.base) {
             store_indices();
         }
+        return is_disordered;
     }
 };
 
@@ -319,32 +435,39 @@ DEVICE wide_tile tile_at(const wide_level &level, uint32_t index, uint32_t row_b
             row != row_before};
 }
 
-template <class Bits>
+template <class Bits, bool HasSplitters>
 DEVICE void pass(const wide_pass_params &params) {
-    using Pass = WidePass<Bits>;
+    using Pass = WidePass<Bits, HasSplitters>;
     const wide_level &level = params.level;
     wide_tile *const tiles = shared_at<wide_tile>(params.shared.tiles);
-    // The fit did not begin until the input was complete, so the first tile is loaded while the fit still
-    // runs.
+    if (HasSplitters && stands_by(&level.state->declined)) return;
+    // The fit did not begin until the input was complete, so the first tile is loaded while it may still run.
     const wide_tile first = tile_at(level, blockIdx.x, ~0u);
     Bits keys[Pass::N];
     Pass{params, level, first, first}.load(keys, level.input, 0);
     if (threadIdx.x == 0) tiles[0] = first;
-    wait_for_previous_kernel();
-    const bool is_idle = !is_wanted(level.wanted) || level.state->declined;
+    if (!HasSplitters) wait_for_previous_kernel();
+    const bool idles =
+        HasSplitters ? is_sorted_already(level) : !is_wanted(level.wanted) || level.state->declined;
     Pass{params, level, first, first}.enter_row();
-    if (__syncthreads_or(is_idle)) return;
+    if (block_any(idles)) return;
 
     for (uint32_t turn = 0; uniform(tiles[turn].length); turn ^= 1) {
         const Pass pass{params, level, tiles[turn], tiles[turn ^ 1]};
         if (opaque(threadIdx.x) == 0)
             tiles[turn ^ 1] = tile_at(level, pass.tile.index + gridDim.x, pass.tile.row);
-        pass.run(keys);
-        if (uniform(uint32_t{pass.upcoming.enters_row && pass.upcoming.length})) pass.next().enter_row();
+        if (block_any(pass.run(keys))) {
+            pass.mend();
+            pass.next().load(keys, level.input, 0);  // again, so that mending has their registers
+        }
+        if (!uniform(uint32_t{pass.upcoming.enters_row && pass.upcoming.length})) continue;
+        pass.next().enter_row();
         __syncthreads();
     }
     wait_for_bulk_stores();
 }
 
-KERNEL(wide_pass_32, wide_pass_params, WIDE_32_THREADS, 1) { pass<uint32_t>(params); }
-KERNEL(wide_pass_64, wide_pass_params, 1024, 1) { pass<uint64_t>(params); }
+KERNEL(wide_pass_32, wide_pass_params, WIDE_32_THREADS, 1) { pass<uint32_t, false>(params); }
+KERNEL(wide_pass_64, wide_pass_params, 1024, 1) { pass<uint64_t, false>(params); }
+KERNEL(wide_split_pass_32, wide_pass_params, WIDE_32_THREADS, 1) { pass<uint32_t, true>(params); }
+KERNEL(wide_split_pass_64, wide_pass_params, 1024, 1) { pass<uint64_t, true>(params); }

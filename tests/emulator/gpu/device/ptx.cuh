@@ -26,6 +26,10 @@ template <class Word>
 DEVICE Word *opaque(Word *address) {
     return address;
 }
+DEVICE uint32_t precedes_mask(uint64_t high, uint32_t low, uint64_t other_high, uint32_t other_low) {
+    return high < other_high || (high == other_high && low < other_low) ? ~0u : 0;
+}
+
 DEVICE uint32_t top_bit(uint32_t value) { return 31 - static_cast<uint32_t>(__builtin_clz(value)); }
 
 DEVICE uint32_t warp_sum(uint32_t value, CALL_SITE) {
@@ -84,6 +88,7 @@ DEVICE void start_bulk_store(char *target, const char *source, uint32_t size, CA
     emulator::start_store(target, source, size, site);
 }
 DEVICE void wait_for_bulk_stores() { emulator::finish_stores(); }
+DEVICE void complete_bulk_stores() { emulator::finish_stores(); }
 
 // Reads both ends, so that a sanitizer sees a range outside the array.
 DEVICE void prefetch_to_l2(const char *first, uint32_t size) {

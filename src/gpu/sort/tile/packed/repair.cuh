@@ -58,48 +58,37 @@ DEVICE uint32_t order_pairs(const PackedSort<Bits, Shape> &sort, uint32_t pairs)
     return swapped;
 }
 
-// Odd-even transposition among equal coarse keys. Ties never swap. False if it gives up.
-template <class Bits, class Shape>
-DEVICE bool repair_coarse_ties(const PackedSort<Bits, Shape> &sort, const Pairs &pairs) {
-    constexpr int N = ITEMS_PER_THREAD;
-    constexpr uint32_t EVEN = 0x5555, SHARED_WITH_NEIGHBOURS = 1u | 1u << (N - 1);
-    // A round moves a key two slots. Beyond this, it is faster to sort by the full keys.
-    constexpr int REPAIR_ROUNDS = Shape::single ? 4 : 8;
-    constexpr int HOPELESS = Shape::single ? N * 3 / 4 : N - 1;
-    const uint32_t candidates = pairs.coarsely_tied;
-    if (__syncthreads_or(__popc(pairs.suspect) > HOPELESS)) return false;  // many keys share a coarse key
-    uint32_t due = pairs.suspect;
-    KEEP_ROLLED for (int round = 0; round < REPAIR_ROUNDS; round++) {
-        const uint32_t even = order_pairs(sort, due & EVEN);
-        __syncthreads();
-        const uint32_t odd = order_pairs(sort, (due | even << 1 | even >> 1) & candidates & ~EVEN);
-        // The even pairs were in order before the odd ones moved.
-        if (!__syncthreads_or(odd != 0)) return true;
-        due = (odd << 1 | odd >> 1 | SHARED_WITH_NEIGHBOURS) & candidates;
-    }
-    return false;
+// Whether the thread has seen different keys among more neighbours with one coarse key than swaps can order.
+template <class Shape>
+DEVICE bool is_hopeless(const Pairs &pairs) {
+    if (!Shape::single) return __popc(pairs.suspect) == ITEMS_PER_THREAD;
+    const uint32_t twos = pairs.coarsely_tied & pairs.coarsely_tied >> 1, fours = twos & twos >> 2;
+    return fours & fours >> 3 && __popc(pairs.suspect) > 3;
 }
 
-// The pairs that are out of order, by their full keys or else by their positions.
+struct Repair {
+    bool is_done;
+    bool is_disordered;  // this thread's own slots may be out of order
+};
+
+// Odd-even transposition among equal coarse keys, for a few rounds. Ties never swap. Ends with a barrier.
 template <class Bits, class Shape>
-DEVICE uint32_t find_descents(const PackedSort<Bits, Shape> &sort) {
-    constexpr int N = ITEMS_PER_THREAD;
-    const OrderedBits<Bits> to_ordered(sort.order);
-    const uint32_t own = blocked_slot<N>(), last = sort.shape.length - 1;
-    if (own >= sort.shape.length) return 0;
-    const uint32_t pairs = lesser<uint32_t>(N, last - own), following = sort.tile[own + pairs];
-    Packed packed;
-    sort.tile.load(packed, own);
-    uint32_t position = sort.origin(packed[0], 0), descents = 0;
-    Bits ordered = to_ordered(sort.keys[position]);
-    UNROLL for (int i = 0; i < N; i++) {
-        const uint32_t next_position =
-            lesser(sort.origin(i + 1 < N ? packed[(i + 1) % N] : following, 0), last);
-        const Bits next_ordered = to_ordered(sort.keys[next_position]);
-        descents |= uint32_t{next_ordered < ordered || (next_ordered == ordered && next_position < position)}
-                    << i;
-        position = next_position;
-        ordered = next_ordered;
+DEVICE Repair repair_coarse_ties(const PackedSort<Bits, Shape> &sort) {
+    constexpr uint32_t EVEN = 0x5555, LAST = 1u << (ITEMS_PER_THREAD - 1);
+    // A round moves a key two slots. Beyond this, it is faster to sort by the full keys.
+    constexpr int ROUNDS = Shape::single ? 3 : 8;
+    const Pairs pairs = find_pairs(sort);
+    if (block_any(is_hopeless<Shape>(pairs))) return {false, (pairs.suspect & ~LAST) != 0};
+    uint32_t due = pairs.suspect;
+    KEEP_ROLLED for (int round = 0;; round++) {
+        const uint32_t even = order_pairs(sort, due & EVEN);
+        __syncthreads();
+        due = (due & ~EVEN) | even << 1 | even >> 1;
+        if (round > ROUNDS) return {false, (due & ~LAST) != 0};
+        const uint32_t odd = order_pairs(sort, due & pairs.coarsely_tied & ~EVEN);
+        // The even pairs were in order before the odd ones moved.
+        if (!block_any(odd != 0)) return {true, false};
+        // The first and the last pair share a slot with a neighbouring thread's.
+        due = (odd << 1 | odd >> 1 | 1 | LAST) & pairs.coarsely_tied;
     }
-    return descents & ((1u << pairs) - 1);
 }

@@ -2,36 +2,55 @@
 #pragma once
 
 #include "gpu/sort/tile/packed/coarse_keys.cuh"
-#include "gpu/sort/tile/packed/counting.cuh"
-#include "gpu/sort/tile/packed/fallbacks.cuh"
+#include "gpu/sort/tile/packed/full_windows.cuh"
+#include "gpu/sort/tile/packed/networks.cuh"
 
-// Leaves the packed keys in the tile as they come.
+// Follows the placing: whether so many neighbours have different keys under one coarse key that only windows
+// of full keys are worth running. Passes a barrier.
 template <class Bits, class Shape>
-DEVICE void stage_packed(const PackedSort<Bits, Shape> &sort, const Packed &packed) {
-    if (sort.warp_has_items()) {
-        const auto holds = sort.shape.striped_items();
-        const auto own = sort.tile.striped();
-        UNROLL for (int i = 0; i < ITEMS_PER_THREAD; i++) own[i] = holds(i) ? packed[i] : PADDING;
+DEVICE bool coarse_keys_fail(const PackedSort<Bits, Shape> &sort) {
+    const uint32_t slot = blocked_slot<ITEMS_PER_THREAD>() + lane_id() % ITEMS_PER_THREAD;
+    bool fails = false;
+    if (slot + 1 < sort.shape.length) {
+        const uint32_t left = sort.tile[slot], right = sort.tile[slot + 1];
+        fails = (left ^ right) <= sort.position_mask() &&
+                sort.keys[sort.origin(left, 0)] != sort.keys[sort.origin(right, 0)];
     }
-    __syncwarp();
+    return uniform(static_cast<uint32_t>(__syncthreads_count(fails))) * 8 * ITEMS_PER_THREAD >
+           sort.shape.length;
 }
 
-// Sorts by coarse keys: with a network, or with a counting step that tries `map` and then BITS. False if the
-// bins were overfull each time.
+// Orders the packed keys by bin, and returns the fullest bin's count. It tries even bins, and if one of those
+// is overfull, quantiles.
 template <class Bits, class Shape>
-DEVICE bool sort_coarsely(const PackedSort<Bits, Shape> &sort, CoarseMap map, bool may_count) {
-    KEEP_ROLLED for (;; map = CoarseMap::BITS) {
+DEVICE uint32_t place_in_bins(const PackedSort<Bits, Shape> &sort, CoarseMap map) {
+    const CountingSort counting{sort.tile, sort.tile.items, sort.scan_storage, sort.shape.length};
+    KEEP_ROLLED for (;; map = CoarseMap::QUANTILES) {
         Packed packed;
-        const uint32_t top_coarse = begin_with_map(sort, map, packed);
-        if (!may_count) {
-            stage_packed(sort, packed);
-            sort_tile_by_network(sort.tile, sort.shape.length, 1u << sort.shape.position_bits);
-            return true;
-        }
-        if (sort_by_counting(sort, packed, top_coarse)) return true;
-        // Keys that overfill a bin by the core's bits would do so all the more by those of the whole range.
-        if (map == CoarseMap::BITS || map == CoarseMap::CORE_BITS) return false;
+        const uint32_t top_coarse = pack_by_map(sort, packed, map);
+        const uint32_t top_packed = top_coarse << sort.shape.position_bits | (sort.shape.length - 1);
+        const BitSpread<uint32_t> bin_of(0, top_packed, CountingSort::bin_count());
+        const auto bin_at = [&](int item) { return bin_of(opaque(packed[item])); };
+        counting.clear();
+        __syncthreads();
+        const uint32_t fullest = counting.count(bin_at);
+        if (fullest > OVERFULL && map != CoarseMap::QUANTILES) continue;
+        counting.place<true>(packed, bin_at);
+        return fullest;
     }
+}
+
+template <class Bits, class Shape>
+DEVICE void sort_by_counting(const PackedSort<Bits, Shape> &sort, CoarseMap map) {
+    constexpr uint32_t FEW = 3 * HALF_WINDOW;
+    const uint32_t fullest = place_in_bins(sort, map);
+    Repair repair = {false, blocked_slot<ITEMS_PER_THREAD>() < sort.shape.length};
+    if (fullest <= FEW || sort.notes.exact || !coarse_keys_fail(sort)) {
+        CountingSort{sort.tile, sort.tile.items, sort.scan_storage, sort.shape.length}.sort_windows(fullest);
+        if (sort.notes.exact) return;
+        repair = repair_coarse_ties(sort);
+    }
+    if (!repair.is_done) sort_full_windows(sort, repair.is_disordered);
 }
 
 // Afterwards origin(tile[slot], slot) is the slot whose item belongs at `slot`.
@@ -39,21 +58,9 @@ template <class Bits, class Shape>
 DEVICE void sort_packed(const PackedSort<Bits, Shape> &sort, const KeyRange<Bits> &range,
                         bool networks_only) {
     if (threadIdx.x == 0) sort.notes.range = range;
-    const bool may_count = Shape::single && !networks_only;
-    const CoarseMap first = !may_count                          ? CoarseMap::BITS
-                            : has_heavy_ends(sort.order, range) ? CoarseMap::ENDS_APART
-                                                                : first_map(sort.order, range);
+    if constexpr (Shape::single) {
+        if (!networks_only) return sort_by_counting(sort, first_map(sort, range));
+    }
     __syncthreads();
-
-    // The usual way: sort by coarse keys, then put right the keys that share one.
-    if (sort_coarsely(sort, first, may_count)) {
-        if (sort.notes.exact) return;
-        if (repair_coarse_ties(sort, find_pairs(sort))) return;
-    }
-    // For clustered keys: radix passes.
-    if (may_count) {
-        if (sort_by_full_keys(sort)) return;
-    }
-    // For all that is left: networks.
     sort_by_networks(sort);
 }
