@@ -40,7 +40,8 @@ static bool read_threads(python_call *call) {
 // The frameworks' rules for keys without dimensions or elements differ, and are Python's to apply.
 static bool read_keys(python_call *call) {
     PyObject *keys = call->args[ARG_KEYS];
-    if (!is_taken(call, HOOK_TAKES, keys)) return false;
+    const bool is_plain = (PyObject *)Py_TYPE(keys) == call_hook(call, HOOK_ARRAY_TYPE);
+    if (!is_plain && !is_taken(call, HOOK_TAKES, keys)) return false;
     call->key_dtype = PyObject_GetAttr(keys, dtype_attribute);
     return call->key_dtype && find_type(call, call->key_dtype, &call->key_type) &&
            reader_open(&call->reader, call_hook(call, HOOK_READER)) &&

@@ -56,6 +56,7 @@ typedef enum hook {
     HOOK_ALLOCATE_ON_HOST,
     HOOK_ALLOCATE_ON_GPU,
     HOOK_CURRENT_GPU,
+    HOOK_ARRAY_TYPE,
     HOOK_COUNT
 } hook;
 

@@ -68,6 +68,8 @@ static bool describe_shape(allocation *last, int ndim, const int64_t *lengths) {
 static PyObject *allocate(python_call *call, PyObject *dtype, int ndim, const int64_t *lengths) {
     allocation *how = &call->allocation;
     if ((!how->direct && !find_allocator(call)) || !describe_shape(how, ndim, lengths)) return NULL;
+    if (call_hook(call, HOOK_ARRAY_TYPE) != Py_None)
+        return PyObject_CallFunctionObjArgs(call_hook(call, HOOK_ARRAY_TYPE), how->shape, dtype, NULL);
     if (how->direct != Py_None)
         return PyObject_CallFunctionObjArgs(how->direct, how->shape, how->strides, dtype, NULL);
     return PyObject_CallFunctionObjArgs(call_hook(call, HOOK_EMPTY), call->args[ARG_KEYS], how->shape, dtype,

@@ -53,6 +53,8 @@ class Hooks(NamedTuple):
     allocate_on_host: Callable[..., Array] | None = None
     allocate_on_gpu: Callable[..., Array] | None = None
     current_gpu: Callable[[], int] | None = None
+    # Faster than `takes` and `empty`: the type of plain keys, which also allocates given a shape and a dtype.
+    array_type: type | None = None
 
 
 _HOOK_METHODS = Hooks._fields[Hooks._fields.index("dtype") : Hooks._fields.index("stream")]

@@ -59,7 +59,7 @@ class NumPy(WithNumPyDtypes):
     traced_kth = _by_stand_ins("kth")
 
     def __init__(self, hand_back: Callable[[Array], Array] | None = None, **hooks: Any) -> None:
-        super().__init__(**hooks)
+        super().__init__(array_type=np.ndarray, **hooks)
         self.hand_back = hand_back
 
     def takes(self, given: Any) -> bool:
