@@ -50,13 +50,14 @@ static bool count_keys(const segment *self, tally *counts) {
     const cpu_scratch memory = {keys->team.scratch.bytes, keys->team.threads * keys->team.scratch.size};
     if (keys->order->width < 4)
         return cpu_tally_range(counts, keys, 0, narrow_value_count(keys->order), memory);
-    // Positions make a sort dearer, and its ties no cheaper, so the look pays sooner.
-    if (keys->length * (carries_positions(self->job) ? 4 : 1) < keys->team.call->tuning->tally_length)
-        return false;
+    // Positions make a sort dearer, and its ties no cheaper, so the look pays sooner and for more values.
+    const bool positions = carries_positions(self->job);
+    if (keys->length * (positions ? 4 : 1) < keys->team.call->tuning->tally_length) return false;
+    const size_t most_listed = keys->length / KEYS_PER_LISTED_VALUE * (positions ? 2 : 1);
     // One thread's scratch bounds the values, so that every thread has counters.
-    const size_t most_values =
-        carries_positions(self->job) ? MOST_SCATTERED_VALUES : keys->team.scratch.size / 9;
-    return cpu_tally_few(counts, keys, min_of(most_values, keys->length / KEYS_PER_VALUE + 1), true, memory);
+    const size_t most_values = positions ? MOST_SCATTERED_VALUES : keys->team.scratch.size / 9;
+    return cpu_tally_few(counts, keys, min_of(most_values, keys->length / KEYS_PER_VALUE + 1), most_listed,
+                         memory);
 }
 
 bool cpu_sort_by_counting(const segment *self) {

@@ -68,7 +68,8 @@ static size_t cell_of(const partition *self, uint64_t word) {
 static void isolate_heavy_keys(partition *self, const uint64_t *sample) {
     uint64_t heavy[SAMPLE_LENGTH / HEAVY_REPEATS];
     size_t found = SIZE_MAX;
-    for (size_t repeats = HEAVY_REPEATS; found > MOST_HEAVY_WORDS; repeats *= 2) {
+    for (size_t repeats = max_of(HEAVY_REPEATS, SAMPLE_LENGTH / 8 / self->keys->team.threads);
+         found > MOST_HEAVY_WORDS; repeats *= 2) {
         found = 0;
         for (size_t i = 0; i + repeats <= SAMPLE_LENGTH; i++) {
             const bool is_heavy = sample[i] == sample[i + repeats - 1] && (!i || sample[i] != sample[i - 1]);
@@ -199,10 +200,11 @@ static void plan_buckets(partition *self) {
     self->bucket_starts[self->bucket_count] = total;
 }
 
-// A bucket's keys lie closer than all do, so in a format of its own they lose fewer bits, and often none.
+// A bucket's keys lie closer than all do, so in a format of its own they often lose no bits.
 // Its base is the last word of the buckets before it, which a bisection finds for all at once.
 static void fit_buckets(const partition *self, word_span span) {
     chunk_tables *tables = tables_of(self, 0);
+    const word_format *format = &self->result->format;
     uint64_t *bases = tables->bases, tried[MAX_BUCKETS];
     uint32_t cells[MAX_BUCKETS];
     const size_t count = self->bucket_count;
@@ -215,7 +217,7 @@ static void fit_buckets(const partition *self, word_span span) {
     }
     for (size_t i = 0; i < count; i++) {
         const uint64_t reach = (i + 1 < count ? bases[i + 1] : span.max) - bases[i];
-        tables->dropped_bits[i] = (uint8_t)shift_to_fit(reach, 64 - self->result->format.position_bits);
+        tables->dropped_bits[i] = reach >> (64 - format->position_bits) ? (uint8_t)format->dropped_bits : 0;
     }
 }
 

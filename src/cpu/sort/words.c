@@ -8,8 +8,6 @@ enum {
     PIVOT_SAMPLE = 128,
     // The words that are searched for ties at once: enough to keep many loads of their keys in flight.
     TIE_BLOCK = 128,
-    // A tie of more words repays the wrong branch at its end.
-    LONG_TIE = PREFETCH_DISTANCE / 2,
 };
 
 // Words, and the threads that sort them.
@@ -123,6 +121,23 @@ SPECIALIZED uint64_t key_of_word(const char *keys, size_t width, const char *wor
     return element_load(keys, element_load(words, i, 8) & mask, width);
 }
 
+// The ties between a block's words and the next, or 0 if one of them is between different keys. It reads
+// every key, once, which is the faster way where most words tie.
+static size_t count_true_ties(const char *keys, size_t width, const char *words, unsigned bits) {
+    const uint64_t mask = low_bits(bits);
+    uint64_t key = key_of_word(keys, width, words, 0, mask);
+    size_t ties = 0;
+    for (size_t i = 1; i <= TIE_BLOCK; i++) {
+        __builtin_prefetch(keys + (element_load(words, i + PREFETCH_DISTANCE, 8) & mask) * width);
+        const uint64_t next = key_of_word(keys, width, words, i, mask);
+        const uint64_t difference = (element_load(words, i - 1, 8) ^ element_load(words, i, 8)) >> bits;
+        if (difference < (uint64_t)(key != next)) return 0;  // one branch, since either half is unpredictable
+        ties += difference == 0;
+        key = next;
+    }
+    return ties;
+}
+
 // Most ties are between equal keys, and need no work. Those keys lie all over the input, so the ties of a
 // block are listed and fetched before any is compared.
 void cpu_settle_ties(const key_array *keys, const word_format *format, char *words, size_t count) {
@@ -133,22 +148,19 @@ void cpu_settle_ties(const key_array *keys, const word_format *format, char *wor
     const bool compares = format->dropped_bits;
     const bool fetches =
         compares && keys->length * width > keys->team.call->tuning->short_bytes;  // beyond L2
-    for (size_t at = 0, settled = 0; !cpu_stops(keys->team.call, TIE_BLOCK); at = max_of(at, settled)) {
+    for (size_t at = 0, settled = 0, found = 0; !cpu_stops(keys->team.call, TIE_BLOCK);
+         at = max_of(at, settled)) {
+        if (compares && found > TIE_BLOCK / 2 && count - at > TIE_BLOCK + PREFETCH_DISTANCE) {
+            found = count_true_ties(input, width, words + at * 8, bits);
+            at += found ? TIE_BLOCK : 0;
+            continue;
+        }
         at += team_kernels(keys->team)->find_tie(words + at * 8, count - at, bits);
         if (at == count) return;
         const size_t first = at;
-        // In a long tie, the loop's branch is predicted, and each key is read once.
-        if (compares && at + PREFETCH_DISTANCE < count &&
-            (element_load(words, at, 8) ^ element_load(words, at + LONG_TIE, 8)) >> bits == 0) {
-            const uint64_t key = key_of_word(input, width, words, at, mask);
-            for (; at + PREFETCH_DISTANCE < count && key_of_word(input, width, words, at + 1, mask) == key;
-                 at++)
-                __builtin_prefetch(input + (element_load(words, at + PREFETCH_DISTANCE, 8) & mask) * width);
-            if (at > first) continue;
-        }
         const char *block = words + at * 8;
         uint8_t ties[TIE_BLOCK] = {0};
-        size_t found = 0;
+        found = 0;
         for (const size_t end = min_of(at + TIE_BLOCK, count - 1); at < end; at++) {
             ties[found] = (uint8_t)(at - first);
             found += (element_load(words, at, 8) ^ element_load(words, at + 1, 8)) >> bits == 0;

@@ -7,8 +7,6 @@
 enum {
     // A dictionary of more words misses L2, and is no faster than a sort.
     MOST_LISTED_VALUES = 1 << 15,
-    // Adding and ordering a word costs as much as looking up a few dozen.
-    KEYS_PER_LISTED_VALUE = 64,
     // In a table so sparse, few words lie outside their home entry, where each visit costs a wrong branch.
     ENTRIES_PER_LISTED_VALUE = 8,
 };
@@ -98,11 +96,13 @@ static bool foresees_few_values(tally *self) {
 static bool tally_by_dictionary(tally *self, const key_array *keys, size_t most_values, cpu_scratch memory) {
     const size_t value_size =
         ENTRIES_PER_LISTED_VALUE * sizeof(uint16_t) + (2 + keys->team.threads) * sizeof(uint64_t);
-    most_values = min_of(min_of(most_values, MOST_LISTED_VALUES), keys->length / KEYS_PER_LISTED_VALUE);
+    most_values = min_of(most_values, MOST_LISTED_VALUES);
     const size_t capacity = min_of(most_values, memory.size / value_size) / 8 * 8;
     if (capacity == 0) return false;
 
-    const unsigned bits = bit_length(capacity * ENTRIES_PER_LISTED_VALUE / 2);
+    // A small dictionary can afford to be sparser still.
+    const size_t room = min_of(min_of(4 * capacity, MOST_LISTED_VALUES), memory.size / value_size);
+    const unsigned bits = bit_length(room * ENTRIES_PER_LISTED_VALUE / 2);
     uint64_t *words = (uint64_t *)(void *)memory.bytes, *listed = words + capacity;
     *self = (tally){
         .keys = *keys, .listed = listed, .slots = capacity, .counters = (size_t *)(listed + capacity)};
@@ -119,14 +119,14 @@ static bool tally_by_dictionary(tally *self, const key_array *keys, size_t most_
     return true;
 }
 
-bool cpu_tally_few(tally *self, const key_array *keys, size_t most_values, bool may_hash,
+bool cpu_tally_few(tally *self, const key_array *keys, size_t most_values, size_t most_listed,
                    cpu_scratch memory) {
     const word_span span = cpu_find_key_span(keys, most_values - 1);
     const uint64_t reach = span.max - span.min;
     if (reach < most_values && tally_size(reach + 1) <= memory.size) {
         return cpu_tally_range(self, keys, span.min, reach + 1, memory);
     }
-    return may_hash && tally_by_dictionary(self, keys, most_values, memory);
+    return tally_by_dictionary(self, keys, min_of(most_values, most_listed), memory);
 }
 
 SPECIALIZED void assign_places_as(tally *self, size_t chunks, bool ends) {

@@ -6,8 +6,12 @@
 #include "cpu/keys.h"
 #include "cpu/tally/dictionary.h"
 
-// A scatter to more places than this misses L2 with every store, and a sort is faster.
-enum { MOST_SCATTERED_VALUES = 1 << 13 };
+enum {
+    MOST_SCATTERED_VALUES =
+        1 << 13,  // a scatter to more places misses L2 with every store, and a sort is faster
+    KEYS_PER_LISTED_VALUE =
+        64,  // adding a word to a dictionary and ordering it costs as much as a few dozen look-ups
+};
 
 typedef struct tally {
     key_array keys;          // its team has a thread for each chunk
@@ -46,9 +50,11 @@ static inline size_t *tally_counters(const tally *self, size_t chunk) {
 // holds tally_size(values) bytes for one chunk at least. Returns false if the call has stopped.
 bool cpu_tally_range(tally *self, const key_array *keys, uint64_t low, size_t values, cpu_scratch memory);
 
-// Counts keys whose values are unknown, and lie close unless `may_hash` is set. Returns false, usually at
-// little cost, if they have more than `most_values` or than `memory` serves, or if the call has stopped.
-bool cpu_tally_few(tally *self, const key_array *keys, size_t most_values, bool may_hash, cpu_scratch memory);
+// Counts keys whose values are unknown. Returns false, usually at little cost, if they have more than
+// `most_values` or than `memory` serves, or more than `most_listed` that lie far apart, or if the call has
+// stopped.
+bool cpu_tally_few(tally *self, const key_array *keys, size_t most_values, size_t most_listed,
+                   cpu_scratch memory);
 
 // Counts the same keys again. Returns false if the call has stopped.
 bool cpu_recount(tally *self);

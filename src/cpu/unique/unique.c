@@ -167,10 +167,11 @@ static size_t group_array(const plan *self) {
     uint32_t *numbers = arena_take(self->workspace, job->out.inverse ? tally_size(most_values) / 2 : 0);
     self->workspace->used = used;
 
-    const bool may_hash = keys.length >= self->team.call->tuning->tally_length;
+    const size_t most_listed =
+        keys.length >= self->team.call->tuning->tally_length ? keys.length / KEYS_PER_LISTED_VALUE : 0;
     tally counts;
     if (self->workspace->counting) sort_indices(self);
-    if (self->workspace->counting || !cpu_tally_few(&counts, &keys, most_values, may_hash, memory) ||
+    if (self->workspace->counting || !cpu_tally_few(&counts, &keys, most_values, most_listed, memory) ||
         (job->nans_apart && tally_bits(&counts, counts.values - 1) == keys.order->ordered_nan)) {
         return group_by_thinning(self);
     }
