@@ -45,7 +45,6 @@ typedef enum hook {
     HOOK_TAKES_OUT,
     HOOK_EMPTY,
     HOOK_EMPTY_LIKE,
-    HOOK_SCRATCH,
     HOOK_TRUNCATE,
     HOOK_NEW_WORD,
     HOOK_READ_WORD,
@@ -154,11 +153,11 @@ bool call_read_offsets(const python_call *call, int position, const void **offse
 bool check_status(lanesort_status status);
 
 // Runs the operation without the GIL, in a workspace from the framework.
-bool call_run(const python_call *call, operation *op, const void *args);
+bool call_run(python_call *call, operation *op, const void *args);
 
 // The same for a call with offsets or the like, for the GPU's verdict on which it waits unless the flags or a
 // graph forbid that. `status_out` is the field of `args`.
-bool call_run_checked(const python_call *call, operation *op, const void *args, uint32_t **status_out,
+bool call_run_checked(python_call *call, operation *op, const void *args, uint32_t **status_out,
                       bool is_stored_once);
 
 // Eight bytes that the GPU writes and the host waits for: see Framework.new_word. They have no address while

@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 enum { DLPACK_MAJOR = 1 };
-enum { DLPACK_UNSIGNED = 1, DLPACK_OPAQUE = 3 };
+enum { DLPACK_OPAQUE = 3 };
 enum { DLPACK_READ_ONLY = 1, DLPACK_IS_COPIED = 2 };
 enum { DLPACK_CPU = 1, DLPACK_CUDA = 2, DLPACK_PINNED_HOST = 3, DLPACK_CUDA_MANAGED = 13 };
 
@@ -39,15 +39,13 @@ typedef struct dlpack_owned_tensor {
     dlpack_tensor tensor;
 } dlpack_owned_tensor;
 
-// What a capsule named "dlpack_exchange_api" points to. On failure its functions return non-zero, and all
-// but `allocate`, which needs no GIL, set a Python exception.
+// What a capsule named "dlpack_exchange_api" points to. On failure its functions return non-zero, and set
+// a Python exception.
 typedef struct dlpack_exchange {
     uint32_t major;
     uint32_t minor;
     const struct dlpack_exchange *older;
-    int (*allocate)(dlpack_tensor *like, dlpack_owned_tensor **tensor_out, void *context,
-                    void (*report)(void *context, const char *kind, const char *message));
-    void (*converting_functions[2])(void);
+    void (*unused_functions[3])(void);
     int (*borrow_tensor)(void *object, dlpack_tensor *tensor_out);  // may be NULL
     int (*current_stream)(int32_t device_type, int32_t device_id, void **stream_out);
 } dlpack_exchange;

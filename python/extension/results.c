@@ -65,7 +65,7 @@ static bool describe_shape(allocation *last, int ndim, const int64_t *lengths) {
     return last->strides != NULL;
 }
 
-static PyObject *allocate(python_call *call, PyObject *dtype, int ndim, const int64_t *lengths) {
+PyObject *new_array(python_call *call, PyObject *dtype, int ndim, const int64_t *lengths) {
     allocation *how = &call->allocation;
     if ((!how->direct && !find_allocator(call)) || !describe_shape(how, ndim, lengths)) return NULL;
     if (call_hook(call, HOOK_ARRAY_TYPE) != Py_None)
@@ -82,7 +82,7 @@ bool set_result(python_call *call, Py_ssize_t place, PyObject *result) {
 
 bool new_result(python_call *call, Py_ssize_t place, PyObject *dtype, int ndim, const int64_t *shape,
                 void **data_out) {
-    PyObject *array = allocate(call, dtype, ndim, shape);
+    PyObject *array = new_array(call, dtype, ndim, shape);
     array_view view;
     if (!set_result(call, place, array) || !view_read(&view, &call->reader, array)) return false;
     *data_out = view.data;
@@ -97,7 +97,7 @@ bool read_result(python_call *call, Py_ssize_t place, PyObject *given, PyObject 
     }
     PyObject *array = model && !has_dense_strides(like)
                           ? PyObject_CallFunctionObjArgs(call_hook(call, HOOK_EMPTY_LIKE), model, dtype, NULL)
-                          : allocate(call, dtype, like->ndim, like->shape);
+                          : new_array(call, dtype, like->ndim, like->shape);
     return set_result(call, place, array) && view_read(view_out, &call->reader, array);
 }
 

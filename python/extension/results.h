@@ -12,6 +12,9 @@ PyObject *tuple_of(const int64_t *numbers, int count, int64_t unit);
 // `axis`. `*row_stride` is then the library's, and 0 where there are no gaps.
 bool lies_in_order(const array_view *view, int axis, uint64_t *row_stride);
 
+// A dense array on the keys' device.
+PyObject *new_array(python_call *call, PyObject *dtype, int ndim, const int64_t *lengths);
+
 // Takes over the reference to `result`, which may be NULL after a failure.
 bool set_result(python_call *call, Py_ssize_t place, PyObject *result);
 

@@ -1,7 +1,8 @@
 // Runs a call whose arguments have been read: its stream, threads and scratch, interruption, and errors.
-#include "call.h"
-
+#include <Python.h>
 #include <time.h>
+
+#include "results.h"
 
 bool check_status(lanesort_status status) {
     PyObject *type = PyExc_RuntimeError;
@@ -68,48 +69,20 @@ static bool set_up_for_device_arrays(const python_call *call, lanesort_exec *exe
     return !PyErr_Occurred();
 }
 
-static void ignore_error(void *context, const char *kind, const char *message) {
-    (void)context, (void)kind, (void)message;
-}
-
-// Scratch from the framework's allocator that never becomes a Python object, which saves microseconds. NULL
-// if there is none to be had this way.
-static dlpack_owned_tensor *allocate_through_table(const python_call *call, size_t size) {
-    const dlpack_exchange *table = call->reader.table;
-    if (!table || !table->allocate) return NULL;
-    const bool on_host = call->keys.gpu == ON_HOST;
-    dlpack_tensor like = {.device_type = on_host ? DLPACK_CPU : DLPACK_CUDA,
-                          .device_id = on_host ? 0 : call->keys.gpu,
-                          .ndim = 1,
-                          .type_code = DLPACK_UNSIGNED,
-                          .type_bits = 8,
-                          .type_lanes = 1,
-                          .shape = &(int64_t){(int64_t)size}};
-    dlpack_owned_tensor *scratch = NULL;
-    return table->allocate(&like, &scratch, NULL, ignore_error) == 0 ? scratch : NULL;
-}
-
-// A call's workspace, which one of the two owners holds.
 typedef struct workspace {
-    const python_call *call;
+    python_call *call;
     PyThreadState *thread;  // which has released the GIL
-    dlpack_owned_tensor *tensor;
-    PyObject *array;
+    PyObject *array;        // owned
 } workspace;
 
-// Python's way is also the second try after the table has failed, so that the framework raises its own
-// exception.
+// It is made of int32, since the hooks have that dtype at hand.
 static void *allocate_workspace(void *context, size_t size) {
     workspace *self = context;
-    const python_call *call = self->call;
-    self->tensor = allocate_through_table(call, size);
-    if (self->tensor) return (char *)self->tensor->tensor.data + self->tensor->tensor.byte_offset;
-
+    const int64_t length = (int64_t)((size + sizeof(int32_t) - 1) / sizeof(int32_t));
     PyEval_RestoreThread(self->thread);
-    self->array =
-        PyObject_CallFunction(call_hook(call, HOOK_SCRATCH), "On", call->args[ARG_KEYS], (Py_ssize_t)size);
+    self->array = new_array(self->call, call_hook(self->call, HOOK_INT32), 1, &length);
     array_view view;
-    const bool succeeded = self->array && view_read(&view, &call->reader, self->array);
+    const bool succeeded = self->array && view_read(&view, &self->call->reader, self->array);
     (void)PyEval_SaveThread();
     return succeeded ? view.data : NULL;
 }
@@ -119,7 +92,7 @@ static void *allocate_workspace(void *context, size_t size) {
 //
 // The GIL is released for GPU work too: a kernel's first use loads it, and a launch blocks while the
 // stream's queue is full.
-bool call_run(const python_call *call, operation *op, const void *args) {
+bool call_run(python_call *call, operation *op, const void *args) {
     lanesort_exec exec = LANESORT_EXEC(.unchecked = call->flags & FLAG_UNCHECKED);
     const bool on_host = call->keys.gpu == ON_HOST;
     if (!(on_host ? set_up_for_host_arrays(call, &exec) : set_up_for_device_arrays(call, &exec)))
@@ -129,7 +102,6 @@ bool call_run(const python_call *call, operation *op, const void *args) {
     if (call->reader.table || call->reader.describe) exec.allocate = allocate_workspace;
     exec.allocate_context = &scratch;
     const lanesort_status status = op(args, &exec);
-    if (scratch.tensor && scratch.tensor->release) scratch.tensor->release(scratch.tensor);
     PyEval_RestoreThread(scratch.thread);
     Py_XDECREF(scratch.array);
     if (status == LANESORT_OK) return true;
@@ -188,7 +160,7 @@ bool word_read(const awaited_word *word, const python_call *call, bool is_stored
 }
 
 // The library itself refuses what is bad in host memory.
-bool call_run_checked(const python_call *call, operation *op, const void *args, uint32_t **status_out,
+bool call_run_checked(python_call *call, operation *op, const void *args, uint32_t **status_out,
                       bool is_stored_once) {
     if (call->keys.gpu == ON_HOST || call->flags & (FLAG_UNCHECKED | FLAG_WITHOUT_WAIT))
         return call_run(call, op, args);

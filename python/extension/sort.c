@@ -15,18 +15,17 @@ void set_sort_flags(lanesort_sort_args *args, long flags) {
 
 static bool read_payload(python_call *call, const row_layout *layout, Py_ssize_t i, lanesort_payload *payload,
                          lanesort_sort_args *args) {
-    PyObject *given = PyTuple_GetItem(call_argument(call, ARG_PAYLOADS), i);
+    PyObject *model = PyTuple_GetItem(call_argument(call, ARG_PAYLOADS), i);
     PyObject *outs = call_argument(call, ARG_PAYLOAD_OUTS);
-    PyObject *given_out = outs == Py_None ? Py_True : PyTuple_GetItem(outs, i);
+    PyObject *given = outs == Py_None ? Py_True : PyTuple_GetItem(outs, i);
     array_view in, out;
-    if (!given_out || !call_read(call, &in, given, "a payload") ||
+    if (!given || !call_read(call, &in, model, "a payload") ||
         !view_starts_with(&in, call->keys.ndim, call->keys.shape) ||
         !layout_fits(layout, &in, &args->row_stride)) {
         return false;
     }
-    PyObject *dtype = PyObject_GetAttr(given, dtype_attribute);
-    const bool is_read =
-        dtype && read_result(call, FIRST_PAYLOAD_RESULT + i, given_out, dtype, &in, given, &out);
+    PyObject *dtype = PyObject_GetAttr(model, dtype_attribute);
+    const bool is_read = dtype && read_result(call, FIRST_PAYLOAD_RESULT + i, given, dtype, &in, model, &out);
     Py_XDECREF(dtype);
     if (!is_read) return false;
     *payload =

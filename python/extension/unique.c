@@ -131,15 +131,15 @@ static bool run_and_wait(python_call *call, lanesort_unique_args *args, uint64_t
     return succeeded;
 }
 
-static bool serve_all_groups(python_call *call, lanesort_unique_args *args) {
+static bool serve_all_groups(python_call *call, lanesort_unique_args args) {
     uint64_t count = 0;
-    args->capacity = most_groups(args);
-    args->unpadded = true;
+    args.capacity = most_groups(&args);
+    args.unpadded = true;
     // Without elements there are no groups, and nothing to wait for.
-    const bool on_host = call->keys.gpu == ON_HOST, waits = !on_host && element_count(args);
-    if (on_host) args->count_out = &count;
-    const bool succeeded = waits ? run_and_wait(call, args, &count) : run_and_fill(call, args);
-    return succeeded && drop_spare_room(call, args, count) &&
+    const bool on_host = call->keys.gpu == ON_HOST, waits = !on_host && element_count(&args);
+    if (on_host) args.count_out = &count;
+    const bool succeeded = waits ? run_and_wait(call, &args, &count) : run_and_fill(call, &args);
+    return succeeded && drop_spare_room(call, &args, count) &&
            set_result(call, RESULT_NUMBER, PyLong_FromUnsignedLongLong(count));
 }
 
@@ -164,7 +164,7 @@ static bool serve(python_call *call) {
     set_unique_flags(&args, call->flags);
     if (!read_keys(call, &args)) return false;
     PyObject *given = call_argument(call, ARG_SIZE);
-    if (given == Py_None) return serve_all_groups(call, &args);
+    if (given == Py_None) return serve_all_groups(call, args);
     int64_t size = 0;
     if (!read_integer(given, 0, INT64_MAX / 2, &size)) return false;
     args.capacity = (uint64_t)size;

@@ -157,7 +157,7 @@ def _read_fill(key_type: str, given: Any) -> Any:
         number: Any = float(given)
         fits = not _LARGEST[key_type] < abs(number) < math.inf
     else:
-        number = int(given) if abs(given) < math.inf else None
+        number = int(given) if isinstance(given, int) or math.isfinite(given) else None
         bits = 1 if key_type == "bool" else int(key_type.partition("int")[2])
         least = -(1 << bits - 1) if key_type.startswith("int") else 0
         fits = number == given and least <= number < least + (1 << bits)

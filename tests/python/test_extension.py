@@ -15,7 +15,7 @@ capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_
 )
 
 
-def sort(device_type=None, is_claimed=lambda array: True, scratch=None, length=3):
+def sort(device_type=None, is_claimed=lambda array: True, empty=None, length=3):
     def reader(array):
         capsule = array.__dlpack__()
         if device_type and is_claimed(array):
@@ -24,7 +24,7 @@ def sort(device_type=None, is_claimed=lambda array: True, scratch=None, length=3
         return capsule
 
     keys, indices = np.zeros(length, np.float32), np.zeros(length, np.int64)
-    hooks = NUMPY.hooks._replace(reader=reader, scratch=scratch, stream=lambda keys: 0)
+    hooks = NUMPY.hooks._replace(reader=reader, empty=empty, stream=lambda keys: 0)
     return _core.sort(hooks, keys, 0, 0, 0, None, indices)
 
 
@@ -44,11 +44,11 @@ def test_two_devices():
 
 
 def test_the_allocators_error_passes_through():
-    def scratch(keys, size):
-        raise MemoryError(f"no {size} bytes")
+    def empty(keys, shape, dtype):
+        raise MemoryError(f"no {shape[0]} elements")
 
-    with pytest.raises(MemoryError, match=r"no \d+ bytes"):
-        sort(scratch=scratch, length=100_000)
+    with pytest.raises(MemoryError, match=r"no \d+ elements"):
+        sort(empty=empty, length=100_000)
 
 
 KEYS = np.int32([2, 0, 1])

@@ -38,7 +38,6 @@ class Hooks(NamedTuple):
     takes_out: Callable[[Any], bool]
     empty: Callable[..., Array]
     empty_like: Callable[..., Array]
-    scratch: Callable[..., Array]
     truncate: Callable[..., Array]
     new_word: Callable[..., Any]
     read_word: Callable[..., int]
@@ -144,9 +143,6 @@ class Framework(ABC):
 
     def index_dtype(self, flags: int) -> Any:
         return self.hooks.int32 if flags & _core.INT32_INDICES else self.hooks.int64
-
-    def scratch(self, like: Array, size: int) -> Array:
-        return self.empty(like, (size,), self.dtype("uint8"))
 
     def move_axis(self, array: Array, source: int, destination: int) -> Array:
         order = [d for d in range(array.ndim) if d != source]

@@ -202,9 +202,6 @@ class Tensors(WithPinnedWords):
     def copy_into(self, target: Array, source: Array) -> None:
         target.copy_(source)
 
-    def scratch(self, like: Array, size: int) -> Array:
-        return like.new_empty(size, dtype=torch.uint8)
-
     def is_capturing(self, like: Array) -> bool:
         if not like.is_cuda:
             return False
