@@ -200,9 +200,10 @@ static void plan_buckets(partition *self) {
     self->bucket_starts[self->bucket_count] = total;
 }
 
-// A bucket's keys lie closer than all do, so in a format of its own they often lose no bits.
-// Its base is the last word of the buckets before it, which a bisection finds for all at once.
-static void fit_buckets(const partition *self, word_span span) {
+// A bucket's keys lie closer than all do, so in a format of its own they often lose no bits. Returns whether
+// a quarter of the keys lose none, which repays a slower scatter. A bucket's base is the last word of the
+// buckets before it, which a bisection finds for all at once.
+static bool fit_buckets(const partition *self, word_span span) {
     chunk_tables *tables = tables_of(self, 0);
     const word_format *format = &self->result->format;
     uint64_t *bases = tables->bases, tried[MAX_BUCKETS];
@@ -215,10 +216,14 @@ static void fit_buckets(const partition *self, word_span span) {
         for (size_t i = 0; i < count; i++)
             bases[i] = tables->bucket_of_cell[cells[i]] < i ? tried[i] : bases[i];
     }
+    size_t whole_keys = 0;
     for (size_t i = 0; i < count; i++) {
         const uint64_t reach = (i + 1 < count ? bases[i + 1] : span.max) - bases[i];
-        tables->dropped_bits[i] = reach >> (64 - format->position_bits) ? (uint8_t)format->dropped_bits : 0;
+        const bool fits = reach >> (64 - format->position_bits) == 0;
+        tables->dropped_bits[i] = fits ? 0 : (uint8_t)format->dropped_bits;
+        if (fits) whole_keys += self->bucket_starts[i + 1] - self->bucket_starts[i];
     }
+    return whole_keys > self->keys->length / 4;
 }
 
 static void scatter_fitted(const block *found, size_t start, const chunk_tables *shared, size_t *places,
@@ -318,9 +323,9 @@ bool cpu_sort_by_partition(word_array *result) {
     WORD_BLOCK(first_words);
     plan.fits_buckets =
         keys->order->width == 8 && result->format.dropped_bits &&
-        encode_range(keys, &result->format, 0, min_of(keys->length, BLOCK_LENGTH), first_words);
+        encode_range(keys, &result->format, 0, min_of(keys->length, BLOCK_LENGTH), first_words) &&
+        fit_buckets(&plan, span);
     result->format.lossy = plan.fits_buckets;
-    if (plan.fits_buckets) fit_buckets(&plan, span);
     if (!cpu_for_each_stretch(team, keys->length, scatter_stretch, &plan)) return true;
 
     for (size_t chunk = 0; chunk < team.threads; chunk++)
