@@ -61,7 +61,7 @@ void spread_layouts(Params &params, uint32_t packed_size, Grid &grid) {
 
 // A slice's block goes on to sort a tile, so its parameters hold two layouts.
 inline void spread_layouts(slice_params &params, uint32_t packed_size, Grid &grid) {
-    spread_layouts(params.sorted, packed_size, grid);
+    spread_arrays(params.tile.shared, packed_size, grid);
     spread_arrays(params.shared, packed_size, grid);
 }
 

@@ -8,6 +8,8 @@
 #define LANESORT_KERNELS(X) \
     X(compare_all_32, compare_params, "sort/compare/compare.cu") \
     X(compare_all_64, compare_params, "sort/compare/compare.cu") \
+    X(lane_rows_32, lane_rows_params, "sort/compare/lane_rows.cu") \
+    X(lane_rows_64, lane_rows_params, "sort/compare/lane_rows.cu") \
     X(short_rows_32, rows_params, "sort/tile/tile.cu") \
     X(short_rows_64, rows_params, "sort/tile/tile.cu") \
     X(rows_32, rows_params, "sort/tile/tile.cu") \
@@ -24,8 +26,12 @@
     X(finish_words_32, words_params, "sort/finish/finish_words.cu") \
     X(finish_words_64, words_params, "sort/finish/finish_words.cu") \
     X(finish_words_indexed, words_params, "sort/finish/finish_words.cu") \
+    X(slice_tiles_32, slice_params, "sort/slices/slices.cu") \
+    X(slice_tiles_64, slice_params, "sort/slices/slices.cu") \
     X(slices_32, slice_params, "sort/slices/slices.cu") \
     X(slices_64, slice_params, "sort/slices/slices.cu") \
+    X(integer_tiles, slice_params, "sort/slices/integers.cu") \
+    X(integer_slices, slice_params, "sort/slices/integers.cu") \
     X(merge_keys_32, merge_params, "sort/bitonic/bitonic.cu") \
     X(merge_keys_64, merge_params, "sort/bitonic/bitonic.cu") \
     X(sort_key_tiles_32, merge_params, "sort/bitonic/bitonic.cu") \

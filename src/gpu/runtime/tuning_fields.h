@@ -36,6 +36,8 @@ TUNING_FIELD(narrow_limit, UINT32_MAX)
 // The most keys that a multiprocessor's blocks go through where all are compared. That work is quadratic, but
 // spreads over the whole card. So many 64-bit keys must fit a block.
 TUNING_FIELD(compare_limit, 10000)
+// Rows up to this length, at most 32, are compared across the lanes of a warp. That work is quadratic too.
+TUNING_FIELD(lane_row_limit, 15)
 // Of a block that sorts many short segments by networks; a power of two. Ragged segments take networks up to
 // its capacity, and a larger block makes more warps wait at each barrier.
 TUNING_FIELD(short_threads, 128)
@@ -64,14 +66,20 @@ TUNING_FIELD(axis_band_size, 8 << 20)
 
 // ---- Slices ----
 
-// The most items, in all rows. Slices take two launches and a partition level five, but each slice searches
-// every tile. They win up to where one level ends.
-TUNING_FIELD(slice_limit, 1300000)
-// Shorter tiles would occupy more multiprocessors, but make more runs to search.
-TUNING_FIELD(slice_min_tile, 2048)
-// A slice's block grows until a thread has no more samples than this. Room to spare lets the samples lie
-// further apart, but every warp repeats the search for the cuts.
-TUNING_FIELD(slice_samples, 12)
+// The most items, in all rows. Slices take two launches and a partition level five, but sort every key twice.
+TUNING_FIELD(slice_limit, 2000000)
+// Rows that fit a block take slices from this length on, if each can have so many multiprocessors.
+TUNING_FIELD(slice_min_length, 12289)
+TUNING_FIELD(slice_min_blocks, 8)
+// Shorter tiles and slices would occupy more multiprocessors, but leave most of their warps idle.
+TUNING_FIELD(slice_min_part, 512)
+// A tile has at least this many samples, a power of two from 4 to 256, and more if they then still lie
+// slice_gap keys apart. Every slice loads them all, but with fewer the longest slice is longer.
+TUNING_FIELD(slice_samples, 32)
+TUNING_FIELD(slice_gap, 64)
+// A block has room for a slice that is this many standard errors too long. Longer ones take several times as
+// long.
+TUNING_FIELD(slice_sigmas, 5)
 
 // ---- Counting ----
 

@@ -16,10 +16,12 @@ void sort_rows(gpu_plan *plan, const sort_task *task, lanesort_algorithm algorit
         bitonic_sort(plan, task);
     } else if (algorithm == LANESORT_ALGORITHM_AUTO && compare_all_suits(plan, task)) {
         sort_by_comparing_all(plan, task, task->length);
-    } else if (rows_need_no_passes(plan, task, algorithm)) {
-        sort_by_tiles(plan, task, task->length, false);
+    } else if (algorithm == LANESORT_ALGORITHM_AUTO && lane_rows_suit(plan, task)) {
+        sort_lane_rows(plan, task);
     } else if (algorithm == LANESORT_ALGORITHM_AUTO && slices_suit(plan, task)) {
         sort_by_slices(plan, task);
+    } else if (rows_need_no_passes(plan, task, algorithm)) {
+        sort_by_tiles(plan, task, task->length, false);
     } else if (algorithm == LANESORT_ALGORITHM_AUTO && counting_suits(plan, task)) {
         sort_by_counting(plan, task);
     } else {

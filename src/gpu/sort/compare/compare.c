@@ -35,3 +35,24 @@ void sort_by_comparing_all(gpu_plan *plan, const sort_task *task, uint64_t kept)
     plan_launch_each(plan, by_width(task, KERNEL_compare_all_32, KERNEL_compare_all_64), shape,
                      task->rows * params.row_blocks, &params);
 }
+
+bool lane_rows_suit(const gpu_plan *plan, const sort_task *task) {
+    return task->length <= plan->tuning->lane_row_limit;
+}
+
+void sort_lane_rows(gpu_plan *plan, const sort_task *task) {
+    const lane_rows_params params = {
+        .order = task->order,
+        .source = task->source,
+        .target = task->target,
+        .indices = task->indices,
+        .rows = task->rows,
+        .length = (uint32_t)task->length,
+        .warp_rows = (uint32_t)(WARP_THREADS / task->length),
+        .wanted = task->wanted,
+    };
+    const uint64_t block_rows =
+        (uint64_t)params.warp_rows * LANE_ROW_ITEMS * (LANE_ROW_THREADS / WARP_THREADS);
+    plan_launch(plan, by_width(task, KERNEL_lane_rows_32, KERNEL_lane_rows_64),
+                (block_shape){LANE_ROW_THREADS, 0}, divide_up(task->rows, block_rows), &params);
+}

@@ -17,4 +17,16 @@ typedef struct compare_params {
     } shared;
 } compare_params;
 
+enum { LANE_ROW_THREADS = 256, LANE_ROW_ITEMS = 8 };
+
+// A warp holds `warp_rows` whole rows at a time, a key a lane, and does so LANE_ROW_ITEMS times at once.
+typedef struct lane_rows_params {
+    key_order order;
+    item_columns source, target;
+    column indices;
+    uint64_t rows;
+    uint32_t length, warp_rows;
+    const uint32_t *wanted;
+} lane_rows_params;
+
 #endif

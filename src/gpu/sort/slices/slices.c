@@ -3,119 +3,132 @@
 #include "gpu/sort/slices/params.h"
 #include "gpu/sort/tile/tile.h"
 
-enum { MIN_SAMPLES_PER_SLICE = 16, CUTS_PER_TILE = 4 };
-
-typedef struct slice_plan {
-    slice_params params;  // with no slices: the method does not suit
-    block_shape block;
-} slice_plan;
+enum {
+    WARP_SLOTS = WARP_THREADS * ITEMS_PER_THREAD,
+    COUNTERS_SIZE = RADIX_TILE_THREADS / WARP_THREADS * MAX_DIGITS * sizeof(uint32_t),
+    MOST_SLOTS = RADIX_TILE_THREADS * WARP_THREADS,  // a thread clears one word of heads
+    MOST_SAMPLES = 256,  // of a tile; sampled_position() then stays within 32 bits
+    TABLE_SIZE = (sizeof(cut_table) + 15) / 16 * 16,
+    CUTTING_SIZE = (sizeof(cut_storage) + 15) / 16 * 16,
+};
 
 static uint32_t carried_width(const sort_task *task) {
     return task->indices.base ? sizeof(uint32_t) : task->source.values.width;
 }
 
-// The samples and their bins are used up before the sort begins, so they lie over its arrays.
-static block_shape lay_out(slice_params *params, const sort_task *task, uint32_t threads) {
-    block_shape shape = lay_out_tile(&params->sorted.tile, threads), cutting = {threads, 0};
-    params->shared.samples = shared_take(&cutting, params->sorted.samples.row_stride * register_width(task));
-    params->shared.bins = shared_take(&cutting, (uint64_t)threads * 4 * sizeof(uint32_t));
-    params->shared.windows = shared_take(&cutting, (uint64_t)2 * SLICE_WINDOW_SIZE);
-    params->shared.ring = shared_take(&cutting, sizeof(ring_storage));
-    params->shared.scan_storage = shared_take(&cutting, SCAN_STORAGE_SIZE);
-    shape.shared_size = (uint32_t)max_of(shape.shared_size, cutting.shared_size);
-    params->shared.cuts = shared_take(&shape, params->sorted.row_tiles * CUTS_PER_TILE * sizeof(uint16_t));
+static uint64_t block_capacity(const gpu_plan *plan, const sort_task *task) {
+    const uint64_t room = plan->tuning->block_shared - TABLE_SIZE;
+    if (has_integers_only(task))
+        return (uint64_t)ITEMS_PER_THREAD * tile_threads(task, 0, plan->tuning->finish_max_threads, room);
+    const uint64_t group_size =
+        SLOT_GROUP * (2 * sizeof(uint32_t) + register_width(task) + carried_width(task)) + SLOT_GROUP / 8;
+    return min_of((room - COUNTERS_SIZE - SCAN_STORAGE_SIZE) / group_size * SLOT_GROUP, MOST_SLOTS);
+}
+
+// Rounds up to what a block can hold.
+static uint64_t slots_for(const sort_task *task, uint64_t items) {
+    return round_up(items, has_integers_only(task) ? WARP_SLOTS : SLOT_GROUP);
+}
+
+static block_shape lay_out_sort(tile_params *params, const sort_task *task, uint64_t slots) {
+    if (has_integers_only(task)) return lay_out_tile(params, (uint32_t)(slots / ITEMS_PER_THREAD));
+    block_shape shape = {RADIX_TILE_THREADS, 0};
+    params->shared.packed = shared_take(&shape, 2 * slots * sizeof(uint32_t));
+    params->shared.keys = shared_take(&shape, slots * register_width(task));
+    params->shared.values = shared_take(&shape, slots * params->source.values.width);
+    params->shared.heads = shared_take(&shape, slots / 8);
+    params->shared.bins = shared_take(&shape, COUNTERS_SIZE);
+    params->shared.scan_storage = shared_take(&shape, SCAN_STORAGE_SIZE);
     return shape;
 }
 
-static uint64_t tolerance_for(uint64_t tiles) { return tiles / 8 + 4; }
-
-// A slice has at most (step + tolerance + tiles) * stride items, whatever the keys. Rounding adds two
-// strides.
-static uint64_t spare_strides(uint64_t tiles) { return tiles + tolerance_for(tiles) + 2; }
-
-// As many slices as tiles, with the longest stride for which they fit a block.
-static slice_plan plan_cuts(rows_params sorted, const sort_task *task, uint32_t threads) {
-    const uint64_t capacity = (uint64_t)threads * ITEMS_PER_THREAD, tiles = sorted.row_tiles,
-                   length = sorted.segment_length;
-    if (length >= capacity || tiles > threads) return (slice_plan){0};
-    const uint64_t stride =
-        min_of((capacity - length) / spare_strides(tiles), divide_up(length, MIN_SAMPLES_PER_SLICE));
-    if (!stride) return (slice_plan){0};
-    sorted.samples.stride = (uint32_t)stride;
-    sorted.samples.per_tile = (uint32_t)(sorted.segment_length / stride);
-    sorted.samples.per_row = (uint32_t)((tiles - 1) * sorted.samples.per_tile +
-                                        (task->length - (tiles - 1) * sorted.segment_length) / stride);
-    sorted.samples.row_stride = (uint32_t)round_up(sorted.samples.per_row, 16 / register_width(task));
-    const uint64_t places = sorted.samples.per_row + tiles / 2, step = divide_up(places, tiles);
-    slice_plan cuts = {{.sorted = sorted,
-                        .slices = (uint32_t)divide_up(places, step),
-                        .step = (uint32_t)step,
-                        .tolerance = (uint32_t)tolerance_for(tiles)},
-                       {0}};
-    cuts.block = lay_out(&cuts.params, task, threads);
-    return cuts;
+static uint64_t samples_size(const slice_params *params, const sort_task *task) {
+    return ((uint64_t)params->tiles << params->sample_bits) * register_width(task);
 }
 
-// The smallest block whose threads have few samples each, since every warp repeats the search for the cuts.
-static uint32_t choose_threads(const gpu_plan *plan, const rows_params *sorted, uint32_t most) {
-    const uint64_t spare = spare_strides(sorted->row_tiles);
-    uint64_t threads =
-        round_up(max_of(sorted->row_tiles, sorted->segment_length / ITEMS_PER_THREAD + 1), WARP_THREADS);
-    while (threads < most &&
-           (threads * ITEMS_PER_THREAD - sorted->segment_length) * threads * plan->tuning->slice_samples <
-               sorted->length * spare)
-        threads += WARP_THREADS;
-    return (uint32_t)min_of(threads, most);
+// The search for the cuts is over before the sort begins, so its arrays lie over the sort's.
+//
+// These blocks are placed while the tiles are still being sorted. Each asks for more than half of the shared
+// memory, or two would pair up on a multiprocessor that happens to be free.
+static block_shape lay_out_slice(const gpu_plan *plan, slice_params *params, const sort_task *task) {
+    block_shape shape = lay_out_sort(&params->tile, task, params->capacity), cutting = {0};
+    params->shared.samples = shared_take(&cutting, samples_size(params, task));
+    params->shared.cutting = shared_take(&cutting, CUTTING_SIZE);
+    shape.shared_size = (uint32_t)max_of(max_of(shape.shared_size, cutting.shared_size),
+                                         plan->tuning->block_shared / 32 * 16);
+    params->shared.table = shared_take(&shape, TABLE_SIZE);
+    return shape;
 }
 
-// Both launches give each multiprocessor about one block.
-static slice_plan plan_slices(const gpu_plan *plan, const sort_task *task) {
+static uint32_t choose_sample_bits(const gpu_tuning *tuning, const sort_task *task, uint64_t tiles) {
+    const uint64_t wanted = max_of(task->length / tiles / tuning->slice_gap, tuning->slice_samples);
+    const uint64_t fitting =
+        (tuning->block_shared - TABLE_SIZE - CUTTING_SIZE) / register_width(task) / tiles;
+    return bit_length(min_of(min_of(wanted, fitting), MOST_SAMPLES) / 2);
+}
+
+// Both launches give each multiprocessor at most one block. The result has no slices if the rows need more.
+static slice_params plan_slices(const gpu_plan *plan, const sort_task *task) {
     const gpu_tuning *tuning = plan->tuning;
-    const uint64_t multiprocessors = plan->queue->limits.multiprocessors,
-                   capacity = tile_capacity(plan, task);
-    if (task->rows * task->length > min_of(tuning->slice_limit, multiprocessors * capacity))
-        return (slice_plan){0};
-    const uint64_t share =
-        min_of(multiprocessors / task->rows, divide_up(task->length, tuning->slice_min_tile));
-    const uint64_t tile_length = divide_up(task->length, max_of(share, divide_up(task->length, capacity)));
-    rows_params sorted = {
+    const uint64_t share = min_of(plan->queue->limits.multiprocessors / task->rows, MAX_ROW_TILES);
+    const uint64_t slices = min_of(share, task->length / tuning->slice_min_part);
+    if (slices < 2 || task->rows * task->length > tuning->slice_limit) return (slice_params){0};
+
+    // A few tiles beyond a multiple of 32 would take two more warps to search.
+    const uint64_t tile_length =
+        divide_up(task->length, slices < 64 ? slices : slices / WARP_THREADS * WARP_THREADS);
+    const uint64_t tiles = divide_up(task->length, tile_length);
+    const uint32_t sample_bits = choose_sample_bits(tuning, task, tiles);
+    // In the worst order of keys, a slice's length has a standard error of sqrt(tiles / 3) gaps between
+    // samples.
+    const uint64_t margin =
+        tuning->slice_sigmas * square_root_up(tiles / 3 + 1) * (tile_length >> sample_bits);
+    uint64_t capacity = slots_for(task, divide_up(task->length, slices) + margin);
+    // The finish has a thread for every 16 slots, and the search for the cuts needs two for each tile.
+    if (has_integers_only(task))
+        capacity = max_of(capacity, 2 * round_up(tiles, WARP_THREADS) * ITEMS_PER_THREAD);
+    if (max_of(capacity, tile_length) > block_capacity(plan, task)) return (slice_params){0};
+    return (slice_params){
         .tile.order = task->order,
-        .tile.source.values.width = carried_width(task),
-        .tile.integers_only = has_integers_only(task),
+        .length = (uint32_t)task->length,
+        .tiles = (uint32_t)tiles,
+        .tile_length = (uint32_t)tile_length,
+        .slices = (uint32_t)slices,
+        .capacity = (uint32_t)capacity,
+        .sample_bits = sample_bits,
+        .tolerance = (uint32_t)min_of(tiles / 16 + 2, (tiles << sample_bits) / slices),
         .wanted = task->wanted,
-        .rows = task->rows,
-        .length = task->length,
-        .row_tiles = divide_up(task->length, tile_length),
-        .segment_length = (uint32_t)tile_length,
     };
-    const uint64_t cuts_size = round_up(sorted.row_tiles * CUTS_PER_TILE * sizeof(uint16_t), 16);
-    const uint32_t threads =
-        tile_threads(task, carried_width(task), tuning->finish_max_threads, tuning->block_shared - cuts_size);
-    const slice_plan cuts = plan_cuts(sorted, task, choose_threads(plan, &sorted, threads));
-    return cuts.block.shared_size <= tuning->block_shared ? cuts : (slice_plan){0};
+}
+
+// Only a block that holds the whole row can move a payload beside the indices.
+static bool one_block_wins(const gpu_plan *plan, const sort_task *task) {
+    return (task->indices.base && task->source.values.base) ||
+           task->length < plan->tuning->slice_min_length ||
+           task->rows * plan->tuning->slice_min_blocks > plan->queue->limits.multiprocessors;
 }
 
 bool slices_suit(const gpu_plan *plan, const sort_task *task) {
-    return plan_slices(plan, task).params.slices;
+    if (one_block_wins(plan, task) && task->length <= tile_capacity(plan, task)) return false;
+    return plan_slices(plan, task).slices;
 }
 
 void sort_by_slices(gpu_plan *plan, const sort_task *task) {
-    slice_plan cuts = plan_slices(plan, task);
-    rows_params *const sorted = &cuts.params.sorted;
-    sorted->tile.source = take_items(plan, task, carried_width(task));
-    sorted->tile.target = task->target;
-    sorted->samples.ordered_keys =
-        arena_take(plan->workspace, task->rows * sorted->samples.row_stride * register_width(task));
-    sorted->samples.counts = PLAN_TAKE(plan, uint16_t, task->rows * sorted->row_tiles * KEY_RING);
+    const bool integers = has_integers_only(task);
+    slice_params params = plan_slices(plan, task);
+    params.tile.source = task->source;
+    params.tile.target = take_items(plan, task, carried_width(task));
+    params.samples = arena_take(plan->workspace, task->rows * samples_size(&params, task));
+    const block_shape first = lay_out_sort(&params.tile, task, slots_for(task, params.tile_length));
+    plan_launch_each(
+        plan, integers ? KERNEL_integer_tiles : by_width(task, KERNEL_slice_tiles_32, KERNEL_slice_tiles_64),
+        first, task->rows * params.tiles, &params);
 
-    sort_task tiles = *task;
-    tiles.target = sorted->tile.source;
-    if (task->indices.base) {
-        tiles.indices = sorted->tile.source.values;
-        tiles.target.values = (column){0};
-        sorted->tile.target.values = task->indices;
-    }
-    sort_and_sample_tiles(plan, &tiles, sorted->segment_length, sorted->samples);
-    plan_launch(plan, by_width(task, KERNEL_slices_32, KERNEL_slices_64), cuts.block,
-                task->rows * cuts.params.slices, &cuts.params);
+    params.tile.source = params.tile.target;
+    params.tile.target = task->target;
+    if (task->indices.base) params.tile.target.values = task->indices;
+    const block_shape second = lay_out_slice(plan, &params, task);
+    plan_launch_each(plan,
+                     integers ? KERNEL_integer_slices : by_width(task, KERNEL_slices_32, KERNEL_slices_64),
+                     second, task->rows * params.slices, &params);
 }

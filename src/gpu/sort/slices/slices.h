@@ -1,5 +1,5 @@
-// Sorts rows too long for a block, but few enough to fit the multiprocessors' shared memory together, in two
-// launches: one sorts tiles, and one gathers each slice of the output from them and sorts that.
+// Sorts a few long rows, which together fit the multiprocessors' shared memory, in two launches: one sorts
+// tiles, and one gathers each slice of the output from them and sorts that.
 #ifndef LANESORT_GPU_SORT_SLICES_SLICES_H
 #define LANESORT_GPU_SORT_SLICES_SLICES_H
 

@@ -6,7 +6,6 @@
 
 enum {
     BINS_PER_THREAD = 8,   // of a counting step, so that a bin holds two items on average
-    KEY_RING = 256,        // a sorted tile's keys are counted if their ordered bits span no more values
     SORT_NOTES_SIZE = 64,  // bytes of shared memory for a SortNotes
     CURSOR_SIZE = 160,     // bytes of shared memory in which a kernel keeps its place among the tiles
 };
@@ -26,20 +25,11 @@ typedef struct tile_params {
     } shared;
 } tile_params;
 
-// What a later merge needs to know of sorted tiles: the ordered bits of every stride-th key, row after row.
-typedef struct tile_samples {
-    void *ordered_keys;  // each as wide as a key in registers; NULL: none are taken
-    uint32_t stride, per_tile, per_row;
-    uint32_t row_stride;  // per_row, rounded up to whole 16-byte vectors
-    uint16_t *counts;     // KEY_RING for each tile; see count_narrow_tile()
-} tile_samples;
-
 // Each row is cut into `row_tiles` segments of at most `segment_length` items, which are sorted apart.
 typedef struct rows_params {
     tile_params tile;
     uint64_t rows, length, row_tiles;
     uint32_t segment_length;
-    tile_samples samples;
     const uint32_t *wanted;
 } rows_params;
 

@@ -290,10 +290,10 @@ DEVICE void sort_tile(const tile_params &params, const Tile &tile) {
     sort_tile<Bits>(params, tile, [] {});
 }
 
-// The same for a single segment, with a shortcut for 32-bit integers that carry nothing.
-template <class Bits, class Tile>
-DEVICE void sort_segment(const tile_params &params, const Tile &tile) {
-    if (sizeof(Bits) != 4 || !params.integers_only) return sort_tile<Bits>(params, tile);
+// A shortcut for a single segment of 32-bit integers that carry nothing. It leaves their ordered bits sorted
+// in the packed tile.
+template <class Tile>
+DEVICE void sort_integers(const tile_params &params, const Tile &tile) {
     const auto flip = static_cast<uint32_t>(params.order.flip);
     const auto source_of = tile.template sources<uint32_t>(params.source.keys);
     Packed words = {};
@@ -306,11 +306,7 @@ DEVICE void sort_segment(const tile_params &params, const Tile &tile) {
                [own = sorted.striped(), flip](int item) { return own[item] ^ flip; });
 }
 
-// After sort_segment(): the ordered bits at a place of the sorted segment.
-template <class Bits>
-DEVICE Bits sorted_key_at(const tile_params &params, const SingleShape &shape, uint32_t place) {
-    const uint32_t word = PackedTile{shared_at<uint32_t>(params.shared.packed)}[place];
-    if (sizeof(Bits) == 4 && params.integers_only) return word;
-    return OrderedBits<Bits>{params.order}(
-        shared_at<Bits>(params.shared.keys)[word & ((1u << shape.position_bits) - 1)]);
+template <class Bits, class Tile>
+DEVICE void sort_segment(const tile_params &params, const Tile &tile) {
+    sizeof(Bits) == 4 && params.integers_only ? sort_integers(params, tile) : sort_tile<Bits>(params, tile);
 }

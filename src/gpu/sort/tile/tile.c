@@ -57,13 +57,16 @@ static bool rows_lie_close(const gpu_plan *plan, const sort_task *task) {
     return true;
 }
 
-static void sort_segments_of_rows(gpu_plan *plan, const sort_task *task, uint64_t segment_length,
-                                  rows_params params) {
-    params.wanted = task->wanted;
-    params.rows = task->rows;
-    params.length = task->length;
-    params.row_tiles = divide_up(task->length, segment_length);
-    params.segment_length = (uint32_t)segment_length;
+void sort_by_tiles(gpu_plan *plan, const sort_task *task, uint64_t segment_length, bool networks_only) {
+    rows_params params = {
+        .tile = tile_params_of(task),
+        .rows = task->rows,
+        .length = task->length,
+        .row_tiles = divide_up(task->length, segment_length),
+        .segment_length = (uint32_t)segment_length,
+        .wanted = task->wanted,
+    };
+    params.tile.networks_only = networks_only;
 
     if (task->length <= plan->tuning->network_limit && rows_lie_close(plan, task)) {
         const block_shape shape = lay_out_tile(&params.tile, short_tile_threads(plan, task));
@@ -77,17 +80,4 @@ static void sort_segments_of_rows(gpu_plan *plan, const sort_task *task, uint64_
         plan_launch(plan, by_width(task, KERNEL_rows_32, KERNEL_rows_64), shape,
                     task->rows * params.row_tiles, &params);
     }
-}
-
-void sort_by_tiles(gpu_plan *plan, const sort_task *task, uint64_t segment_length, bool networks_only) {
-    rows_params params = {.tile = tile_params_of(task)};
-    params.tile.networks_only = networks_only;
-    sort_segments_of_rows(plan, task, segment_length, params);
-}
-
-void sort_and_sample_tiles(gpu_plan *plan, const sort_task *task, uint64_t tile_length,
-                           tile_samples samples) {
-    rows_params params = {.tile = tile_params_of(task)};
-    params.samples = samples;
-    sort_segments_of_rows(plan, task, tile_length, params);
 }

@@ -1,5 +1,5 @@
 // Sorts rows on chip: many short ones to a block, or one to a block.
-#include "gpu/sort/tile/samples.cuh"
+#include "gpu/sort/tile/sort_tile.cuh"
 
 struct RowsOfTile {
     uint64_t first_row;
@@ -44,10 +44,6 @@ DEVICE void sort_rows(const rows_params &params) {
         const auto length =
             uniform(static_cast<uint32_t>(lesser<uint64_t>(params.segment_length, params.length - start)));
         sort_segment<Bits>(params.tile, WholeSegment(row, start, length));
-        if (params.samples.ordered_keys) {
-            take_samples<Bits>(params, row, tile - row * row_tiles, SingleShape(length));
-            count_narrow_tile<Bits>(params, tile, SingleShape(length));
-        }
         __syncthreads();
     }
 }

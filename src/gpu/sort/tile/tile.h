@@ -26,7 +26,4 @@ block_shape lay_out_tile(tile_params *params, uint32_t threads);
 // Sorts each `segment_length` items of each row.
 void sort_by_tiles(gpu_plan *plan, const sort_task *task, uint64_t segment_length, bool networks_only);
 
-// The same for rows longer than a block, whose sorted tiles are sampled.
-void sort_and_sample_tiles(gpu_plan *plan, const sort_task *task, uint64_t tile_length, tile_samples samples);
-
 #endif
