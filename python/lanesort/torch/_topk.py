@@ -33,7 +33,7 @@ from lanesort.torch._tensors import TENSORS, is_traced
 _TopkOut: type[torch.return_types.topk] = vars(torch.return_types)["topk_out"]
 
 # By `largest`, and then by `sorted`.
-ORDERS = {largest: (flags | _core.UNSORTED, flags) for largest, flags in FLAGS.items()}
+ORDERS = {largest: {False: flags | _core.UNSORTED, True: flags} for largest, flags in FLAGS.items()}
 
 
 def topk(
