@@ -100,8 +100,9 @@ TEST_CASE("the rules of unique and top k") {
     RULE((uint64_t{1} << row.window_bits) >= row.group_threads * MARKS_PER_THREAD);
     RULE((uint64_t{1} << row.bin_bits) <= row.group_threads);
     RULE(row.top_k_network_k <= uint64_t{WARP_THREADS} * TOP_K_NETWORK_ENTRIES);
+    RULE(row.top_k_ranked_size <= row.top_k_threads * 64);
     RULE(row.top_k_bin_bits >= 8);
-    RULE(row.top_k_bin_bits <= 12);
+    RULE(row.top_k_bin_bits <= 11);
 }
 
 std::string row_for(uint32_t architecture, uint32_t kilobytes) {

@@ -169,7 +169,11 @@ inline float __saturatef(float value) { return value > 0 ? fminf(value, 1) : 0; 
 inline float __fadd_rn(float a, float b) { return a + b; }
 inline float __fsub_rn(float a, float b) { return a - b; }
 inline float __fmul_rn(float a, float b) { return a * b; }
-inline float __fmaf_rn(float a, float b, float c) { return fmaf(a, b, c); }
+// The device has only one NaN as a result.
+inline float __fmaf_rn(float a, float b, float c) {
+    const float sum = fmaf(a, b, c);
+    return isnan(sum) ? __uint_as_float(0x7fffffff) : sum;
+}
 // The device multiplies by a reciprocal, which it flushes to zero for the largest divisors.
 inline float __fdividef(float a, float b) { return fabsf(b) > 0x1p126f ? a * copysignf(0, b) : a / b; }
 

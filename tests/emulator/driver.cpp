@@ -51,7 +51,6 @@ constexpr Kernel KERNELS[] = {LANESORT_KERNELS(KERNEL_ROW)};
 
 std::map<void *, DirtyMemory> heap;
 const char *kernel_in_flight;
-thread_local bool last_work_was_kernel;
 thread_local std::bitset<KERNEL_COUNT> loaded;  // by the call that is under way
 
 using SideStream = std::vector<gpu_transfer>;
@@ -74,7 +73,6 @@ const char *find_launch_problem(const gpu_launch &launch) {
     if (launch.cluster_size > 1 &&
         (!clusters_at_once(launch.cluster_size) || launch.blocks % launch.cluster_size))
         return "the card cannot place its clusters";
-    if (launch.chained && !last_work_was_kernel) return "chained to work that is no kernel";
     return nullptr;
 }
 
@@ -89,7 +87,6 @@ void copy_rows(const gpu_transfer &transfer) {
 }
 
 lanesort_status enqueue_copy(const gpu_queue &queue, const gpu_transfer &transfer) {
-    last_work_was_kernel = false;
     if (side_streams.count(queue.stream)) {
         static_cast<SideStream *>(queue.stream)->push_back(transfer);
     } else {
@@ -131,7 +128,6 @@ lanesort_status driver_describe(int32_t gpu, lanesort_gpu_info *info_out, gpu_li
 
 lanesort_status driver_open(gpu_queue *queue, int32_t gpu, void *stream) {
     *queue = {device.limits, stream, nullptr, nullptr, false, nullptr};
-    last_work_was_kernel = true;  // the caller's
     loaded.reset();
     return check_ordinal(gpu);
 }
@@ -167,13 +163,11 @@ lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const 
     kernel_in_flight = kernel.name;
     const std::string problem = kernel.run(*launch, params, scramble(device.seed) + device.launches);
     kernel_in_flight = nullptr;
-    last_work_was_kernel = true;
     return problem.empty() ? LANESORT_OK : fail(LANESORT_GPU_FAILURE, "%s: %s", title, problem.c_str());
 }
 
 lanesort_status driver_zero(gpu_queue *queue, void *memory, size_t size) {
     land_copies(*queue);
-    last_work_was_kernel = false;
     std::fill_n(static_cast<char *>(memory), size, 0);
     return LANESORT_OK;
 }
@@ -184,7 +178,6 @@ lanesort_status driver_allocate(gpu_queue * /*queue*/, size_t size, void **memor
     if (size + device.hidden_memory > device.available_memory)
         return fail(LANESORT_OUT_OF_MEMORY, "%zu bytes are not free", size);
     device.largest_allocation = std::max(device.largest_allocation, size);
-    last_work_was_kernel = false;
     device.allocations++;
     if (size == 0) return fail(LANESORT_GPU_FAILURE, "an allocation of no bytes");
     Random dirt(device.seed, device.allocations);
@@ -197,7 +190,6 @@ lanesort_status driver_allocate(gpu_queue * /*queue*/, size_t size, void **memor
 
 lanesort_status driver_free(gpu_queue *queue, void *memory) {
     land_copies(*queue);
-    last_work_was_kernel = false;
     const auto node = heap.extract(memory);
     if (node.empty()) return fail(LANESORT_GPU_FAILURE, "freeing memory that is not allocated");
     if (!node.mapped().guards_intact())

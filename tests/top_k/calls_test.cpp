@@ -14,7 +14,7 @@ TopKCase rows_case(Path path, uint64_t rows, uint64_t length, uint64_t k) {
 
 TEST_CASE("refusals") {
     using Call = TopKTrial;
-    TopKCase spec = rows_case(Path::cpu, 2, 40'000, 3000);
+    TopKCase spec = rows_case(Path::cpu, 2, 40'000, 20'000);
     spec.lengths = RowLengths::valid;
     spec.with_status = true;
     check_refusals<Call>(
@@ -135,7 +135,8 @@ TEST_CASE("each method's launches") {
                                      {6, 40'000, 50, false, 1},
                                      {1, 131'072, 2048, false, 1},
                                      {1, 131'072, 60'000, true, 1},
-                                     {30, 900, 800, false, 2},
+                                     {30, 900, 500, false, 2},
+                                     {30, 900, 800, false, 2, true},
                                      {1, 1 << 20, 2048, true, 2, true},
                                      {1, 40'000, 5000, false, 4, true, RowLengths::valid}}) {
         TopKCase spec = rows_case(Path::device, expected.rows, expected.length, expected.k);

@@ -104,13 +104,18 @@ void TopKTrial::add_lengths() {
     lengths_[lane] = 0;
 }
 
-// The cuts crowd toward the start, so that long segments lie beside short and empty ones.
+// The cuts crowd toward one end, so that long segments lie beside short and empty ones.
 void TopKTrial::add_offsets() {
     const size_t width = width_of(spec_.length_type);
     std::vector<uint64_t> cuts(lanes() + 1);
-    for (uint64_t &cut : cuts) cut = random_.below(spec_.length + 1) >> random_.below(4);
+    const uint64_t least_shift = random_.below(3);
+    for (uint64_t &cut : cuts) cut = random_.below(spec_.length + 1) >> (least_shift + random_.below(3));
     if (random_.one_in(2)) cuts.back() = spec_.length;
     std::sort(cuts.begin(), cuts.end());
+    if (random_.one_in(2)) {
+        for (uint64_t &cut : cuts) cut = spec_.length - cut;
+        std::reverse(cuts.begin(), cuts.end());
+    }
     for (uint64_t lane = 0; lane < lanes(); lane++) {
         starts_[lane] = cuts[lane];
         lengths_[lane] = cuts[lane + 1] - cuts[lane];

@@ -30,8 +30,8 @@ typedef struct gpu_launch {
     kernel_id kernel;
     uint32_t blocks, threads;
     uint32_t shared_size;  // dynamic shared memory, in bytes
-    // It may be scheduled before the stream's previous kernel ends: one of this call, or for a call's only
-    // launch, anybody's. Every kernel begins with wait_for_previous_kernel().
+    // It may be scheduled before the stream's previous kernel ends, which may be the caller's. Every kernel
+    // calls wait_for_previous_kernel() before it touches global memory.
     bool chained;
     uint32_t cluster_size;  // in blocks; 0 or 1: each block runs alone
 } gpu_launch;

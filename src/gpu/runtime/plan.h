@@ -13,7 +13,7 @@ typedef struct gpu_plan {
     const gpu_tuning *tuning;
     arena *workspace;
     lanesort_status status;  // the first failure; nothing is enqueued after it
-    bool chained;            // the latest work was a kernel
+    bool chained;            // the next launch is chained, as it is after any kernel of the plan
 } gpu_plan;
 
 typedef struct block_shape {

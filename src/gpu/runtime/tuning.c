@@ -23,7 +23,7 @@ const gpu_tuning TUNING_163K = {
     .largest_cluster = 1,
     .tally_cache_bits = 13,
     .top_k_groups = 4096,
-    .top_k_ranked = 512,
+    .top_k_most_threads = 768,
 };
 
 // sm_86, sm_89 and sm_120, such as the L40S and the RTX 3090 to 5090.
@@ -40,7 +40,7 @@ const gpu_tuning TUNING_99K = {
     .tally_cache_bits = 13,
     .top_k_most_threads = 512,
     .top_k_groups = 2048,
-    .top_k_ranked = 512,
+    .top_k_ranked_size = 8 << 10,
 };
 
 // sm_75, such as the T4. These values fit its limits, and have not been swept.
@@ -63,8 +63,8 @@ const gpu_tuning TUNING_64K = {
     .top_k_threads = 256,
     .top_k_most_threads = 256,
     .top_k_groups = 2048,
-    .top_k_ranked = 256,
-    .top_k_spare_winners = 256,
+    .top_k_ranked_size = 8 << 10,
+    .top_k_bin_bits = 10,
 
     // A multiprocessor mostly holds one block, and the card has a small L2 and a slower bus.
     .gather_threads = 512,
@@ -160,9 +160,8 @@ const gpu_tuning TUNING_TINY = {
     .top_k_bin_bits = 9,
     .top_k_groups = 300,
     .top_k_own_read = 8000,
-    .top_k_ranked = 300,
-    .top_k_comparisons = 5000,
-    .top_k_spare_winners = 100,
+    .top_k_ranked_size = 4 << 10,
+    .top_k_giant = 2048,
     .top_k_parts_cost = 2000,
 
     .kth_block_min = 100,

@@ -236,11 +236,10 @@ TUNING_FIELD(top_k_network_fill, 384)
 TUNING_FIELD(top_k_threads, 512)
 // The same for a block that has its multiprocessor to itself, up to 1024.
 TUNING_FIELD(top_k_most_threads, 1024)
-TUNING_FIELD(top_k_blocks, 1)
-TUNING_FIELD(top_k_chains, 0)
+
 // The fewest keys for each block of a cluster. Fewer would not repay the cluster's slower barriers.
 TUNING_FIELD(top_k_min_share, 4096)
-// A round has at most 2^this bins, from 8 to 12. More save rounds, and take longer to clear and to sum.
+// A round has at most 2^this bins, from 8 to 11. More save rounds, and take longer to clear and to sum.
 TUNING_FIELD(top_k_bin_bits, 11)
 // The largest k for each block with which groups are used. Their list takes 6 bytes of shared memory for
 // each.
@@ -248,12 +247,12 @@ TUNING_FIELD(top_k_groups, 8192)
 // The most bytes of a row that each of its few blocks reads for itself. Beyond that, a launch over the whole
 // card finds the groups' best keys sooner.
 TUNING_FIELD(top_k_own_read, 128 << 10)
-// The largest k that a cluster sorts by ranking. Each of its blocks holds the ordered bits of all winners.
-TUNING_FIELD(top_k_ranked, 4096)
-// The comparisons that a multiprocessor makes in the time of another launch that sorts.
-TUNING_FIELD(top_k_comparisons, 400000)
-// Up to this many keys are ranked where fewer would do, to save a round.
-TUNING_FIELD(top_k_spare_winners, 512)
+// The most bytes of entries that a cluster sorts itself, at 8 a winner or 16 for 64-bit keys. Each of its
+// blocks holds them all, so at most 64 for each of top_k_threads.
+TUNING_FIELD(top_k_ranked_size, 32 << 10)
+// The shortest segment that may be left to a further launch, of clusters. One block takes about as long for
+// it as that launch does for nothing.
+TUNING_FIELD(top_k_giant, 1 << 18)
 // The keys that a block selects from in the time of the launches that spread a row over the whole card.
 TUNING_FIELD(top_k_parts_cost, 40000)
 

@@ -7,16 +7,22 @@
 #include "gpu/sort/sort.h"
 #include "gpu/top_k/clusters/clusters.h"
 #include "gpu/top_k/networks/networks.h"
+#include "gpu/top_k/networks/params.h"
 #include "gpu/top_k/parts/parts.h"
 #include "gpu/top_k/take/take.h"
 #include "gpu/top_k/tiles/tiles.h"
 #include "gpu/transpose/transpose.h"
 
-// Segments take two launches, since the host cannot know their lengths: one for those that networks would
-// suit, and one for the longer ones.
+enum {
+    GIANT_SHARE = 64,    // a giant holds at least all keys over this
+    GIANT_CLUSTERS = 7,  // the most that have the largest size on an H100
+};
+
+// The host cannot know the lengths of segments, so they take up to three launches: for the short ones, for
+// the long ones, and for giants, which one block would still be reading long after the others.
 typedef struct selection {
     bool has_networks, has_parts;
-    cluster_plan clusters[2];
+    cluster_plan clusters[3];
     uint32_t cluster_launches;
 } selection;
 
@@ -76,23 +82,47 @@ static bool parts_win(const gpu_plan *plan, const top_k_arrays *arrays, const cl
            clusters->selected_keys / clusters->size > spread + plan->tuning->top_k_parts_cost;
 }
 
+// Each doubling of k beyond a thread's entries costs the networks more steps for every key. Unlike a block,
+// they read rows that lie side by side together.
+static bool networks_suit(const gpu_plan *plan, const top_k_arrays *arrays, uint64_t length) {
+    const bool are_cheap = arrays->k <= TOP_K_NETWORK_ENTRIES || arrays->in.inner > 1;
+    return arrays->k <= plan->tuning->top_k_network_k &&
+           (are_cheap || length <= plan->tuning->top_k_network_length * 3 / 8);
+}
+
+// Returns their least length as a power of two, or 0 if they would get no larger clusters than the others.
+static uint32_t add_giants(gpu_plan *plan, const top_k_arrays *arrays, selection *chosen,
+                           uint64_t usual_size) {
+    const uint64_t least = max_of(arrays->length / GIANT_SHARE, 4 * top_k_usual_length(arrays));
+    const uint32_t bits = bit_length(max_of(least, plan->tuning->top_k_giant) - 1);
+    if (!(arrays->length >> bits)) return 0;
+    cluster_plan giants = top_k_plan_clusters(plan, arrays, GIANT_CLUSTERS, (uint64_t)1 << bits);
+    if (giants.size <= usual_size) return 0;
+    giants.lengths = (top_k_lengths){.giant_bits = bits, .are_giants = true};
+    chosen->clusters[chosen->cluster_launches++] = giants;
+    return bits;
+}
+
 static selection choose_selection(gpu_plan *plan, const top_k_arrays *arrays) {
     const gpu_tuning *tuning = plan->tuning;
     const uint64_t short_length = tuning->top_k_network_length, usual = top_k_usual_length(arrays);
     const bool has_short = arrays->offsets ? usual <= short_length : arrays->length <= short_length;
-    selection chosen = {.has_networks = has_short && arrays->k <= tuning->top_k_network_k};
-    if (has_short && !chosen.has_networks)
-        chosen.clusters[chosen.cluster_launches++] =
-            top_k_plan_clusters(plan, arrays, 0, usual, short_length);
+    selection chosen = {.has_networks = has_short && networks_suit(plan, arrays, usual)};
+    if (has_short && !chosen.has_networks) {
+        chosen.clusters[0] = top_k_plan_clusters(plan, arrays, arrays->rows, usual);
+        chosen.clusters[chosen.cluster_launches++].lengths.longest = short_length;
+    }
     if (arrays->length <= short_length) return chosen;
 
     // Segments beside short ones get blocks that would suit any length.
     const uint64_t length =
         has_short ? min_of(arrays->length, 2 * tuning->top_k_threads * ITEMS_PER_THREAD) : usual;
-    const cluster_plan clusters =
-        top_k_plan_clusters(plan, arrays, has_short ? short_length + 1 : 0, length, UINT64_MAX);
+    cluster_plan clusters = top_k_plan_clusters(plan, arrays, arrays->rows, length);
+    if (has_short) clusters.lengths.shortest = short_length + 1;
     chosen.has_parts = !has_short && parts_win(plan, arrays, &clusters);
-    if (!chosen.has_parts) chosen.clusters[chosen.cluster_launches++] = clusters;
+    if (chosen.has_parts) return chosen;
+    if (arrays->offsets) clusters.lengths.giant_bits = add_giants(plan, arrays, &chosen, clusters.size);
+    chosen.clusters[chosen.cluster_launches++] = clusters;
     return chosen;
 }
 
@@ -146,6 +176,21 @@ static void select_and_sort(gpu_plan *plan, const top_k_arrays *arrays, const se
     if (!is_in_place) top_k_take(plan, arrays, winners.keys, winners.values);
 }
 
+// Where most keys win, dropping the others first would cost more than it saves the sort.
+static bool by_sorting_all(gpu_plan *plan, const top_k_arrays *arrays) {
+    if (is_ragged(arrays) || arrays->in.inner > 1 || arrays->k <= arrays->length / 3 * 2) return false;
+    sort_task rows = {.order = arrays->order,
+                      .rows = arrays->rows,
+                      .length = arrays->length,
+                      .source.keys = column_of(arrays->keys, arrays->in.stride, arrays->order.width)};
+    if (arrays->keys_out) rows.target.keys = take_column(plan, &rows, arrays->order.width);
+    if (arrays->indices_out)
+        rows.indices = take_column(plan, &rows, carried_index_width(plan, rows.length, arrays->index_width));
+    sort_rows(plan, &rows, LANESORT_ALGORITHM_AUTO);
+    top_k_take(plan, arrays, rows.target.keys, rows.indices);
+    return true;
+}
+
 lanesort_status device_top_k(const top_k_job *job, gpu_queue *queue, arena *workspace) {
     gpu_plan plan = plan_begin(queue, workspace);
     const top_k_arrays arrays = arrays_of(job);
@@ -160,7 +205,7 @@ lanesort_status device_top_k(const top_k_job *job, gpu_queue *queue, arena *work
     const selection chosen = choose_selection(&plan, &arrays);
     if (arrays.unsorted || can_sort(&chosen)) {
         select_winners(&plan, arrays, &chosen);
-    } else {
+    } else if (!by_sorting_all(&plan, &arrays)) {
         select_and_sort(&plan, &arrays, &chosen);
     }
     return plan.status;

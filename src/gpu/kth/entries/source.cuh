@@ -7,6 +7,7 @@
 #include "gpu/device/block.cuh"
 #include "gpu/device/elements.cuh"
 #include "gpu/device/entries.cuh"
+#include "gpu/device/masks.cuh"
 #include "gpu/kth/entries/order.cuh"
 #include "gpu/kth/entries/params.h"
 
@@ -18,15 +19,6 @@ DEVICE Bits key_of(Entry entry) {
     return static_cast<Bits>(entry >> 8 * sizeof(Bits));
 }
 
-template <int N, class Test>
-DEVICE uint32_t mask_where(Test test) {
-    uint32_t mask = 0;
-    UNROLL for (int i = 0; i < N; i++) {
-        if (test(i)) mask |= 1u << i;
-    }
-    return mask;
-}
-
 template <int N>
 constexpr uint32_t ALL_ITEMS = (1u << N) - 1;
 
@@ -36,22 +28,6 @@ constexpr uint32_t ALL_ITEMS = (1u << N) - 1;
 template <int N>
 DEVICE uint32_t first_items(int count) {
     return opaque((1u << greater(lesser(count, N), 0)) - 1);
-}
-
-template <int N>
-DEVICE uint32_t keys_at_most(const uint64_t (&keys)[N], uint64_t limit) {
-    return mask_where<N>([&](int i) { return keys[i] <= limit; });
-}
-
-// The carry of a sum shifts into the mask, which takes two instructions a key instead of three.
-template <int N>
-DEVICE uint32_t keys_at_most(const uint32_t (&keys)[N], uint32_t limit) {
-    uint32_t beyond = 0;
-    UNROLL for (int i = N - 1; i >= 0; i--) {
-        beyond = static_cast<uint32_t>(
-            ((uint64_t{beyond} << 32 | keys[i]) + (uint64_t{opaque(beyond)} << 32 | ~limit)) >> 32);
-    }
-    return ~beyond;
 }
 
 // A thread's keys of a tile, which lie a warp's width apart.

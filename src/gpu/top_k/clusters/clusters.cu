@@ -2,20 +2,19 @@
 // selections: one among the best keys of its groups, and one among the keys of the groups that won.
 #include "gpu/top_k/clusters/cut.cuh"
 #include "gpu/top_k/clusters/ranks.cuh"
+#include "gpu/top_k/clusters/segments.cuh"
 #include "gpu/top_k/groups/bests.cuh"
 
 DEVICE uint32_t own_count(uint32_t count, uint32_t share) {
     return lesser(share, count - lesser(block_in_cluster() * share, count));
 }
 
-// The first warp works out a row's description for the whole block, in shared memory.
+// One thread works out a row's description for the whole block, in shared memory.
 template <class Key>
 struct Row {
-    uint64_t number, first_index, out_start;
-    RowKeys<Key> keys;
-    uint32_t wanted;
-    uint32_t group_bits;   // 0: one selection
-    Share<Key> shares[2];  // of the last selection, and of the one before
+    uint64_t task, first_index, out_start;
+    uint32_t wanted, group_bits;
+    Share<Key> shares[2];  // of the last selection, and of the bests
 };
 static_assert(sizeof(Row<uint64_t>) <= TOP_K_ROW_SIZE, "the host sizes this");
 
@@ -27,139 +26,149 @@ struct RowSelection {
 
     DEVICE Row<Key> &row() const { return *shared_at<Row<Key>>(params.shared.row); }
     DEVICE RowOutput output() const { return {params.arrays, row().out_start}; }
-    static DEVICE uint32_t capacity() { return cluster_size() * Tile<Key>::length(); }
+    DEVICE uint32_t *groups() const { return shared_at<uint32_t>(params.shared.groups); }
 
-    // The cluster's next row from `number` on that this launch takes, or any beyond the last.
-    DEVICE uint64_t next_row(uint64_t number) const {
-        if (!params.arrays.offsets) return number;
-        KEEP_ROLLED for (; number < params.arrays.rows; number += uint64_t{WARP_THREADS} * cluster_count()) {
-            const uint64_t own = number + uint64_t{lane_id()} * cluster_count();
-            const uint64_t length =
-                own < params.arrays.rows ? RowExtent(params.arrays, own).length : params.shortest;
-            const uint32_t taken = __ballot_sync(~0u, params.shortest <= length && length <= params.longest);
-            if (taken) return number + uint64_t{cluster_count()} * (__ffs(taken) - 1);
-        }
-        return number;
-    }
-
-    // 0 where groups would save little.
-    DEVICE uint32_t choose_group_bits(uint64_t length) const {
-        if (!params.group_bits || length <= (params.bests.keys ? 0 : capacity())) return 0;
-        const uint32_t bits = params.bests.keys
-                                  ? params.group_bits
-                                  : top_k_group_bits_to_fit(params.group_bits, length, capacity());
-        return params.arrays.k << bits <= length / 2 ? bits : 0;
-    }
-
-    DEVICE Share<Key> own_share(const RowKeys<Key> &all) const {
-        const auto count = static_cast<uint32_t>(all.length);
-        const uint32_t share = (over_cluster_size(params, count + cluster_size() - 1) + N - 1) / N * N;
-        return {all, block_in_cluster() * share, own_count(count, share)};
-    }
-
-    DEVICE void describe(uint64_t number) const {
-        row().number = number;
-        if (number >= params.arrays.rows) return;
-        const RowExtent extent(params.arrays, number);
+    DEVICE void describe(uint64_t number, const RowExtent &extent, const top_k_row_plan &plan) const {
         const auto keys = RowKeys<Key>::of(params.arrays, number, extent);
-        const uint32_t group_bits = choose_group_bits(extent.length);
+        const uint32_t first = block_in_cluster() * plan.share, count = own_count(plan.count, plan.share);
         row().first_index = extent.first;
         row().out_start = row_start(params.arrays.out, number);
-        row().keys = keys;
-        row().wanted = static_cast<uint32_t>(lesser(params.arrays.k, extent.length));
-        row().group_bits = group_bits;
-        if (!group_bits) {
-            row().shares[0] = own_share(keys);
-            return;
+        row().wanted = plan.wanted;
+        row().group_bits = plan.group_bits;
+        row().shares[0] = {keys, first, count};
+
+        if (!plan.group_bits) return;
+        const Key *const bests =
+            reinterpret_cast<const Key *>(params.bests.keys) + number * params.bests.stride;
+        row().shares[1] = {{bests, plan.count, 1, keys.padding}, first, count, 0, 0, !params.bests.stride};
+    }
+
+    // The first warp calls this. The whole block waits for it, so rows of one length take the host's plan.
+    DEVICE void describe_next(uint64_t task) const {
+        RowExtent extent(params.arrays.length);
+        top_k_row_plan plan = params.full_row;
+        uint64_t number = task;
+        if (params.arrays.lengths || params.arrays.offsets) {
+            wait_for_previous_kernel();
+            if (params.arrays.offsets) number = next_segment(params, task);
+            extent = RowExtent(params.arrays, number);
+            plan = top_k_plan_row(&params, extent.length);
         }
-        row().shares[1] =
-            own_share({reinterpret_cast<const Key *>(params.bests.keys) + number * params.bests.stride,
-                       count_groups(extent.length, group_bits), 1, keys.padding});
-        row().shares[1].is_staged = !params.bests.keys;
+        if (threadIdx.x != 0) return;
+        row().task = task;
+        describe(number, extent, plan);
     }
 
     DEVICE void stage_bests() const {
-        const uint32_t count = row().shares[1].count;
-        const auto stage = [&](uint32_t slot, Key key) { Tile<Key>::staged(params.shared.tile, slot) = key; };
-        find_bests(params.arrays.order, RowKeys<Key>(row().keys), row().group_bits, row().shares[1].first,
-                   count, stage);
-        if (threadIdx.x < (0 - count) % N) stage(count + threadIdx.x, row().keys.padding);
+        const uint32_t count = (row().shares[1].count + N - 1) / N * N;  // groups beyond the row give padding
+        const StagedKeys<Key> staged{shared_at<Key>(params.shared.tile.keys)};
+        const RowKeys<Key> keys = row().shares[0].row;
+        wait_for_previous_kernel();
+        find_bests(params.arrays.order, keys, row().group_bits, row().shares[1].first, count,
+                   [&](uint32_t slot, Key key) { staged[slot] = key; });
+
         __syncthreads();
     }
 
+    // So few keys that the first block selects among them sooner without the cluster's barriers.
+    DEVICE bool ends_alone(uint32_t groups) const {
+        return params.may_end_alone && groups <= Tile<Key>::length() >> row().group_bits;
+    }
+
     // The groups that won are dealt to the blocks, 2^this to each, wherever in the row they lie.
-    DEVICE uint32_t deal_bits(uint32_t groups) const {
-        return bit_length(greater(over_cluster_size(params, groups - 1), (N - 1) >> row().group_bits));
+    DEVICE uint32_t deal_bits(uint32_t count) const {
+        return bit_length(greater(ends_alone(count) ? count - 1 : over_cluster_size(&params, count - 1),
+                                  (N - 1) >> row().group_bits));
+    }
+
+    DEVICE void deal(const Winners<Key> &winners, const Selection<Key> &selection) const {
+        uint32_t *const list = groups();
+        if (params.size == 1) {
+            return winners.for_each(
+                [&](uint32_t place, Key, uint64_t group) { list[place] = static_cast<uint32_t>(group); });
+        }
+        const uint32_t bits = deal_bits(selection.count);
+        winners.for_each([&](uint32_t place, Key, uint64_t group) {
+            place += selection.place;
+            store_remote(list + (place & ((1u << bits) - 1)), place >> bits, static_cast<uint32_t>(group));
+        });
     }
 
     // A last thread's keys are completed by groups beyond the row.
-    DEVICE void describe_groups(uint32_t groups) const {
-        const uint32_t own = own_count(groups, 1u << deal_bits(groups)), bits = row().group_bits;
-        shared_at<uint32_t>(params.shared.groups)[own + threadIdx.x] =
-            static_cast<uint32_t>(row().shares[1].row.length);
-        if (threadIdx.x == 0) row().shares[0] = {row().keys, 0, own << bits, bits, params.shared.groups};
+    DEVICE void describe_groups(uint32_t count) const {
+        const uint32_t own = own_count(count, 1u << deal_bits(count)), bits = row().group_bits;
+        groups()[own + threadIdx.x] = static_cast<uint32_t>(row().shares[1].row.length);
+        if (threadIdx.x == 0)
+            row().shares[0] = {row().shares[0].row, 0, own << bits, bits, params.shared.groups};
     }
 
     // Hands each winner on: a group to the last selection, and a key to the ranking or the outputs.
-    DEVICE void hand_on(Tile<Key> &tile, const Selection<Key> &selection, bool has_groups) const {
-        const Ranking<Key> ranking(params, selection.count);
-        const uint32_t bits = has_groups ? deal_bits(selection.count) : 0;
-        tile.list(selection.cut, [&](uint32_t place, Key key, uint64_t position) {
+    DEVICE void hand_on(Tile<Key> &tile, const Selection<Key> &selection, bool has_groups,
+                        CutFinder &finder) const {
+        const Ranking<Key> ranking{params, finder, selection.count};
+        // No block may exit while others still read its histogram.
+        const bool is_last_step = !has_groups && !params.most_winners;
+        if (is_last_step && !finder.is_alone) cluster_arrive_own();
+        tile.list(selection.cut, [&](const Winners<Key> &winners) {
             if (has_groups) {
-                store_remote(shared_at<uint32_t>(params.shared.groups) + (place & ((1u << bits) - 1)),
-                             place >> bits, static_cast<uint32_t>(position));
+                deal(winners, selection);
             } else if (params.most_winners) {
-                ranking.add(place, key, row().first_index + position);
+                ranking.add(winners, selection.place);
             } else {
-                output().write(place, key, row().first_index + position);
+                winners.write(output(), selection.place, row().first_index);
             }
         });
-        if (!has_groups && !params.most_winners) return;
-        if (!has_groups) ranking.pad();
+        if (is_last_step && !finder.is_alone) cluster_wait();
+        if (is_last_step) return;
         if (has_groups && threadIdx.x < N) describe_groups(selection.count);
-        cluster_size() == 1 ? __syncthreads() : cluster_sync();
-        if (!has_groups) ranking.write(output(), row().wanted);
+        finder.publish();
+        if (!has_groups) ranking.write(row().shares[0].row, output(), row().first_index, row().wanted);
     }
 
     // Both selections run the same instructions, which the second then need not fetch.
     DEVICE void select(CutFinder &finder) const {
+        if (uniform(row().group_bits) && !params.bests.stride) stage_bests();
         KeyRange<Key> range;
-        KEEP_ROLLED for (uint32_t has_groups = row().group_bits != 0;; has_groups = 0) {
-            if (has_groups && !params.bests.keys) stage_bests();
+        finder.is_alone = params.size == 1;
+        KEEP_ROLLED for (uint32_t has_groups = uniform(row().group_bits) != 0;; has_groups = 0) {
             Tile<Key> tile(params.arrays.order, params.shared.tile, row().shares[has_groups]);
-            const uint32_t most =
-                has_groups ? lesser(params.most_groups, capacity() >> row().group_bits) : params.most_winners;
-            const Selection<Key> selection =
-                finder.select(tile, range, row().wanted, greater(most, row().wanted));
-            range = {selection.least_bits, bit_length(selection.cut.range.high() - selection.least_bits)};
-            hand_on(tile, selection, has_groups);
+            const uint32_t most = has_groups ? lesser(params.most_groups, params.capacity >> row().group_bits)
+                                             : params.most_winners;
+            const Selection<Key> selection = finder.select(tile, range, row().wanted, most);
+            range = {selection.least, bit_length(selection.cut.last - selection.least)};
+            hand_on(tile, selection, has_groups, finder);
             if (!has_groups) return;
+            if (!uniform(ends_alone(selection.count) ? 1u : 0u)) continue;
+            if (block_in_cluster() != 0) return;
+            finder.is_alone = true;
         }
     }
 
+    // Each step waits for the previous kernel only where it first touches global memory.
     DEVICE void run() const {
         CutFinder finder(params);
-        wait_for_previous_kernel();
-        KEEP_ROLLED for (uint64_t number = cluster_index();;) {
-            if (warp_id() == 0) number = next_row(number);
-            if (threadIdx.x == 0) describe(number);
+        KEEP_ROLLED for (uint64_t task = cluster_index();;) {
+            if (warp_id() == 0) describe_next(task);
             __syncthreads();
-            if (row().number >= params.arrays.rows) break;
+            if (row().task >= params.tasks) break;
             if (row().wanted < params.arrays.k) {
+                wait_for_previous_kernel();
                 output().template pad<Key>(row().wanted + block_in_cluster() * blockDim.x + threadIdx.x,
-                                           cluster_size() * blockDim.x);
+                                           params.size * blockDim.x);
             }
-            if (row().wanted) select(finder);
-            number = row().number + cluster_count();
-            if (number >= params.arrays.rows) break;
+            if (uniform(row().wanted)) select(finder);
+            task = row().task + cluster_count();
+            if (task >= params.tasks) break;
             __syncthreads();
         }
-        // Other blocks may still be reading this one's histogram, unless a later barrier has come between.
-        if (cluster_size() > 1 && !params.most_winners) cluster_sync_own();
+        wait_for_previous_kernel();
     }
 };
 
 KERNEL(top_k_clusters_8, top_k_cluster_params, 1024, 1) { RowSelection<uint8_t>{params}.run(); }
 KERNEL(top_k_clusters_16, top_k_cluster_params, 1024, 1) { RowSelection<uint16_t>{params}.run(); }
 KERNEL(top_k_clusters_32, top_k_cluster_params, 1024, 1) { RowSelection<uint32_t>{params}.run(); }
-KERNEL(top_k_clusters_64, top_k_cluster_params, 1024, 1) { RowSelection<uint64_t>{params}.run(); }
+// The tuning rows that sm_120 can take launch at most 512 threads.
+KERNEL(top_k_clusters_64, top_k_cluster_params, ARCHITECTURE >= 120 ? 768 : 1024, 1) {
+    RowSelection<uint64_t>{params}.run();
+}

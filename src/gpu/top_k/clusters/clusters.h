@@ -3,10 +3,11 @@
 #define LANESORT_GPU_TOP_K_CLUSTERS_CLUSTERS_H
 
 #include "gpu/runtime/plan.h"
-#include "gpu/top_k/rows/params.h"
+#include "gpu/top_k/clusters/params.h"
 
 typedef struct cluster_plan {
-    uint64_t shortest, longest;  // of the rows that it takes
+    top_k_lengths lengths;  // at first, all
+    uint64_t rows;
     uint64_t size, threads;
     uint32_t group_bits;     // 0: no groups
     bool has_bests_launch;   // the whole card finds the groups' best keys first
@@ -14,9 +15,8 @@ typedef struct cluster_plan {
     uint64_t selected_keys;  // that a row's cluster goes through in each round
 } cluster_plan;
 
-// For the rows from `shortest` to `longest` keys, whose blocks are shaped to suit `length`.
-cluster_plan top_k_plan_clusters(gpu_plan *plan, const top_k_arrays *arrays, uint64_t shortest,
-                                 uint64_t length, uint64_t longest);
+// The blocks are shaped to suit `rows` rows of `length` keys, but take any.
+cluster_plan top_k_plan_clusters(gpu_plan *plan, const top_k_arrays *arrays, uint64_t rows, uint64_t length);
 
 // The outputs must be unsorted unless the plan can sort.
 void top_k_by_clusters(gpu_plan *plan, const top_k_arrays *arrays, const cluster_plan *clusters);

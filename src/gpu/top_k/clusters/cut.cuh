@@ -1,137 +1,171 @@
 // Finds where the k-th key of a cluster's shares lies, by rounds of histograms over a range that shrinks.
 //
-// Each block counts its own keys, and sums its bins into bands. After one barrier of the cluster, every block
-// reads the bands of all, and then the bins of the one band that matters. Warp w reads from block w.
+// Each block counts its own keys, and sums the counts up. After one barrier of the cluster, every block
+// searches those sums of all blocks: first at the ends of the bands, and then within one band. Warp w reads
+// block w's.
 #pragma once
 
 #include "gpu/device/cluster.cuh"
 #include "gpu/top_k/clusters/params.h"
 #include "gpu/top_k/tiles/tile.cuh"
 
-struct CutNotes {
-    uint32_t bin, before, count;  // the k-th key's bin, and the cluster's keys before and in that bin
-    uint32_t first_band;          // that holds any key
-    uint2 of_block[16];           // a block's keys below the range, and within it
-};
-static_assert(sizeof(CutNotes) <= TOP_K_NOTES_SIZE, "the host sizes this");
+// For each band and each bin, the block's keys up to its end. The bins follow the struct, so that those at -2
+// and -1 are the keys below the range.
+struct Ends {
+    uint32_t of_bands[TOP_K_MOST_BANDS];
+    uint4 below;
 
-// Rounds use two of these in turns, since other blocks may read one until they arrive in the next round.
-struct Histogram {
-    uint32_t bands[TOP_K_FAN];
-    uint32_t totals[2][TOP_K_FAN];  // over the cluster: of the bands, and of one band's bins
-
-    DEVICE uint32_t *bins() { return reinterpret_cast<uint32_t *>(this + 1); }
+    DEVICE uint32_t *of_bins() { return reinterpret_cast<uint32_t *>(this + 1); }
 };
+static_assert(sizeof(Ends) == TOP_K_ENDS_SIZE, "the host sizes this");
+
+// Sums of ends, two for each lane: over all blocks at the bands and in one band, and there over earlier
+// blocks.
+struct ClusterEnds {
+    uint2 bands[WARP_THREADS], window[WARP_THREADS], earlier[WARP_THREADS];
+};
+static_assert(sizeof(ClusterEnds) <= TOP_K_SUMS_SIZE, "the host sizes this");
 
 template <class Key>
 struct Selection {
-    Cut<Key> cut;            // for this block
-    uint32_t count;          // of the cluster's winners
-    BitsOf<Key> least_bits;  // no key lies below these
+    Cut<Key> cut;       // for this block
+    uint32_t place;     // of its first winner
+    uint32_t count;     // of the cluster's winners
+    BitsOf<Key> least;  // no key lies below this
 };
 
 class CutFinder {
 public:
     // A barrier must follow.
-    DEVICE explicit CutFinder(const top_k_cluster_params &params) : params_(params) { clear(histogram()); }
+    DEVICE explicit CutFinder(const top_k_cluster_params &params) : params_(params) {
+        // The first warp has other work, unless it is needed.
+        const uint32_t own = blockDim.x - 1 - threadIdx.x;
+        if (own < summing_threads()) clear(own);
+    }
 
-    // Lets from `wanted` to `most` keys win. All of the former lie in `range`, and no key lies below it.
+    // Lets `wanted` keys win, or more if they are at most `most`. The former lie in `range`, and no key below
+    // it.
     template <class Key>
     DEVICE Selection<Key> select(Tile<Key> &tile, KeyRange<Key> range, uint32_t wanted, uint32_t most) {
-        uint32_t below = 0, below_in_block = 0;
-        auto least_bits = range.low;
-        KEEP_ROLLED for (bool is_first = true;; is_first = false) {
+        most = greater(most, wanted);
+        auto least = range.low;
+        uint32_t own_below = 0, within = ~0u;
+        KEEP_ROLLED while (true) {
             const uint32_t shift = range.shift_for(params_.bin_bits);
-            tile.count(range, params_.bin_bits, histogram().bins());
-            find_bin(wanted - below, below_in_block);
-            if (is_first) least_bits += BitsOf<Key>{notes().first_band * TOP_K_FAN} << shift;
-            range = range.of_bin(notes().bin, shift);
-            below += notes().before;
-            if (below + notes().count <= most || shift == 0) break;
+            tile.count(range, params_.bin_bits, counts(), within < size() * block_warps());
+            sum_up(own_below);
+            const uint2 bands = share_bands();
+            const uint32_t band = count_below(bands, wanted);
+            const uint32_t *const own = ends().of_bins() + band * TOP_K_BAND, *const all = share_band(own);
+            const auto bin = static_cast<int>(__popc(__ballot_sync(~0u, all[lane_id()] < wanted)));
+            const uint32_t before = all[bin - 1], through = all[bin];
+            if (within == ~0u) least += BitsOf<Key>{count_below(bands, 1) * TOP_K_BAND} << shift;
+            range = range.of_bin(band * TOP_K_BAND + bin, shift);
+            own_below = own[bin - 1];
+            within = through - before;
+            if (__all_sync(~0u, shift && through > most)) continue;
+
+            const uint32_t *const earlier = in_window(sums().earlier) + bin;
+            const uint32_t count = through <= most ? through : wanted, ties = count - before;
+            const uint32_t earlier_ties = lesser(earlier[0] - earlier[-1], ties);
+            return {{range.high(), count != through, ties - earlier_ties},
+                    earlier[-1] + earlier_ties,
+                    count,
+                    least};
         }
-        const uint32_t ties = below + notes().count <= most ? notes().count : wanted - below;
-        const uint2 earlier = lane_id() < block_in_cluster() ? notes().of_block[lane_id()] : make_uint2(0, 0);
-        const uint32_t earlier_ties = lesser(warp_sum(earlier.y), ties);
-        return {{range, ties - earlier_ties, warp_sum(earlier.x) + earlier_ties}, below + ties, least_bits};
+    }
+
+    // Whether the block selects without the rest of its cluster.
+    bool is_alone = true;
+    DEVICE uint32_t size() const { return is_alone ? 1 : params_.size; }
+
+    DEVICE void publish() const { is_alone ? __syncthreads() : cluster_sync(); }
+
+    // They are 0 between rounds.
+    DEVICE uint32_t *counts() const { return shared_at<uint32_t>(params_.shared.counts); }
+    DEVICE Ends &ends() const { return *shared_at<Ends>(ends_); }
+
+    // Turns the counts into ends. It begins with a barrier, and another must follow.
+    DEVICE void sum_up(uint32_t below) const {
+        uint32_t *const of_warps = shared_at<uint32_t>(params_.shared.tile.scan_storage);
+        const uint32_t own = opaque(threadIdx.x);
+        const bool sums = own < summing_threads();
+        uint4 first = {}, second = {};
+        uint32_t end = 0;
+        __syncthreads();
+        if (sums) {
+            first = reinterpret_cast<const uint4 *>(counts())[2 * own];
+            second = reinterpret_cast<const uint4 *>(counts())[2 * own + 1];
+            end = warp_inclusive_sum(sum_of(first) + sum_of(second));
+            if (lane_id() == WARP_THREADS - 1) of_warps[warp_id()] = end;
+            clear(own);
+        }
+        __syncthreads();
+        if (!sums) return;
+        end += below + warp_sum(lane_id() < warp_id() ? of_warps[lane_id()] : 0);
+        reinterpret_cast<uint4 *>(ends().of_bins())[2 * own] = ends_of(first, end - sum_of(second));
+        reinterpret_cast<uint4 *>(ends().of_bins())[2 * own + 1] = ends_of(second, end);
+        constexpr uint32_t LANES = TOP_K_BAND / TOP_K_BINS_PER_THREAD;
+        if (own % LANES == LANES - 1) ends().of_bands[own / LANES] = end;
+        if (own == 0) ends().below = make_uint4(below, below, below, below);
     }
 
 private:
-    DEVICE CutNotes &notes() const { return *shared_at<CutNotes>(params_.shared.notes); }
-    DEVICE uint32_t bin_count() const { return 1u << params_.bin_bits; }
+    static constexpr uint32_t WINDOW_LANES = TOP_K_BAND / 2 + 1;  // a band, and the two ends before it
 
-    DEVICE Histogram &histogram() const { return *shared_at<Histogram>(histogram_); }
+    DEVICE ClusterEnds &sums() const { return *shared_at<ClusterEnds>(params_.shared.sums); }
+    DEVICE uint32_t summing_threads() const { return (1u << params_.bin_bits) / TOP_K_BINS_PER_THREAD; }
 
-    DEVICE void clear(Histogram &counts) const {
-        const uint32_t vectors = sizeof(Histogram) / sizeof(uint4) + bin_count() / 4;
-        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < vectors; i += blockDim.x) {
-            reinterpret_cast<uint4 *>(&counts)[i] = make_uint4(0, 0, 0, 0);
-        }
+    DEVICE void clear(uint32_t thread) const {
+        uint4 *const own = reinterpret_cast<uint4 *>(counts()) + 2 * thread;
+        own[0] = own[1] = make_uint4(0, 0, 0, 0);
+        if (thread < WARP_THREADS)
+            sums().bands[thread] = sums().window[thread] = sums().earlier[thread] = make_uint2(0, 0);
     }
 
-    DEVICE void sum_bands(Histogram &counts) const {
-        constexpr uint32_t LANES = TOP_K_FAN / TOP_K_BINS_PER_THREAD;
-        if (threadIdx.x * TOP_K_BINS_PER_THREAD >= bin_count()) return;
-        const uint4 *const own = reinterpret_cast<const uint4 *>(counts.bins()) +
-                                 threadIdx.x / LANES * 2 * LANES + threadIdx.x % LANES;
-        uint32_t sum = sum_of(own[0]) + sum_of(own[LANES]);
-        UNROLL for (uint32_t mask = 1; mask < LANES; mask *= 2) sum += shuffle_xor(sum, mask);
-        if (threadIdx.x % LANES == 0) counts.bands[threadIdx.x / LANES] = sum;
+    static DEVICE uint4 ends_of(uint4 counts, uint32_t end) {
+        return make_uint4(end - counts.w - counts.z - counts.y, end - counts.w - counts.z, end - counts.w,
+                          end);
     }
 
-    // The sum of the first `end` counts, of which each lane holds two.
-    static DEVICE uint32_t sum_before(uint2 counts, uint32_t end) {
-        return warp_sum((2 * lane_id() < end ? counts.x : 0) + (2 * lane_id() + 1 < end ? counts.y : 0));
+    static DEVICE void add_to(uint2 &sums, uint2 pair) {
+        atomicAdd(&sums.x, pair.x);
+        atomicAdd(&sums.y, pair.y);
     }
 
-    // Notes the bin of the `wanted`-th key. `below_in_block` grows by the keys before that bin in the block
-    // that this warp reads. It begins and ends with a barrier.
-    DEVICE void find_bin(uint32_t wanted, uint32_t &below_in_block) {
-        Histogram &own = histogram();
-        const bool is_alone = cluster_size() == 1, reads = warp_id() < cluster_size();
-        __syncthreads();
-        sum_bands(own);
-        is_alone ? __syncthreads() : cluster_sync_own();
-        histogram_ ^= params_.shared.histograms[0] ^ params_.shared.histograms[1];
+    static DEVICE uint32_t count_below(uint2 pair, uint32_t limit) {
+        return __popc(__ballot_sync(~0u, pair.x < limit)) + __popc(__ballot_sync(~0u, pair.y < limit));
+    }
 
-        const uint32_t *counts = own.bands;
-        uint32_t bin = 0, before = 0;
-        UNROLL for (uint32_t step = 0; step < 2; step++) {
-            uint2 of_block = make_uint2(0, 0);
-            if (reads) {
-                const uint2 *const pair = reinterpret_cast<const uint2 *>(counts) + lane_id();
-                of_block = is_alone ? *pair : load_remote(pair, warp_id());
-            }
-            if (step == 0) clear(histogram());
-            uint2 total = of_block;
-            if (!is_alone) {
-                if (of_block.x) atomicAdd(&own.totals[step][2 * lane_id()], of_block.x);
-                if (of_block.y) atomicAdd(&own.totals[step][2 * lane_id() + 1], of_block.y);
-                __syncthreads();
-                if (reads) total = reinterpret_cast<const uint2 *>(own.totals[step])[lane_id()];
-            }
-            if (!reads) continue;
-            const uint32_t through = before + warp_inclusive_sum(total.x + total.y);
-            const uint32_t found = __popc(__ballot_sync(~0u, through < wanted)) +
-                                   __popc(__ballot_sync(~0u, through - total.y < wanted));
-            bin = bin * TOP_K_FAN + found;
-            before += sum_before(total, found);
-            below_in_block += sum_before(of_block, found);
-            counts = own.bins() + bin * TOP_K_FAN;
-            if (step == 0) {
-                const uint32_t empty =
-                    __popc(__ballot_sync(~0u, !through)) + __popc(__ballot_sync(~0u, through == total.y));
-                if (threadIdx.x == 0) notes().first_band = empty;
-            } else if (lane_id() == found / 2) {
-                notes().of_block[warp_id()] = make_uint2(below_in_block, found % 2 ? of_block.y : of_block.x);
-                if (warp_id() != 0) continue;
-                notes().bin = bin;
-                notes().before = before;
-                notes().count = found % 2 ? total.y : total.x;
-            }
+    static DEVICE const uint32_t *in_window(const uint2 *window) { return &window[1].x; }
+
+    // Returns two of the cluster's ends of bands. Those beyond the last follow all others.
+    DEVICE uint2 share_bands() const {
+        const uint2 *pair = reinterpret_cast<const uint2 *>(ends().of_bands) + lane_id();
+        if (!is_alone) {
+            cluster_sync_own();
+            if (warp_id() < params_.size) add_to(sums().bands[lane_id()], load_remote(pair, warp_id()));
+            pair = sums().bands + lane_id();
         }
         __syncthreads();
+        return 2 * TOP_K_BAND * lane_id() >> params_.bin_bits ? make_uint2(~0u, ~0u) : *pair;
+    }
+
+    // Returns the cluster's ends of the band whose own are given, from the one before it on.
+    DEVICE const uint32_t *share_band(const uint32_t *own) {
+        if (is_alone) return own;
+        if (warp_id() < params_.size) {
+            const uint2 pair = load_remote(
+                reinterpret_cast<const uint2 *>(own) - 1 + lesser(lane_id(), WINDOW_LANES - 1), warp_id());
+            add_to(sums().window[lane_id()], pair);
+            if (warp_id() < block_in_cluster()) add_to(sums().earlier[lane_id()], pair);
+        }
+        // Other blocks may read these ends until they arrive in the next round.
+        ends_ ^= params_.shared.ends[0] ^ params_.shared.ends[1];
+        __syncthreads();
+        return in_window(sums().window);
     }
 
     const top_k_cluster_params &params_;
-    uint32_t histogram_ = params_.shared.histograms[0];
+    uint32_t ends_ = params_.shared.ends[0];
 };

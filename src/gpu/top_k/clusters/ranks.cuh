@@ -1,69 +1,132 @@
-// Sorts a cluster's few winners. Every block gets the ordered bits of all, and for its own share of them
-// counts those that come first.
+// Sorts a cluster's winners. Every block gets the entries of all, and orders them by bins. Each winner of its
+// share then counts those in its bin that come first. That is quadratic, so if a bin is overfull, a network
+// sorts them.
 #pragma once
 
-#include "gpu/device/cluster.cuh"
-#include "gpu/device/count_before.cuh"
-#include "gpu/top_k/clusters/params.h"
-#include "gpu/top_k/rows/row.cuh"
+#include "gpu/device/block_network.cuh"
+#include "gpu/device/entries.cuh"
+#include "gpu/top_k/clusters/cut.cuh"
 
-// For a count beyond 2^27 it may be a little too large.
-DEVICE uint32_t over_cluster_size(const top_k_cluster_params &params, uint32_t count) {
-    return static_cast<uint32_t>(uint64_t{count} * params.reciprocal >> 31);
-}
-
-// The winners are dealt to the blocks in turns, 32 at a time.
 template <class Key>
-class Ranking {
-public:
+struct Ranking {
     using Bits = BitsOf<Key>;
+    using Entry = EntryOf<Bits>;
+    static constexpr uint32_t OVERFULL = 160;  // a network takes about as long as bins of this size
+    static constexpr int N = TOP_K_RANKED_SIZE / sizeof(Entry);
 
-    DEVICE Ranking(const top_k_cluster_params &params, uint32_t count) : params_(params), count_(count) {}
+    const top_k_cluster_params &params;
+    const CutFinder &finder;
+    uint32_t count;
 
-    // `slot` is the winner's place in input order.
-    DEVICE void add(uint32_t slot, Key key, uint64_t index) const {
-        const Bits ordered = OrderedBits<Bits>{params_.arrays.order}(key);
-        const uint32_t blocks = lesser(cluster_size(), turns());
-        KEEP_ROLLED for (uint32_t block = 0; block < blocks; block++)
-            store_remote(rivals() + slot, block, ordered);
-        const uint32_t turn = slot / WARP_THREADS, lap = over_cluster_size(params_, turn);
-        store_remote(winners() + lap * WARP_THREADS + slot % WARP_THREADS, turn - lap * cluster_size(),
-                     Winner{index, key, 0});
+    // In input order.
+    DEVICE Entry *winners() const { return shared_at<Entry>(params.shared.winners); }
+    // The tile is no longer needed by then.
+    DEVICE Entry *binned() const { return shared_at<Entry>(params.shared.tile.keys); }
+
+    static DEVICE Bits ordered_of(Entry entry) { return static_cast<Bits>(entry >> 8 * sizeof(Bits)); }
+
+    // With the winner's place in input order instead of its position.
+    DEVICE Entry numbered(uint32_t place) const {
+        return make_entry<Bits>(ordered_of(winners()[place]), place);
     }
 
-    // Comes before the cluster's barrier.
-    DEVICE void pad() const {
-        if (threadIdx.x < (0 - count_) % WARP_THREADS) rivals()[count_ + threadIdx.x] = ~Bits{0};
+    // The block's first winner has the place `first` in input order.
+    DEVICE void add(const Winners<Key> &own, uint32_t first) const {
+        const OrderedBits<Bits> to_ordered(params.arrays.order);
+        own.for_each([&](uint32_t place, Key key, uint64_t position) {
+            const Entry entry = make_entry<Bits>(to_ordered(key), static_cast<Bits>(position));
+            if (finder.is_alone) {
+                winners()[place] = entry;
+                return;
+            }
+            _Pragma("unroll 4") for (uint32_t block = 0; block < params.size; block++)
+                store_remote(winners() + first + place, block, entry);
+        });
     }
 
-    // Writes those of this block's winners that are among the first `kept`.
-    DEVICE void write(const RowOutput &output, uint32_t kept) const {
-        const uint32_t lap = cluster_size() * WARP_THREADS, own = block_in_cluster() * WARP_THREADS;
-        Winner *winner = winners() + lane_id();
-        KEEP_ROLLED for (uint32_t first = own; first < count_; first += lap, winner += WARP_THREADS) {
-            const uint32_t before = count_before(rivals(), turns() * WARP_THREADS, first);
-            if (first + lane_id() < count_) atomicAdd(&winner->place, before);
+    // The last key may have any number of ties, as in a masked row, so the upper half of the bins orders
+    // those by their places.
+    struct Bins {
+        Bounds<Bits> keys;
+        uint32_t key_shift, place_shift, half;
+
+        DEVICE uint32_t of(Entry entry) const {
+            const Bits key = ordered_of(entry);
+            const auto place = static_cast<uint32_t>(entry);
+            return key == keys.high ? half + (place >> place_shift)
+                                    : static_cast<uint32_t>((key - keys.low) >> key_shift);
+        }
+    };
+
+    DEVICE Bins fit_bins() const {
+        Bounds<Bits> keys;
+        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < count; i += blockDim.x)
+            keys.add(ordered_of(winners()[i]));
+        keys = over_block(keys, shared_at<uint32_t>(params.shared.tile.scan_storage));
+        const uint32_t bits = params.bin_bits - 1;
+        return {keys, greater(bit_length(keys.high - keys.low), bits) - bits,
+                greater(bit_length(count), bits) - bits, 1u << bits};
+    }
+
+    // Returns false if a bin is overfull. Otherwise it leaves each bin's start in the place of its end.
+    DEVICE bool order_by(const Bins &bins) const {
+        bool is_overfull = false;
+        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < count; i += blockDim.x) {
+            is_overfull |= atomicAdd(&finder.counts()[bins.of(numbered(i))], 1u) >= OVERFULL;
+        }
+        finder.sum_up(0);
+        uint32_t *const ends = finder.ends().of_bins();
+        if (threadIdx.x == 0) ends[2 * bins.half] = count;
+        if (__syncthreads_or(is_overfull)) return false;
+        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < count; i += blockDim.x) {
+            const Entry entry = numbered(i);
+            binned()[atomicAdd(&ends[bins.of(entry)], ~0u) - 1] = entry;
         }
         __syncthreads();
-        winner = winners() + threadIdx.x;
-        KEEP_ROLLED for (uint32_t slot = own + warp_id() * lap + lane_id(); slot < count_;
-                         slot += block_warps() * lap, winner += blockDim.x) {
-            if (winner->place < kept) output.write(winner->place, winner->key, winner->index);
-        }
+        return true;
     }
 
-private:
-    struct Winner {
-        uint64_t index;
-        Key key;
-        uint32_t place;
-    };
-    static_assert(sizeof(Winner) <= TOP_K_WINNER_SIZE, "the host sizes this");
+    // Leaves the winners sorted in the place of the binned ones.
+    DEVICE void sort_by_network() const {
+        const TileArray<Entry, N> tile{binned()};
+        Entry own[N];
+        UNROLL for (int i = 0; i < N; i++) own[i] =
+            blocked_slot<N>() + i < count ? numbered(blocked_slot<N>() + i) : NO_ENTRY<Entry>;
+        BlockNetwork<Entry, N>{tile, count}.sort(own, count);
+        if (blocked_slot<N>() < count) tile.store(own, blocked_slot<N>());
+        __syncthreads();
+    }
 
-    DEVICE uint32_t turns() const { return (count_ + WARP_THREADS - 1) / WARP_THREADS; }
-    DEVICE Bits *rivals() const { return shared_at<Bits>(params_.shared.rivals); }
-    DEVICE Winner *winners() const { return shared_at<Winner>(params_.shared.winners); }
+    // Ordered bits do not tell which zero, NaN or true byte a key was, so those are read again.
+    DEVICE Key key_of(const RowKeys<Key> &row, Bits ordered, Bits position) const {
+        const OrderedBits<Bits> order(params.arrays.order);
+        if (!order.integer && (!order.sign || ordered == order.sign || ordered == order.ordered_nan))
+            return __ldg(row.keys + position * row.step);
+        return static_cast<Key>((ordered < order.sign ? 2 * order.sign - ordered : ordered - order.sign) ^
+                                order.flip);
+    }
 
-    const top_k_cluster_params &params_;
-    uint32_t count_;
+    // Follows a barrier, and writes the first `kept`. The blocks differ in the order within a bin, so each
+    // takes the bins that start in its share.
+    DEVICE void write(const RowKeys<Key> &row, const RowOutput &output, uint64_t first_index,
+                      uint32_t kept) const {
+        const Bins bins = fit_bins();
+        const bool has_bins = order_by(bins);
+        if (!has_bins) sort_by_network();
+        const uint32_t share = finder.is_alone ? kept : over_cluster_size(&params, kept) + 1;
+        const uint32_t first = block_in_cluster() * share, last = lesser(first + share, kept);
+        KEEP_ROLLED for (uint32_t i = first + threadIdx.x; i < lesser(last + OVERFULL, count);
+                         i += blockDim.x) {
+            const Entry own = has_bins ? binned()[i] : TileArray<Entry, N>{binned()}[i];
+            const uint32_t *const bin = finder.ends().of_bins() + bins.of(own);
+            const uint32_t start = has_bins ? bin[0] : i, end = has_bins ? bin[1] : i;
+            if (start < first || start >= last) continue;
+            uint32_t place = start;
+            _Pragma("unroll 4") for (uint32_t other = start; other < end; other++) place +=
+                binned()[other] < own;
+            if (place >= kept) continue;
+            const auto position = static_cast<Bits>(winners()[static_cast<uint32_t>(own)]);
+            output.write(place, key_of(row, ordered_of(own), position), first_index + position);
+        }
+    }
 };

@@ -14,15 +14,22 @@ struct Least {
     static constexpr Bits NONE = ~Bits{0};
     static constexpr Bits IN_EACH_KEY = sizeof(Key) == 1 ? 0x01010101 : sizeof(Key) == 2 ? 0x10001 : 1;
 
-    ReversibleBits<Bits> reversible;
     Bits flip, flip_if_negative, rotation;
 
-    DEVICE explicit Least(const key_order &order)
-        : reversible(order),
-          flip((reversible.flip ^ (reversible.flip & reversible.sign ? reversible.all : reversible.sign)) *
-               IN_EACH_KEY),
-          flip_if_negative(reversible.sign ? (reversible.sign - 1) * IN_EACH_KEY : 0),
-          rotation((reversible.rotation & reversible.all) * IN_EACH_KEY) {}
+    DEVICE explicit Least(const key_order &order) {
+        const ReversibleBits<Bits> bits(order);
+        flip = (bits.flip ^ (bits.flip & bits.sign ? bits.all : bits.sign)) * IN_EACH_KEY;
+        flip_if_negative = bits.sign ? (bits.sign - 1) * IN_EACH_KEY : 0;
+        rotation = (bits.rotation & bits.all) * IN_EACH_KEY;
+    }
+
+    // It is its own inverse.
+    DEVICE Bits mirror_negative(Bits word) const {
+        if constexpr (sizeof(Key) == 2) return word ^ (signs_of_pair(word) & flip_if_negative);
+        const auto signs =
+            static_cast<Bits>(static_cast<std::make_signed_t<Bits>>(word) >> (8 * sizeof word - 1));
+        return word ^ (signs & flip_if_negative);
+    }
 
     DEVICE Bits meet(Bits least, uint4 vector) const {
         Bits words[sizeof vector / sizeof(Bits)];
@@ -32,12 +39,9 @@ struct Least {
                 least = lesser_of_pairs((word ^ flip) & 0x00ff00ff, 0, least);
                 least = lesser_of_pairs((word ^ flip) >> 8 & 0x00ff00ff, 0, least);
             } else if constexpr (sizeof(Key) == 2) {
-                least =
-                    lesser_of_pairs(word ^ flip ^ (signs_of_pair(word) & flip_if_negative), rotation, least);
+                least = lesser_of_pairs(mirror_negative(word) ^ flip, rotation, least);
             } else {
-                const auto signs =
-                    static_cast<Bits>(static_cast<std::make_signed_t<Bits>>(word) >> (8 * sizeof word - 1));
-                least = lesser<Bits>((word ^ flip ^ (signs & flip_if_negative)) + rotation, least);
+                least = lesser<Bits>((mirror_negative(word) ^ flip) + rotation, least);
             }
         }
         return least;
@@ -47,11 +51,14 @@ struct Least {
         return sizeof(Key) <= 2 ? lesser<Bits>(least >> 16, least & 0xffff) : least;
     }
 
-    DEVICE Key key_of(Bits least) const { return static_cast<Key>(reversible.key_of(least)); }
+    DEVICE Key key_of(Bits least) const {
+        return static_cast<Key>(mirror_negative((least - rotation) ^ flip));
+    }
 };
 
-// The block calls store(i, best) for the `count` groups from `first` on. Each load of a warp covers one group
-// or several, and the loads in flight belong to different groups.
+// The block calls store(i, best) for the `count` groups from `first` on, and may go on to the next multiple
+// of TOP_K_GROUP_UNIT. Each load of a warp covers one group or several, and those in flight cover different
+// ones.
 template <class Key, class Store>
 DEVICE void find_bests(const key_order &order, const RowKeys<Key> &row, uint32_t group_bits, uint64_t first,
                        uint32_t count, Store store) {
@@ -76,10 +83,8 @@ DEVICE void find_bests(const key_order &order, const RowKeys<Key> &row, uint32_t
             UNROLL for (auto &best : bests) best = lesser(best, shuffle_xor(best, mask));
         }
         if (lane_id() & (lanes - 1)) continue;
-        UNROLL for (uint32_t i = 0; i < LOADS; i++) {
-            const uint32_t group = start + i * groups + own_group;
-            if (group < count) store(group, least.key_of(bests[i]));
-        }
+        UNROLL for (uint32_t i = 0; i < LOADS; i++)
+            store(start + i * groups + own_group, least.key_of(bests[i]));
     }
 }
 

@@ -7,7 +7,7 @@ enum { GROUP_THREADS = 256, VECTOR_SIZE = 16 };
 top_k_bests top_k_find_bests(gpu_plan *plan, const top_k_arrays *arrays, uint32_t group_bits) {
     const uint32_t width = arrays->order.width;
     const uint64_t groups = divide_up(arrays->length, (uint64_t)1 << group_bits),
-                   stride = round_up(groups, VECTOR_SIZE);
+                   stride = round_up(groups, arrays->in.inner == 1 ? TOP_K_GROUP_UNIT : VECTOR_SIZE);
     top_k_group_params params = {
         .arrays = *arrays,
         .bests = {arena_take(plan->workspace, arrays->rows * stride * width), stride, group_bits},

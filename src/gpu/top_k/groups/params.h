@@ -8,7 +8,10 @@
 
 #include "gpu/top_k/rows/params.h"
 
-enum { TOP_K_GROUP_LOADS = 4 };  // vectors that a thread has in flight
+enum {
+    TOP_K_GROUP_LOADS = 4,                                // vectors that a thread has in flight
+    TOP_K_GROUP_UNIT = TOP_K_GROUP_LOADS * WARP_THREADS,  // the most groups that a warp reads at once
+};
 
 // The best key of each group of 2^group_bits, which is at least a vector.
 typedef struct top_k_bests {

@@ -18,7 +18,7 @@ void top_k_by_parts(gpu_plan *plan, const top_k_arrays *arrays) {
     };
     params.starts = PLAN_TAKE(plan, uint32_t, arrays->rows * params.parts * (bins + 1));
     params.totals = plan_take_zeroed(plan, arrays->rows * params.rounds * bins * sizeof(counter64));
-    block_shape shape = lay_out_top_k_tile(&params.shared.tile, width, threads);
+    block_shape shape = lay_out_top_k_tile(&params.shared.tile, width, threads, 0);
     params.shared.bins = shared_take(&shape, (bins + 1) * sizeof(uint32_t));
     params.shared.notes = shared_take(&shape, TOP_K_PART_NOTES_SIZE);
     for (; params.round <= params.rounds; params.round++) {

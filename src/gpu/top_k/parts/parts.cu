@@ -77,7 +77,7 @@ private:
         uint4 &own_bins = shared_at<uint4>(params_.shared.bins)[threadIdx.x];
         own_bins = make_uint4(0, 0, 0, 0);
         __syncthreads();
-        tile.count(range_, top_bit(bin_count()), shared_at<uint32_t>(params_.shared.bins));
+        tile.count(range_, top_bit(bin_count()), shared_at<uint32_t>(params_.shared.bins), params_.round > 1);
         __syncthreads();
         const uint32_t counts[TOP_K_PART_BINS] = {own_bins.x, own_bins.y, own_bins.z, own_bins.w};
         uint32_t start = below + block_sum(sum_of(own_bins), scan_storage()).before;
@@ -98,11 +98,10 @@ private:
         __syncthreads();
         tied = lesser(wide_block_sum(tied, scan_storage()).total, ties_);
         __syncthreads();
-        const uint64_t first = below + tied;
-        tile.list({range_, static_cast<uint32_t>(lesser<uint64_t>(ties_ - tied, ~0u)), 0},
-                  [&](uint32_t place, Key key, uint64_t position) {
-                      output.write(first + place, key, extent_.first + position);
-                  });
+        const Cut<Key> cut = {range_.high(), !range_.bits,
+                              static_cast<uint32_t>(lesser<uint64_t>(ties_ - tied, ~0u))};
+        tile.list(cut,
+                  [&](const Winners<Key> &winners) { winners.write(output, below + tied, extent_.first); });
     }
 
     const top_k_part_params &params_;

@@ -24,6 +24,8 @@ struct RowExtent {
     uint64_t first = 0, length;  // only a segment's first index is not 0
     bool is_bad = false;
 
+    DEVICE explicit RowExtent(uint64_t whole) : length(whole) {}
+
     // A negative number converts to a huge one, so one comparison finds both kinds of bad number.
     DEVICE RowExtent(const top_k_arrays &arrays, uint64_t row) : length(arrays.length) {
         if (!arrays.lengths && !arrays.offsets) return;
@@ -65,21 +67,47 @@ struct RowKeys {
         UNROLL for (uint32_t i = 0; i < PER_VECTOR<Key>; i++, at += step) visit(i, i < held, at);
     }
 
+    DEVICE uint4 vector_by_keys(uint64_t position) const {
+        Key loaded[PER_VECTOR<Key>];
+        for_each_key(position, [&](uint32_t i, bool exists, uint64_t at) {
+            loaded[i] = exists ? __ldg(keys + at) : padding;
+        });
+        return as_vector(loaded);
+    }
+
     // Loads vectors that start `apart` keys from each other, the first at `position`.
     template <int Count>
     DEVICE void load(uint4 (&vectors)[Count], uint64_t position, uint32_t apart) const {
-        if (has_vectors() && position + ((Count - 1) * apart + PER_VECTOR<Key>) <= length) {
+        constexpr uint32_t KEYS = PER_VECTOR<Key>;
+        const Key *const first = keys + position;
+        const bool are_whole = step == 1 && position + ((Count - 1) * apart + KEYS) <= length;
+        if (are_whole && has_vectors()) {
             UNROLL for (int i = 0; i < Count; i++) vectors[i] =
-                __ldg(reinterpret_cast<const uint4 *>(keys + position + i * apart));
+                __ldg(reinterpret_cast<const uint4 *>(first + i * apart));
             return;
         }
+        const auto room =
+            static_cast<uint32_t>(lesser<uint64_t>(length - lesser(position, length), Count * apart));
+        uint32_t by_keys = 0;
         UNROLL for (int i = 0; i < Count; i++) {
-            Key loaded[PER_VECTOR<Key>];
-            for_each_key(position + i * apart, [&](uint32_t j, bool exists, uint64_t at) {
-                loaded[j] = exists ? __ldg(keys + at) : padding;
-            });
-            memcpy(&vectors[i], loaded, sizeof loaded);
+            const bool is_whole = step == 1 && i * apart + KEYS <= room;
+            Key loaded[KEYS];
+            UNROLL for (uint32_t j = 0; j < KEYS; j++) loaded[j] =
+                is_whole ? __ldg(first + i * apart + j) : padding;
+            vectors[i] = as_vector(loaded);
+            if (!is_whole && i * apart < room) by_keys |= 1u << i;
         }
+        KEEP_ROLLED for (; by_keys; by_keys ^= 1u << top_bit(by_keys)) {
+            const uint4 vector = vector_by_keys(position + top_bit(by_keys) * apart);
+            UNROLL for (int i = 0; i < Count; i++) vectors[i] = by_keys >> i == 1 ? vector : vectors[i];
+        }
+    }
+
+private:
+    static DEVICE uint4 as_vector(const Key (&loaded)[PER_VECTOR<Key>]) {
+        uint4 vector;
+        memcpy(&vector, loaded, sizeof vector);
+        return vector;
     }
 };
 
@@ -92,10 +120,14 @@ struct RowOutput {
     }
 
     template <class Key>
-    DEVICE void write(uint64_t place, Key key, uint64_t index) const {
-        const uint64_t at = start + place * arrays.out.inner;
+    DEVICE void write_at(uint64_t at, Key key, uint64_t index) const {
         if (arrays.keys_out) reinterpret_cast<Key *>(arrays.keys_out)[at] = key;
         if (arrays.indices_out) store_index(arrays.indices_out, arrays.index_width, at, index);
+    }
+
+    template <class Key>
+    DEVICE void write(uint64_t place, Key key, uint64_t index) const {
+        write_at(start + place * arrays.out.inner, key, index);
     }
 
     // Pads the places from `first` on, `step` apart.

@@ -4,7 +4,8 @@
 #pragma once
 
 #include "gpu/device/block.cuh"
-#include "gpu/top_k/rows/row.cuh"
+#include "gpu/device/masks.cuh"
+#include "gpu/top_k/tiles/ordering.cuh"
 #include "gpu/top_k/tiles/params.h"
 
 // The 2^bits ordered bits from `low` on, among which the k-th key is known to lie.
@@ -17,7 +18,7 @@ struct KeyRange {
 
     // Each bin then spans 2^shift values.
     DEVICE uint32_t shift_for(uint32_t bin_bits) const { return greater(bits, bin_bits) - bin_bits; }
-    DEVICE KeyRange of_bin(uint32_t bin, uint32_t shift) const { return {low + (Bits{bin} << shift), shift}; }
+    DEVICE KeyRange of_bin(Bits bin, uint32_t shift) const { return {low + (bin << shift), shift}; }
 
     // For a bin's range, which may reach beyond the last ordered bits.
     DEVICE Bits high() const { return low + lesser<Bits>((Bits{1} << bits) - 1, ~low); }
@@ -35,39 +36,92 @@ struct Share {
 
     DEVICE uint64_t position(uint32_t slot) const {
         if (!group_bits) return first + slot;
-        const uint32_t group = shared_at<uint32_t>(groups)[slot >> group_bits];
-        return (uint64_t{group} << group_bits) + (slot & ((1u << group_bits) - 1));
+        return uint64_t{shared_at<uint32_t>(groups)[slot >> group_bits]} * (1u << group_bits) +
+               (slot & ((1u << group_bits) - 1));
     }
 };
 
-// The keys below the range win, and so do the first `ties` within it. The winners take the places from
-// `place`.
+// The keys up to `last` win, but if `splits_ties`, only the first `ties` of those that equal it.
 template <class Key>
 struct Cut {
-    KeyRange<Key> range;
-    uint32_t ties, place;
+    BitsOf<Key> last;
+    bool splits_ties;
+    uint32_t ties;
+};
+
+// A tile of keys in shared memory. A warp stores its vectors striped and reads them blocked, both without
+// bank conflicts.
+template <class Key>
+struct StagedKeys {
+    static constexpr uint32_t N = sizeof(Key) == 8 ? ITEMS_PER_THREAD / 2 : ITEMS_PER_THREAD;
+    static constexpr uint32_t KEYS = PER_VECTOR<Key>, VECTORS = N / KEYS;
+
+    Key *keys;
+
+    static DEVICE uint32_t swizzled(uint32_t slot) { return slot ^ (slot / 8 & (VECTORS - 1) * KEYS); }
+    DEVICE Key &operator[](uint32_t slot) const { return keys[swizzled(slot)]; }
+
+    // For i below VECTORS. Vectors a warp's width apart have the same swizzle.
+    DEVICE uint4 *striped_vector(uint32_t i) const {
+        return reinterpret_cast<uint4 *>(&(*this)[striped_slot<VECTORS>(0) * KEYS]) + i * WARP_THREADS;
+    }
+
+    DEVICE void read(Key (&own)[N]) const {
+        const auto first = static_cast<uint32_t>(swizzled(blocked_slot<N>()) * sizeof(Key));
+        UNROLL for (uint32_t i = 0; i < N; i += KEYS) {
+            const uint4 vector = *reinterpret_cast<const uint4 *>(
+                reinterpret_cast<const char *>(keys) + (first ^ static_cast<uint32_t>(i * sizeof(Key))));
+            memcpy(&own[i], &vector, sizeof vector);
+        }
+    }
+};
+
+// A warp's winners of one tile, in input order. The first has the place `first` among the block's.
+template <class Key>
+struct Winners {
+    StagedKeys<Key> staged;
+    const uint16_t *slots;
+    const Share<Key> &share;
+    uint32_t start, first, count;
+
+    // Calls take(place, key, position), with neighbouring places in neighbouring lanes.
+    template <class Take>
+    DEVICE void for_each(Take take) const {
+        const Share<Key> own = share;
+        KEEP_ROLLED for (uint32_t i = lane_id(); i < count; i += WARP_THREADS) {
+            const uint32_t slot = slots[i];
+            take(first + i, staged[slot], own.position(start + slot));
+        }
+    }
+
+    // The block's first winner goes to `place`, and indices count from `first_index`.
+    DEVICE void write(const RowOutput &output, uint64_t place, uint64_t first_index) const {
+        const top_k_arrays &arrays = output.arrays;
+        uint64_t at = output.start + (place + first + lane_id()) * arrays.out.inner;
+        for_each([&](uint32_t, Key key, uint64_t position) {
+            output.write_at(at, key, first_index + position);
+            at += WARP_THREADS * arrays.out.inner;
+        });
+    }
 };
 
 template <class Key>
 class Tile {
 public:
     using Bits = BitsOf<Key>;
-    static constexpr uint32_t N = sizeof(Key) == 8 ? ITEMS_PER_THREAD / 2 : ITEMS_PER_THREAD;
+    static constexpr uint32_t N = StagedKeys<Key>::N;
 
     DEVICE Tile(const key_order &order, const top_k_tile_shared &shared, const Share<Key> &share)
-        : order_(order), shared_(shared), share_(share) {}
+        : order_(order), shared_(shared), share_(share), count_(uniform(share.count)) {}
 
     static DEVICE uint32_t length() { return blockDim.x * N; }
 
-    static DEVICE Key &staged(const top_k_tile_shared &shared, uint32_t slot) {
-        return shared_at<Key>(shared.keys)[swizzled(slot / KEYS) * KEYS + slot % KEYS];
-    }
-
-    // Keys outside the range go to later bins, or to one more behind the last. A branch would cost more.
-    DEVICE void count(const KeyRange<Key> &range, uint32_t bin_bits, uint32_t *bins) {
+    // Keys outside the range go to later bins, or to one more behind the last, since a branch would cost
+    // more. If `is_sparse`, most warps have no key in the range.
+    DEVICE void count(const KeyRange<Key> &range, uint32_t bin_bits, uint32_t *bins, bool is_sparse) {
         const uint32_t shift = range.shift_for(bin_bits);
-        KEEP_ROLLED for (uint32_t start = 0; start < share_.count; start += length()) {
-            if (!load(start)) continue;
+        KEEP_ROLLED for (uint32_t start = 0; start < count_; start += length()) {
+            if (!load(start) || (is_sparse && !touches(range))) continue;
             UNROLL for (const Bits key : ordered_) {
                 atomicAdd(
                     &bins[static_cast<uint32_t>(lesser<Bits>((key - range.low) >> shift, 1u << bin_bits))],
@@ -76,89 +130,111 @@ public:
         }
     }
 
-    // Calls take(place, key, position) for each winner, with neighbouring places in neighbouring lanes. A
-    // barrier must follow before the next use of the tile's shared memory.
+    // Calls take(winners) for each tile in which the warp has any. This ends the use of the tile, and a
+    // barrier must come before the next use of its shared memory.
     template <class Take>
     DEVICE void list(Cut<Key> cut, Take take) {
-        KEEP_ROLLED for (uint32_t start = 0; start < share_.count; start += length()) {
-            uint32_t below = 0, tied = 0;
-            if (load(start)) compare(cut.range, below, tied);
+        KEEP_ROLLED for (uint32_t start = 0, place = 0; start < count_; start += length()) {
+            uint32_t sure = 0, tied = 0;
+            if (load(start)) {
+                sure = keys_at_most(ordered_, cut.last) & ALL;
+                if (cut.splits_ties)
+                    tied = sure ^ (cut.last ? keys_at_most(ordered_, cut.last - 1) & ALL : 0);
+                sure ^= tied;
+            }
+            UNROLL for (Bits &key : ordered_) key = 0;  // frees the registers
             if (start) __syncthreads();
             const BlockSum sum =
-                block_sum(__popc(below) | __popc(tied) << 16, shared_at<uint32_t>(shared_.scan_storage));
-            const uint32_t earlier_ties = lesser(sum.before >> 16, cut.ties);
-            const uint32_t winners = below | lowest_bits(tied, cut.ties - earlier_ties);
-            take_in_order(start, winners, cut.place + (sum.before & 0xffff) + earlier_ties, take);
-            const uint32_t ties = lesser(sum.total >> 16, cut.ties);
+                block_sum(__popc(sure) | __popc(tied) << 16, shared_at<uint32_t>(shared_.scan_storage));
+            const uint32_t earlier_ties = lesser(sum.before >> 16, cut.ties),
+                           ties = lesser(sum.total >> 16, cut.ties);
+            take_in_order(start, sure | lowest_bits(tied, cut.ties - earlier_ties),
+                          place + (sum.before & 0xffff) + earlier_ties, take);
             cut.ties -= ties;
-            cut.place += (sum.total & 0xffff) + ties;
+            place += (sum.total & 0xffff) + ties;
         }
     }
 
 private:
-    static constexpr uint32_t KEYS = PER_VECTOR<Key>, VECTORS = N / KEYS;
+    static constexpr uint32_t KEYS = PER_VECTOR<Key>, VECTORS = N / KEYS, ALL = (1u << N) - 1;
 
-    // A warp stores its vectors striped and reads them blocked, both without bank conflicts.
-    static DEVICE uint32_t swizzled(uint32_t vector) { return vector ^ (vector / 8 & (VECTORS - 1)); }
-    DEVICE uint4 &staged_vector(uint32_t vector) const {
-        return shared_at<uint4>(shared_.keys)[swizzled(vector)];
+    DEVICE StagedKeys<Key> staged() const { return {shared_at<Key>(shared_.keys)}; }
+
+    // Keys of fewer than 4 bytes have no asynchronous copy.
+    static DEVICE void stage_key(Key &target, const RowKeys<Key> &row, bool exists, uint64_t at) {
+        if (sizeof(Key) >= sizeof(uint32_t) && exists) return copy_to_shared(&target, row.keys + at);
+        target = exists ? __ldg(row.keys + at) : row.padding;
     }
 
-    DEVICE void stage(uint32_t start) const {
-        const Share<Key> share = share_;
-        const uint32_t own = striped_slot<VECTORS>(0), end = (share.count + N - 1) / N * N - start;
+    DEVICE void stage_groups(const Share<Key> &share, uint32_t start) const {
+        const uint32_t own = start + striped_slot<VECTORS>(0) * KEYS;
         const bool has_vectors = share.row.has_vectors();
         uint32_t by_keys = 0;
-        __syncwarp();
         UNROLL for (uint32_t i = 0; i < VECTORS; i++) {
-            const uint32_t vector = own + i * WARP_THREADS;
-            if (vector * KEYS >= end) break;
-            const uint64_t position = share.position(start + vector * KEYS);
+            const uint32_t slot = own + i * WARP_THREADS * KEYS;
+            if (slot / N * N >= count_) continue;
+            const uint64_t position = share.position(slot);
             if (has_vectors && position + KEYS <= share.row.length) {
-                copy_to_shared(&staged_vector(vector),
+                copy_to_shared(staged().striped_vector(i),
                                reinterpret_cast<const uint4 *>(share.row.keys + position));
             } else {
                 by_keys |= 1u << i;
             }
         }
         KEEP_ROLLED for (; by_keys; by_keys ^= 1u << top_bit(by_keys)) {
-            const uint32_t vector = own + top_bit(by_keys) * WARP_THREADS;
-            Key *const keys = reinterpret_cast<Key *>(&staged_vector(vector));
-            share.row.for_each_key(share.position(start + vector * KEYS),
-                                   [&](uint32_t i, bool exists, uint64_t at) {
-                                       if (sizeof(Key) >= sizeof(uint32_t) && exists)
-                                           return copy_to_shared(keys + i, share.row.keys + at);
-                                       keys[i] = exists ? __ldg(share.row.keys + at) : share.row.padding;
-                                   });
+            Key *const keys = reinterpret_cast<Key *>(staged().striped_vector(top_bit(by_keys)));
+            share.row.for_each_key(
+                share.position(own + top_bit(by_keys) * WARP_THREADS * KEYS),
+                [&](uint32_t i, bool exists, uint64_t at) { stage_key(keys[i], share.row, exists, at); });
         }
-        wait_for_copies();
-        __syncwarp();
+    }
+
+    DEVICE void stage_in_order(const Share<Key> &share, uint32_t start) const {
+        const uint32_t left = count_ - start;
+        if (share.row.has_vectors() && (left % N == 0 || warp_first_slot<N>() + WARP_THREADS * N <= left)) {
+            const uint32_t own = striped_slot<VECTORS>(0);
+            const uint4 *const source =
+                reinterpret_cast<const uint4 *>(share.row.keys + share.first + start) + own;
+            uint4 *const target = staged().striped_vector(0);
+            UNROLL for (uint32_t i = 0; i < VECTORS * WARP_THREADS; i += WARP_THREADS) {
+                if ((own + i) * KEYS < left) copy_to_shared(target + i, source + i);
+            }
+            return;
+        }
+        const uint32_t own = striped_slot<N>(0);
+        uint64_t at = (share.first + start + own) * share.row.step;
+        constexpr uint32_t AT_ONCE = sizeof(Key) < sizeof(uint32_t) ? N : 4;
+        KEEP_ROLLED for (uint32_t first = own; first != own + N * WARP_THREADS;
+                         first += AT_ONCE * WARP_THREADS) {
+            UNROLL for (uint32_t i = 0; i < AT_ONCE * WARP_THREADS;
+                        i += WARP_THREADS, at += WARP_THREADS * share.row.step) {
+                stage_key(staged()[first + i], share.row, first + i < left, at);
+            }
+        }
     }
 
     // Returns whether this thread has keys in the tile at `start`.
     DEVICE bool load(uint32_t start) {
-        if (start != loaded_ && warp_has_slots<N>(share_.count - start)) {
-            if (!share_.is_staged) stage(start);
-            uint4 vectors[VECTORS];
-            UNROLL for (uint32_t i = 0; i < VECTORS; i++) vectors[i] =
-                staged_vector(blocked_slot<VECTORS>() + i);
+        wait_for_previous_kernel();
+        if (!is_loaded_ && warp_has_slots<N>(count_ - start)) {
+            if (const Share<Key> share = share_; !share.is_staged) {
+                __syncwarp();
+                share.group_bits ? stage_groups(share, start) : stage_in_order(share, start);
+                wait_for_copies();
+                __syncwarp();
+            }
             Key keys[N];
-            memcpy(keys, vectors, sizeof keys);
-            OrderedBits<Bits>{order_}.with_fastest_form([&](auto to_ordered) {
-                UNROLL for (uint32_t i = 0; i < N; i++) ordered_[i] = to_ordered(keys[i]);
-            });
-            loaded_ = start;
+            staged().read(keys);
+            order_keys(order_, keys, ordered_);
         }
-        return start + blocked_slot<N>() < share_.count;
+        is_loaded_ = count_ <= length();
+        return start + blocked_slot<N>() < count_;
     }
 
-    DEVICE void compare(const KeyRange<Key> &range, uint32_t &below, uint32_t &tied) const {
-        uint32_t through = 0;
-        UNROLL for (uint32_t i = 0; i < N; i++) {
-            if (ordered_[i] < range.low) below |= 1u << i;
-            if (ordered_[i] <= range.high()) through |= 1u << i;
-        }
-        tied = through ^ below;
+    DEVICE bool touches(const KeyRange<Key> &range) const {
+        Bits nearest = ~Bits{0};
+        UNROLL for (const Bits key : ordered_) nearest = lesser<Bits>(key - range.low, nearest);
+        return !(nearest >> range.bits);
     }
 
     static DEVICE uint32_t lowest_bits(uint32_t mask, uint32_t count) {
@@ -170,23 +246,22 @@ private:
     // Each warp lists its own winners, of which this thread's first has the given place.
     template <class Take>
     DEVICE void take_in_order(uint32_t start, uint32_t winners, uint32_t place, Take take) const {
-        const uint32_t count = warp_sum(__popc(winners));
+        const uint32_t end = place + __popc(winners), first = __shfl_sync(~0u, place, 0),
+                       own = blocked_slot<N>();
+        const uint32_t count = __shfl_sync(~0u, end, WARP_THREADS - 1) - first;
         if (!count) return;
-        const uint32_t first = __shfl_sync(~0u, place, 0), own = blocked_slot<N>();
         uint16_t *const slots = shared_at<uint16_t>(shared_.slots) + warp_first_slot<N>();
-        KEEP_ROLLED for (uint16_t *end = slots + (place - first) + __popc(winners); winners;
-                         winners ^= 1u << top_bit(winners)) {
-            *--end = static_cast<uint16_t>(own + top_bit(winners));
+        KEEP_ROLLED for (uint16_t *next = slots + (end - first); winners; winners ^= 1u << top_bit(winners)) {
+            *--next = static_cast<uint16_t>(own + top_bit(winners));
         }
         __syncwarp();
-        KEEP_ROLLED for (uint32_t i = lane_id(); i < count; i += WARP_THREADS) {
-            take(first + i, staged(shared_, slots[i]), share_.position(start + slots[i]));
-        }
+        take(Winners<Key>{staged(), slots, share_, start, first, count});
     }
 
     const key_order &order_;
     const top_k_tile_shared &shared_;
     const Share<Key> &share_;
-    uint32_t loaded_ = ~0u;  // the start of the tile in this warp's registers
+    const uint32_t count_;
+    bool is_loaded_ = false;
     Bits ordered_[N] = {};
 };

@@ -5,9 +5,11 @@
 #include "gpu/runtime/plan.h"
 #include "gpu/top_k/tiles/params.h"
 
-static inline block_shape lay_out_top_k_tile(top_k_tile_shared *shared, uint32_t width, uint64_t threads) {
+// The keys get at least `least_size` bytes, for a kernel that reuses them.
+static inline block_shape lay_out_top_k_tile(top_k_tile_shared *shared, uint32_t width, uint64_t threads,
+                                             uint64_t least_size) {
     block_shape shape = {(uint32_t)threads, 0};
-    shared->keys = shared_take(&shape, threads * top_k_thread_keys(width) * width);
+    shared->keys = shared_take(&shape, max_of(threads * top_k_thread_keys(width) * width, least_size));
     shared->slots = shared_take(&shape, threads * top_k_thread_keys(width) * sizeof(uint16_t));
     shared->scan_storage = shared_take(&shape, SCAN_STORAGE_SIZE);
     return shape;
