@@ -110,6 +110,28 @@ TEST_CASE("splitters cut any keys into buckets that fit a block") {
     }
 }
 
+TEST_CASE("long ragged segments are fitted, or left to the partition levels") {
+    gpu_tuning row = row_for_short_arrays();
+    row.wide_ragged_min = LENGTH;
+    row.wide_min = LENGTH / 4;
+    for (const bool is_smooth : {true, false}) {
+        Case spec = wide_case(is_smooth ? "normal" : "few_values", LANESORT_FLOAT32, true);
+        spec.layout = LANESORT_LAYOUT_SEGMENTS;
+        spec.segments.lengths = Lengths::equal;
+        spec.segments.count = 3;
+        INFO(describe(spec));
+        sort(spec, row);
+        CHECK(had_work(KERNEL_wide_bundle) == is_smooth);
+        CHECK(had_work(KERNEL_partition_items_32) != is_smooth);
+    }
+}
+
+TEST_CASE("a heavy first integer has a bucket to itself") {
+    sort(wide_case("zipf", LANESORT_INT64, true));
+    CHECK_FALSE(declined());
+    CHECK_FALSE(had_work(KERNEL_radix_items_64));
+}
+
 TEST_CASE("sorted keys are only copied") {
     gpu_tuning row = row_for_short_arrays();
     row.survey_min = LENGTH;

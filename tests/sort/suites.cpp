@@ -100,6 +100,23 @@ std::vector<Case> wide_cases(const Scale &scale, Random &random) {
     return cases;
 }
 
+// Ragged segments on each side of the lengths that the wide level takes.
+std::vector<Case> wide_segments_cases(const Scale &scale, Random &random) {
+    if (!scale.tuning || scale.tuning->wide_ragged_min >= scale.longest) return {};
+    const Mix mix = sampled({Shape::segments}, {AUTO}, scale);
+    std::vector<Case> cases;
+    while (cases.size() < patterns().size() * std::min<uint64_t>(scale.repeats, 3)) {
+        add_case(cases, mix, random.between(scale.tuning->wide_ragged_min, scale.longest), scale, random);
+        Case &spec = cases.back();
+        spec.segments.lengths = Lengths::between;
+        spec.segments.count = spec.length;
+        spec.segments.shortest = random.pick<uint64_t>({0, scale.tuning->wide_min - 1});
+        spec.segments.longest = scale.tuning->wide_min * random.pick<uint64_t>({1, 2, 2, 5});
+        if (spec.ordering.type->width < 4 && spec.pattern->suits != Suits::bools) cases.pop_back();
+    }
+    return cases;
+}
+
 // Every pattern as keys of one or two bytes that carry nothing, at lengths that are counted.
 std::vector<Case> counting_cases(const Scale &scale, Random &random) {
     if (!scale.tuning || scale.tuning->counting_min >= scale.longest) return {};
@@ -191,7 +208,7 @@ const std::vector<Suite> &suites() {
         suite_of<Trial>("segments", segments_cases), suite_of<Trial>("tiny_segments", tiny_segments_cases),
         suite_of<Trial>("bitonic", bitonic_cases),   suite_of<Trial>("radix", radix_cases),
         suite_of<Trial>("staged", staged_cases),     suite_of<Trial>("chunks", chunks_cases),
-        suite_of<Trial>("contract", contract_cases),
+        suite_of<Trial>("contract", contract_cases), suite_of<Trial>("wide_segments", wide_segments_cases),
     };
     return all;
 }

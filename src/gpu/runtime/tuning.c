@@ -111,6 +111,7 @@ const gpu_tuning TUNING_TINY = {
     .wide_long_run = 250,
     .wide_run = 900,
     .wide_least_run = 350,
+    .wide_ragged_min = 9000,
     .wide_split_digits = 70,
     .wide_slack_percent = 200,
     .wide_gap_samples = 4,

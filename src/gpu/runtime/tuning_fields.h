@@ -122,6 +122,9 @@ TUNING_FIELD(wide_run, 48)
 // The same for the largest blocks. At 24 the run table takes a twelfth of the items' size, which is all that
 // the workspace's bound allows.
 TUNING_FIELD(wide_least_run, 24)
+// Ragged segments take it in arrays of at least this many items. Its launches are lost where no segment is
+// long.
+TUNING_FIELD(wide_ragged_min, 4000000)
 // Splitters give a row fewer digits than this. More would leave each too little of a tile.
 TUNING_FIELD(wide_split_digits, 8192)
 // A block holds this share of the keys between two splitters, and so many samples lie between them. With

@@ -12,11 +12,11 @@
 struct BundleStorage {
     uint32_t scan_storage[WARP_THREADS];
     uint32_t starts[MAX_DIGITS + 1];
-    uint32_t first_tile[2];                            // at the front and the back of the list
-    uint32_t listed_at[MAX_DIGITS];                    // of the bundle that a digit leads
-    uint32_t long_leaders[MAX_DIGITS / WARP_THREADS];  // a bit for each bundle of more than OWN_TILES
-    uint32_t alone[MAX_DIGITS / WARP_THREADS];         // a bit for each bucket that joins no other
-    uint16_t ends[MAX_DIGITS];                         // of the bundle that a digit would lead
+    uint32_t first_tile[2];                     // at the front and the back of the list
+    uint32_t listed_at[MAX_DIGITS];             // of the bundle that a digit leads
+    uint32_t tiles_before[MAX_DIGITS];          // at both ends
+    uint32_t alone[MAX_DIGITS / WARP_THREADS];  // a bit for each bucket that joins no other
+    uint16_t ends[MAX_DIGITS];                  // of the bundle that a digit would lead
     uint16_t jumps[MAX_DIGITS];
     uint8_t leads[MAX_DIGITS];
     uint8_t constant[MAX_DIGITS];
@@ -32,8 +32,6 @@ struct BucketRange {
 
 // Thread d looks after the range's d-th bucket, and digits count from the range's first.
 struct Bundler {
-    static constexpr uint32_t OWN_TILES = 8;  // that a thread lists alone
-
     const bundle_params &params;
     passed_segment segment;
     BucketRange range;
@@ -137,32 +135,19 @@ struct Bundler {
             storage.first_tile[digit] =
                 atomicAdd(&params.list.counts[digit], digit ? at_back.total : at_front.total);
         if (leads) storage.listed_at[digit] = back ? at_back.before : at_front.before;
-        const uint32_t long_leaders = __ballot_sync(~0u, tiles > OWN_TILES);
-        if (lane_id() == 0) storage.long_leaders[warp_id()] = long_leaders;
-        const bool any_long = __syncthreads_or(tiles > OWN_TILES);
+        storage.tiles_before[digit] = at_front.before + at_back.before;
+        const bool any_long = block_any(tiles > 1);
 
-        KEEP_ROLLED for (uint32_t tile = 0; tile < lesser(tiles, OWN_TILES); tile++) list_tile(digit, tile);
         if (leads && kind_of(digit) == TILE_OVERSIZED) {
             append_span(params.oversized, segment.row, segment.start + storage.starts[digit],
                         bundle_size(digit));
         }
-        if (any_long) list_further_tiles();
-    }
-
-    // Lists the other tiles of bundles that have more. Each bundle starts at another warp, since most have
-    // tiles for only a few threads.
-    DEVICE void list_further_tiles() const {
-        uint32_t turn = 0;
-        for (uint32_t word = 0; word < block_warps(); word++) {
-            for (uint32_t leaders = storage.long_leaders[word]; leaders; leaders &= leaders - 1) {
-                const uint32_t leader = word * WARP_THREADS + trailing_zeros(leaders);
-                const uint32_t length = bundle_size(leader);
-                for (uint64_t tile = (threadIdx.x + turn) % blockDim.x + OWN_TILES;
-                     tile * params.piece_length < length; tile += blockDim.x) {
-                    list_tile(leader, static_cast<uint32_t>(tile));
-                }
-                turn += WARP_THREADS;
-            }
+        // A heavy key may have thousands of tiles, so the threads then share out all of them.
+        const uint32_t count = any_long ? at_front.total + at_back.total : leads ? digit + 1 : 0;
+        KEEP_ROLLED for (uint32_t index = digit; index < count; index += blockDim.x) {
+            const auto starts_before = [&](uint32_t other) { return storage.tiles_before[other] <= index; };
+            const uint32_t leader = any_long ? prefix_length_in_fours(range.count, starts_before) - 1 : digit;
+            list_tile(leader, any_long ? index - storage.tiles_before[leader] : 0);
         }
     }
 

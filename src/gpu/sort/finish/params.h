@@ -7,7 +7,7 @@
 #include "gpu/sort/tile/params.h"
 
 enum {
-    BUNDLE_SHARED_SIZE = 4096,  // bytes of shared memory for a BundleStorage
+    BUNDLE_SHARED_SIZE = 5120,  // bytes of shared memory for a BundleStorage
     WORDS_SIZE = 128,           // bytes of words that a thread of finish_words.cu holds
     WORDS_RUNS_PER_THREAD = 4,  // that kernel gathers from at most this many tiles a thread
 };

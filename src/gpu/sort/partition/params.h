@@ -88,6 +88,8 @@ typedef struct split_params {
     uint64_t rows, length;
     span_list roots;
     uint64_t min_length, max_length;
+    listed_lengths wide_roots;  // those are left out, unless the word is set
+    const uint32_t *roots_declined;
     const uint32_t *standby;  // see stands_by()
 
     uint32_t bucket_length, max_digits, samples_per_digit, clump_bits, max_tile_length;

@@ -193,6 +193,8 @@ static void size_level(const gpu_plan *plan, const pass_context *passes, const p
         .rows = depth || passes->roots.spans ? 0 : task->rows,
         .length = task->length,
         .roots = passes->roots,
+        .wide_roots = passes->wide_roots,
+        .roots_declined = passes->roots_declined,
         .standby = passes->declined,
         .min_length = passes->roots.spans && levels_below ? reach(plan, shape, levels_below) : 0,
         .max_length = reach(plan, shape, levels_below + 1),

@@ -39,6 +39,7 @@ DEVICE Candidate bucket_at(const split_params &params, uint32_t bucket) {
 DEVICE Candidate root_at(const split_params &params, uint64_t index) {
     const span root = params.roots.spans ? params.roots.spans[index] : span{index, 0, params.length, 0};
     if (root.length <= params.min_length || root.length > params.max_length) return {};
+    if (lists_length(&params.wide_roots, root.length) && !*params.roots_declined) return {};
     const auto length = static_cast<uint32_t>(root.length);
     return {root.row, root.start, length, contiguous_from(root.start), 0, TILE_SORT};
 }

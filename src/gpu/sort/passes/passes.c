@@ -56,7 +56,7 @@ uint32_t passes_tail_blocks(const gpu_plan *plan, const pass_context *passes) {
 
 // The wide level looks at `wanted` itself, and declines only rows that are wanted.
 survey_result *passes_foresee_survey(const gpu_plan *plan, pass_context *passes) {
-    if (passes_items(passes) >= plan->tuning->survey_min)
+    if (!passes->roots.spans && passes_items(passes) >= plan->tuning->survey_min)
         passes->survey = passes_take_zeroed(passes, sizeof(survey_result));
     passes->survey_is_foreseen = true;
     return passes->survey;

@@ -20,6 +20,9 @@ typedef struct pass_context {
     // The segments to sort: those of the list, at most `max_roots`. Without a list, the task's rows.
     span_list roots;
     uint64_t max_roots;
+    // Those of them that the wide level takes, unless it has set this word in device memory.
+    listed_lengths wide_roots;
+    const uint32_t *roots_declined;
     // If not NULL, an earlier method has sorted the rows, unless it has set this word in device memory.
     const uint32_t *declined;
 

@@ -68,6 +68,8 @@ KERNEL(list_segments, segments_params, 256, 6) {
         const uint64_t length = index < params.segments ? offset_at(params, index + 1) - start : 0;
         const uint32_t own_class = class_of(params, length);
         if (length > params.capacity) append_span(params.long_segments, 0, start, length);
+        if (lists_length(&params.wide_segments, length))
+            append_span(params.wide_segments.list, 0, start, length);
         if (serves_class) sizes[threadIdx.x] = 0;
         __syncthreads();
         const uint32_t in_block = own_class != UNLISTED ? atomicAdd(&sizes[own_class], 1u) : 0;

@@ -2,6 +2,7 @@
 #ifndef LANESORT_GPU_SORT_SEGMENTS_PARAMS_H
 #define LANESORT_GPU_SORT_SEGMENTS_PARAMS_H
 
+#include "gpu/sort/passes/params.h"
 #include "gpu/sort/tile/params.h"
 
 // The longest segment that one thread orders. Its comparisons grow with the square of this.
@@ -26,6 +27,7 @@ typedef struct segments_params {
     segment_classes *classes;
     uint64_t *listed;
     span_list long_segments;
+    listed_lengths wide_segments;  // are listed a second time
     uint32_t *status_out;
     copy_columns copy;
 } segments_params;

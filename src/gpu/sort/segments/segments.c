@@ -1,7 +1,6 @@
 #include "gpu/sort/segments/segments.h"
 
 #include "gpu/sort/long_segments.h"
-#include "gpu/sort/radix/radix.h"
 #include "gpu/sort/segments/params.h"
 #include "gpu/sort/tile/tile.h"
 
@@ -65,11 +64,10 @@ void sort_segments(gpu_plan *plan, const sort_task *task, const sort_job *job) {
         .status_out = job->status_out,
         .copy = {task->source, task->target, task->indices},
     };
-    passes.max_roots = min_of(job->segments, task->length / (listing.capacity + 1));
-    passes.roots =
-        (span_list){PLAN_TAKE(plan, span, passes.max_roots), passes_take_zeroed(&passes, sizeof(counter64)),
-                    radix_tile_length(plan, &passes)};
+    long_segments_take_lists(plan, &passes, min_of(job->segments, task->length / (listing.capacity + 1)),
+                             job->algorithm);
     listing.long_segments = passes.roots;
+    listing.wide_segments = passes.wide_roots;
 
     const uint64_t listing_tiles = divide_up(job->segments, LISTING_BLOCK.threads);
     plan_launch_resident(plan, KERNEL_count_segments, LISTING_BLOCK, listing_tiles, &listing);

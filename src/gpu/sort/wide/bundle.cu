@@ -3,6 +3,7 @@
 #include "gpu/device/standby.cuh"
 #include "gpu/sort/finish/bundle.cuh"
 #include "gpu/sort/wide/key_map.cuh"
+#include "gpu/sort/wide/segments.cuh"
 #include "gpu/sort/wide/splitters.cuh"
 
 template <class Bits>
@@ -18,49 +19,50 @@ struct DigitOf {
     // Whether a single integer has this digit. The map resolves integers only near its centre, so the search
     // for it stays there.
     DEVICE bool has_one_key(uint32_t digit) const {
-        constexpr Bits REACH = 1 << 19;
+        constexpr uint32_t REACH = 1 << 17;
         if (order.kind == KEY_FLOAT) return false;
-        Bits key = lesser(greater(static_cast<Bits>(map.centre), REACH), ~Bits{0} - REACH + 1) - REACH;
-        KEEP_ROLLED for (Bits step = REACH; step; step /= 2) {
-            if ((*this)(key + step) <= digit) key += step;
-        }
-        return (key == 0 || (*this)(key - 1) < digit) && (key == ~Bits{0} || (*this)(key + 1) > digit);
+        const PlaceOf<Bits, false> place_of(map, order, [](auto word) { return word; });
+        const auto digit_with = [&](Bits ordered) { return digit_at(place_of(ordered ^ place_of.flip)); };
+        const Bits lowest = lesser(greater<Bits>(place_of.centre, REACH), ~Bits{0} - REACH + 1) - REACH;
+        const Bits key = lowest + prefix_length_in_fours(2 * REACH - 1, [&](uint32_t step) {
+                             return digit_with(lowest + step + 1) <= digit;
+                         });
+        return (key == 0 || digit_with(key - 1) < digit) && (key == ~Bits{0} || digit_with(key + 1) > digit);
     }
 };
 
 // Returns the items of this thread's bucket if that is oversized.
 template <class Bits>
-DEVICE uint32_t list_range(const wide_bundle_params &params, uint32_t row, uint32_t first, bool has_map) {
+DEVICE uint32_t list_range(const wide_bundle_params &params, const WideSegment &segment, uint32_t first,
+                           bool has_map) {
     const wide_level &level = params.level;
-    const DigitOf<Bits> digit_of{
-        level.order,
-        level.maps[row],
-        {level.cells + size_t{row} * level.cell_count, CellDigits::shift_for(level.fitted_digits)}};
+    const DigitOf<Bits> digit_of{level.order,
+                                 level.maps[segment.number],
+                                 {level.cells + size_t{segment.number} * level.cell_count,
+                                  CellDigits::shift_for(level.fitted_digits)}};
     const uint32_t digits = has_map ? level.fitted_digits : level.split_digits;
-    if (first >= digits) return 0;
-    const passed_segment passed{row,
-                                0,
-                                uint64_t{row} * wide_groups(level.most_digits) * WIDE_GROUP * level.tiles,
-                                level.length,
-                                level.tiles,
+    if (first >= digits || !segment.length) return 0;
+    const passed_segment passed{segment.row,
+                                segment.start,
+                                uint64_t{segment.first_tile} * wide_groups(level.most_digits) * WIDE_GROUP,
+                                segment.length,
+                                segment.tiles,
                                 level.tile_length,
                                 WIDE_GROUP_BITS};
     // Of the faster kernels, only finish_keys.cu sorts clustered keys. It is the one that also copies.
     BucketRange range{first, lesser<uint32_t>(MAX_DIGITS, digits - first), 0, 0,
                       has_map ? params.bundle.sorts_at_back : params.bundle.copies_at_back};
     if (range.sorts_at_back && level.order.kind == KEY_FLOAT) {
-        const auto digit_with = [&](uint64_t ordered) {
-            if (has_map) return digit_of(static_cast<Bits>(ordered));
-            return SplitterDigits<Bits>{level.depth}.of_block(splitters_of<Bits>(level, row),
-                                                              static_cast<Bits>(ordered),
-                                                              shared_at<BundleStorage>(0)->scan_storage);
-        };
-        range.zero_digit = digit_with(level.order.sign);
-        range.nan_digit = digit_with(level.order.ordered_nan);
+        const float_digits special = has_map
+                                         ? float_digits{digit_of(static_cast<Bits>(level.order.sign)),
+                                                        digit_of(static_cast<Bits>(level.order.ordered_nan))}
+                                         : level.special_digits[segment.number];
+        range.zero_digit = special.zero;
+        range.nan_digit = special.nan;
     }
     uint32_t oversized = 0;
     Bundler{params.bundle, passed, range, *shared_at<BundleStorage>(0)}.run(
-        [&](uint32_t digit) { return starts_of(level, row)[digit]; },
+        [&](uint32_t digit) { return starts_of(level, segment.number)[digit]; },
         [&](uint32_t digit, uint32_t size) {
             if (!has_map) return SplitterDigits<Bits>::is_constant(digit);
             if (size <= params.bundle.capacity) return false;
@@ -76,10 +78,12 @@ KERNEL(wide_bundle, wide_bundle_params, 256, 4) {
     const bool has_map = !state.declined;
     if (!is_wanted(params.level.wanted)) return;
     if (!has_map && (!params.level.split_digits || is_sorted_already(params.level))) return;
-    const uint32_t row = blockIdx.x / params.ranges, first = blockIdx.x % params.ranges * MAX_DIGITS;
-    const uint32_t own = params.level.order.width == 8 ? list_range<uint64_t>(params, row, first, has_map)
-                                                       : list_range<uint32_t>(params, row, first, has_map);
-    if (params.level.split_digits) return;
+    const WideSegment segment = segment_at(params.level, blockIdx.x / params.ranges);
+    const uint32_t first = blockIdx.x % params.ranges * MAX_DIGITS;
+    const uint32_t own = params.level.order.width == 8
+                             ? list_range<uint64_t>(params, segment, first, has_map)
+                             : list_range<uint32_t>(params, segment, first, has_map);
+    if (!params.most_oversized) return;
 
     const uint32_t oversized = block_sum(own, shared_at<BundleStorage>(0)->scan_storage).total;
     if (threadIdx.x != 0) return;

@@ -52,16 +52,21 @@ DEVICE key_map choose_map(Bits sample, Bounds<Bits> finite, const key_order &ord
 
     // One cell is lost where the centre moves to a cell's start. Each doubling then starts a cell too, so
     // that the places are even in the keys within every cell.
-    const uint32_t spread = (((cells - 1) << CELL_SHIFT) - 1) / (compress(below) + compress(above));
+    const uint32_t spread = (((cells - 2) << CELL_SHIFT) - 1) / (compress(below) + compress(above));
     if (!spread) return {};
     const uint32_t factor = 1u << top_bit(spread);
     const bool nans_lead = is_float && order.ordered_nan < order.sign;
     const Real directed = is_float && (order.flip != 0) != nans_lead ? -scale : scale;
-    return {is_float ? key_with(centre, order) : centre,
-            is_float && sizeof(Bits) == 8 ? static_cast<uint64_t>(__double_as_longlong(directed))
-                                          : __float_as_uint(static_cast<float>(directed)),
-            nans_lead ? -above : -below,
-            nans_lead ? below : above,
-            ((compress(below) * factor >> CELL_SHIFT) + 1) << CELL_SHIFT,
-            nans_lead ? 0 - factor : factor};
+    key_map map = {is_float ? key_with(centre, order) : centre,
+                   is_float && sizeof(Bits) == 8 ? static_cast<uint64_t>(__double_as_longlong(directed))
+                                                 : __float_as_uint(static_cast<float>(directed)),
+                   nans_lead ? -above : -below,
+                   nans_lead ? below : above,
+                   ((compress(below) * factor >> CELL_SHIFT) + 1) << CELL_SHIFT,
+                   nans_lead ? 0 - factor : factor};
+    // A heavy integer at the very start of its cell would share a digit with the keys before it. One more
+    // cell is kept free for this step.
+    if (!is_float && PlaceOf<Bits, false>(map, order, [](auto word) { return word; }).resolves_integers())
+        map.middle += 1u << (CELL_SHIFT - 2);
+    return map;
 }

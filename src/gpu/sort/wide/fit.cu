@@ -8,7 +8,7 @@
 #include "gpu/device/random.cuh"
 #include "gpu/sort/survey/half_width.cuh"
 #include "gpu/sort/wide/choose_map.cuh"
-#include "gpu/sort/wide/splitters.cuh"
+#include "gpu/sort/wide/segments.cuh"
 
 // Each use has its own, so that none needs a barrier after the one before.
 struct FitScratch {
@@ -21,9 +21,12 @@ template <class Bits>
 struct Fit {
     const wide_fit_params &params;
     const wide_level &level;
-    uint32_t row, part;
+    WideSegment segment;
+    uint32_t part;
 
-    DEVICE const Bits *keys() const { return segment_start<const Bits>(level.input, row, 0); }
+    DEVICE const Bits *keys() const {
+        return segment_start<const Bits>(level.input, segment.row, segment.start);
+    }
     DEVICE uint32_t *counts() const { return shared_at<uint32_t>(params.shared.counts); }
     DEVICE Bits *samples() const { return shared_at<Bits>(params.shared.samples); }
     DEVICE key_map &map() const { return *shared_at<key_map>(params.shared.map); }
@@ -39,7 +42,7 @@ struct Fit {
     // The row is cut into equal stretches, and a warp takes one stripe of 32 keys from a random place in each
     // of its own.
     DEVICE void load_stripes(Bits (&drawn)[FIT_PER_THREAD], uint32_t round) const {
-        const uint32_t stripes = level.length / WARP_THREADS, spacing = params.stripe_share;
+        const uint32_t stripes = segment.length / WARP_THREADS, spacing = params.stripe_share;
         const uint32_t first = ((part * params.rounds + round) * block_warps() + warp_id()) * FIT_PER_THREAD;
         const uint32_t own = first + lane_id() % FIT_PER_THREAD;
         const uint32_t stripe = __umulhi(own * spacing + draw_below(own, spacing), stripes);
@@ -114,7 +117,7 @@ struct Fit {
     // Adds the block's counts to the row's. True in the block that completes them, which then holds the sums.
     // Passes barriers.
     DEVICE bool join_parts() const {
-        uint32_t *const sums = params.sums + size_t{row} * (level.cell_count + 1);
+        uint32_t *const sums = params.sums + size_t{segment.number} * (level.cell_count + 1);
         KEEP_ROLLED for (uint32_t cell = threadIdx.x; cell < level.cell_count; cell += blockDim.x) {
             if (counts()[cell]) atomicAdd(&sums[cell], counts()[cell]);
         }
@@ -157,11 +160,11 @@ struct Fit {
         };
         const uint32_t x = units_of(before.x), y = units_of(before.y), z = units_of(before.z),
                        w = units_of(before.w), end = units_of(before.w + weights.w);
-        reinterpret_cast<uint4 *>(level.cells + size_t{row} * level.cell_count)[threadIdx.x] =
+        reinterpret_cast<uint4 *>(level.cells + size_t{segment.number} * level.cell_count)[threadIdx.x] =
             make_uint4(CellDigits::entry(x, y), CellDigits::entry(y, z), CellDigits::entry(z, w),
                        CellDigits::entry(w, end));
-        if (threadIdx.x == 0) level.maps[row] = map();
-        uint32_t *const starts = starts_of(level, row);
+        if (threadIdx.x == 0) level.maps[segment.number] = map();
+        uint32_t *const starts = starts_of(level, segment.number);
         KEEP_ROLLED for (uint32_t digit = threadIdx.x; digit <= level.fitted_digits; digit += blockDim.x)
             starts[digit] = 0;
 
@@ -183,8 +186,8 @@ struct Fit {
 
     // False if the fit must decline.
     DEVICE bool run() const {
-        const uint32_t position = NEIGHBOUR_DISTANCE + threadIdx.x * params.sample_share +
-                                  draw_below(~threadIdx.x, params.sample_share);
+        const uint32_t share = (segment.length - NEIGHBOUR_DISTANCE) >> top_bit(blockDim.x);
+        const uint32_t position = NEIGHBOUR_DISTANCE + threadIdx.x * share + draw_below(~threadIdx.x, share);
         const Bits key = keys()[position], neighbour = keys()[position - NEIGHBOUR_DISTANCE];
         Bits drawn[FIT_PER_THREAD];
         load_stripes(drawn, 0);
@@ -239,7 +242,15 @@ DEVICE void fit(const wide_fit_params &params) {
     if (!is_wanted(level.wanted)) return;
     if (blockIdx.x >= level.rows * params.parts)
         return draw_batch<Bits>(params, blockIdx.x - level.rows * params.parts);
-    const bool suits = Fit<Bits>{params, level, blockIdx.x / params.parts, blockIdx.x % params.parts}.run();
+    const WideSegment segment = segment_at(level, uniform(blockIdx.x / params.parts));
+    if (level.ragged.spans) {
+        for (uint32_t tile = threadIdx.x; tile < segment.tiles; tile += blockDim.x)
+            level.listed_tiles[segment.first_tile + tile] = tile_of(level, segment, tile);
+    }
+    // With no segment at all it declines too, so that the level's other launches need not wait.
+    const bool suits = uniform(segment.length)
+                           ? Fit<Bits>{params, level, segment, uniform(blockIdx.x % params.parts)}.run()
+                           : blockIdx.x;
     if (!suits && threadIdx.x == 0) level.state->declined = 1;
 }
 

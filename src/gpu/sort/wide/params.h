@@ -34,22 +34,40 @@ typedef struct wide_state {
 
 enum { JUDGED_SHIFT = 40 };
 
+// A tile of the pass. Beyond the last one, it has no items.
+typedef struct wide_tile {
+    uint32_t index, segment;  // both count through the level
+    uint32_t number, tiles;   // within the segment
+    uint32_t row, start, length;
+    bool enters_segment;  // the block's tile before lay in another
+} wide_tile;
+
+typedef struct float_digits {
+    uint32_t zero, nan;
+} float_digits;
+
 typedef struct wide_level {
     key_order order;
     column input;
     const uint32_t *wanted;
     const survey_result *survey;  // NULL, or the one that split.cu makes
-    uint32_t rows, length, tiles, tile_length, cell_count;
+    // The segments are `rows` rows, or those of `ragged`. Then these three are their upper limits, and all
+    // get the digits of the longest.
+    uint32_t rows, length, tiles;
+    span_list ragged;
+    wide_tile *listed_tiles;  // of ragged segments
+    uint32_t tile_length, cell_count;
     // If the fit declines, splitters give the digits. With no `split_digits`, the level then sorts nothing.
     // The tables have room for `most_digits`.
     uint32_t fitted_digits, split_digits, most_digits;
     uint32_t depth;  // of the splitters' tree
     wide_state *state;
-    // For each row:
+    // For each segment:
     key_map *maps;
-    uint32_t *cells;   // `cell_count` entries; see CellDigits
-    void *splitters;   // a tree of 2^depth ordered bits; see splitters.cuh
-    uint32_t *starts;  // where each bucket starts, and the last one ends. The pass sums these
+    uint32_t *cells;               // `cell_count` entries; see CellDigits
+    void *splitters;               // a tree of 2^depth ordered bits; see splitters.cuh
+    float_digits *special_digits;  // by the splitters
+    uint32_t *starts;              // where each bucket starts, and the last one ends. The pass sums these
     uint16_t *runs;
 } wide_level;
 
@@ -83,8 +101,8 @@ typedef struct wide_fit_params {
     survey_result *survey;   // that a later launch will make, or NULL
     uint32_t
         *sums;  // with several parts, for each row: the cells' counts, then the parts that are done. Zeroed
-    uint32_t sample_share;  // of the row, from which each thread draws its sample
-    uint32_t stripe_share;  // the same for each stripe that is counted, as a fraction of 2^32
+    uint32_t stripe_share;  // of the segment, from which each stripe that is counted is drawn, as a fraction
+                            // of 2^32
     uint32_t units;
 
     // The fit declines if the sample has more neighbours that are alike, more repeats, or so many copies of
@@ -98,15 +116,10 @@ typedef struct wide_fit_params {
     } shared;
 } wide_fit_params;
 
-// A tile of the pass. Beyond the last one, it has no items.
-typedef struct wide_tile {
-    uint32_t index, row, number, length;  // `index` counts through all rows, and `number` within the row
-    bool enters_row;                      // the block's tile before lay in another
-} wide_tile;
-
 typedef struct wide_pass_params {
     wide_level level;
     column payload;
+    bool waits_first;     // for the fit, before it loads anything
     item_columns target;  // values without a payload are indices
     struct {
         uint32_t items, origins;  // the origins may lie over the items
@@ -119,7 +132,7 @@ typedef struct wide_bundle_params {
     wide_level level;
     bundle_params bundle;
     uint32_t ranges;          // of MAX_DIGITS buckets, in a row
-    uint64_t most_oversized;  // with more items in oversized buckets, the level declines
+    uint64_t most_oversized;  // with more items in oversized buckets, the level declines; 0: never
 } wide_bundle_params;
 
 #endif

@@ -1,55 +1,34 @@
 // The wide level's pass. A block orders one tile by digit and writes it back in one piece, with a table of
 // where each digit's run starts.
 //
-// With thousands of digits there is no room for counters of each warp. So where equal digits must keep their
-// order, the warps draw their slots in turn. The atomics of one instruction run in lane order on every GPU
-// seen, but that is not promised, so the block checks it, and mends the tile if need be.
-#include "gpu/device/block.cuh"
+// The atomics of one instruction run in lane order on every GPU seen, but that is not promised. So where
+// equal digits must keep their order the block checks it, and mends the tile if need be.
 #include "gpu/device/search.cuh"
 #include "gpu/device/standby.cuh"
 #include "gpu/sort/gather/tile_list.cuh"
+#include "gpu/sort/wide/counters.cuh"
 #include "gpu/sort/wide/key_map.cuh"
+#include "gpu/sort/wide/segments.cuh"
 #include "gpu/sort/wide/splitters.cuh"
-
-// A 16-bit number for each of a thread's items: first its digit, then its slot.
-template <int N>
-struct Halves {
-    uint32_t pairs[N / 2];
-
-    DEVICE uint32_t operator[](int item) const {
-        return item % 2 ? pairs[item / 2] >> 16 : pairs[item / 2] & 0xffff;
-    }
-    DEVICE void set(int item, uint32_t half) {
-        pairs[item / 2] = __byte_perm(pairs[item / 2], half, item % 2 ? 0x5410 : 0x3254);
-    }
-};
 
 template <class Bits, bool HasSplitters>
 struct WidePass {
     static constexpr int N = WIDE_TILE_SIZE / sizeof(Bits);
-    static constexpr uint32_t SET_ASIDE =
-        0x8000;  // no slot has this bit, and all that spare counters give do
 
     const wide_pass_params &params;
     const wide_level &level;
     const wide_tile &tile, &upcoming;  // in shared memory, to leave the registers to the items
 
-    DEVICE uint32_t *counters() const { return shared_at<uint32_t>(params.shared.counters); }
+    DEVICE SlotCounters counters() const { return {params, digit_count()}; }
     DEVICE uint16_t *origins() const { return shared_at<uint16_t>(params.shared.origins); }
-    DEVICE uint32_t *scan_storage() const { return shared_at<uint32_t>(params.shared.scan_storage); }
     DEVICE const key_map &map() const { return *shared_at<key_map>(params.shared.map); }
     DEVICE uint32_t digit_count() const { return HasSplitters ? level.split_digits : level.fitted_digits; }
     DEVICE bool has_slots() const { return warp_has_slots<N>(tile.length); }
 
     template <class Word>
     DEVICE Word *tile_in(const column &array) const {
-        return segment_start<Word>(array, tile.row, tile.number * level.tile_length);
+        return segment_start<Word>(array, tile.row, tile.start);
     }
-
-    // The lower warps count in the low half of each counter, and the upper warps in the high half. So two
-    // warps can take their turn at once.
-    static DEVICE uint32_t lower_warps() { return (block_warps() + 1) / 2; }
-    static DEVICE bool is_upper() { return warp_id() >= lower_warps(); }
 
     // Slots beyond the tile get 0.
     template <class Word, int Count>
@@ -73,15 +52,8 @@ struct WidePass {
                          (order.kind == KEY_FLOAT && OrderedBits<Bits>{order}.shows_ties(keys)));
     }
 
-    // The number of the items that this warp has set aside above their digit, or 0. After its draw, their
-    // first slot.
-    DEVICE uint32_t &set_aside() const { return scan_storage()[WARP_THREADS + warp_id()]; }
-
-    static DEVICE uint32_t own_one() { return is_upper() ? 1u << 16 : 1; }
-    DEVICE uint32_t spare_counter() const { return wide_groups(level.most_digits) * WIDE_GROUP + lane_id(); }
-
-    // find(digits, keys) classifies a group, which then(digits) gets. A warp's slots beyond the tile take one
-    // more digit, so that no atomic needs a test.
+    // find(digits, keys) classifies a group, and then(offsets) gets the offsets of its counters. A warp's
+    // slots beyond the tile take one more digit, so that no atomic needs a test.
     template <class Find, class Then>
     DEVICE void classify(Halves<N> &digits, const Bits (&keys)[N], Find find, Then then) const {
         const bool is_full = uniform(uint32_t{warp_first_slot<N>() + N * WARP_THREADS <= tile.length});
@@ -95,6 +67,7 @@ struct WidePass {
                 UNROLL for (int i = 0; i < ITEM_GROUP; i++) found[i] =
                     opaque(holds(first + i) ? found[i] : digit_count());
             }
+            UNROLL for (uint32_t &digit : found) digit = opaque(SlotCounters::offset_of(digit));
             then(found);
             UNROLL for (int i = 0; i < ITEM_GROUP; i += 2) digits.pairs[(first + i) / 2] =
                 opaque(found[i] + found[i + 1] * 0x10000);
@@ -108,110 +81,19 @@ struct WidePass {
             const auto find = [&](auto &found, auto &group) {
                 UNROLL for (int i = 0; i < ITEM_GROUP; i++) found[i] = digit_at(place_of(group[i]));
             };
-            classify(digits, keys, find, [&, one = own_one()](auto &found) {
-                UNROLL for (const uint32_t digit : found) atomicAdd(&counters()[digit], one);
+            classify(digits, keys, find, [&, one = SlotCounters::own_one()](auto &found) {
+                UNROLL for (const uint32_t offset : found) atomicAdd(counters().at(offset), one);
             });
         });
     }
 
-    // Atomics on one address take turns, and splitters are for keys that may be heavy or nearly sorted. So if
-    // many of a warp's middle items share a digit, all its items of that digit are set aside: they go to
-    // spare counters, and one atomic stands for them.
     DEVICE void count_by_splitters(Halves<N> &digits, const Bits (&keys)[N]) const {
-        constexpr uint32_t MANY = 10;
         const auto find = [&](auto &found, auto &group) {
             OrderedBits<Bits>{level.order}(group);
             SplitterDigits<Bits>{level.depth}(found, params.shared.table, group);
         };
         classify(digits, keys, find, [](auto &) {});
-
-        const uint32_t voted = warp_max(__popc(lanes_with_digit(digits[N / 2])) << 16 | digits[N / 2]);
-        const uint32_t common = voted & 0xffff, spare = spare_counter(), one = own_one();
-        if (voted >> 16 >= MANY) {
-            uint32_t count = 0;
-            UNROLL for (int i = 0; i < N; i++) {
-                if (digits[i] != common) continue;
-                digits.set(i, spare);
-                count++;
-            }
-            count = warp_sum(count);
-            if (lane_id() == 0) {
-                atomicAdd(&counters()[common], count * one);
-                set_aside() = count << 16 | common;
-            }
-        }
-        UNROLL for (int i = 0; i < N; i++) {
-            if (i % 2 == 0) digits.pairs[i / 2] = opaque(digits.pairs[i / 2]);
-            atomicAdd(&counters()[digits[i]], one);
-        }
-    }
-
-    DEVICE bool has_group() const { return threadIdx.x * WIDE_GROUP <= digit_count(); }
-
-    DEVICE void clear_counters() const {
-        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < wide_groups(digit_count()) * 2;
-                         i += blockDim.x) reinterpret_cast<uint4 *>(counters())[i] = make_uint4(0, 0, 0, 0);
-    }
-
-    // Turns the counts into the first slots of both halves, and writes the tile's entries of the run table.
-    // Passes a barrier.
-    DEVICE void start_runs() const {
-        static_assert(WIDE_GROUP == 8, "a thread takes two vectors of counters");
-        // What threads beyond the groups add reaches no thread that has one.
-        uint4 *const own = reinterpret_cast<uint4 *>(counters()) +
-                           2 * lesser(opaque(threadIdx.x), digit_count() / WIDE_GROUP);
-        const uint32_t counted = sum_of(own[0]) + sum_of(own[1]);
-        uint32_t start = block_sum((counted & 0xffff) + (counted >> 16), scan_storage()).before;
-        if (HasSplitters && warp_id() == 0) counters()[spare_counter()] = SET_ASIDE * 0x10001;
-        if (!has_group()) return;
-        const auto advance = [&](uint32_t &counter) {
-            const uint32_t counts = counter;
-            counter = start * 0x10001 + (counts << 16);
-            start += (counts & 0xffff) + (counts >> 16);
-        };
-        const size_t group = size_t{tile.row} * wide_groups(level.most_digits) + threadIdx.x;
-        uint2 *const entries =
-            opaque(reinterpret_cast<uint2 *>(level.runs) + 2 * (group * level.tiles + tile.number));
-        KEEP_ROLLED for (int i = 0; i < 2; i++) {
-            uint4 vector = own[i];
-            advance(vector.x), advance(vector.y), advance(vector.z), advance(vector.w);
-            own[i] = vector;
-            entries[i] =
-                make_uint2(__byte_perm(vector.x, vector.y, 0x5410), __byte_perm(vector.z, vector.w, 0x5410));
-        }
-    }
-
-    DEVICE void draw_for_set_aside() const {
-        if (lane_id() == 0) {
-            const uint32_t drawn =
-                atomicAdd(&counters()[set_aside() & 0xffff], (set_aside() >> 16) * own_one());
-            set_aside() = is_upper() ? drawn >> 16 : drawn & 0xffff;
-        }
-    }
-
-    DEVICE void place_set_aside(Halves<N> &slots) const {
-        uint32_t next = set_aside();
-        const uint32_t below = lanes_below();
-        UNROLL for (int i = 0; i < N; i++) {
-            const bool is_set_aside = slots.pairs[i / 2] & SET_ASIDE << i % 2 * 16;
-            const uint32_t lanes = __ballot_sync(~0u, is_set_aside);
-            if (is_set_aside) slots.set(i, next + __popc(lanes & below));
-            next += __popc(lanes);
-        }
-    }
-
-    DEVICE void draw_slots(Halves<N> &digits) const {
-        constexpr int IN_FLIGHT = 8;
-        const uint32_t one = own_one(), own_halves = is_upper() ? 0x7632 : 0x5410;
-        UNROLL for (int first = 0; first < N; first += IN_FLIGHT) {
-            uint32_t drawn[IN_FLIGHT];
-            UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
-                drawn[i] = atomicAdd(&counters()[digits[first + i]], one);
-                __syncwarp();
-            }
-            UNROLL for (int i = 0; i < IN_FLIGHT; i += 2) digits.pairs[(first + i) / 2] =
-                __byte_perm(drawn[i], drawn[i + 1], own_halves);
-        }
+        counters().count_setting_aside(digits);
     }
 
     template <class Word, int Count>
@@ -236,31 +118,28 @@ struct WidePass {
     // Replaces the digits by slots, and stages the keys there. In turns, a warp stages its keys while the
     // next one draws; but placing what is set aside would hold up the turns. Ends with a barrier.
     DEVICE void stage_keys(Halves<N> &digits, Bits (&keys)[N], bool in_turns) const {
-        const uint32_t own_turn = !in_turns ? 0 : is_upper() ? warp_id() - lower_warps() : warp_id();
-        const bool sets_aside = HasSplitters && uniform(set_aside());
-        const uint32_t draws = uniform(own_turn), turns = in_turns ? lower_warps() + !HasSplitters : 1;
+        const bool sets_aside = HasSplitters && uniform(counters().set_aside());
+        const uint32_t draws = uniform(in_turns ? counters().own_turn() : 0),
+                       turns = in_turns ? SlotCounters::turns() + !HasSplitters : 1;
         KEEP_ROLLED for (uint32_t turn = 0; turn < turns; turn++) {
             if (turn == draws && has_slots()) {
-                if (sets_aside) draw_for_set_aside();
-                draw_slots(digits);
+                if (sets_aside) counters().draw_for_set_aside();
+                counters().draw(digits);
             }
             if (!HasSplitters && turn == draws + in_turns) stage_and_reload(digits, keys);
             __syncthreads();
         }
         if (!HasSplitters) return;
-        if (sets_aside) place_set_aside(digits);
+        if (sets_aside) counters().place_set_aside(digits);
         stage_and_reload(digits, keys);
         __syncthreads();
     }
 
-    // Once all slots are drawn, a counter's high half is where its run ends.
-    DEVICE uint32_t run_end(uint32_t digit) const { return counters()[digit] >> 16; }
-
     // A bucket starts as far into its row as its runs start into their tiles, in sum.
     DEVICE void add_to_starts() const {
-        uint32_t *const starts = starts_of(level, tile.row) + 1;
+        uint32_t *const starts = starts_of(level, tile.segment) + 1;
         KEEP_ROLLED for (uint32_t digit = threadIdx.x; digit < digit_count(); digit += blockDim.x)
-            atomicAdd(&starts[digit], run_end(digit));
+            atomicAdd(&starts[digit], counters().run_end(digit));
     }
 
     // Writes the staged column. It may be overwritten after wait_for_bulk_stores() and a barrier.
@@ -300,8 +179,8 @@ struct WidePass {
         if (!slot || slot >= tile.length ||
             static_cast<uint32_t>(origins()[slot - 1] - origins()[slot] - 1) >= WARP_THREADS - 1)
             return false;
-        return run_end(prefix_length(digit_count(), [&](uint32_t digit) { return run_end(digit) < slot; })) !=
-               slot;
+        return counters().run_end(prefix_length(
+                   digit_count(), [&](uint32_t digit) { return counters().run_end(digit) < slot; })) != slot;
     }
 
     DEVICE bool finds_disorder() const {
@@ -348,7 +227,7 @@ struct WidePass {
 
     DEVICE void store_indices() const {
         uint32_t *const target = tile_in<uint32_t>(params.target.values);
-        const uint32_t first_index = tile.number * level.tile_length;
+        const uint32_t first_index = tile.start;
         const uint32_t vectors = reinterpret_cast<uintptr_t>(target) % sizeof(uint4) ? 0 : tile.length / 4;
         _Pragma("unroll 4") for (uint32_t i = threadIdx.x; i < vectors; i += blockDim.x) {
             const uint2 pairs = reinterpret_cast<const uint2 *>(origins())[i];
@@ -388,28 +267,39 @@ struct WidePass {
                   [&](auto word) { store_staged<decltype(word)>(params.target.values); });
     }
 
-    // Brings the row's splitters, or its map and cells, to shared memory. A barrier must follow.
-    DEVICE void enter_row() const {
-        if (!HasSplitters) fetch_struct(shared_at<key_map>(params.shared.map), &level.maps[tile.row]);
+    // Brings the segment's splitters, or its map and cells, to shared memory. A barrier must follow.
+    DEVICE void enter_segment() const {
+        if (!HasSplitters) fetch_struct(shared_at<key_map>(params.shared.map), &level.maps[tile.segment]);
         const void *const table = HasSplitters
-                                      ? static_cast<const void *>(splitters_of<Bits>(level, tile.row))
-                                      : level.cells + size_t{tile.row} * level.cell_count;
+                                      ? static_cast<const void *>(splitters_of<Bits>(level, tile.segment))
+                                      : level.cells + size_t{tile.segment} * level.cell_count;
         const size_t size = HasSplitters ? sizeof(Bits) << level.depth : sizeof(uint32_t) * level.cell_count;
         KEEP_ROLLED for (uint32_t i = threadIdx.x; i < size / sizeof(uint4); i += blockDim.x)
             copy_to_shared(shared_at<uint4>(params.shared.table) + i, static_cast<const uint4 *>(table) + i);
         wait_for_copies();
     }
 
+    // For the bundling, which would take longer to search in global memory.
+    DEVICE void find_special_digits() const {
+        const Bits ordered_keys[] = {static_cast<Bits>(level.order.sign),
+                                     static_cast<Bits>(level.order.ordered_nan)};
+        uint32_t found[2];
+        SplitterDigits<Bits>{level.depth}(found, params.shared.table, ordered_keys);
+        level.special_digits[tile.segment] = {found[0], found[1]};
+    }
+
     // Takes the tile's keys, and leaves the next tile's in their place. The tile before may still be on its
     // way out of shared memory. True if this thread finds that the tile needs mending.
     DEVICE bool run(Bits (&keys)[N]) const {
-        clear_counters();
+        counters().clear();
+        if (HasSplitters && tile.number == 0 && threadIdx.x == 0) find_special_digits();
         const bool is_stable = must_be_stable(keys);
         Halves<N> slots{};
-        if (HasSplitters && lane_id() == 0) set_aside() = 0;
+        if (HasSplitters && lane_id() == 0) counters().set_aside() = 0;
         if (has_slots()) HasSplitters ? count_by_splitters(slots, keys) : count_by_map(slots, keys);
         __syncthreads();
-        start_runs();
+        if (HasSplitters) counters().mark_spares();
+        counters().start_runs(tile);
         free_items();
 
         stage_keys(slots, keys, is_stable);
@@ -428,11 +318,16 @@ struct WidePass {
     }
 };
 
-DEVICE wide_tile tile_at(const wide_level &level, uint32_t index, uint32_t row_before) {
-    const uint32_t row = index / level.tiles, number = index - row * level.tiles;
-    return {index, row, number,
-            row < level.rows ? lesser(level.tile_length, level.length - number * level.tile_length) : 0,
-            row != row_before};
+DEVICE wide_tile tile_at(const wide_level &level, uint32_t index, uint32_t segment_before) {
+    wide_tile tile = {};
+    if (!level.ragged.spans) {
+        const uint32_t row = index / level.tiles;
+        if (row < level.rows) tile = tile_of(level, row_segment(level, row), index - row * level.tiles);
+    } else if (index < tile_count(level.ragged)) {
+        tile = level.listed_tiles[index];
+    }
+    tile.enters_segment = tile.segment != segment_before;
+    return tile;
 }
 
 template <class Bits, bool HasSplitters>
@@ -441,6 +336,9 @@ DEVICE void pass(const wide_pass_params &params) {
     const wide_level &level = params.level;
     wide_tile *const tiles = shared_at<wide_tile>(params.shared.tiles);
     if (HasSplitters && stands_by(&level.state->declined)) return;
+    if (!HasSplitters && params.waits_first &&
+        (has_declined(&level.state->declined) || block_any(level.state->declined)))
+        return;
     // The fit did not begin until the input was complete, so the first tile is loaded while it may still run.
     const wide_tile first = tile_at(level, blockIdx.x, ~0u);
     Bits keys[Pass::N];
@@ -449,19 +347,19 @@ DEVICE void pass(const wide_pass_params &params) {
     if (!HasSplitters) wait_for_previous_kernel();
     const bool idles =
         HasSplitters ? is_sorted_already(level) : !is_wanted(level.wanted) || level.state->declined;
-    Pass{params, level, first, first}.enter_row();
+    Pass{params, level, first, first}.enter_segment();
     if (block_any(idles)) return;
 
     for (uint32_t turn = 0; uniform(tiles[turn].length); turn ^= 1) {
         const Pass pass{params, level, tiles[turn], tiles[turn ^ 1]};
         if (opaque(threadIdx.x) == 0)
-            tiles[turn ^ 1] = tile_at(level, pass.tile.index + gridDim.x, pass.tile.row);
+            tiles[turn ^ 1] = tile_at(level, pass.tile.index + gridDim.x, pass.tile.segment);
         if (block_any(pass.run(keys))) {
             pass.mend();
             pass.next().load(keys, level.input, 0);  // again, so that mending has their registers
         }
-        if (!uniform(uint32_t{pass.upcoming.enters_row && pass.upcoming.length})) continue;
-        pass.next().enter_row();
+        if (!uniform(uint32_t{pass.upcoming.enters_segment && pass.upcoming.length})) continue;
+        pass.next().enter_segment();
         __syncthreads();
     }
     wait_for_bulk_stores();

@@ -5,6 +5,7 @@
 // Even an idle launch delays smooth keys, so this one also makes the survey.
 #include "gpu/device/standby.cuh"
 #include "gpu/sort/survey/survey.cuh"
+#include "gpu/sort/wide/segments.cuh"
 #include "gpu/sort/wide/splitters.cuh"
 
 // Samples that tie keep the order in which they lie.

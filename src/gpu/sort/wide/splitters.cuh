@@ -2,7 +2,6 @@
 // may be a heavy key, and the keys between two splitters have another.
 #pragma once
 
-#include "gpu/device/block.cuh"
 #include "gpu/device/keys.cuh"
 #include "gpu/device/search.cuh"
 #include "gpu/sort/wide/params.h"
@@ -25,26 +24,11 @@ struct SplitterDigits {
             digits[i] = 2 * leaf - (2u << depth) + (next == ordered_keys[i]);
         }
     }
-
-    // The digit of one key, by the whole block and without a load that waits for another. Passes barriers.
-    DEVICE uint32_t of_block(const Bits *tree, Bits ordered, uint32_t *scan_storage) const {
-        uint32_t below = 0, equal = 0;
-        _Pragma("unroll 8") for (uint32_t node = threadIdx.x; node < 1u << depth; node += blockDim.x) {
-            below += tree[node] < ordered;
-            equal |= tree[node] == ordered;
-        }
-        below = block_sum(below, scan_storage).total;
-        return 2 * below + block_any(equal);
-    }
 };
 
 template <class Bits>
 DEVICE Bits *splitters_of(const wide_level &level, uint32_t row) {
     return static_cast<Bits *>(level.splitters) + (size_t{row} << level.depth);
-}
-
-DEVICE uint32_t *starts_of(const wide_level &level, uint32_t row) {
-    return level.starts + size_t{row} * (level.most_digits + 1);
 }
 
 // Follows split.cu, whose survey has then copied the items.
