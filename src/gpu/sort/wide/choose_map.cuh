@@ -67,6 +67,6 @@ DEVICE key_map choose_map(Bits sample, Bounds<Bits> finite, const key_order &ord
     // A heavy integer at the very start of its cell would share a digit with the keys before it. One more
     // cell is kept free for this step.
     if (!is_float && PlaceOf<Bits, false>(map, order, [](auto word) { return word; }).resolves_integers())
-        map.middle += 1u << (CELL_SHIFT - 2);
+        map.middle += 1u << (CELL_SHIFT - 1);
     return map;
 }

@@ -38,13 +38,14 @@ uint64_t wide_run_entries(const pass_context *passes, const wide_shape *shape) {
     return wide_most_tiles(passes, shape) * wide_groups(wide_most_digits(shape)) * WIDE_GROUP;
 }
 
-// Two neighbouring bundles exceed a block, unless a range of digits ends between them or one is a heavy key,
-// which fills at least a quarter.
+// Two neighbouring bundles exceed a block, unless a range of digits ends between them or one is a heavy key.
+// That fills at least a quarter of a block, or a whole one where the digits are fitted.
 uint64_t wide_most_bundles(const pass_context *passes, const wide_shape *shape) {
     if (!shape->digits) return 0;
     const uint64_t digits = wide_most_digits(shape);
     return min_of(shape->rows * digits,
-                  10 * divide_up(passes_items(passes), finish_capacity(passes, shape->finish)) +
+                  (shape->split_digits ? 10 : 4) *
+                          divide_up(passes_items(passes), finish_capacity(passes, shape->finish)) +
                       shape->rows * divide_up(digits, MAX_DIGITS));
 }
 
