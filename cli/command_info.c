@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "device.h"
 #include "options.h"
 
 static void print_gpu(int32_t gpu) {
@@ -26,7 +25,7 @@ static void print_gpu(int32_t gpu) {
 
 static int run_info(const settings *asked) {
     (void)asked;
-    const uint32_t threads = available_threads();
+    const uint32_t threads = lanesort_cpu_threads();
     const char *targets = lanesort_gpu_targets();
     printf("lanesort %s\nbuilt for: %s\n", lanesort_version(), *targets ? targets : "the CPU only");
     printf("cpu: %u thread%s\n", threads, threads == 1 ? "" : "s");

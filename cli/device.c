@@ -1,17 +1,8 @@
 #include "device.h"
 
-#include <sched.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "report.h"
-
-uint32_t available_threads(void) {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return (uint32_t)CPU_COUNT(&allowed);
-    const long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return online > 0 ? (uint32_t)online : 1;
-}
 
 bool device_check(const device *chosen) {
     if (chosen->backend != LANESORT_BACKEND_CUDA) return true;
@@ -57,7 +48,7 @@ void device_print(const device *chosen) {
         const bool named = lanesort_describe_gpu(chosen->gpu, &info) == LANESORT_OK;
         fprintf(stderr, "%-8scuda:%d, %s\n", "device", chosen->gpu, named ? info.name : "unnamed");
     } else {
-        const uint32_t threads = chosen->threads > 0 ? chosen->threads : available_threads();
+        const uint32_t threads = chosen->threads > 0 ? chosen->threads : lanesort_cpu_threads();
         fprintf(stderr, "%-8scpu, up to %u thread%s\n", "device", threads, threads == 1 ? "" : "s");
     }
 }

@@ -19,9 +19,6 @@ typedef struct device {
 
 typedef lanesort_status (*library_call)(const void *args, const lanesort_exec *exec);
 
-/* The cores that this process may run on. */
-uint32_t available_threads(void);
-
 /* Fails if a GPU was asked for by name and is not there, which is better learnt before a long read. */
 bool device_check(const device *chosen);
 

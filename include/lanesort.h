@@ -508,6 +508,9 @@ typedef struct lanesort_gpu_info {
 #define LANESORT_GPU_INFO() \
     { .struct_size = sizeof(lanesort_gpu_info) }
 
+/* The most threads that a call from this thread uses if its exec's `threads` is 0. */
+LANESORT_API uint32_t lanesort_cpu_threads(void);
+
 /* The GPUs that this build holds code for, such as "sm_80 sm_90 compute_90". A name with sm_ is machine code.
  * One with compute_ is PTX, which the driver compiles for newer cards. Empty in a build without CUDA. */
 LANESORT_API const char *lanesort_gpu_targets(void);

@@ -1,9 +1,11 @@
-// What the library can say about itself and the machine's GPUs.
+// What the library can say about itself and the machine's processors.
 #include <stdio.h>
 #include <string.h>
 
 #include "api/sized_struct.h"
+#include "core/arithmetic.h"
 #include "core/error.h"
+#include "cpu/threads.h"
 #include "gpu/runtime/tuning.h"
 
 #define DOTTED(major, minor, patch) #major "." #minor "." #patch
@@ -12,6 +14,8 @@
 const char *lanesort_version(void) {
     return VERSION_TEXT(LANESORT_VERSION_MAJOR, LANESORT_VERSION_MINOR, LANESORT_VERSION_PATCH);
 }
+
+uint32_t lanesort_cpu_threads(void) { return (uint32_t)min_of(cpu_core_count(), MAX_THREADS); }
 
 const char *lanesort_gpu_targets(void) { return driver_targets(); }
 

@@ -113,6 +113,11 @@ class Usage(CommandTest):
         self.assertEqual(self.read("keys"), b"2\n1\n")
         self.assertEqual(self.sort("-", stdin=subprocess.DEVNULL), b"")
 
+    def test_info_counts_the_threads_that_a_sort_may_use(self):
+        core = {min(os.sched_getaffinity(0))}
+        info = self.run_command("info", env=NO_GPU, preexec_fn=lambda: os.sched_setaffinity(0, core))
+        self.assertIn(b"\ncpu: 1 thread\n", info.stdout)
+
     def test_missing_gpu_is_explained_alike_by_info_and_sort(self):
         info = self.run_command("info", env=NO_GPU)
         self.assertEqual(info.returncode, 0)

@@ -54,13 +54,14 @@ TEST_CASE("only enough work starts threads") {
 TEST_CASE("the default follows the affinity mask") {
     cpu_set_t allowed;
     CHECK(sched_getaffinity(0, sizeof allowed, &allowed) == 0);
-    CHECK((sort_with(0, 1, LONG, KEYS_UNIFORM) > 0) == (cpu_core_count() > 1));
+    CHECK((sort_with(0, 1, LONG, KEYS_UNIFORM) > 0) == (lanesort_cpu_threads() > 1));
 
     cpu_set_t one;
     CPU_ZERO(&one);
     CPU_SET((size_t)sched_getcpu(), &one);
     CHECK(sched_setaffinity(0, sizeof one, &one) == 0);
     CHECK(sort_with(0, 1, LONG, KEYS_UNIFORM) == 0);
+    CHECK(lanesort_cpu_threads() == 1);
     CHECK(sched_setaffinity(0, sizeof allowed, &allowed) == 0);
 }
 

@@ -39,6 +39,7 @@ FUNCTION(lanesort_kth_workspace_size, lanesort_status, const lanesort_kth_args *
 FUNCTION(lanesort_filter_logits, lanesort_status, const lanesort_filter_logits_args *, const lanesort_exec *);
 FUNCTION(lanesort_filter_logits_workspace_size, lanesort_status, const lanesort_filter_logits_args *,
          const lanesort_exec *, size_t *);
+FUNCTION(lanesort_cpu_threads, uint32_t, void);
 FUNCTION(lanesort_gpu_targets, const char *, void);
 FUNCTION(lanesort_gpu_count, lanesort_status, int32_t *);
 FUNCTION(lanesort_describe_gpu, lanesort_status, int32_t, lanesort_gpu_info *);
