@@ -40,7 +40,7 @@ DEVICE key_map choose_map(Bits sample, Bounds<Bits> finite, const key_order &ord
     // Tied keys leave no width, and infinities none that is finite.
     const auto limit = static_cast<Real>(is_float && sizeof(Bits) == 8 ? 1e300 : 1e37);
     if (!(knee > 1 / limit && knee < limit && middle_half > 0 && middle_half < limit)) return {};
-    // A power of two, so that where cells are as fine as the integers, each integer starts one.
+    // A power of two, so that where cells are as fine as the integers, each integer has whole ones.
     const Real scale = 1 / power_of_two_in(knee);
     const auto middle_width = static_cast<float>(middle_half * scale);
     const auto reach = [&](Real to_bound) {
@@ -64,9 +64,10 @@ DEVICE key_map choose_map(Bits sample, Bounds<Bits> finite, const key_order &ord
                    nans_lead ? below : above,
                    ((compress(below) * factor >> CELL_SHIFT) + 1) << CELL_SHIFT,
                    nans_lead ? 0 - factor : factor};
-    // A heavy integer at the very start of its cell would share a digit with the keys before it. One more
-    // cell is kept free for this step.
-    if (!is_float && PlaceOf<Bits, false>(map, order, [](auto word) { return word; }).resolves_integers())
-        map.middle += 1u << (CELL_SHIFT - 1);
+    // Each integer moves to the middle of its places, for which one more cell is kept free. At their very
+    // start, a heavy one would share a digit with the keys before it.
+    const float step =
+        static_cast<float>(compress(at_most(static_cast<float>(scale), 1.0f))) * static_cast<float>(factor);
+    if (!is_float) map.middle += __float2uint_rz(at_most(step, float{1 << CELL_SHIFT}) / 2);
     return map;
 }
