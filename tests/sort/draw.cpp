@@ -55,11 +55,16 @@ void draw_segments(Case &spec, uint64_t length, const std::vector<uint64_t> &swi
     spec.length = length;
     spec.pattern_per_segment = !random.one_in(4);
     SegmentsCase &segments = spec.segments;
-    segments.lengths = random.pick({Lengths::any, Lengths::any, Lengths::tiny, Lengths::tiny_and_long,
-                                    Lengths::equal, Lengths::around_switches, Lengths::one});
+    segments.lengths =
+        random.pick({Lengths::any, Lengths::any, Lengths::tiny, Lengths::tiny_and_long, Lengths::equal,
+                     Lengths::around_switches, Lengths::one, Lengths::between});
     segments.count = length + 3;
     if (segments.lengths == Lengths::equal) segments.count = draw_count(length, random);
     if (segments.lengths == Lengths::one) segments.count = random.one_in(8) ? 0 : 1;
+    if (segments.lengths == Lengths::between) {  // about the longest that a thread sorts
+        segments.shortest = random.below(18);
+        segments.longest = random.between(17, 36);
+    }
     if (segments.lengths == Lengths::around_switches) segments.switches = switches;
     if (random.one_in(2)) segments.head = std::min(length, draw_count(length / 2, random));
     if (random.one_in(2)) segments.tail = std::min(length - segments.head, draw_count(length / 2, random));

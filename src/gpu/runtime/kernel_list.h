@@ -16,6 +16,8 @@
     X(rows_64, rows_params, "sort/tile/tile.cu") \
     X(tiny_segments_32, tiny_params, "sort/segments/sort_tiny.cu") \
     X(tiny_segments_64, tiny_params, "sort/segments/sort_tiny.cu") \
+    X(small_segments_32, tiny_params, "sort/segments/sort_tiny.cu") \
+    X(small_segments_64, tiny_params, "sort/segments/sort_tiny.cu") \
     X(short_segments_32, listed_params, "sort/segments/sort_listed.cu") \
     X(short_segments_64, listed_params, "sort/segments/sort_listed.cu") \
     X(segments_32, listed_params, "sort/segments/sort_listed.cu") \

@@ -27,16 +27,18 @@ KERNEL(count_segments, segments_params, 256, 8) {
     __syncthreads();
     // Without segments the one offset bounds none, and the loop would not see it.
     bool bad = !params.segments && params.offsets && offset_at(params, 0) > params.length;
-    bool needs_lists = false;
+    uint32_t longest = 0;
     for (uint64_t index = uint64_t{blockIdx.x} * blockDim.x + threadIdx.x; index < params.segments;
          index += uint64_t{gridDim.x} * blockDim.x) {
         const uint64_t start = offset_at(params, index), end = offset_at(params, index + 1);
         bad |= start > end || end > params.length;
-        needs_lists |= end - start > TINY_LENGTH;
+        longest = greater(longest, static_cast<uint32_t>(lesser<uint64_t>(end - start, SMALL_LENGTH + 1)));
         if (class_of(params, end - start) != UNLISTED) atomicAdd(&sizes[class_of(params, end - start)], 1u);
     }
     if (__syncthreads_or(bad) && threadIdx.x == 0) atomicOr(&params.classes->bad_offsets, 1u);
-    if (__syncthreads_or(needs_lists) && threadIdx.x == 0) atomicOr(&params.classes->needs_lists, 1u);
+    longest = warp_max(longest);
+    if (lane_id() == 0 && longest > TINY_LENGTH && longest > load_relaxed(&params.classes->longest))
+        atomicMax(&params.classes->longest, longest);
     if (threadIdx.x < SEGMENT_CLASSES && sizes[threadIdx.x])
         atomicAdd(&params.classes->sizes[threadIdx.x], counter64{sizes[threadIdx.x]});
 }
@@ -53,7 +55,8 @@ KERNEL(list_segments, segments_params, 256, 6) {
     const bool bad = params.classes->bad_offsets;
     if (grid_thread() == 0 && params.status_out)
         *params.status_out = bad ? LANESORT_INVALID_ARGUMENT : LANESORT_OK;
-    if (bad || !params.classes->needs_lists) return;
+    const uint32_t unlisted = thread_length(params.classes, params.segments);
+    if (bad || params.classes->longest <= unlisted) return;
 
     auto &[places, sizes] = *shared_at<ListingStorage>(0);
     const bool serves_class = threadIdx.x < SEGMENT_CLASSES;
@@ -66,7 +69,7 @@ KERNEL(list_segments, segments_params, 256, 6) {
         const uint64_t index = first + threadIdx.x;
         const uint64_t start = index < params.segments ? offset_at(params, index) : 0;
         const uint64_t length = index < params.segments ? offset_at(params, index + 1) - start : 0;
-        const uint32_t own_class = class_of(params, length);
+        const uint32_t own_class = length > unlisted ? class_of(params, length) : UNLISTED;
         if (length > params.capacity) append_span(params.long_segments, 0, start, length);
         if (lists_length(&params.wide_segments, length))
             append_span(params.wide_segments.list, 0, start, length);

@@ -5,8 +5,15 @@
 #include "gpu/sort/passes/params.h"
 #include "gpu/sort/tile/params.h"
 
-// The longest segment that one thread orders. Its comparisons grow with the square of this.
-enum { TINY_LENGTH = 16 };
+// A thread orders a segment of up to TINY_LENGTH items. Where many segments have up to twice as many, another
+// kernel takes all those instead, which needs twice the registers and shared memory. Comparisons grow with
+// the square of the length, so longer ones are left to networks.
+enum {
+    TINY_BITS = 4,
+    TINY_LENGTH = 1 << TINY_BITS,
+    SMALL_CLASS = TINY_BITS + 1,
+    SMALL_LENGTH = 1 << SMALL_CLASS
+};
 
 // Class c holds the longer segments that networks of 2^c slots sort, up to `network_limit`. MEDIUM_CLASS
 // holds the others that fit a block.
@@ -16,8 +23,14 @@ typedef struct segment_classes {
     counter64 sizes[SEGMENT_CLASSES];
     counter64 filled[SEGMENT_CLASSES];  // how many of each class are listed so far
     uint32_t bad_offsets;
-    uint32_t needs_lists;  // some segment is longer than TINY_LENGTH
+    uint32_t longest;  // of the segments beyond TINY_LENGTH, but at most SMALL_LENGTH + 1
 } segment_classes;
+
+// The longest segments that are not listed. Far fewer small ones repay their kernel if it spares all lists.
+SHARED_FUNCTION uint32_t thread_length(const segment_classes *classes, uint64_t segments) {
+    const uint64_t one_in = classes->longest <= SMALL_LENGTH ? 64 : 6;
+    return one_in * classes->sizes[SMALL_CLASS] > segments ? SMALL_LENGTH : TINY_LENGTH;
+}
 
 typedef struct segments_params {
     const void *offsets;
@@ -40,13 +53,14 @@ typedef struct tiny_params {
     uint64_t segments;  // at least one
     const segment_classes *classes;
     struct {
-        uint32_t keys, values, origins;  // TINY_LENGTH slots a thread
+        uint32_t keys, values, origins;  // a slot for each item of a thread's longest segment
     } shared;
 } tiny_params;
 
 typedef struct listed_params {
     tile_params tile;
     const segment_classes *classes;
+    uint64_t count;            // of all segments
     const uint64_t *segments;  // class after class, each as start << SEGMENT_LENGTH_BITS | length
 } listed_params;
 

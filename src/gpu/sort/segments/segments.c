@@ -6,10 +6,11 @@
 
 static const block_shape LISTING_BLOCK = {256, SCAN_STORAGE_SIZE};
 
-// The shared memory of four warps fits every card, even with the widest items.
+// The shared memory of four warps fits every card, even with the widest items. Small segments get two.
 enum { TINY_THREADS = 4 * WARP_THREADS };
 
-static void sort_tiny(gpu_plan *plan, const sort_task *task, const segments_params *listing) {
+static void sort_tiny(gpu_plan *plan, const sort_task *task, const segments_params *listing, kernel_id kernel,
+                      uint32_t longest) {
     tiny_params params = {
         .order = task->order,
         .items = listing->copy,
@@ -18,20 +19,25 @@ static void sort_tiny(gpu_plan *plan, const sort_task *task, const segments_para
         .segments = listing->segments,
         .classes = listing->classes,
     };
-    const uint64_t slots = (uint64_t)TINY_THREADS * TINY_LENGTH;
-    block_shape block = {TINY_THREADS, 0};
+    const uint32_t threads = TINY_THREADS * TINY_LENGTH / longest;
+    const uint64_t slots = (uint64_t)threads * longest;
+    block_shape block = {threads, 0};
     params.shared.keys = shared_take(&block, slots * task->order.width);
     params.shared.values = shared_take(&block, slots * task->source.values.width);
     params.shared.origins = shared_take(&block, slots * sizeof(uint16_t));
-    plan_launch_waves(plan, by_width(task, KERNEL_tiny_segments_32, KERNEL_tiny_segments_64), block,
-                      divide_up(listing->segments, TINY_THREADS), plan->tuning->segment_waves, &params);
+    // Small segments are the rarer case, and idle blocks still take time to start.
+    const uint64_t waves = longest == TINY_LENGTH ? plan->tuning->segment_waves : 1;
+    plan_launch_waves(plan, kernel, block, divide_up(listing->segments, threads), waves, &params);
 }
 
 static void sort_on_chip(gpu_plan *plan, const sort_task *task, const segments_params *listing) {
     if (!listing->segments) return;
-    sort_tiny(plan, task, listing);
+    sort_tiny(plan, task, listing, by_width(task, KERNEL_tiny_segments_32, KERNEL_tiny_segments_64),
+              TINY_LENGTH);
     if (task->length <= TINY_LENGTH) return;
-    listed_params params = {tile_params_of(task), listing->classes, listing->listed};
+    sort_tiny(plan, task, listing, by_width(task, KERNEL_small_segments_32, KERNEL_small_segments_64),
+              SMALL_LENGTH);
+    listed_params params = {tile_params_of(task), listing->classes, listing->segments, listing->listed};
     const block_shape short_block = lay_out_tile(&params.tile, listing->network_limit / ITEMS_PER_THREAD);
     plan_launch_resident(plan, by_width(task, KERNEL_short_segments_32, KERNEL_short_segments_64),
                          short_block, listing->segments, &params);

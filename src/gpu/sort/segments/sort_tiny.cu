@@ -1,4 +1,4 @@
-// Sorts the ragged segments of at most TINY_LENGTH items, which are not listed. A warp takes 32 neighbouring
+// Sorts the ragged segments that are too short to be listed. A warp takes 32 neighbouring
 // segments, and each lane orders one. The warp moves the items together, so that its accesses coalesce.
 #include "gpu/device/keys.cuh"
 #include "gpu/sort/segments/params.h"
@@ -78,14 +78,16 @@ DEVICE void find_origins(const tiny_params &params, const TinySegment &own) {
     });
     UNROLL for (uint32_t i = 0; i < N; i++) keys[i] = i < own.length ? keys[i] : ~Bits{0};
 
-    // Eight ranks share a word, so that one addition often serves both keys of a pair.
-    static_assert(N <= 16, "a rank has four bits");
-    uint32_t ranks[2] = {0x76543210, 0xfedcba98};
+    // Several ranks share a word, so that one addition often serves both keys of a pair.
+    constexpr uint32_t BITS = N <= 16 ? 4 : 5, PER_WORD = 32 / BITS;
+    static_assert(N <= 1 << BITS, "a rank must fit its bits");
+    uint32_t ranks[(N + PER_WORD - 1) / PER_WORD] = {};
+    UNROLL for (uint32_t i = 0; i < N; i++) ranks[i / PER_WORD] += i << i % PER_WORD * BITS;
     UNROLL for (int later = 1; later < N; later++) {
         UNROLL for (int earlier = 0; earlier < later; earlier++) {
             if (keys[later] < keys[earlier]) {
-                ranks[earlier / 8] += 1u << earlier % 8 * 4;
-                ranks[later / 8] -= 1u << later % 8 * 4;
+                ranks[earlier / PER_WORD] += 1u << earlier % PER_WORD * BITS;
+                ranks[later / PER_WORD] -= 1u << later % PER_WORD * BITS;
             }
         }
     }
@@ -93,7 +95,9 @@ DEVICE void find_origins(const tiny_params &params, const TinySegment &own) {
     uint16_t *const origins = shared_at<uint16_t>(params.shared.origins) + own.first_slot;
     const uint32_t length = opaque(own.length);
     UNROLL for (uint32_t i = 0; i < N; i++) {
-        if (i < length) origins[ranks[i / 8] >> i % 8 * 4 & 15] = static_cast<uint16_t>(own.first_slot + i);
+        if (i < length)
+            origins[(ranks[i / PER_WORD] >> i % PER_WORD * BITS) % (1u << BITS)] =
+                static_cast<uint16_t>(own.first_slot + i);
     }
 }
 
@@ -129,25 +133,25 @@ DEVICE void store_stretch(const tiny_params &params, const Stretch &stretch) {
 
 // Sorts [start, end) of each lane, if that is tiny. Every item is on chip before any is written, so the
 // target may be the source.
-template <class Bits>
+template <class Bits, int Longest>
 DEVICE void sort_in_warp(const tiny_params &params, uint64_t start, uint64_t end) {
-    const bool tiny = end - start <= TINY_LENGTH;
+    const bool tiny = end - start <= Longest;
     const uint32_t length = tiny ? static_cast<uint32_t>(end - start) : 0;
     const uint32_t longest = warp_max(length);
     if (!longest) return;
     const uint32_t tiny_lanes = __ballot_sync(~0u, tiny);
-    const TinySegment own{start, warp_first_slot<TINY_LENGTH>() + warp_inclusive_sum(length) - length,
-                          length};
+    const TinySegment own{start, warp_first_slot<Longest>() + warp_inclusive_sum(length) - length, length};
 
     for_stretches(own, tiny_lanes, [&](const Stretch &stretch) { stage_stretch<Bits>(params, stretch); });
     wait_for_copies();
     __syncwarp();
-    if (longest <= TINY_LENGTH / 4) {
-        find_origins<Bits, TINY_LENGTH / 4>(params, own);
-    } else if (longest <= TINY_LENGTH / 2) {
-        find_origins<Bits, TINY_LENGTH / 2>(params, own);
+    constexpr int SHORT = Longest == TINY_LENGTH ? 4 : 18, MIDDLE = Longest == TINY_LENGTH ? 8 : 24;
+    if (longest <= SHORT) {
+        find_origins<Bits, SHORT>(params, own);
+    } else if (longest <= MIDDLE) {
+        find_origins<Bits, MIDDLE>(params, own);
     } else {
-        find_origins<Bits, TINY_LENGTH>(params, own);
+        find_origins<Bits, Longest>(params, own);
     }
     __syncwarp();
     for_stretches(own, tiny_lanes, [&](const Stretch &stretch) { store_stretch<Bits>(params, stretch); });
@@ -173,21 +177,23 @@ struct LoadedOffset {
     }
 };
 
-template <class Bits>
+template <class Bits, int Longest>
 DEVICE void sort_tiny_segments(const tiny_params &params) {
     wait_for_previous_kernel();
-    if (params.classes->bad_offsets) return;
+    if (params.classes->bad_offsets || thread_length(params.classes, params.segments) != Longest) return;
     uint64_t index = grid_thread();
     LoadedOffset start(params, index), end(params, index + 1);
     KEEP_ROLLED while (index - lane_id() < params.segments) {
         // The next offsets arrive while these segments are sorted.
         index += grid_threads();
         const LoadedOffset next_start(params, index), next_end(params, index + 1);
-        sort_in_warp<Bits>(params, start.value(params), end.value(params));
+        sort_in_warp<Bits, Longest>(params, start.value(params), end.value(params));
         start = next_start;
         end = next_end;
     }
 }
 
-KERNEL(tiny_segments_32, tiny_params, 128, 8) { sort_tiny_segments<uint32_t>(params); }
-KERNEL(tiny_segments_64, tiny_params, 128, 6) { sort_tiny_segments<uint64_t>(params); }
+KERNEL(tiny_segments_32, tiny_params, 128, 8) { sort_tiny_segments<uint32_t, TINY_LENGTH>(params); }
+KERNEL(tiny_segments_64, tiny_params, 128, 6) { sort_tiny_segments<uint64_t, TINY_LENGTH>(params); }
+KERNEL(small_segments_32, tiny_params, 64, 10) { sort_tiny_segments<uint32_t, SMALL_LENGTH>(params); }
+KERNEL(small_segments_64, tiny_params, 64, 8) { sort_tiny_segments<uint64_t, SMALL_LENGTH>(params); }
