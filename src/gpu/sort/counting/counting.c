@@ -7,7 +7,7 @@ enum {
     FILL_THREADS = 256,
     FILL_BLOCKS = 32,  // for each multiprocessor: several waves, since stretches with many values take longer
     TIES_THREADS = 256,
-    TIES_BLOCKS = 8,  // for each multiprocessor
+    TIES_BLOCKS = 12,  // for each multiprocessor: whole waves, whether four or six run at once
     VECTOR_SIZE = 16,
 };
 
@@ -51,12 +51,13 @@ static void fill_around_ties(gpu_plan *plan, const sort_task *task, counting_par
         stretches_for(task, (uint64_t)TIES_BLOCKS * plan->queue->limits.multiprocessors, TIES_THREADS);
     const uint64_t blocks = task->rows * params.stretches;
     const block_shape block = {TIES_THREADS, 2 * SCAN_STORAGE_SIZE};
-    params.tie_counts = PLAN_TAKE(plan, uint32_t, 2 * blocks);
-    params.saved_ties = take_items(plan, task, 0).keys;
+    const bool in_place = task->source.keys.base == task->target.keys.base;
+    params.tie_counts = PLAN_TAKE(plan, uint32_t, 2 * blocks * (TIES_THREADS / WARP_THREADS));
+    params.saved_ties = in_place ? take_items(plan, task, 0).keys : task->target.keys;
     plan_launch_each(plan, KERNEL_count_ties, block, blocks, &params);
-    plan_launch_each(plan, KERNEL_save_ties, block, blocks, &params);
+    if (in_place) plan_launch_each(plan, KERNEL_save_ties, block, blocks, &params);
     fill_values(plan, task, params);
-    plan_launch_each(plan, KERNEL_restore_ties, block, blocks, &params);
+    plan_launch_each(plan, in_place ? KERNEL_restore_ties : KERNEL_save_ties, block, blocks, &params);
 }
 
 void sort_by_counting(gpu_plan *plan, const sort_task *task) {

@@ -3,39 +3,8 @@
 
 #include "gpu/device/block.cuh"
 #include "gpu/device/search.cuh"
+#include "gpu/device/vector_row.cuh"
 #include "gpu/sort/counting/cells.cuh"
-
-// A row as aligned vectors, between a few loose keys at either end.
-template <class Key>
-struct VectorRow {
-    static constexpr uint32_t PER_VECTOR = sizeof(uint4) / sizeof(Key);
-
-    Key *keys;
-    uint32_t length, head, vectors;
-
-    DEVICE VectorRow(const column &array, uint32_t row, uint32_t row_length)
-        : keys(segment_start<Key>(array, row, 0)),
-          length(row_length),
-          head(lesser(
-              static_cast<uint32_t>((0 - reinterpret_cast<uintptr_t>(keys)) / sizeof(Key) % PER_VECTOR),
-              length)),
-          vectors((length - head) / PER_VECTOR) {}
-
-    DEVICE uint4 *vector(uint32_t number) const { return reinterpret_cast<uint4 *>(keys + head) + number; }
-
-    // The first vector of a share of the row. Shares are whole stripes.
-    DEVICE uint32_t share_start(uint32_t share, uint32_t shares) const {
-        return lesser(share * divide_up(vectors, shares * WARP_THREADS) * WARP_THREADS, vectors);
-    }
-
-    // Calls body(position) in one thread of the block for each loose key.
-    template <class Body>
-    DEVICE void for_loose_keys(Body body) const {
-        const uint32_t in_vectors = vectors * PER_VECTOR;
-        if (threadIdx.x < length - in_vectors)
-            body(threadIdx.x < head ? threadIdx.x : threadIdx.x + in_vectors);
-    }
-};
 
 // The block counts by the keys' own bits, so that only the counters need to be put in order.
 template <class Key>
@@ -48,7 +17,7 @@ DEVICE void count_values(const counting_params &params) {
     const uint32_t lowest = blockIdx.x % params.windows * params.window,
                    stretch = blockIdx.x / params.windows % params.stretches,
                    row = blockIdx.x / params.windows / params.stretches;
-    const VectorRow<Key> source(params.source, row, params.length);
+    const VectorRow<Key> source(segment_start<Key>(params.source, row, 0), params.length);
     const auto count = [&](uint32_t key) {
         if (sizeof(Key) == 1 || key - lowest < params.window) atomicAdd(&counters[key - lowest], 1u);
     };
@@ -147,13 +116,22 @@ struct ValueCursor {
     }
 };
 
+// Whether ties.cu will write all positions from `first` to `last`.
+DEVICE bool is_saved(const counting_params &params, const uint32_t *ends, uint32_t first, uint32_t last) {
+    if (!*params.showing_ties) return false;
+    const auto mark_at = [&](uint32_t position) {
+        return tie_mark(OrderedBits<uint32_t>{params.order}, ValueCursor{params, ends}.key_at(position));
+    };
+    return mark_at(first) & mark_at(last) & *params.showing_ties;
+}
+
 // A warp's vectors are consecutive, so that its cursors seldom need to search.
 template <class Key>
 DEVICE void fill_values(const counting_params &params) {
     wait_for_previous_kernel();
     if (!is_wanted(params.wanted)) return;
     const uint32_t row = blockIdx.x / params.stretches, stretch = blockIdx.x % params.stretches;
-    const VectorRow<Key> target(params.target, row, params.length);
+    const VectorRow<Key> target(segment_start<Key>(params.target, row, 0), params.length);
     const uint32_t share = stretch * block_warps() + warp_id(), shares = params.stretches * block_warps(),
                    end = target.share_start(share + 1, shares);
     ValueCursor cursor{params, table_of(params, row)};
@@ -162,7 +140,11 @@ DEVICE void fill_values(const counting_params &params) {
             target.keys[position] = static_cast<Key>(ValueCursor{cursor}.key_at(position));
         });
     }
-    KEEP_ROLLED for (uint32_t i = target.share_start(share, shares) + lane_id(); i < end; i += WARP_THREADS) {
+    const uint32_t first = target.share_start(share, shares);
+    if (first == end || is_saved(params, cursor.ends, target.head + first * VectorRow<Key>::PER_VECTOR,
+                                 target.head + end * VectorRow<Key>::PER_VECTOR - 1))
+        return;
+    KEEP_ROLLED for (uint32_t i = first + lane_id(); i < end; i += WARP_THREADS) {
         *target.vector(i) = cursor.vector_at<Key>(target.head + i * VectorRow<Key>::PER_VECTOR);
     }
 }

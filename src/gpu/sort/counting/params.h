@@ -4,7 +4,7 @@
 
 #include "gpu/device/types.h"
 
-enum { TIES_PER_THREAD = 8 };
+enum { TIES_PER_THREAD = 16 };
 
 // Each possible key has a cell, in the order of ReversibleBits.
 typedef struct counting_params {
@@ -17,7 +17,7 @@ typedef struct counting_params {
     uint32_t *table;           // for each row and cell: first its count, and then where its keys end
     // For ties.cu. The first holds the marks of the sets that have keys of different bits, in any row.
     uint32_t *showing_ties;
-    uint32_t *tie_counts;  // the zeros and the NaNs of each stretch
+    uint32_t *tie_counts;  // the zeros and the NaNs of each warp's share
     column saved_ties;
 } counting_params;
 
