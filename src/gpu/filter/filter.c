@@ -66,6 +66,7 @@ static void list_near_cuts(gpu_plan *plan, filter_params *params) {
     params->capacity = (uint32_t)min_of(plan->tuning->filter_list, params->job.in.length / LIST_SHARE);
     params->rows = PLAN_TAKE(plan, filter_row, rows);
     params->ranges = PLAN_TAKE(plan, uint64_t, rows * (FILTER_ROUNDS + 1) * params->parts * 2);
+    params->counts = PLAN_TAKE(plan, uint32_t, rows * params->parts);
     params->bins = PLAN_TAKE(plan, counter64, rows * FILTER_ROUNDS * bins);
     params->lists = PLAN_TAKE(plan, uint64_t, rows * params->capacity);
     for (params->round = 0;; params->round++) {

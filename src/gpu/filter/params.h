@@ -13,6 +13,7 @@ typedef struct filter_row {
     uint64_t limits[FILTER_ROUNDS + 1];  // what was left of the mass limit when each survey began
     uint64_t weighed[FILTER_ROUNDS][2];  // the range of each weighing
     uint32_t listed[FILTER_ROUNDS + 1];
+    uint32_t is_tied;  // all that survey 1 found have one key, so their counts place the cut
 } filter_row;
 
 typedef struct filter_params {
@@ -29,6 +30,7 @@ typedef struct filter_params {
     // Only where several blocks share a row's cut.
     filter_row *rows;
     uint64_t *ranges;  // the least and greatest entry, for each row, survey and part
+    uint32_t *counts;  // of the entries that survey 1 found, for each row and part
     counter64 *bins;   // for each row and weighing
     uint64_t *lists;
     uint32_t capacity, round;
