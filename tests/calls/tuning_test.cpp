@@ -44,6 +44,7 @@ TEST_CASE("blocks are whole warps within the kernels' register budgets") {
     RULE(is_block(row.partition_threads, 512));
     RULE(is_block(row.gather_threads, row.partition_threads));
     RULE(is_block(row.radix_threads, 512));
+    RULE(is_block(row.radix_packed_threads, 384));
     RULE(is_power_of_two(row.group_threads, WARP_THREADS, 256));
     RULE(is_block(row.tally_threads, 1024));
     RULE(is_power_of_two(row.top_k_threads, WARP_THREADS, 512));

@@ -139,6 +139,34 @@ TEST_CASE("small calls take few launches") {
     check_at_most(10, unique_case(Path::device, 40, 3000, {COUNT, KEYS, COUNTS, INVERSE}));
 }
 
+// The barriers that the last launch passes grow with its steps and with their rows, so they measure its work.
+uint64_t work_on_long_ties(const LexsortCase &spec) {
+    INFO(describe(spec));
+    Memory memory(false);
+    LexsortTrial trial(spec, memory);
+    emulator::device = {};
+    check_right_answer(trial, memory);
+    return emulator::device.barriers[KERNEL_sort_long_ties];
+}
+
+TEST_CASE("long ties take few steps") {
+    tuning_force(&TUNING_TINY);
+    const auto work = [](uint64_t columns, uint64_t originals, uint64_t padding) {
+        LexsortCase spec = lexsort_case(Path::device, 3000, columns);
+        spec.table.originals = originals;
+        spec.table.padding = padding;
+        return work_on_long_ties(spec);
+    };
+    const uint64_t padded = work(40, 0, 40);
+    // Every column parts a few rows from the rest, but ten times the columns are not ten times the steps.
+    CHECK(work(400, 0, 400) < 3 * padded);
+    // Copies are read, and not sorted.
+    const uint64_t copies = work(40, 3, 0);
+    CHECK(copies > 0);
+    CHECK(copies < padded / 10);
+    tuning_force(nullptr);
+}
+
 // With room for every element, the outputs are the sort's scratch. The query reads no array.
 TEST_CASE("outputs spare the workspace") {
     emulator::device = {};

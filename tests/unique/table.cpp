@@ -20,6 +20,22 @@ Keys make_column(const ColumnRecipe &recipe, uint64_t rows, Random &random) {
     return keys;
 }
 
+// Where a row leaves its parent, their keys often differ in one bit only.
+void grow_tree(Table &table, uint64_t depth, Random &random) {
+    for (uint64_t row = 1; row < table.rows; row++) {
+        const uint64_t parent = random.below(row);
+        uint64_t fork = 0;
+        for (uint64_t i = 0; i < depth; i++) fork = std::max(fork, random.below(table.columns.size()));
+        for (uint64_t i = 0; i <= fork; i++) {
+            auto &[ordering, keys] = table.columns[i];
+            if (i < fork)
+                keys[row] = keys[parent];
+            else if (random.one_in(2))
+                keys[row] = keys[parent] ^ uint64_t { 1 } << random.below(8 * ordering.type->width);
+        }
+    }
+}
+
 }  // namespace
 
 ColumnRecipe draw_column(const KeyType &type, uint64_t rows, Random &random) {
@@ -52,6 +68,7 @@ std::string describe(const TableRecipe &recipe) {
         text += ", copies of " + to_string(recipe.originals) + " in runs of " + to_string(recipe.run) +
                 " with " + to_string(recipe.changes) + " changes";
     }
+    if (recipe.depth) text += ", a tree of depth " + to_string(recipe.depth);
     if (recipe.padding) text += ", padded by up to " + to_string(recipe.padding);
     for (const ColumnRecipe &column : recipe.recipes) {
         text += std::string("\n  ") + column.ordering.type->name + " " + column.pattern->name;
@@ -82,6 +99,7 @@ Table make_table(const TableRecipe &recipe, Random &random) {
         }
         table.columns.push_back({column.ordering, std::move(keys)});
     }
+    if (recipe.depth) grow_tree(table, recipe.depth, random);
     for (uint64_t row = 0; recipe.padding && row < recipe.rows; row++) {
         const uint64_t padded = random.below(recipe.padding + 1);
         for (size_t i = 0; i < padded; i++) table.columns[i].keys[row] = table.columns[i % period].keys[0];

@@ -32,6 +32,9 @@ struct TableRecipe {
     uint64_t changes = 0;               // keys that then take a value from another column of their type
     uint64_t padding = 0;     // if not 0, each row starts with up to this many of row 0's first keys
     std::vector<Keys> given;  // if not empty, the columns themselves
+    // If not 0, each row repeats an earlier one up to the last of this many drawn columns, so rows part as
+    // the paths of a tree do.
+    uint64_t depth = 0;
 };
 
 ColumnRecipe draw_column(const KeyType &type, uint64_t rows, Random &random);

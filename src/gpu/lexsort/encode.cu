@@ -59,25 +59,29 @@ DEVICE bool arrives_last(uint32_t *arrivals) {
 }
 
 // One warp lays out the string of bits. The first `ranged` columns have a known range, and the first `ranked`
-// a set. The string ends before a column that has neither.
+// a set. A column that has neither supplies all its bits.
 DEVICE void lay_out_fields(const encode_params &params, uint32_t ranged, uint32_t ranked) {
-    static_assert(+RANKED_COLUMNS <= +WARP_THREADS, "no set may follow a gap in an earlier step");
     rows_state &state = *params.state;
     uint32_t fields = 0, columns = 0, bits = 0;
     for (uint32_t first = 0; first < params.surveyed_columns; first += WARP_THREADS) {
         const uint32_t index = first + lane_id();
+        const bool exists = index < params.surveyed_columns;
+        const key_column source = key_column_at(&params.rows, exists ? index : 0);
         const column_range &found = state.ranges[index];
-        const column_range range{load_relaxed(&found.inverted_low), load_relaxed(&found.high),
-                                 load_relaxed(&found.differing)};
+        column_range range{~counter64{0}, 2 * source.order.sign - 1, 1};
+        if (index < ranged)
+            range = {load_relaxed(&found.inverted_low), load_relaxed(&found.high),
+                     load_relaxed(&found.differing)};
         const uint32_t values = index < ranked ? load_relaxed(&params.sets[index].count) : ~0u;
-        const bool by_rank = values <= SET_VALUES && (index >= ranged || bit_length(values) < bits_of(range));
-        const uint32_t gaps = __ballot_sync(~0u, !by_rank && index >= ranged) & (2 * lanes_below() + 1);
-        const uint32_t own = by_rank ? bit_length(values) : bits_of(range),
+        const bool by_rank = values <= SET_VALUES && bit_length(values) < bits_of(range);
+        const uint32_t own = !exists   ? 0
+                             : by_rank ? bit_length(values)
+                                       : bits_of(range),
                        end = bits + warp_inclusive_sum(own);
-        const bool counts = !gaps && end - own < params.useful_bits;
+        const bool counts = exists && end - own < params.useful_bits;
         const uint32_t varying = __ballot_sync(~0u, counts && own);
         if (counts && own) {
-            state.field[fields + __popc(varying & lanes_below())] = {key_column_at(&params.rows, index),
+            state.field[fields + __popc(varying & lanes_below())] = {source,
                                                                      by_rank ? params.sets + index : nullptr,
                                                                      by_rank ? 0 : ~range.inverted_low,
                                                                      by_rank ? 0 : shift_of(range),
@@ -159,17 +163,19 @@ DEVICE bool collect_values(value_set &whole, const key_column &source, uint64_t 
 
 // One block ranks each value of a set by counting the lesser ones. Passes barriers.
 DEVICE void rank_values(value_set &set) {
-    counter64 *const values = shared_at<value_set>(0)->values;
-    for (uint32_t slot = threadIdx.x; slot < SET_SLOTS; slot += blockDim.x)
-        values[slot] = load_relaxed(&set.values[slot]);
+    value_set &listed = *shared_at<value_set>(0);
+    if (threadIdx.x == 0) listed.count = 0;
     __syncthreads();
     for (uint32_t slot = threadIdx.x; slot < SET_SLOTS; slot += blockDim.x) {
-        const counter64 own = values[slot];
-        if (!own) continue;
-        uint32_t rank = 0;
-        for (uint32_t other = 0; other < SET_SLOTS; other++)
-            rank += values[other] - 1 < own;  // 0 wraps around
-        set.ranks[slot] = static_cast<uint8_t>(rank);
+        const counter64 value = load_relaxed(&set.values[slot]);
+        if (value) listed.values[atomicAdd(&listed.count, 1u)] = value;
+    }
+    __syncthreads();
+    for (uint32_t i = threadIdx.x; i < listed.count; i += blockDim.x) {
+        uint32_t rank = 1;
+        for (uint32_t other = 0; other < listed.count; other++)
+            rank += listed.values[other] < listed.values[i];
+        set.ranks[slot_of(set, listed.values[i])] = static_cast<uint8_t>(rank);
     }
     __syncthreads();
 }
@@ -220,22 +226,15 @@ KERNEL(encode_rows, encode_params, 256, 4) {
     params.long_rows ? encode_rows<1>(params) : encode_rows<STREAMED_PER_THREAD>(params);
 }
 
-// The codes of a later round: the number of a row's run of ties, then its next bits. If the string is not to
-// be used or has no more, those bits are left to encode_deviations.
+// The codes of a later round: the number of a row's run of ties, then its next bits.
 KERNEL(encode_ties, ties_params, 256, 4) {
     constexpr int ROWS = 4;
     wait_for_previous_kernel();
     rows_state &state = *params.state;
     if (!state.rounds[params.round].wanted) return;
     const uint32_t start = state.rounds[params.round - 1].sorted_bits;
-    const uint32_t room = lesser(64 - bit_length(count_groups(params.marks) - 1), 63u);
-    const bool by_string =
-        params.round < params.string_rounds && state.fields && state.field[state.fields - 1].end > start;
-    const uint32_t end = by_string ? start + room : start, deviation_bits = by_string ? 0 : room;
-    if (grid_thread() == 0) {
-        state.rounds[params.round].sorted_bits = end;
-        state.rounds[params.round].deviation_bits = deviation_bits;
-    }
+    const uint32_t end = start + 64 - bit_length(count_groups(params.marks) - 1);
+    if (grid_thread() == 0) state.rounds[params.round].sorted_bits = end;
 
     for (uint32_t stretch = blockIdx.x; stretch < params.marks.cut.stretches; stretch += gridDim.x) {
         for_marked_tiles(params.marks, stretch, [&](const MarkedTile &tile) {
@@ -243,10 +242,13 @@ KERNEL(encode_ties, ties_params, 256, 4) {
                 uint64_t rows[ROWS], codes[ROWS];
                 UNROLL for (int i = 0; i < ROWS; i++) {
                     const uint32_t slot = lesser(first + i * blockDim.x, tile.length - 1);
-                    rows[i] = position_at(params.indices, tile.start + slot);
-                    codes[i] = tile.group_at(slot) << deviation_bits;
+                    codes[i] = tile.group_at(slot);
+                    // A row that ties with none may take any bits, and row 0's lie in the cache.
+                    const bool is_alone = slot && slot + 1 < tile.length &&
+                                          tile.group_at(slot + 1) - tile.group_at(slot - 1) == 2;
+                    rows[i] = is_alone ? 0 : position_at(params.indices, tile.start + slot);
                 }
-                if (by_string) append_bits(codes, state, start, end, [&](int i) { return rows[i]; });
+                append_bits(codes, state, start, end, [&](int i) { return rows[i]; });
                 UNROLL for (int i = 0; i < ROWS; i++) {
                     const uint32_t slot = first + i * blockDim.x;
                     if (slot < tile.length) params.codes[tile.start + slot] = codes[i];

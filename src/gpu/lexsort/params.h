@@ -8,17 +8,18 @@
 
 #include "core/key_rows.h"
 #include "gpu/marks/params.h"
+#include "gpu/sort/radix/params.h"
 
 enum {
     ENCODED_COLUMNS = 128,   // later columns are only compared; this bounds the survey's shared memory
     LISTED_PER_LAUNCH = 32,  // descriptions of columns that fit a kernel's parameters
-    MAX_ROUNDS = 8,          // sorts of codes; each is enqueued whether or not the data needs it
-    STRING_ROUNDS = 3,       // of those, the most that sort by bits of the string
+    MAX_ROUNDS = 3,          // sorts by the string; each is enqueued whether or not the data needs it
     RANKED_COLUMNS = 16,     // leading columns whose keys may be replaced by their ranks
     SET_VALUES = 255,        // the most distinct keys of such a column, beside 0
     SET_SLOTS = 512,
     TIE_ENTRIES = 33 * WARP_THREADS,  // a warp lists the rows of 32 words of marks, and one run beyond them
-    LONG_TIES_SHARED_SIZE = 512,      // bytes, for LongTies::State
+    LONG_TIES_THREADS = MAX_DIGITS,  // the fewest that radix passes allow, so that several blocks run at once
+    LONG_TIES_STATE_SIZE = 48,       // bytes of shared memory for a LongTies::State
 };
 
 typedef struct list_columns_params {
@@ -49,15 +50,12 @@ typedef struct code_field {
 } code_field;
 
 // Round 0 sorts by the first 64 bits of the string. Each later one sorts by the number of a row's run of
-// ties, and as many more bits as fit: those of the string, or else the row's deviations from others of its
-// run.
+// ties, and as many more bits as fit.
 typedef struct tie_round {
-    counter64 long_runs;  // the size of their span_list
-    counter64 long_rows;  // in them
+    counter64 long_runs;  // the size of their list
+    counter64 long_rows;  // in those that another round would suit
     uint32_t wanted;  // whether the round runs; for round 0, which always does, whether tied rows may differ
-    uint32_t sorted_bits;     // of the string, once this round has run
-    uint32_t deviation_bits;  // of the code; 0 if the round sorts by the string
-    uint32_t deviates;        // some row did, so the long runs were not just copies
+    uint32_t sorted_bits;  // of the string, once this round has run
 } tie_round;
 
 typedef struct rows_state {
@@ -66,7 +64,6 @@ typedef struct rows_state {
     uint32_t fields, columns;  // `columns` counts those that the fields cover, constant ones included
     tie_round rounds[MAX_ROUNDS];
     phase_progress progress;
-    counter64 longest_unordered;
     code_field field[ENCODED_COLUMNS];
 } rows_state;
 
@@ -81,19 +78,50 @@ typedef struct encode_params {
     bool long_rows;
 } encode_params;
 
+typedef struct long_run {
+    uint64_t start, length;  // among the sorted rows
+    uint64_t first_column;   // in which its rows can differ
+    uint64_t first_slot;     // the rows of all earlier runs of the list
+} long_run;
+
+// A matrix's rows are compared in words, which may hold several keys.
+typedef struct row_words {
+    uint32_t width;     // in bytes
+    uint32_t key_bits;  // a word has 2^this keys
+    // For the floats in 64 bits: the bits of their magnitudes, and what carries out of those only for a NaN.
+    // Both are 0 unless NaNs differ.
+    uint64_t magnitudes, nan_carry;
+} row_words;
+
 typedef struct ties_params {
     key_rows rows;
+    row_words words;
     rows_state *state;  // NULL: the rows lie in their input order, and only the ends are marked
     uint32_t round;
-    uint32_t string_rounds;  // the rounds that may sort by the string
-    uint64_t round_rows;     // so many rows in long runs start the next round; 0: there is none
-    mark_table marks;        // of the codes
+    uint64_t round_rows;  // so many rows in long runs start the next round; 0: there is none
+    mark_table marks;     // of the codes
     uint64_t *codes;
-    column indices, spare;
-    span *spans;
-    uint32_t tile_length;  // of the spans
-    uint32_t warp_words;   // 32-bit words of marks that a warp searches for short runs at once
+    column indices;
+    long_run *long_runs;
+    uint32_t warp_words;  // 32-bit words of marks that a warp searches for short runs at once
     bool nans_apart;
 } ties_params;
+
+// A block may come late to a step, so each has its own record. All start as zero.
+typedef struct tie_step {
+    counter64 long_runs;  // the size of the list that it leaves
+    uint32_t deviates;    // some row did, so the runs were not just copies
+    uint32_t varying;     // for the radix sort
+} tie_step;
+
+typedef struct long_ties_params {
+    ties_params ties;
+    long_run *other_runs;  // odd steps read this list, and even ones `ties.long_runs`
+    tie_step *steps;
+    radix_params radix;  // its items are the codes and the rows
+    struct {
+        uint32_t state;
+    } shared;
+} long_ties_params;
 
 #endif

@@ -1,14 +1,20 @@
 // Rows are sorted by a code of their first 64 varying bits. A warp then orders each short run of rows that
-// tie. If long runs hold many rows, another round sorts by the next bits or by where the rows deviate, and a
-// merge sort at the end takes whatever is left. So the launches are few however wide the rows are.
+// tie. If long runs hold many rows, another round sorts by the next bits, and one last launch takes whatever
+// is left. So the launches are few however wide the rows are.
 #include "gpu/lexsort/row_order.h"
 
 #include <string.h>
 
 #include "core/types.h"
 #include "gpu/marks/marks.h"
+#include "gpu/sort/radix/radix.h"
 
-enum { SECTOR_SIZE = 32 };
+enum {
+    SECTOR_SIZE = 32,
+    WIDE_COLUMNS = 32,  // from here on, rows that tie mostly share far more columns than a round can take
+    // A step of sort_long_ties settles at least 8 more bits of a key, in any table of fewer than 2^52 keys.
+    STEPS_PER_COLUMN = 8,
+};
 
 static key_order code_order(uint32_t width) {
     const lanesort_type narrow = width == 1 ? LANESORT_UINT8 : LANESORT_UINT16;
@@ -69,54 +75,81 @@ static sort_task next_round(const ties_params *ties) {
                        .wanted = &ties->state->rounds[ties->round].wanted};
 }
 
-typedef struct round_counts {
-    uint32_t all, by_string;
-    bool may_deviate;  // the rounds by the string may not reach its end
-} round_counts;
-
-static round_counts count_rounds(const gpu_plan *plan, const key_rows *rows, uint64_t bits) {
-    if (bits <= 64 || rows->count < plan->tuning->round_min) return (round_counts){1, 1, false};
+static uint32_t count_rounds(const gpu_plan *plan, const key_rows *rows, uint64_t bits) {
+    if (bits <= 64 || rows->count < plan->tuning->round_min) return 1;
     // Each later round takes at least the bits that a run's number leaves.
     const uint64_t needed = 1 + divide_up(bits - 64, 64 - bit_length(rows->count - 1));
-    if (needed <= STRING_ROUNDS) return (round_counts){(uint32_t)needed, (uint32_t)needed, false};
-    // An idle round costs its launches, so more rows can afford more rounds. Deviations are sought in a
-    // warp's width of columns at once, which suits wide rows.
-    const uint64_t afforded = STRING_ROUNDS + bit_length(rows->count / plan->tuning->round_min) / 2;
-    return (round_counts){(uint32_t)min_of(afforded, MAX_ROUNDS),
-                          rows->columns < WARP_THREADS ? STRING_ROUNDS : 1, true};
+    if (needed <= MAX_ROUNDS) return (uint32_t)needed;
+    return rows->columns < WIDE_COLUMNS ? MAX_ROUNDS : 1;
 }
 
-static void order_ties(gpu_plan *plan, ties_params ties, round_counts rounds, idle_outputs idle) {
+// The widest words that all addresses and sizes allow.
+static row_words choose_words(const key_rows *rows, bool nans_differ) {
+    if (rows->listed) return (row_words){0};
+    const key_order *order = &rows->first.order;
+    const uint32_t width = 1u << __builtin_ctzll((uintptr_t)rows->first.keys | rows->first.stride |
+                                                 rows->columns * order->width | 16);
+    const uint64_t each_key = nans_differ ? UINT64_MAX / (2 * order->sign - 1) : 0;
+    return (row_words){width, bit_length(width / order->width) - 1, each_key * (order->sign - 1),
+                       each_key * (order->sign - 1 - order->infinity)};
+}
+
+static uint64_t most_long_runs(const ties_params *ties) { return ties->rows.count / (WARP_THREADS + 1); }
+
+static long_run *borrow_run_list(gpu_plan *plan, const ties_params *ties, idle_outputs *idle) {
+    const uint64_t words = most_long_runs(ties) * sizeof(long_run) / sizeof(uint64_t);
+    return (long_run *)(void *)borrow_column(plan, idle, words, sizeof(uint64_t)).base;
+}
+
+// Each step also takes at least one row out of every run.
+static uint64_t most_steps(const key_rows *rows) {
+    return min_of(rows->count, STEPS_PER_COLUMN * rows->columns) + 1;
+}
+
+static void sort_long_ties(gpu_plan *plan, const ties_params *ties, tie_step *steps, idle_outputs idle) {
+    const uint64_t rows = ties->rows.count;
+    const uint32_t row_width = carried_index_width(plan, rows, ties->indices.width);
+    long_ties_params params = {.ties = *ties, .steps = steps};
+    item_columns items = {.keys = column_of(ties->codes, rows, sizeof *ties->codes)}, scratch;
+    scratch.keys = borrow_column(plan, &idle, rows, sizeof *ties->codes);
+    scratch.values = borrow_column(plan, &idle, rows, row_width);
+    items.values = borrow_column(plan, &idle, rows, row_width);
+    params.other_runs = borrow_run_list(plan, ties, &idle);
+    block_shape block = radix_within_kernel(plan, &params.radix, code_order(sizeof *ties->codes), items,
+                                            scratch, rows, LONG_TIES_THREADS);
+    params.shared.state = shared_take(&block, LONG_TIES_STATE_SIZE);
+    plan_launch(plan, KERNEL_sort_long_ties, block, one_wave(plan, divide_up(rows, block.threads), 3),
+                &params);
+}
+
+static void order_ties(gpu_plan *plan, ties_params ties, uint32_t rounds, tie_step *steps,
+                       idle_outputs idle) {
     const uint64_t rows = ties.rows.count;
     const block_shape block =
         group_block(plan, plan->tuning->group_threads / WARP_THREADS * TIE_ENTRIES * sizeof(uint16_t));
     const uint64_t blocks = one_wave(plan, divide_up(rows, block.threads), 3);
+    ties.words = choose_words(&ties.rows, false);
     ties.warp_words = (uint32_t)min_of(WARP_THREADS, divide_up(rows, blocks * block.threads));
-    ties.spans = PLAN_TAKE(plan, span, rows / (WARP_THREADS + 1));
-    ties.tile_length = block.threads;
-    ties.string_rounds = rounds.by_string;
-    for (; ties.round < rounds.all; ties.round++) {
+    ties.long_runs = PLAN_TAKE(plan, long_run, most_long_runs(&ties));
+    for (; ties.round < rounds; ties.round++) {
         if (ties.round) {
             const sort_task task = next_round(&ties);
             plan_launch(plan, KERNEL_encode_ties, marked_tile_block(plan, 0), ties.marks.cut.stretches,
                         &ties);
-            if (rounds.may_deviate)
-                plan_launch(plan, KERNEL_encode_deviations, group_block(plan, 0), blocks, &ties);
             sort_borrowing(plan, task, idle);
             mark_codes(plan, &ties.marks, task.target.keys, task.wanted);
         }
-        ties.round_rows = ties.round + 1 < rounds.all ? divide_up(rows, plan->tuning->round_share) : 0;
+        ties.round_rows = ties.round + 1 < rounds ? divide_up(rows, plan->tuning->round_share) : 0;
         plan_launch(plan, KERNEL_sort_short_ties, block, blocks, &ties);
     }
-    if (rows <= WARP_THREADS) return;
-    ties.spare = borrow_column(plan, &idle, rows, ties.indices.width);
-    plan_launch(plan, KERNEL_merge_long_ties, group_block(plan, LONG_TIES_SHARED_SIZE),
-                one_wave(plan, rows / (WARP_THREADS + 1), 3), &ties);
+    if (most_long_runs(&ties)) sort_long_ties(plan, &ties, steps, idle);
 }
 
-void mark_rows(gpu_plan *plan, const ties_params *params) {
+void mark_rows(gpu_plan *plan, const ties_params *ties) {
     const block_shape block = group_block(plan, 0);
-    plan_launch_resident(plan, KERNEL_mark_rows, block, divide_up(params->rows.count, block.threads), params);
+    ties_params params = *ties;
+    params.words = choose_words(&ties->rows, ties->nans_apart);
+    plan_launch_resident(plan, KERNEL_mark_rows, block, divide_up(ties->rows.count, block.threads), &params);
 }
 
 void order_rows(gpu_plan *plan, const row_order *order) {
@@ -127,21 +160,23 @@ void order_rows(gpu_plan *plan, const row_order *order) {
     idle_outputs idle = order->idle;
 
     ties_params ties = {.indices = order->indices, .nans_apart = order->nans_apart};
-    const round_counts rounds = count_rounds(plan, &order->rows, bits);
-    const uint32_t ranked = rounds.all > 1 ? (uint32_t)min_of(order->rows.columns, RANKED_COLUMNS) : 0;
-    ties.state = plan_take_zeroed(plan, sizeof(rows_state) + ranked * sizeof(value_set));
+    const uint32_t rounds = count_rounds(plan, &order->rows, bits);
+    const bool ranks = may_hide && rows > WARP_THREADS && order->rows.columns < WIDE_COLUMNS;
+    const uint32_t ranked = ranks ? (uint32_t)min_of(order->rows.columns, RANKED_COLUMNS) : 0;
+    const size_t steps_offset = sizeof(rows_state) + ranked * sizeof(value_set);
+    char *const zeroed = plan_take_zeroed(plan, steps_offset + most_steps(&order->rows) * sizeof(tie_step));
+    ties.state = (rows_state *)(void *)zeroed;
     ties.rows = list_on_device(plan, order->rows);
     const column codes = borrow_column(plan, &idle, rows, width);
     ties.codes = (uint64_t *)(void *)codes.base;
 
-    // sort_short_ties reads 64 bits more than the rounds do.
     encode_rows(plan,
                 &(encode_params){.rows = ties.rows,
                                  .state = ties.state,
                                  .sets = ties.state ? (value_set *)(void *)(ties.state + 1) : NULL,
                                  .ranked_columns = ranked,
                                  .surveyed_columns = (uint32_t)min_of(order->rows.columns, ENCODED_COLUMNS),
-                                 .useful_bits = 64 * (rounds.by_string + 1),
+                                 .useful_bits = 64 * rounds,
                                  .codes = codes,
                                  .long_rows = !order->rows.listed && order->rows.first.stride > SECTOR_SIZE});
     sort_borrowing(plan,
@@ -157,7 +192,8 @@ void order_rows(gpu_plan *plan, const row_order *order) {
         ties.marks = order->marks ? *order->marks : take_marks(plan, rows);
         mark_codes(plan, &ties.marks, codes, order->marks ? NULL : &ties.state->rounds[0].wanted);
     }
-    if (may_hide) order_ties(plan, ties, rounds, idle);
+    if (may_hide)
+        order_ties(plan, ties, rounds, zeroed ? (tie_step *)(void *)(zeroed + steps_offset) : NULL, idle);
     if (order->marks && (may_hide || order->nans_apart)) mark_rows(plan, &ties);
     plan->workspace->used = used;
 }

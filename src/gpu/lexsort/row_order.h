@@ -18,6 +18,6 @@ void order_rows(gpu_plan *plan, const row_order *order);
 void order_only(gpu_plan *plan, const key_rows *rows, column indices, idle_outputs idle);
 
 // Adds marks for the rows that differ from their predecessor in columns that the marks do not yet cover.
-void mark_rows(gpu_plan *plan, const ties_params *params);
+void mark_rows(gpu_plan *plan, const ties_params *ties);
 
 #endif

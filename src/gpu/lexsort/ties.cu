@@ -1,15 +1,11 @@
-// Orders the rows whose codes tie, by what the codes leave out. Within a run of ties, equal rows lie in input
-// order, and both kernels keep it so.
-#include "gpu/device/phases.cuh"
-#include "gpu/lexsort/compare_rows.cuh"
-#include "gpu/lexsort/long_runs.cuh"
-
-// ---- Runs that fit a warp ----
+// Orders the short runs of rows whose codes tie, lists the long ones, and marks the groups of equal rows.
+#include "gpu/lexsort/row_codes.cuh"
+#include "gpu/lexsort/runs.cuh"
 
 struct ShortTies {
     const ties_params &params;
-    uint32_t sorted_bits;
-    RowComparer compare;  // from the first column that the next 64 bits leave open
+    uint32_t round;
+    uint32_t first_column;  // in which tied rows can differ
 
     // The warp lists the rows of its short runs in shared memory, so that its lanes are busy even if ties are
     // rare. An entry is a row's distance from the warp's first place, plus HEAD if it starts a run. One more
@@ -23,55 +19,24 @@ struct ShortTies {
         const uint32_t lane = lane_id();
         const uint32_t first = top_bit(static_cast<uint32_t>(marks) & (2 * lanes_below() + 1));
         const uint64_t later = marks >> lane >> 1;
-        const uint32_t end = lane + 1 + trailing_zeros(later);
-        const bool tied = later;
-
-        uint64_t row = 0, bits[1] = {0};
-        if (tied) {
-            row = position_at(params.indices, place);
-            append_bits(bits, *params.state, sorted_bits, sorted_bits + 64, [&](int) { return row; });
-        }
-        // Step 0 compares each row with the one before, which is enough for a run that is already in order.
-        // In the other runs, each row then counts the rows that precede it.
-        uint32_t steps = 1, rank = 0;
-        bool moves = false;
-        KEEP_ROLLED for (uint32_t step = 0; step < steps; step++) {
-            const uint32_t other = step ? first + step - 1 : lane - 1;
-            const bool active = step ? moves && other < end && other != lane : tied && lane > first;
-            const uint64_t its_bits = __shfl_sync(~0u, bits[0], other % WARP_THREADS);
-            int order = 0;
-            if (compare.first_column < params.rows.columns)
-                order =
-                    compare(active && its_bits == bits[0], __shfl_sync(~0u, row, other % WARP_THREADS), row);
-            if (its_bits != bits[0]) order = its_bits < bits[0] ? -1 : 1;
-            if (step) {
-                rank += active && (order < 0 || (order == 0 && other < lane));
-            } else {
-                const uint64_t descents = __ballot_sync(~0u, active && order > 0);
-                moves = tied && (descents & ((uint64_t{1} << end) - 1)) >> first;
-                steps += warp_max(moves ? end - first : 0);
-            }
-        }
-        if (moves) store_index(params.indices.base, params.indices.width, place - (lane - first) + rank, row);
+        const uint32_t peers = later ? lanes_from(first, lane + 1 + trailing_zeros(later) - first) : 0;
+        const uint64_t row = peers ? position_at(params.indices, place) : 0;
+        const uint32_t rank = rank_in_short_run(params, peers, row, first_column);
+        if (peers && first + rank != lane)
+            store_index(params.indices.base, params.indices.width, place - (lane - first) + rank, row);
     }
 
-    // The codes ascend, so the run's end is found by doubling and then halving a step.
     DEVICE void list_long_run(uint64_t start) const {
-        const uint64_t *const codes = params.codes + start;
-        const uint64_t room = params.rows.count - start;
-        uint64_t last = WARP_THREADS;
-        while (2 * last < room && codes[2 * last] == codes[0]) last *= 2;
-        for (uint64_t step = last / 2; step; step /= 2) {
-            if (last + step < room && codes[last + step] == codes[0]) last += step;
-        }
-        append_span(long_runs(params, params.round), 0, start, last + 1);
-
         rows_state &state = *params.state;
-        const tie_round &round = state.rounds[params.round];
-        if (!params.round_rows || (round.deviation_bits && !round.deviates)) return;
-        const uint64_t before = atomicAdd(&state.rounds[params.round].long_rows, counter64{last + 1});
-        if (before < params.round_rows && before + last + 1 >= params.round_rows)
-            state.rounds[params.round + 1].wanted = 1;
+        tie_round &own = state.rounds[round];
+        const uint64_t length = long_run_length(params.codes + start, params.rows.count - start);
+        RunList{params.long_runs, &own.long_runs}.append(start, length, first_column);
+        // A run that alone would start a round is mostly one of zeros or nulls, which the next bits hardly
+        // part.
+        const bool string_goes_on = state.fields && state.field[state.fields - 1].end > own.sorted_bits;
+        if (!string_goes_on || length >= params.round_rows) return;
+        if (atomicAdd(&own.long_rows, counter64{length}) + length >= params.round_rows)
+            store_relaxed(&state.rounds[round + 1].wanted, 1u);
     }
 
     // A lane owns the runs that start in the low 32 bits of `marks`. It adds a long run to the list of spans,
@@ -83,7 +48,7 @@ struct ShortTies {
         const auto later = static_cast<uint32_t>(marks >> end >> 1);
         if (later) {
             end += 1 + trailing_zeros(later);
-        } else if (start + end < params.rows.count) {
+        } else if (start + end < params.rows.count && round == params.round) {
             list_long_run(start + end);
         }
         return ~(marks & marks >> 1) & ((uint64_t{1} << end) - (uint64_t{1} << trailing_zeros(own)));
@@ -100,6 +65,7 @@ struct ShortTies {
                 uint64_t{start + WARP_THREADS <= params.rows.count ? bits[1] : 0} << WARP_THREADS | bits[0];
         }
         uint64_t tied = short_ties_of(marks, start);
+        if (params.round_rows) return 0;
         const uint32_t end = warp_inclusive_sum(__popcll(tied));
         for (uint16_t *entry = entries() + end - __popcll(tied); tied; tied &= tied - 1) {
             const uint32_t bit = __ffsll(tied) - 1;
@@ -124,115 +90,22 @@ struct ShortTies {
     }
 };
 
+// Each round's launch lists its long runs. Only the last launch orders short ones, those of the last round
+// that ran, since a later round would tie them again.
 KERNEL(sort_short_ties, ties_params, 256, 3) {
     wait_for_previous_kernel();
     const rows_state &state = *params.state;
-    if (!state.rounds[params.round].wanted) return;
-    const uint32_t sorted_bits = state.rounds[params.round].sorted_bits;
-    if (first_open_column(state, sorted_bits) == params.rows.columns) return;
+    const uint32_t round = params.round_rows ? params.round : last_round(state);
+    if (!state.rounds[round].wanted) return;
+    const ShortTies ties{params, round, first_open_column(state, state.rounds[round].sorted_bits)};
+    if (ties.first_column == params.rows.columns) return;
 
-    const ShortTies ties{params, sorted_bits, {params.rows, first_open_column(state, sorted_bits + 64)}};
     const uint32_t words = params.warp_words;
     KEEP_ROLLED for (uint64_t place = (grid_thread() - lane_id()) * words; place < params.rows.count;
                      place += grid_threads() * words) {
         ties.sort_runs_in(place, words);
     }
 }
-
-// ---- Longer runs ----
-
-// A merge sort in which each row finds its own place by binary search. It is slower than a round, but needs
-// one launch for rows of any width. A span's `row` field is used as a flag: the run is out of order.
-struct LongTies {
-    struct State {
-        Phases phases;
-        uint64_t tiles;
-        span *run;  // of the block's tile
-        uint32_t passes;
-    };
-    static_assert(sizeof(State) <= LONG_TIES_SHARED_SIZE, "the host sizes this");
-
-    const ties_params &params;
-    span_list list;
-    RowComparer compare;
-    State &state;
-
-    // The number is even, so that a run ends in the buffer where it began. A last pass without a sibling only
-    // copies.
-    static DEVICE uint32_t passes_for(uint64_t length) {
-        return length ? (bit_length(length - 1) + 1) & ~1u : 0;
-    }
-
-    DEVICE uint64_t own_offset(uint64_t tile) const {
-        return (tile - state.run->first_tile) * blockDim.x + threadIdx.x;
-    }
-
-    DEVICE void check_order(uint64_t tile) const {
-        span &run = *state.run;
-        const uint64_t offset = own_offset(tile), place = run.start + offset;
-        const bool active = offset && offset < run.length;
-        const int order = compare(active, active ? position_at(params.indices, place - 1) : 0,
-                                  active ? position_at(params.indices, place) : 0);
-        if (!__syncthreads_or(order > 0) || threadIdx.x != 0) return;
-        store_relaxed(&run.row, uint64_t{1});
-        atomicMax(&params.state->longest_unordered, counter64{run.length});
-    }
-
-    DEVICE void merge(uint64_t tile, uint32_t pass) const {
-        const span &run = *state.run;
-        if (!load_relaxed(&run.row) || pass >= passes_for(run.length)) return;
-        const uint32_t width = params.indices.width;
-        const char *const source = (pass % 2 ? params.spare : params.indices).base + run.start * width;
-        char *const target = (pass % 2 ? params.indices : params.spare).base + run.start * width;
-
-        const uint64_t offset = own_offset(tile), half = uint64_t{1} << pass;
-        const bool holds = offset < run.length, on_right = offset & half;
-        const uint64_t row = holds ? load_index(source, width, offset) : 0;
-        const uint64_t sibling = (offset ^ half) & ~(half - 1);
-        uint64_t low = sibling, high = holds ? lesser(sibling + half, run.length) : 0;
-        while (__any_sync(~0u, low < high)) {
-            const bool active = low < high;
-            const uint64_t middle = (low + high) / 2;
-            const int order = compare(active, active ? load_index(source, width, middle) : 0, row);
-            if (!active) continue;
-            if (order < 0 || (order == 0 && on_right)) {
-                low = middle + 1;
-            } else {
-                high = middle;
-            }
-        }
-        if (holds) store_index(target, width, (offset & ~half) + low - sibling, row);
-    }
-
-    DEVICE void run() const {
-        const auto prepare = [&](uint64_t tile) { state.run = run_of_tile(list, tile); };
-        if (threadIdx.x == 0) {
-            state.phases.begin(&params.state->progress);
-            state.tiles = *list.size & SPAN_TILES_MASK;
-        }
-        __syncthreads();
-        state.phases.run(state.tiles, prepare, [&](uint64_t tile) { check_order(tile); });
-        if (threadIdx.x == 0) {
-            state.phases.wait_for_earlier_phases();
-            state.passes = passes_for(load_relaxed(&params.state->longest_unordered));
-        }
-        __syncthreads();
-        for (uint32_t pass = 0; pass < state.passes; pass++)
-            state.phases.run(state.tiles, prepare, [&](uint64_t tile) { merge(tile, pass); });
-    }
-};
-
-KERNEL(merge_long_ties, ties_params, 256, 3) {
-    wait_for_previous_kernel();
-    const rows_state &state = *params.state;
-    const uint32_t round = last_round(state);
-    const span_list list = long_runs(params, round);
-    if (blockIdx.x >= (*list.size & SPAN_TILES_MASK)) return;
-    const RowComparer compare{params.rows, first_open_column(state, state.rounds[round].sorted_bits)};
-    LongTies{params, list, compare, *shared_at<LongTies::State>(0)}.run();
-}
-
-// ---- Marks for lanesort_unique ----
 
 // Marks the rows that differ from their predecessor only in what the codes leave out. A warp takes 32 rows.
 KERNEL(mark_rows, ties_params, 256, 3) {
@@ -243,16 +116,16 @@ KERNEL(mark_rows, ties_params, 256, 3) {
     if (params.nans_apart) first_column = 0;
     if (first_column == params.rows.columns) return;
 
-    const RowComparer compare{params.rows, first_column, params.nans_apart};
     const mark_table &marks = params.marks;
     KEEP_ROLLED for (uint64_t start = grid_thread() - lane_id(); start < marks.cut.length;
                      start += grid_threads()) {
         const uint64_t place = start + lane_id();
         const uint32_t marked = marks.bits[start / WARP_THREADS];
         const bool tied = place < marks.cut.length && !(marked >> lane_id() & 1);
-        const int order = compare(tied, tied ? position_at(params.indices, place - 1) : 0,
-                                  tied ? position_at(params.indices, place) : 0);
-        const uint32_t added = __ballot_sync(~0u, order != 0);
+        const Difference found = RowComparer<true>{params}.first_difference(
+            tied, tied ? position_at(params.indices, place) : 0,
+            tied ? position_at(params.indices, place - 1) : 0, first_column);
+        const uint32_t added = __ballot_sync(~0u, found.column < params.rows.columns);
         if (!added || lane_id() != 0) continue;
         marks.bits[start / WARP_THREADS] = marked | added;
         mark_sum &sum = marks.sums[start / marks.cut.stretch_length];

@@ -54,6 +54,8 @@
     X(radix_items_16, radix_params, "sort/radix/radix.cu") \
     X(radix_items_32, radix_params, "sort/radix/radix.cu") \
     X(radix_items_64, radix_params, "sort/radix/radix.cu") \
+    X(radix_packed_8, radix_params, "sort/radix/radix.cu") \
+    X(radix_packed_16, radix_params, "sort/radix/radix.cu") \
     X(survey_32, survey_params, "sort/survey/survey.cu") \
     X(survey_64, survey_params, "sort/survey/survey.cu") \
     X(split_32, split_params, "sort/partition/split.cu") \
@@ -102,9 +104,8 @@
     X(rank_columns, encode_params, "lexsort/encode.cu") \
     X(encode_rows, encode_params, "lexsort/encode.cu") \
     X(encode_ties, ties_params, "lexsort/encode.cu") \
-    X(encode_deviations, ties_params, "lexsort/deviations.cu") \
     X(sort_short_ties, ties_params, "lexsort/ties.cu") \
-    X(merge_long_ties, ties_params, "lexsort/ties.cu") \
+    X(sort_long_ties, long_ties_params, "lexsort/long_ties.cu") \
     /* top-k; by_key_width() counts on the order of the widths */ \
     X(top_k_networks_32, top_k_network_params, "top_k/networks/networks.cu") \
     X(top_k_networks_64, top_k_network_params, "top_k/networks/networks.cu") \

@@ -177,10 +177,14 @@ TUNING_FIELD(replica_bits, 4)
 
 // Longer tiles write longer runs, and look back less often. A thread serves each digit: at least MAX_DIGITS.
 TUNING_FIELD(radix_threads, 512)
+// The same for packed tiles, where two blocks share a multiprocessor; at most 384.
+TUNING_FIELD(radix_packed_threads, 384)
+// In segments of this length, one block of twice the size is faster: few of its tiles are short.
+TUNING_FIELD(radix_packed_alone, 1 << 23)
 // The longest tile, in whole warps of keys alone. Only tests set it below what the threads hold.
-TUNING_FIELD(radix_tile_limit, 1 << 14)
+TUNING_FIELD(radix_tile_limit, 1 << 15)
 // Tiles that share one 64-bit base; a power of two. Their items must fit a look-back word's 30 bits.
-TUNING_FIELD(portion_tiles, 1 << 15)
+TUNING_FIELD(portion_tiles, 1 << 14)
 // The most segments whose histograms exist at once. More take workspace, and fewer take more phases.
 TUNING_FIELD(batch_spans, 1 << 16)
 
@@ -223,8 +227,9 @@ TUNING_FIELD(window_bits, 14)
 TUNING_FIELD(bin_bits, 8)
 // The fewest rows for which further sorts of ties are enqueued. They cost their launches even if no row ties.
 TUNING_FIELD(round_min, 1 << 15)
-// Such a sort moves all rows, so it runs only if long runs of ties hold the rows over this. Fewer are merged.
-TUNING_FIELD(round_share, 32)
+// Such a sort moves all rows, so it runs only if long runs of ties hold the rows over this. Fewer are left to
+// the last launch, which moves only them, but at several times the cost a row.
+TUNING_FIELD(round_share, 4)
 
 // ---- Top k ----
 

@@ -100,10 +100,10 @@ struct StableSlots {
         return {start, total};
     }
 
-    // Gives each item a slot, and stages its key there. Only warps that have slots call this.
-    template <class Staged, class Bits>
+    // Gives each item a slot, and stages keys[item] there. Only warps that have slots call this.
+    template <class Staged, class Keys>
     DEVICE void hand_out(uint32_t (&slots)[N], const Digits<N> &digits, Staged *staged,
-                         const Bits (&keys)[N]) const {
+                         const Keys &keys) const {
         const uint32_t below = lanes_below(), above = ~(2 * below + 1);
         uint32_t *const own = own_counters();
         UNROLL for (int i = 0; i < N; i++) {
@@ -116,19 +116,6 @@ struct StableSlots {
             staged[slots[i]] = static_cast<Staged>(keys[i]);
         }
     }
-};
-
-// Hands out the slots of StableSlots by plain atomics, at a tenth of the instructions. The order within one
-// warp instruction is then the GPU's choice: lane order on every GPU seen, but not promised. So each item's
-// origin is staged in its slot, in the place of the counters, and the block looks for neighbours out of
-// order.
-template <int N>
-struct CheckedSlots {
-    static_assert(N * WARP_THREADS * sizeof(uint16_t) <= MAX_DIGITS * sizeof(uint32_t), "the origins fit");
-
-    StableSlots<N> stable;
-
-    DEVICE uint16_t *origins() const { return reinterpret_cast<uint16_t *>(stable.counters); }
 
     // Atomics on one address take turns, and from about ten lanes on ballots are faster.
     static DEVICE bool warp_is_lopsided(uint32_t digit) {
@@ -139,27 +126,43 @@ struct CheckedSlots {
         return max(lanes_like(0), lanes_like(WARP_THREADS - 1)) >= TURNS;
     }
 
+    // The same by plain atomics, at a tenth of the instructions. The order within one warp instruction is
+    // then the GPU's choice: lane order on every GPU seen, but not promised. The caller must check it.
+    template <class Staged, class Keys>
+    DEVICE void hand_out_unchecked(uint32_t (&slots)[N], const Digits<N> &digits, Staged *staged,
+                                   const Keys &keys, bool by_ballots) const {
+        constexpr int IN_FLIGHT = 4;
+        if (by_ballots || warp_is_lopsided(digits[0])) return hand_out(slots, digits, staged, keys);
+        uint32_t *const own = own_counters();
+        UNROLL for (int first = 0; first < N; first += IN_FLIGHT) {
+            UNROLL for (int i = first; i < first + IN_FLIGHT; i++) {
+                slots[i] = atomicAdd(&own[digits[i]], 1u);
+                __syncwarp();
+            }
+            UNROLL for (int i = first; i < first + IN_FLIGHT; i++) staged[slots[i]] =
+                static_cast<Staged>(keys[i]);
+        }
+    }
+};
+
+// Hands out slots unchecked, and stages each item's origin in its slot, in the place of the counters. The
+// block then looks for neighbours out of order.
+template <int N>
+struct CheckedSlots {
+    static_assert(N * WARP_THREADS * sizeof(uint16_t) <= MAX_DIGITS * sizeof(uint32_t), "the origins fit");
+
+    StableSlots<N> stable;
+
+    DEVICE uint16_t *origins() const { return reinterpret_cast<uint16_t *>(stable.counters); }
+
     // Stages the keys and their origins. False if the atomics may have run out of lane order; the caller then
     // repeats the step with `by_ballots`. That order is always right, so the caller ignores the second
     // result. Passes barriers.
     template <class Staged, class Bits>
     DEVICE bool stage(const Digits<N> &digits, Staged *staged, const Bits (&keys)[N], bool by_ballots) const {
-        constexpr int IN_FLIGHT = 4;
         const bool has_slots = warp_has_slots<N>(stable.length);
         uint32_t slots[N] = {};
-        if (has_slots && (by_ballots || warp_is_lopsided(digits[0]))) {
-            stable.hand_out(slots, digits, staged, keys);
-        } else if (has_slots) {
-            uint32_t *const own = stable.own_counters();
-            UNROLL for (int first = 0; first < N; first += IN_FLIGHT) {
-                UNROLL for (int i = first; i < first + IN_FLIGHT; i++) {
-                    slots[i] = atomicAdd(&own[digits[i]], 1u);
-                    __syncwarp();
-                }
-                UNROLL for (int i = first; i < first + IN_FLIGHT; i++) staged[slots[i]] =
-                    static_cast<Staged>(keys[i]);
-            }
-        }
+        if (has_slots) stable.hand_out_unchecked(slots, digits, staged, keys, by_ballots);
         __syncthreads();
         if (has_slots) {
             const uint32_t first_slot = striped_slot<N>(0);

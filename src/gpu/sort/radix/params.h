@@ -4,7 +4,10 @@
 
 #include "gpu/sort/passes/params.h"
 
-enum { RADIX_STATE_SIZE = 512 };  // bytes of shared memory for a RadixState
+enum {
+    RADIX_STATE_SIZE = 512,  // bytes of shared memory for a RadixState
+    PACKED_PER_THREAD = 32,  // items; two keys share a register
+};
 
 typedef struct radix_params {
     key_order order;

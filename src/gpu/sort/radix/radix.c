@@ -1,18 +1,24 @@
 #include "gpu/sort/radix/radix.h"
 
-#include "gpu/sort/radix/params.h"
-
-static bool has_keys_only(const pass_context *passes) {
-    return !passes->value_width && passes->task->order.width < 8;
+static bool has_keys_only(const radix_params *params) {
+    return !params->value_width && params->order.width < 8;
 }
 
-static uint64_t warp_slots(const pass_context *passes) {
-    return (uint64_t)WARP_THREADS * (has_keys_only(passes) ? KEYS_ONLY_PER_THREAD : ITEMS_PER_THREAD);
+static bool packs(const radix_params *params) {
+    return params->order.width <= 2 && params->value_width == sizeof(uint32_t) &&
+           params->length <= INT32_MAX / 2;
 }
 
-static kernel_id choose_kernel(const pass_context *passes) {
-    const bool keys_only = has_keys_only(passes);
-    switch (passes->task->order.width) {
+static uint64_t warp_slots(const radix_params *params) {
+    return (uint64_t)WARP_THREADS * (packs(params)           ? PACKED_PER_THREAD
+                                     : has_keys_only(params) ? KEYS_ONLY_PER_THREAD
+                                                             : ITEMS_PER_THREAD);
+}
+
+static kernel_id choose_kernel(const radix_params *params) {
+    const bool keys_only = has_keys_only(params);
+    if (packs(params)) return params->order.width == 1 ? KERNEL_radix_packed_8 : KERNEL_radix_packed_16;
+    switch (params->order.width) {
     case 1:
         return keys_only ? KERNEL_radix_keys_8 : KERNEL_radix_items_8;
     case 2:
@@ -25,11 +31,13 @@ static kernel_id choose_kernel(const pass_context *passes) {
 }
 
 // A thread serves each digit, so a short tile leaves some warps without items.
-static block_shape lay_out(radix_params *params, const pass_context *passes, uint64_t tile_length) {
-    const uint64_t warps = max_of(tile_length / warp_slots(passes), MAX_DIGITS / WARP_THREADS);
+static block_shape lay_out(radix_params *params, uint64_t tile_length) {
+    const uint64_t warps = max_of(tile_length / warp_slots(params), MAX_DIGITS / WARP_THREADS);
     block_shape shape = {(uint32_t)warps * WARP_THREADS, 0};
-    params->shared.keys = shared_take(&shape, tile_length * passes->task->order.width);
-    params->shared.values = shared_take(&shape, tile_length * passes->value_width);
+    // The values come first, since the check of a packed tile's order reads the word before it.
+    params->shared.values = shared_take(&shape, tile_length * params->value_width);
+    params->shared.keys =
+        shared_take(&shape, tile_length * (packs(params) ? sizeof(uint32_t) : params->order.width));
     params->shared.counters =
         shared_take(&shape, round_up(warps, WARPS_AT_ONCE) * MAX_DIGITS * sizeof(uint32_t));
     params->shared.shifts = shared_take(&shape, MAX_DIGITS * sizeof(uint64_t));
@@ -38,13 +46,48 @@ static block_shape lay_out(radix_params *params, const pass_context *passes, uin
     return shape;
 }
 
-uint32_t radix_tile_length(const gpu_plan *plan, const pass_context *passes) {
+static uint32_t choose_tile_length(const gpu_plan *plan, radix_params params) {
     const gpu_tuning *tuning = plan->tuning;
-    uint64_t length =
-        min_of(tuning->radix_threads / WARP_THREADS * warp_slots(passes), tuning->radix_tile_limit);
-    radix_params unused;
-    while (lay_out(&unused, passes, length).shared_size > tuning->pass_shared) length -= warp_slots(passes);
+    uint64_t threads = tuning->radix_threads, shared = tuning->pass_shared;
+    if (packs(&params)) {
+        const bool is_alone = params.length >= tuning->radix_packed_alone;
+        threads = tuning->radix_packed_threads * (is_alone ? 2 : 1);
+        shared = is_alone ? tuning->block_shared : tuning->finish_shared;
+    }
+    uint64_t length = min_of(threads / WARP_THREADS * warp_slots(&params), tuning->radix_tile_limit);
+    while (lay_out(&params, length).shared_size > shared) length -= warp_slots(&params);
     return (uint32_t)length;
+}
+
+uint32_t radix_tile_length(const gpu_plan *plan, const pass_context *passes) {
+    return choose_tile_length(plan, (radix_params){.order = passes->task->order,
+                                                   .value_width = passes->value_width,
+                                                   .length = passes->task->length});
+}
+
+static void take_tables(gpu_plan *plan, radix_params *params, uint64_t batch_spans, uint64_t tiles) {
+    params->portion_tiles = (uint32_t)plan->tuning->portion_tiles;
+    params->histograms = PLAN_TAKE(plan, counter64, batch_spans * params->order.width * MAX_DIGITS);
+    params->bases = PLAN_TAKE(plan, counter64, (tiles / params->portion_tiles + 1) * MAX_DIGITS);
+    params->look_back = PLAN_TAKE(plan, uint32_t, tiles * MAX_DIGITS);
+}
+
+block_shape radix_within_kernel(gpu_plan *plan, radix_params *params, key_order order, item_columns items,
+                                item_columns scratch, uint64_t longest, uint32_t threads) {
+    *params = (radix_params){.order = order,
+                             .value_width = items.values.width,
+                             .source = items,
+                             .target = items,
+                             .scratch = scratch,
+                             .spare = items,
+                             .in_place = true,
+                             .source_final = true,
+                             .length = longest,
+                             .list.spans = PLAN_TAKE(plan, span, 1)};
+    params->list.tile_length =
+        (uint32_t)min_of(choose_tile_length(plan, *params), threads / WARP_THREADS * warp_slots(params));
+    take_tables(plan, params, 1, divide_up(longest, params->list.tile_length));
+    return lay_out(params, params->list.tile_length);
 }
 
 // The histograms of a batch may take 2 MB and a thousandth of the keys' size.
@@ -71,17 +114,15 @@ static void launch_radix(gpu_plan *plan, pass_context *passes, radix_params *par
     params->rows = task->rows;
     params->length = task->length;
     params->row_tiles = divide_up(task->length, params->list.tile_length);
-    params->portion_tiles = (uint32_t)plan->tuning->portion_tiles;
-    // Wider items need all of L2 to join the runs that they write.
-    if (plan->tuning->prefetches && task->order.width <= 2)
-        params->look_ahead = plan->queue->limits.multiprocessors;
     params->progress = passes_take_zeroed(passes, sizeof *params->progress);
     params->varying = passes_take_zeroed(passes, radix_flags_size(plan, task));
-    params->histograms = PLAN_TAKE(plan, counter64, batch_spans * task->order.width * MAX_DIGITS);
-    params->bases = PLAN_TAKE(plan, counter64, (tiles / params->portion_tiles + 1) * MAX_DIGITS);
-    params->look_back = PLAN_TAKE(plan, uint32_t, tiles * MAX_DIGITS);
-    const block_shape shape = lay_out(params, passes, params->list.tile_length);
-    plan_launch_resident(plan, choose_kernel(passes), shape, tiles, params);
+    take_tables(plan, params, batch_spans, tiles);
+    const block_shape shape = lay_out(params, params->list.tile_length);
+    // Wider items need all of L2 to join the runs that they write. Half the blocks that run is far enough.
+    if (plan->tuning->prefetches && task->order.width <= 2)
+        params->look_ahead =
+            plan->queue->limits.multiprocessors / (shape.shared_size > plan->tuning->finish_shared ? 2 : 1);
+    plan_launch_resident(plan, choose_kernel(params), shape, tiles, params);
 }
 
 void radix_sort(gpu_plan *plan, pass_context *passes) {
