@@ -59,6 +59,7 @@ ARRAYS = [
         for name, shape, ragged in [
             ("2^23 segments of 2", (2**23, 2), "equal"),
             ("2^21 segments of 1 to 16", (2**21, 16), "uniform"),
+            ("2^20 segments of 1 to 24", (2**20, 24), "uniform"),
             ("2^20 heavy-tailed segments", (2**20, 4), "tail"),
         ]
     ),
@@ -114,8 +115,36 @@ GROUPS_OF_KEYS = [
     row("padded tokens, values alone,", "unique_values", "padded", (512, 2**17)),
     row("bools, values alone,", "unique_values", "below:2 bool", 2**26),
     row("`unique_consecutive`, runs of 100,", "unique_consecutive", "runs:100", 2**26),
+    row("`unique_consecutive`, runs of 10,", "unique_consecutive", "runs:10", 2**26),
     row("`lexsort`, 10 hashes,", "lexsort", "few:10", (4, 10**7)),
     row("`lexsort`, 5 floats,", "lexsort", "tenths:5", (8, 10**7)),
+]
+
+
+def tenfold(
+    about: str, job: str, keys: str, shape: tuple[int, ...], axis: int = 0, **options: Any
+) -> list[Row]:
+    larger = tuple(10 * size if i == axis else size for i, size in enumerate(shape))
+    return [row(about, job, keys, sizes, **options) for sizes in (shape, larger)]
+
+
+# The slowest input that is known for each operation, at a usual size and at ten times that.
+WORST_CASES = [
+    *tenfold("`unique`, a late outlier,", "unique_values", "outlier", (10**7,)),
+    *tenfold("`unique_consecutive`, no repeats,", "unique_consecutive", "runs:1 int32", (10**7,)),
+    *tenfold("`unique`, forking rows", "unique", "paths", (10**5, 256), dim=0),
+    *tenfold("`lexsort`, mostly zeros,", "lexsort", "zeroed", (8, 10**6), axis=1),
+    *tenfold("`lexsort`, 300 hashes,", "lexsort", "few:300", (4, 10**6), axis=1),
+    *tenfold(
+        "`group_by`, against `argsort`, 10^6 groups,",
+        "group_by",
+        "below:1000000 int32",
+        (10**7,),
+        groups=10**6,
+    ),
+    *tenfold("`lanesort.kth`, against a sort, sorted keys,", "kth", "sorted", (10**7,)),
+    *tenfold("`filter_logits`, two values,", "filter_logits", "below:2 float32", (64, 151936)),
+    *tenfold("bfloat16 keys alone, mostly zeros,", "direct_sort", "zeroed bfloat16", (10**7,)),
 ]
 
 CALLS = [
@@ -218,6 +247,7 @@ GROUPS = {
     "torch-sort": Group("on_torch", SORTS),
     "torch-selection": Group("on_torch", SELECTION),
     "torch-unique": Group("on_torch", GROUPS_OF_KEYS),
+    "torch-worst-cases": Group("on_torch", WORST_CASES),
     "torch-calls": Group("on_torch", CALLS),
     "torch-memory": Group("on_torch", MEMORY),
     "torch-distributions": Group("on_torch", each_distribution(*LENGTHS)),

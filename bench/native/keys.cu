@@ -72,6 +72,14 @@ ANYWHERE Value one_hot(Draw &d) { return uint64_t(d.column == Random(~d.row).bel
 ANYWHERE Value padded(Draw &d) { return d.column < Random(~d.row).below(d.length) ? d.below(d.n) : 0; }
 ANYWHERE Value left_padded(Draw &d) { return d.column < Random(~d.row).below(d.length) ? 0 : d.below(d.n); }
 
+ANYWHERE Value outlier(Draw &d) { return d.position + 1 == d.count ? uint64_t{INT32_MAX} : d.below(d.n); }
+
+// Each row is a path from the root of a binary tree, which forks every N columns.
+ANYWHERE Value paths(Draw &d) {
+    const uint64_t forks = d.column / d.n < 40 ? d.column / d.n : 40;
+    return Random(Random(~d.row).bits() >> 24 >> (40 - forks) << 20 ^ d.column).below(50000);
+}
+
 ANYWHERE Value sorted(Draw &d) {
     return ((double(d.position) + d.unit()) / double(d.count) - 0.5) * ldexp(1.0, d.key_bits);
 }
@@ -125,34 +133,36 @@ ANYWHERE Value splats(Draw &d) {
     return (120 * y + x) << 32 | depth_bits;
 }
 
-#define RECIPES(X)                                                                         \
-    X(uniform, int32, 0, "all bits random; floats between 0 and 1")                        \
-    X(normal, float32, 0, "standard normal")                                               \
-    X(log_normal, float32, 0, "e to a standard normal")                                    \
-    X(logits, float32, 0, "normal, rounded to bfloat16")                                   \
-    X(below, int64, 1000, "integers below N")                                              \
-    X(tenths, float32, 5, "the first N multiples of 0.1")                                  \
-    X(few, int64, 1000, "N values spread over all bits")                                   \
-    X(zipf, int64, 10000000, "ids below N, each as frequent as its reciprocal")            \
-    X(hashed_zipf, int64, 10000000, "hashes of such ids")                                  \
-    X(repeats, float32, 9000, "normal values that each occur about N times")               \
-    X(quantised, float32, 0, "normal, on a grid of about 250 values")                      \
-    X(noisy, float32, 0, "about 60 integers with noise of a millionth")                    \
-    X(prices, float64, 0, "log-normal, in whole cents")                                    \
-    X(times, int64, 0, "nanoseconds of one day; a tenth are missing, as the least int64")  \
-    X(sigmoid, float32, 0, "probabilities, most of them close to 0 or 1")                  \
-    X(zeroed, float32, 0, "normal; nine in ten are multiplied by zero")                    \
-    X(masked, float32, 1000, "-inf, but for one normal key in N")                          \
-    X(nan_runs, float32, 64, "normal; one stretch of 1000 keys in N is NaN")               \
-    X(and3, int32, 0, "each bit is set with a chance of one in eight")                     \
-    X(morton, int32, 0, "Morton codes of points in 64 clusters with dense cores")          \
-    X(edges, int64, 0, "source and target of the edges of a power-law graph")              \
-    X(splats, int64, 0, "tile and depth of Gaussian splats, in 46 bits")                   \
-    X(sorted, int32, 0, "rising through a signed type's range")                            \
-    X(nearly_sorted, float32, 0, "each key about 20 places from its own")                  \
-    X(runs, float32, 100, "rising, with N equal keys at a time")                           \
-    X(one_hot, float32, 0, "a single 1 in each row")                                       \
-    X(padded, int32, 128256, "tokens below N, then zeros from a random place in each row") \
+#define RECIPES(X)                                                                                \
+    X(uniform, int32, 0, "all bits random; floats between 0 and 1")                               \
+    X(normal, float32, 0, "standard normal")                                                      \
+    X(log_normal, float32, 0, "e to a standard normal")                                           \
+    X(logits, float32, 0, "normal, rounded to bfloat16")                                          \
+    X(below, int64, 1000, "integers below N")                                                     \
+    X(tenths, float32, 5, "the first N multiples of 0.1")                                         \
+    X(few, int64, 1000, "N values spread over all bits")                                          \
+    X(zipf, int64, 10000000, "ids below N, each as frequent as its reciprocal")                   \
+    X(hashed_zipf, int64, 10000000, "hashes of such ids")                                         \
+    X(repeats, float32, 9000, "normal values that each occur about N times")                      \
+    X(quantised, float32, 0, "normal, on a grid of about 250 values")                             \
+    X(noisy, float32, 0, "about 60 integers with noise of a millionth")                           \
+    X(prices, float64, 0, "log-normal, in whole cents")                                           \
+    X(times, int64, 0, "nanoseconds of one day; a tenth are missing, as the least int64")         \
+    X(sigmoid, float32, 0, "probabilities, most of them close to 0 or 1")                         \
+    X(zeroed, float32, 0, "normal; nine in ten are multiplied by zero")                           \
+    X(masked, float32, 1000, "-inf, but for one normal key in N")                                 \
+    X(nan_runs, float32, 64, "normal; one stretch of 1000 keys in N is NaN")                      \
+    X(and3, int32, 0, "each bit is set with a chance of one in eight")                            \
+    X(morton, int32, 0, "Morton codes of points in 64 clusters with dense cores")                 \
+    X(edges, int64, 0, "source and target of the edges of a power-law graph")                     \
+    X(splats, int64, 0, "tile and depth of Gaussian splats, in 46 bits")                          \
+    X(sorted, int32, 0, "rising through a signed type's range")                                   \
+    X(nearly_sorted, float32, 0, "each key about 20 places from its own")                         \
+    X(runs, float32, 100, "rising, with N equal keys at a time")                                  \
+    X(outlier, int32, 1000000, "integers below N, but for a huge last one")                       \
+    X(paths, int32, 12, "rows of tokens with shared prefixes, which fork in two every N columns") \
+    X(one_hot, float32, 0, "a single 1 in each row")                                              \
+    X(padded, int32, 128256, "tokens below N, then zeros from a random place in each row")        \
     X(left_padded, int32, 50000, "zeros up to a random place in each row, then tokens below N")
 
 #define DESCRIBE(name, type, parameter, about) {#name, #type, parameter, about},

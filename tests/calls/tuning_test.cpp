@@ -47,6 +47,7 @@ TEST_CASE("blocks are whole warps within the kernels' register budgets") {
     RULE(is_block(row.radix_packed_threads, 384));
     RULE(is_power_of_two(row.group_threads, WARP_THREADS, 256));
     RULE(is_block(row.tally_threads, 1024));
+    RULE(is_block(row.compact_threads, 384));
     RULE(is_power_of_two(row.top_k_threads, WARP_THREADS, 512));
     RULE(is_block(row.top_k_most_threads, 1024));
     RULE(is_power_of_two(row.narrow_threads, WARP_THREADS, 512));
@@ -63,7 +64,8 @@ TEST_CASE("tables fit a block's shared memory") {
     RULE(row.pass_shared <= row.finish_shared);
     RULE(row.finish_shared <= row.block_shared);
     RULE(row.compare_limit * sizeof(uint64_t) < row.block_shared);
-    RULE(uint64_t{12} * count_cache_slots(static_cast<uint32_t>(row.tally_cache_bits)) < row.block_shared);
+    RULE(row.tally_shared <= row.block_shared);
+    RULE(row.tally_shared > sizeof(tally_keys_shared) + size_t{12} * (LATE_SLOTS + 4));
     RULE((sizeof(uint32_t) << row.window_bits) <= row.block_shared);
 }
 

@@ -70,6 +70,38 @@ std::vector<UniqueCase> consecutive_cases(const Scale &scale, Random &random) {
     });
 }
 
+// The commonest call of all has methods of its own.
+std::vector<UniqueCase> keys_alone_cases(const Scale &scale, Random &random) {
+    return over_lengths(scale, 1, scale.longest, random, [&](uint64_t length) {
+        UniqueCase spec = draw_unique(scale, draw_type(random), length, 1, random);
+        if (random.one_in(2)) spec.grouping = LANESORT_GROUPING_CONSECUTIVE;
+        spec.asks = {};
+        spec.asks[KEYS] = spec.unpadded = true;
+        spec.asks[COUNT] = !random.one_in(4);
+        return spec;
+    });
+}
+
+// Ranges that take one window of counters, several, or the cache, and enough keys to empty that again.
+std::vector<UniqueCase> tally_cases(const Scale &scale, Random &random) {
+    std::vector<UniqueCase> cases;
+    for (const uint64_t range : {2u, 50u, 100u, 400u, 2000u, 60'000u, 500'000u}) {
+        for (uint64_t repeat = 0; repeat < 4 * scale.repeats; repeat++) {
+            const uint64_t length =
+                std::min(scale.longest, std::max<uint64_t>(10 * range, 16'000)) - random.below(300);
+            const KeyType &type = key_type(
+                range == 2 ? LANESORT_BOOL : random.pick({LANESORT_INT32, LANESORT_INT64, LANESORT_FLOAT32}));
+            UniqueCase spec = draw_unique(scale, type, length, 1, random);
+            ColumnRecipe &column = spec.table.recipes[0];
+            column.range = range == 2 && repeat % 2 ? 0 : range;
+            spec.table.originals = 0;
+            spec.asks[KEYS] = true;
+            if (range <= length) cases.push_back(spec);
+        }
+    }
+    return cases;
+}
+
 std::vector<UniqueCase> numbered_cases(const Scale &scale, Random &random) {
     return over_lengths(scale, 1, scale.longest, random, [&](uint64_t length) {
         const KeyType &type = KEY_TYPES[random.between(LANESORT_INT8, LANESORT_UINT64) - LANESORT_BOOL];
@@ -159,7 +191,8 @@ std::vector<UniqueCase> wide_rows_cases(const Scale &scale, Random &random) {
     });
 }
 
-// Padded or sparse rows, enough for several rounds under the tiny tuning or, where the scale allows, any.
+// Padded, sparse or branching rows, enough for several rounds under the tiny tuning or, where the scale
+// allows, any.
 template <class Spec, class Draw>
 std::vector<Spec> prefix_cases(const Scale &scale, Random &random, Draw draw) {
     std::vector<Spec> cases;
@@ -172,6 +205,10 @@ std::vector<Spec> prefix_cases(const Scale &scale, Random &random, Draw draw) {
             spec.table.originals = random.pick({0u, 0u, 1u, 3u});
             spec.table.padding = !spec.table.originals || random.one_in(2) ? columns : 0;
             spec.table.changes = draw_count(2 * rows, random);
+            cases.push_back(spec);
+
+            spec.table.originals = spec.table.padding = spec.table.changes = 0;
+            spec.table.depth = draw_count(columns, random);
             cases.push_back(spec);
         }
     }
@@ -239,6 +276,8 @@ const std::vector<Suite> &suites() {
     static const std::vector<Suite> all = {
         suite_of<UniqueTrial>("distinct", distinct_cases),
         suite_of<UniqueTrial>("consecutive", consecutive_cases),
+        suite_of<UniqueTrial>("keys_alone", keys_alone_cases),
+        suite_of<UniqueTrial>("tally", tally_cases),
         suite_of<UniqueTrial>("numbered", numbered_cases),
         suite_of<UniqueTrial>("rows", rows_cases),
         suite_of<UniqueTrial>("wide_rows", wide_rows_cases),

@@ -4,7 +4,10 @@
 
 #include "gpu/marks/stretches.h"
 
-enum { MARKS_PER_THREAD = 16 };  // in a tile; with the count of marks before them they fill 32 bits
+enum {
+    MARKS_PER_THREAD = 16,  // in a tile; with the count of marks before them they fill 32 bits
+    OWN_KEYS_SIZE = 64,     // the most bytes of keys that a thread compares at once
+};
 
 typedef struct mark_sum {
     counter64 count, last;  // of a stretch: its marks, and the place of the last one or 0

@@ -81,18 +81,23 @@
     X(transpose, transpose_params, "transpose/transpose.cu") \
     X(assert_status, assertion_params, "assertion/assertion.cu") \
     /* unique and lexsort */ \
-    X(tally_keys_32, tally_params, "unique/tally/tally.cu") \
-    X(tally_keys_64, tally_params, "unique/tally/tally.cu") \
+    X(tally_keys_32, tally_params, "unique/tally/count.cu") \
+    X(tally_keys_64, tally_params, "unique/tally/count.cu") \
+    X(tally_bools, tally_params, "unique/tally/count.cu") \
     X(sum_tally, tally_params, "unique/tally/tally.cu") \
     X(emit_tally, tally_params, "unique/tally/tally.cu") \
     X(look_up_groups_32, tally_params, "unique/tally/tally.cu") \
     X(look_up_groups_64, tally_params, "unique/tally/tally.cu") \
     X(count_numbers, numbers_params, "unique/numbered/numbered.cu") \
     X(place_numbers, numbers_params, "unique/numbered/numbered.cu") \
-    X(clamp_numbers, numbers_params, "unique/numbered/numbered.cu") \
+    X(clamp_numbers, numbers_params, "unique/numbered/sorted.cu") \
+    X(search_numbers, numbers_params, "unique/numbered/sorted.cu") \
     X(mark_keys, mark_keys_params, "marks/marks.cu") \
     X(mark_rows, ties_params, "lexsort/ties.cu") \
     X(emit_groups, emit_params, "unique/emit/emit.cu") \
+    X(choose_compacting, compact_params, "unique/compact/compact.cu") \
+    X(compact_keys_32, compact_params, "unique/compact/compact.cu") \
+    X(compact_keys_64, compact_params, "unique/compact/compact.cu") \
     X(gather_rows, gather_rows_params, "unique/emit/emit.cu") \
     X(bin_inverse, inverse_params, "unique/inverse/inverse.cu") \
     X(rebin_inverse, inverse_params, "unique/inverse/inverse.cu") \

@@ -203,11 +203,14 @@ TUNING_FIELD(group_threads, 256)
 // Marks are cut into this many stretches a multiprocessor. More balance better, and leave more totals to sum.
 // Twelve are whole waves whether three or four blocks run at once.
 TUNING_FIELD(group_stretches, 12)
-// One large block a multiprocessor tallies best: its cache hits more often, and fewer blocks add their counts
+// One large block a multiprocessor tallies best: it has more counters, and fewer blocks add their counts
 // to the same entries.
 TUNING_FIELD(tally_threads, 1024)
-// That cache holds 2^this keys, as many as fit the block at 12 bytes each.
-TUNING_FIELD(tally_cache_bits, 14)
+// The bytes of that block. What they leave of L1 must hold its loads in flight.
+TUNING_FIELD(tally_shared, 195 << 10)
+// A range of up to this many times its counters is shared out among as many blocks, which all read the same
+// keys. Wider ranges go through a cache, and what that misses takes an atomic in L2.
+TUNING_FIELD(tally_windows, 6)
 // The fewest keys that repay the attempt at a table, whose launches are lost if it fails.
 TUNING_FIELD(tally_min, 1 << 18)
 // The most that a table has; a power of two. One of 2^24 outgrows an H100's L2, and is slower than the sort.
@@ -215,8 +218,15 @@ TUNING_FIELD(tally_entries, 1 << 22)
 // Up to this many numbered groups take one counting pass instead of a sort. Every warp keeps a counter for
 // each in shared memory, so at most 1024.
 TUNING_FIELD(numbers_limit, 1024)
+// With more than 256 groups that pass writes very short runs, and beyond this many keys a sort is faster.
+TUNING_FIELD(numbers_length, 1 << 21)
 // The most keys that one block groups in one launch. Each takes a thread, so at most 1024.
 TUNING_FIELD(short_array, 1024)
+// From this many keys on, the first keys of short groups are copied in one launch. Fewer stay in L2 between
+// two.
+TUNING_FIELD(compact_min, 1 << 23)
+// Of that launch; at most 384. Larger tiles look back less often, and each thread keeps 272 bytes of keys.
+TUNING_FIELD(compact_threads, 384)
 // A longer inverse is written window by window, which takes more launches, but no scattered stores.
 TUNING_FIELD(direct_inverse, 1 << 19)
 // A window has at most 2^this positions, each a word of shared memory, and at least a tile of marks. Larger

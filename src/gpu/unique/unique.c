@@ -4,6 +4,7 @@
 
 #include "gpu/lexsort/row_order.h"
 #include "gpu/marks/marks.h"
+#include "gpu/unique/compact/compact.h"
 #include "gpu/unique/emit/emit.h"
 #include "gpu/unique/numbered/numbered.h"
 #include "gpu/unique/outputs/idle.h"
@@ -33,22 +34,43 @@ static void sort_indices(gpu_plan *plan, const unique_job *job) {
 static void group_numbered(gpu_plan *plan, const unique_job *job) {
     if (numbers_suit(plan, job)) {
         group_by_numbers(plan, job);
-        return;
+    } else if (job->rows.count &&
+               (job->out.indices || (needs_groups(job) && job->out.capacity > plan->tuning->tally_entries))) {
+        group_by_sorting_numbers(plan, job);
+    } else {
+        group_by_tally(plan, job);
     }
-    if (job->out.indices && job->rows.count) sort_numbers(plan, job);
-    group_by_tally(plan, job);
+}
+
+// The keys lie densely and in the order of their groups.
+static void group_neighbours(gpu_plan *plan, const unique_job *job, emit_params groups) {
+    mark_keys_params keys = {.wanted = groups.wanted,
+                             .marks.cut.length = job->rows.count,
+                             .order = job->rows.first.order,
+                             .keys = groups.keys.base,
+                             .nans_apart = job->nans_apart};
+    const compact_params compacting =
+        compacting_suits(plan, job) ? choose_compacting(plan, job, &keys) : (compact_params){0};
+    if (compacting.state) keys.wanted = groups.wanted = &compacting.state->marks;
+    keys.marks = groups.marks = take_marks(plan, job->rows.count);
+    mark_keys(plan, &keys);
+    emit_groups(plan, job, groups, idle_outputs_of(job));
+    // This comes last, so that its large blocks do not take L1 from the marks.
+    if (compacting.state) compact_keys(plan, &compacting);
 }
 
 static void group_consecutive(gpu_plan *plan, const unique_job *job) {
     const key_rows *rows = &job->rows;
     const key_order order = rows->first.order;
-    emit_params groups = {.marks = take_marks(plan, rows->count)};
-    if (is_dense_array(rows)) groups.keys = column_of(rows->first.keys, rows->count, order.width);
-    mark_keys(plan, &(mark_keys_params){NULL, groups.marks, order, groups.keys.base, job->nans_apart});
-    if (!is_dense_array(rows)) {
-        mark_rows(plan, &(ties_params){.rows = *rows, .marks = groups.marks, .nans_apart = job->nans_apart});
+    if (is_dense_array(rows) && rows->count) {
+        group_neighbours(plan, job,
+                         (emit_params){.keys = column_of(rows->first.keys, rows->count, order.width)});
+        return;
     }
-    groups.keys.width = order.width;  // for the padding, even without keys
+    // The padding needs the keys' width.
+    const emit_params groups = {.marks = take_marks(plan, rows->count), .keys.width = order.width};
+    mark_keys(plan, &(mark_keys_params){.marks = groups.marks, .order = order});
+    mark_rows(plan, &(ties_params){.rows = *rows, .marks = groups.marks, .nans_apart = job->nans_apart});
     emit_groups(plan, job, groups, idle_outputs_of(job));
 }
 
@@ -67,7 +89,8 @@ static void group_array(gpu_plan *plan, const unique_job *job) {
     const key_column *keys = &job->rows.first;
     const group_outputs *out = &job->out;
     const bool is_long = job->rows.count >= plan->tuning->tally_min;
-    if (is_long && tally_always_fits(job)) {
+    // The table of bytes is so small that it always repays its launches.
+    if ((is_long || keys->order.width == 1) && tally_always_fits(job)) {
         sort_indices(plan, job);
         group_by_tally(plan, job);
         return;
@@ -86,11 +109,7 @@ static void group_array(gpu_plan *plan, const unique_job *job) {
     task.target.keys = groups.keys = take_column(plan, &task, keys->order.width);
     sort_borrowing(plan, task, idle_outputs_of(job));
     if (tries_tally && out->indices) groups.wanted = group_by_tally(plan, job);
-
-    groups.marks = take_marks(plan, task.length);
-    mark_keys(plan, &(mark_keys_params){groups.wanted, groups.marks, keys->order, groups.keys.base,
-                                        job->nans_apart});
-    emit_groups(plan, job, groups, idle_outputs_of(job));
+    group_neighbours(plan, job, groups);
 }
 
 lanesort_status device_unique(const unique_job *job, gpu_queue *queue, arena *workspace) {

@@ -36,7 +36,7 @@ static gather_rows_params plan_gather(gpu_plan *plan, const unique_job *job, emi
 static void launch_emit(gpu_plan *plan, const emit_params *groups) {
     const uint64_t tile_length = marked_tile_length(plan);
     const uint64_t padding = groups->out.padded ? one_wave(plan, groups->out.capacity / tile_length, 4) : 0;
-    plan_launch(plan, KERNEL_emit_groups, marked_tile_block(plan, tile_length * sizeof(uint16_t)),
+    plan_launch(plan, KERNEL_emit_groups, marked_tile_block(plan, tile_length * sizeof(uint32_t)),
                 max_of(groups->marks.cut.stretches, padding), groups);
 }
 

@@ -29,45 +29,53 @@ DEVICE void write_each(Word *target, uint32_t end, ValueOf value_of) {
     }
 }
 
-// Lists the slots of the tile's marks, so that neighbouring threads write neighbouring groups.
-DEVICE void list_marks(uint16_t *slots) {
-    const uint32_t packed = MarkedTile::thread_marks()[threadIdx.x];
-    uint32_t next = packed >> 16;
-    for (uint32_t marks = packed & 0xffff; marks; marks &= marks - 1)
-        slots[next++] = static_cast<uint16_t>(blocked_slot<MARKS_PER_THREAD>() + __ffs(marks) - 1);
-    __syncthreads();
-}
+// The marks of a tile, or of a whole stretch. Their slots are listed, so that neighbouring threads write
+// neighbouring groups.
+struct ListedMarks {
+    uint64_t start;
+    uint64_t before;  // marks in earlier places
+    uint32_t count;
+    bool ends_array;  // the last mark starts no group
 
-// Calls body(position_of), which gives the input position of the element in a slot of the tile.
+    static DEVICE uint32_t *slots() { return after_marked_tile<uint32_t>(); }
+
+    // Lists the marks of the slots from `first` on, from entry `next` on. Returns the entry after them.
+    static DEVICE uint32_t list(uint32_t marks, uint32_t first, uint32_t next) {
+        for (; marks; marks &= marks - 1) slots()[next++] = first + __ffs(marks) - 1;
+        return next;
+    }
+};
+
+// Calls body(position_of), which gives the input position of the element in a slot after `start`.
 template <class Body>
-DEVICE void with_positions(const column &indices, const MarkedTile &tile, Body body) {
-    if (!indices.base) return body([&](uint32_t slot) { return tile.start + slot; });
+DEVICE void with_positions(const column &indices, uint64_t start, Body body) {
+    if (!indices.base) return body([&](uint32_t slot) { return start + slot; });
     with_word<4, 8>(indices.width, [&](auto word) {
-        const auto *const positions = segment_start<decltype(word)>(indices, 0, tile.start);
+        const auto *const positions = segment_start<decltype(word)>(indices, 0, start);
         body([&](uint32_t slot) { return positions[slot]; });
     });
 }
 
 // Writes the outputs that have an entry for each group. A mark starts its own group and ends the one before.
-// `last_mark` is the place of the last mark before the tile.
-DEVICE void write_groups(const emit_params &params, const MarkedTile &tile, const uint16_t *slots,
-                         uint64_t last_mark) {
+// `last_mark` is the place of the last mark before those listed.
+DEVICE void write_groups(const emit_params &params, const ListedMarks &listed, uint64_t last_mark) {
     const group_outputs &out = params.out;
-    const uint64_t room = out.capacity - tile.before;
-    const auto starts = static_cast<uint32_t>(lesser<uint64_t>(tile.marks - tile.is_last(), room));
-    const auto ends = static_cast<uint32_t>(lesser<uint64_t>(tile.marks, room + 1));
+    const uint32_t *const slots = listed.slots();
+    const uint64_t room = out.capacity - listed.before;
+    const auto starts = static_cast<uint32_t>(lesser<uint64_t>(listed.count - listed.ends_array, room));
+    const auto ends = static_cast<uint32_t>(lesser<uint64_t>(listed.count, room + 1));
     if (out.keys) {
         with_word<1, 8>(params.keys.width, [&](auto word) {
             using Key = decltype(word);
-            const Key *const keys = segment_start<Key>(params.keys, 0, tile.start);
-            write_each(static_cast<Key *>(out.keys) + tile.before, starts,
+            const Key *const keys = segment_start<Key>(params.keys, 0, listed.start);
+            write_each(static_cast<Key *>(out.keys) + listed.before, starts,
                        [&](uint32_t i) { return keys[slots[i]]; });
         });
     }
     if (params.firsts.base) {
         with_word<4, 8>(params.firsts.width, [&](auto word) {
-            with_positions(params.indices, tile, [&](auto position_of) {
-                write_each(segment_start<decltype(word)>(params.firsts, 0, tile.before), starts,
+            with_positions(params.indices, listed.start, [&](auto position_of) {
+                write_each(segment_start<decltype(word)>(params.firsts, 0, listed.before), starts,
                            [&](uint32_t i) { return position_of(slots[i]); });
             });
         });
@@ -75,13 +83,13 @@ DEVICE void write_groups(const emit_params &params, const MarkedTile &tile, cons
     with_word<4, 8>(out.index_width, [&](auto word) {
         using Index = decltype(word);
         if (out.offsets) {
-            write_each(static_cast<Index *>(out.offsets) + tile.before, ends,
-                       [&](uint32_t i) { return tile.start + slots[i]; });
+            write_each(static_cast<Index *>(out.offsets) + listed.before, ends,
+                       [&](uint32_t i) { return listed.start + slots[i]; });
         }
         if (!out.counts) return;
-        Index *const counts = static_cast<Index *>(out.counts) + tile.before;
-        if (tile.before && threadIdx.x == 0)
-            counts[-1] = static_cast<Index>(tile.start + slots[0] - last_mark);
+        Index *const counts = static_cast<Index *>(out.counts) + listed.before;
+        if (listed.before && threadIdx.x == 0)
+            counts[-1] = static_cast<Index>(listed.start + slots[0] - last_mark);
         write_each(counts, ends - 1, [&](uint32_t i) { return slots[i + 1] - slots[i]; });
     });
 }
@@ -102,7 +110,7 @@ DEVICE void emit_elements(const emit_params &params, const MarkedTile &tile) {
         KEEP_ROLLED for (uint32_t first = striped_slot<IN_FLIGHT>(0); out.inverse && first < tile.length;
                          first += IN_FLIGHT * blockDim.x) {
             uint64_t positions[IN_FLIGHT];
-            with_positions(params.indices, tile, [&](auto position_of) {
+            with_positions(params.indices, tile.start, [&](auto position_of) {
                 UNROLL for (uint32_t i = 0; i < IN_FLIGHT; i++) {
                     positions[i] = position_of(lesser(first + i * WARP_THREADS, tile.length - 1));
                 }
@@ -116,26 +124,61 @@ DEVICE void emit_elements(const emit_params &params, const MarkedTile &tile) {
     });
 }
 
+DEVICE void emit_by_tiles(const emit_params &params, uint32_t stretch) {
+    uint64_t last_mark = 0;  // 0 also means that it has not been looked for yet
+    for_marked_tiles(params.marks, stretch, [&](const MarkedTile &tile) {
+        if (tile.marks && tile.before <= params.out.capacity) {
+            if (params.out.counts && !last_mark && warp_id() == 0)
+                last_mark = last_mark_before(params.marks, stretch);
+            const uint32_t packed = MarkedTile::thread_marks()[threadIdx.x];
+            ListedMarks::list(packed & 0xffff, blocked_slot<MARKS_PER_THREAD>(), packed >> 16);
+            __syncthreads();
+            write_groups(params, {tile.start, tile.before, tile.marks, tile.is_last()}, last_mark);
+            last_mark = tile.start + ListedMarks::slots()[tile.marks - 1];
+        }
+        emit_elements(params, tile);
+    });
+}
+
+// For a stretch whose marks all fit the list. Each tile would wait for its few keys in turn.
+DEVICE void emit_at_once(const emit_params &params, uint32_t stretch, uint32_t count) {
+    const stretch_cut &cut = params.marks.cut;
+    const uint64_t start = stretch * cut.stretch_length;
+    const uint32_t *const bits = params.marks.bits + start / 32;
+    const auto words = static_cast<uint32_t>(lesser(cut.stretch_length / 32, (cut.length - start) / 32 + 1));
+    const uint32_t share = divide_up(words, blockDim.x), first = threadIdx.x * share,
+                   end = lesser(first + share, words);
+    uint32_t own = 0;
+    for (uint32_t word = first; word < end; word++) own += __popc(bits[word]);
+    const uint64_t before = marks_before(params.marks, stretch, marked_tile_scans().stretch_scan);
+    uint32_t next = block_sum(own, marked_tile_scans().tile_scan).before;
+    KEEP_ROLLED for (uint32_t word = first; word < end; word++) next =
+        ListedMarks::list(bits[word], 32 * word, next);
+    const uint64_t last_mark =
+        params.out.counts && warp_id() == 0 ? last_mark_before(params.marks, stretch) : 0;
+    __syncthreads();
+    if (before <= params.out.capacity)
+        write_groups(params, {start, before, count, stretch + 1 == cut.stretches}, last_mark);
+    __syncthreads();
+}
+
 KERNEL(emit_groups, emit_params, 256, 4) {
     wait_for_previous_kernel();
     if (!is_wanted(params.wanted)) return;
     const mark_table &marks = params.marks;
     const group_outputs &out = params.out;
-    if (out.padded && out.capacity)
+    // The count comes first, so that a host that waits for it goes on while the rest is written.
+    if (blockIdx.x == 0 || (out.padded && out.capacity))
         GroupWriter{out, params.keys.width}.close(count_groups(marks), marks.cut.length);
-    uint16_t *const slots = after_marked_tile<uint16_t>();
-    for (uint32_t stretch = blockIdx.x; stretch < marks.cut.stretches; stretch += gridDim.x) {
-        uint64_t last_mark = 0;  // 0 also means that it has not been looked for yet
-        for_marked_tiles(marks, stretch, [&](const MarkedTile &tile) {
-            if (tile.is_last() && out.count && threadIdx.x == 0) *out.count = tile.before + tile.marks - 1;
-            if (tile.marks && tile.before <= out.capacity) {
-                if (out.counts && !last_mark && warp_id() == 0) last_mark = last_mark_before(marks, stretch);
-                list_marks(slots);
-                write_groups(params, tile, slots, last_mark);
-                last_mark = tile.start + slots[tile.marks - 1];
-            }
-            emit_elements(params, tile);
-        });
+    const bool has_elements = out.inverse || (out.indices && !params.indices.base);
+    for (uint32_t turn = blockIdx.x; turn < marks.cut.stretches; turn += gridDim.x) {
+        const uint32_t stretch = marks.cut.stretches - 1 - turn;  // the last keys are still in L2
+        const uint64_t count = marks.sums[stretch].count;
+        if (has_elements || count > marked_tile_length() || marks.cut.stretch_length > UINT32_MAX) {
+            emit_by_tiles(params, stretch);
+        } else if (count) {
+            emit_at_once(params, stretch, static_cast<uint32_t>(count));
+        }
     }
 }
 

@@ -6,7 +6,11 @@
 #include "gpu/unique/outputs/idle.h"
 
 bool numbers_suit(const gpu_plan *plan, const unique_job *job) {
-    return job->out.capacity <= plan->tuning->numbers_limit && job->rows.count <= plan->tuning->narrow_limit;
+    const gpu_tuning *tuning = plan->tuning;
+    const bool places_keys = job->out.indices || job->out.first_indices;
+    if (places_keys && job->out.capacity > MAX_DIGITS && job->rows.count > tuning->numbers_length)
+        return false;
+    return job->out.capacity <= tuning->numbers_limit && job->rows.count <= tuning->narrow_limit;
 }
 
 void group_by_numbers(gpu_plan *plan, const unique_job *job) {
@@ -26,22 +30,38 @@ void group_by_numbers(gpu_plan *plan, const unique_job *job) {
                 job->out.indices || job->out.first_indices ? params.cut.stretches : 1, &params);
 }
 
-void sort_numbers(gpu_plan *plan, const unique_job *job) {
-    const size_t used = plan->workspace->used;
+static void clamp_numbers(gpu_plan *plan, const numbers_params *params) {
+    const block_shape block = group_block(plan, 0);
+    const uint64_t tiles = divide_up(params->job.rows.count, (uint64_t)block.threads * STREAMED_PER_THREAD);
+    plan_launch(plan, KERNEL_clamp_numbers, block, one_wave(plan, tiles, 4), params);
+}
+
+void group_by_sorting_numbers(gpu_plan *plan, const unique_job *job) {
+    const group_outputs *out = &job->out;
     const uint64_t keys = job->rows.count;
     const key_order order =
-        key_order_for(job->out.capacity <= UINT16_MAX ? LANESORT_UINT16 : LANESORT_UINT32, false, false);
+        key_order_for(out->capacity <= UINT16_MAX ? LANESORT_UINT16 : LANESORT_UINT32, false, false);
+    // The sorted keys may lie in the inverse, which is written last.
     idle_outputs idle = idle_outputs_of(job);
-    const numbers_params params = {.job = *job, .clamped = borrow_column(plan, &idle, keys, order.width)};
-    const block_shape block = group_block(plan, 0);
-    plan_launch(plan, KERNEL_clamp_numbers, block,
-                one_wave(plan, divide_up(keys, (uint64_t)block.threads * STREAMED_PER_THREAD), 4), &params);
-    const sort_task task = {.order = order,
-                            .rows = 1,
-                            .length = keys,
-                            .source.keys = params.clamped,
-                            .target.keys = params.clamped,
-                            .indices = column_of(job->out.indices, keys, job->out.index_width)};
+    numbers_params params = {.job = *job,
+                             .clamped = borrow_from_end(plan, &idle, IDLE_INVERSE, keys, order.width),
+                             .stray = out->capacity,
+                             .indices = column_of(out->indices, keys, out->index_width)};
+    sort_task task = {.order = order,
+                      .rows = 1,
+                      .length = keys,
+                      .source.keys = params.clamped,
+                      .target.keys = params.clamped};
+    if (out->first_indices && !out->indices)
+        params.indices = take_column(plan, &task, carried_index_width(plan, keys, out->index_width));
+    task.indices = params.indices;
+    clamp_numbers(plan, &params);
     sort_borrowing(plan, task, idle);
-    plan->workspace->used = used;
+
+    const block_shape block = group_block(plan, 0);
+    plan_launch(plan, KERNEL_search_numbers, block, out->capacity / block.threads + 1, &params);
+    if (!out->inverse) return;
+    params.clamped = column_of(out->inverse, keys, out->index_width);
+    params.stray = UINT64_MAX;
+    clamp_numbers(plan, &params);
 }

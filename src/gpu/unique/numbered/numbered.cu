@@ -223,25 +223,3 @@ KERNEL(place_numbers, numbers_params, 256, 4) {
                      [&](uint32_t start, uint32_t length) { placer.place_tile(start, length); });
     }
 }
-
-// Gives every stray the number after the last group's, so that a stable sort leaves them last.
-KERNEL(clamp_numbers, numbers_params, 256, 4) {
-    wait_for_previous_kernel();
-    const key_column &source = params.job.rows.first;
-    const uint64_t length = params.job.rows.count, groups = params.job.out.capacity;
-    KEEP_ROLLED for (uint64_t first = grid_thread(); first < length; first += N * grid_threads()) {
-        uint64_t keys[N];
-        with_word<1, 8>(source.order.width, [&](auto word) {
-            UNROLL for (int i = 0; i < N; i++) {
-                keys[i] = reinterpret_cast<const decltype(word) *>(
-                    source.keys)[lesser(first + i * grid_threads(), length - 1)];
-            }
-        });
-        UNROLL for (int i = 0; i < N; i++) {
-            const uint64_t at = first + i * grid_threads();
-            if (at < length)
-                store_element(params.clamped.base, params.clamped.width, at,
-                              keys[i] & source.order.flip ? groups : lesser(keys[i], groups));
-        }
-    }
-}

@@ -9,7 +9,7 @@
 bool numbers_suit(const gpu_plan *plan, const unique_job *job);
 void group_by_numbers(gpu_plan *plan, const unique_job *job);
 
-// Writes the indices of any number of groups. It borrows the other outputs.
-void sort_numbers(gpu_plan *plan, const unique_job *job);
+// Any number of groups get every output from a sort. There must be keys.
+void group_by_sorting_numbers(gpu_plan *plan, const unique_job *job);
 
 #endif

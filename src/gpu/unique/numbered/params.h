@@ -9,7 +9,10 @@ typedef struct numbers_params {
     unique_job job;
     stretch_cut cut;
     uint32_t *histograms;  // for each stretch, the count of each group
-    column clamped;        // where the groups are many: the keys to sort
+
+    // Where the groups are many. The keys are copied to `clamped`, with `stray` for those out of range.
+    column clamped, indices;
+    uint64_t stray;
 } numbers_params;
 
 // The shared memory of place_numbers starts with this. The arrays of its NumberPlacer follow.

@@ -1,4 +1,4 @@
-// The parameters and the shared memory of tally.cu.
+// The parameters and the shared memory of count.cu and tally.cu.
 #ifndef LANESORT_GPU_UNIQUE_TALLY_PARAMS_H
 #define LANESORT_GPU_UNIQUE_TALLY_PARAMS_H
 
@@ -21,6 +21,8 @@ typedef struct tally_sum {
 typedef struct tally_params {
     unique_job job;
     uint32_t entries, mask;
+    uint32_t slots;         // of a block's counters, without the late ones
+    uint32_t most_windows;  // of that many cells, that the blocks may share out
     uint32_t cache_bits, stretches;
     tally_state *state;
     counter64 *counts;           // NULL: numbered keys are only checked
@@ -29,16 +31,12 @@ typedef struct tally_params {
     tally_sum *sums;             // of each stretch of the cells
 } tally_params;
 
-// The shared memory of tally_keys starts with this. The arrays of its CountCache follow.
-typedef struct count_cache_shared {
-    scan_array bounds_scan;
-} count_cache_shared;
+// The shared memory of tally_keys starts with this. The arrays of its counters follow.
+typedef struct tally_keys_shared {
+    scan_array sample_scan, bounds_scan;
+} tally_keys_shared;
 
-enum { LATE_CACHE_BITS = 7 };
-
-SHARED_FUNCTION uint32_t count_cache_slots(uint32_t cache_bits) {
-    return (1U << cache_bits) + (1U << LATE_CACHE_BITS);
-}
+enum { LATE_CACHE_BITS = 7, LATE_SLOTS = 1 << LATE_CACHE_BITS };
 
 typedef struct tally_sums_shared {
     scan_array groups_scan, keys_scan;
