@@ -224,7 +224,7 @@ TUNING_FIELD(numbers_length, 1 << 21)
 TUNING_FIELD(short_array, 1024)
 // From this many keys on, the first keys of short groups are copied in one launch. Fewer stay in L2 between
 // two.
-TUNING_FIELD(compact_min, 1 << 23)
+TUNING_FIELD(compact_min, 3 << 22)
 // Of that launch; at most 384. Larger tiles look back less often, and each thread keeps 272 bytes of keys.
 TUNING_FIELD(compact_threads, 384)
 // A longer inverse is written window by window, which takes more launches, but no scattered stores.
