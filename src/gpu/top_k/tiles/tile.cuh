@@ -120,6 +120,7 @@ public:
     // more. If `is_sparse`, most warps have no key in the range.
     DEVICE void count(const KeyRange<Key> &range, uint32_t bin_bits, uint32_t *bins, bool is_sparse) {
         const uint32_t shift = range.shift_for(bin_bits);
+        wait_for_previous_kernel();  // even without keys of its own, the block may later read others'
         KEEP_ROLLED for (uint32_t start = 0; start < count_; start += length()) {
             if (!load(start) || (is_sparse && !touches(range))) continue;
             UNROLL for (const Bits key : ordered_) {
@@ -215,7 +216,6 @@ private:
 
     // Returns whether this thread has keys in the tile at `start`.
     DEVICE bool load(uint32_t start) {
-        wait_for_previous_kernel();
         if (!is_loaded_ && warp_has_slots<N>(count_ - start)) {
             if (const Share<Key> share = share_; !share.is_staged) {
                 __syncwarp();
