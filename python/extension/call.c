@@ -132,7 +132,8 @@ bool call_read_integers(const python_call *call, array_view *view, PyObject *arr
     if (!call_read(call, view, array, name)) return false;
     const bool is_narrow = view->item_size == sizeof(int32_t);
     *type_out = is_narrow ? LANESORT_INT32 : LANESORT_INT64;
-    return call_check_dtype(call, array, name, call_hook(call, is_narrow ? HOOK_INT32 : HOOK_INT64));
+    return !view_has_elements(view) ||
+           call_check_dtype(call, array, name, call_hook(call, is_narrow ? HOOK_INT32 : HOOK_INT64));
 }
 
 bool call_read_offsets(const python_call *call, int position, const void **offsets_out,

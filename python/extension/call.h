@@ -141,7 +141,7 @@ bool call_find_type(const python_call *call, PyObject *array, lanesort_type *typ
 // Refuses an array that has another dtype.
 bool call_check_dtype(const python_call *call, PyObject *array, const char *name, PyObject *dtype);
 
-// Reads an array of int32 or int64.
+// Reads an array of int32 or int64. An empty one may have any dtype, since an empty list becomes floats.
 bool call_read_integers(const python_call *call, array_view *view, PyObject *array, const char *name,
                         lanesort_type *type_out);
 

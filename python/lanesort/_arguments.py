@@ -73,7 +73,7 @@ def read_threads(threads: int | None) -> int:
     count = _read_integer(threads, "threads")
     if count < 1:
         raise ValueError(f"threads is {count}, but must be at least 1")
-    return count
+    return min(count, 1 << 30)  # the extension takes only what C can hold
 
 
 def read_device(framework: Framework, device: str | None, memory_limit: int | None = None) -> Framework:

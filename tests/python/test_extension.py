@@ -24,7 +24,7 @@ def sort(device_type=None, is_claimed=lambda array: True, empty=None, length=3):
         return capsule
 
     keys, indices = np.zeros(length, np.float32), np.zeros(length, np.int64)
-    hooks = NUMPY.hooks._replace(reader=reader, empty=empty, stream=lambda keys: 0)
+    hooks = NUMPY.hooks._replace(reader=reader, empty=empty, array_type=None, stream=lambda keys: 0)
     return _core.sort(hooks, keys, 0, 0, 0, None, indices)
 
 

@@ -51,6 +51,11 @@ def test_a_parameter_for_each_row(kind):
     )
 
 
+def test_no_rows_take_empty_parameters_of_any_dtype(kind):
+    logits, none = kind.put(np.zeros((0, 5), "float32")), kind.put(np.float32([]))
+    assert lanesort.filter_logits(logits, top_k=none, top_p=[]).shape == (0, 5)
+
+
 def test_rows_that_are_not_finite(kind):
     inf, nan = np.inf, np.nan
     logits = np.float32([[1, nan, inf, nan], [inf, 9, inf, inf], [-inf] * 4, [-inf, 0, -inf, 0]])

@@ -32,6 +32,10 @@ def test_bad_option(kind, options, error, words):
         lanesort.sort(kind.put(KEYS), **options)
 
 
+def test_threads_is_only_a_bound(kind):
+    assert kind.get(lanesort.sort(kind.put(np.int32([2, 1])), threads=1 << 70)).tolist() == [1, 2]
+
+
 @pytest.mark.parametrize(
     ("options", "error", "words"),
     [

@@ -52,6 +52,12 @@ def test_nothing_to_choose(kind, shape):
     assert_top(kind, lanesort.top_k(kind.put(keys), shape[-1]), expected_top(keys, shape[-1]))
 
 
+def test_no_rows_take_empty_lengths_of_any_dtype(kind):
+    keys = oracle.draw("float32", (0, 5))
+    for lengths in ([], kind.put(np.float32([]))):
+        assert_top(kind, lanesort.top_k(kind.put(keys), 2, lengths=lengths), expected_top(keys, 2))
+
+
 def test_lengths_in_every_form(kind):
     keys, lengths = oracle.draw("float32", (4, 9)), np.int32([9, 0, 2, 5])
     on_host = lengths.tolist(), lengths.astype(">i8"), lengths[::-1].copy()[::-1]

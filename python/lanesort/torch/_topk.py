@@ -143,11 +143,10 @@ def traced(
 ) -> tuple[Tensor, Tensor]:
     """As run_top_k, with `axis` counted from 0."""
     values, indices = torch.ops.lanesort.top_k.v2(keys.detach(), flags, threads, axis, k, limits)
+    gathers = operators.may_be_differentiated(keys)
     if limits is None:
-        return operators.gather(keys, axis, indices) if operators.may_be_differentiated(
-            keys
-        ) else values, indices
-    if operators.may_be_differentiated(keys) and keys.shape[axis]:
+        return operators.gather(keys, axis, indices) if gathers else values, indices
+    if gathers and keys.shape[axis]:
         positions = indices.reshape(-1) if flags & _core.SEGMENTED else indices
         values = operators.gather_padded(keys, axis, positions).reshape(indices.shape)
     return values if fill is None else torch.where(indices < 0, values.new_full((), fill), values), indices

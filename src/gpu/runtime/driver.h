@@ -30,8 +30,8 @@ typedef struct gpu_launch {
     kernel_id kernel;
     uint32_t blocks, threads;
     uint32_t shared_size;  // dynamic shared memory, in bytes
-    // It may be scheduled before the stream's previous kernel ends, which may be the caller's. Every kernel
-    // calls wait_for_previous_kernel() before it touches global memory.
+    // It may be scheduled before the stream's previous kernel ends, which may be the caller's. So a kernel
+    // that can be a call's first calls wait_for_previous_kernel() before it touches global memory.
     bool chained;
     uint32_t cluster_size;  // in blocks; 0 or 1: each block runs alone
 } gpu_launch;
