@@ -5,6 +5,19 @@
 
 enum { WINDOW_VECTORS = 0 };
 
+// Left to widen a comparison's mask itself, GCC 12 may spill only the mask and reload a whole word.
+SPECIALIZED uint64_t widened_8(__mmask8 mask) {
+    uint64_t bits = 0;
+    __asm__("kmovb %1, %k0" : "=r"(bits) : "k"(mask));
+    return bits;
+}
+
+SPECIALIZED uint64_t widened_16(__mmask16 mask) {
+    uint64_t bits = 0;
+    __asm__("kmovw %1, %k0" : "=r"(bits) : "k"(mask));
+    return bits;
+}
+
 SPECIALIZED bool vector_any(vector a) { return _mm512_test_epi32_mask(a, a) != 0; }
 
 SPECIALIZED size_t vector_count(vector mask, size_t width) {
@@ -74,19 +87,19 @@ SPECIALIZED void vector_interleave(vector a, vector b, size_t width, vector *pai
 // Compressing straight to memory would save an instruction, but takes over a hundred cycles on Zen 4.
 SPECIALIZED size_t vector_split(vector a, vector pivot, size_t width, char *low, char *high_end) {
     if (width == 8) {
-        const unsigned mask = _mm512_cmpgt_epu64_mask(a, pivot);
+        const uint64_t mask = widened_8(_mm512_cmpgt_epu64_mask(a, pivot));
         const lanes64 order =
             (lanes64)vector_of(SPLIT_ORDERS[mask], 4) >> 4 * (lanes64)vector_lane_numbers(8);
         a = _mm512_permutexvar_epi64((vector)order, a);
         _mm512_storeu_si512(low, a);
         _mm512_storeu_si512(high_end - sizeof a, a);
-        return (size_t)__builtin_popcount(mask);
+        return (size_t)__builtin_popcountll(mask);
     }
     // A mask from a register would take a turn at the port that compresses, so it comes straight from memory.
     static const __mmask16 first_lanes[] = {0,   1,    3,    7,    15,   31,    63,    127,  255,
                                             511, 1023, 2047, 4095, 8191, 16383, 32767, 65535};
     const __mmask16 is_high = _mm512_cmpgt_epu32_mask(a, pivot);
-    const size_t highs = (size_t)__builtin_popcountll(_cvtmask16_u32(is_high));
+    const size_t highs = (size_t)__builtin_popcountll(widened_16(is_high));
     __mmask16 stored = 0;
     __asm__("kmovw %1, %0" : "=k"(stored) : "m"(first_lanes[highs]));
     _mm512_storeu_si512(low, _mm512_mask_compress_epi32(a, _knot_mask16(is_high), a));
@@ -96,15 +109,18 @@ SPECIALIZED size_t vector_split(vector a, vector pivot, size_t width, char *low,
 
 SPECIALIZED size_t vector_keep(vector a, vector low, vector reach, size_t width, char *to) {
     const vector excess = vector_subtract(a, low, width);
-    const __mmask16 kept =
-        width == 4 ? _mm512_cmple_epu32_mask(excess, reach) : _mm512_cmple_epu64_mask(excess, reach);
-    _mm512_storeu_si512(to, width == 4 ? _mm512_mask_compress_epi32(a, kept, a)
-                                       : _mm512_mask_compress_epi64(a, (__mmask8)kept, a));
-    return (size_t)__builtin_popcountll(_cvtmask16_u32(kept));
+    if (width == 8) {
+        const __mmask8 kept = _mm512_cmple_epu64_mask(excess, reach);
+        _mm512_storeu_si512(to, _mm512_mask_compress_epi64(a, kept, a));
+        return (size_t)__builtin_popcountll(widened_8(kept));
+    }
+    const __mmask16 kept = _mm512_cmple_epu32_mask(excess, reach);
+    _mm512_storeu_si512(to, _mm512_mask_compress_epi32(a, kept, a));
+    return (size_t)__builtin_popcountll(widened_16(kept));
 }
 
 SPECIALIZED uint64_t vector_equal_bits(vector a, vector b, size_t width) {
-    return width == 4 ? _mm512_cmpeq_epi32_mask(a, b) : _mm512_cmpeq_epi64_mask(a, b);
+    return width == 4 ? widened_16(_mm512_cmpeq_epi32_mask(a, b)) : widened_8(_mm512_cmpeq_epi64_mask(a, b));
 }
 
 SPECIALIZED size_t vector_count_below(const int8_t *bytes, int8_t bound) {
