@@ -173,8 +173,8 @@ SPECIALIZED void sort_range_as(const sorter *self, char *words, size_t count, wo
             return;
         }
         // Few values, or a median near an end of the span, tell of words that would fall into a few bins.
-        const bool has_many_values = position_bits ? reach >> position_bits >= 4 : reach >= count;
-        if (may_bin && has_many_values && min_of(median - span.min, span.max - median) >= reach / 32 &&
+        if (may_bin && (position_bits ? reach >> position_bits >= 4 : reach >= count) &&
+            min_of(median - span.min, span.max - median) >= reach / 32 &&
             sort_by_bins(words, count, width, span, position_bits, self->scratch))
             return;
 

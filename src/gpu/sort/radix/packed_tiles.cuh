@@ -151,7 +151,7 @@ struct PackedTiles : RadixBlock {
             uint32_t words[Group], pairs[PAIRS], ordered[PAIRS], least = ~0u;
             UNROLL for (int i = 0; i < Group; i++) {
                 words[i] = own[i * WARP_THREADS];
-                least = lesser(least, own[i * WARP_THREADS - 1] - words[i]);
+                if (i || first) least = lesser(least, own[i * WARP_THREADS - 1] - words[i]);
             }
             UNROLL for (int i = 0; i < PAIRS; i++) pairs[i] =
                 __byte_perm(words[2 * i], words[(2 * i + 1) % Group], 0x5410);
