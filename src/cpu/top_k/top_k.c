@@ -215,8 +215,8 @@ static void write_batch(void *context, size_t batch, size_t thread) {
 
 lanesort_status cpu_top_k(const top_k_job *job, const lanesort_exec *exec, arena *workspace) {
     cpu_call call = cpu_begin(exec);
-    const size_t rows = job->out.rows * job->out.inner,
-                 k = min_of(job->out.length, max_of(job->in.length, 1));
+    const size_t rows = job->out.rows * job->out.inner;
+    const size_t k = max_of(min_of(job->out.length, job->in.length), 1);
     const size_t length = max_of(job->offsets ? job->in.length / rows : job->in.length, 1);  // or the mean
     size_t threads = cpu_most_threads(&call, rows * max_of(length, job->out.length));
     selection self = {.job = job, .call = &call, .rows = rows, .k = k};

@@ -69,6 +69,12 @@ DEVICE void store_remote(Word *own, uint32_t block, Word value) {
     *in_block(own, block) = value;
 }
 
+// A store that no barrier need publish, since the other block polls the word with load_relaxed().
+template <class Word>
+DEVICE void send_remote(Word *own, uint32_t block, Word value) {
+    store_relaxed(in_block(own, block), value);
+}
+
 // An atomic addition, which returns the old value.
 DEVICE uint32_t add_remote(uint32_t *own, uint32_t block, uint32_t value) {
     return atomicAdd(in_block(own, block), value);

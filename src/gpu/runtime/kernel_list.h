@@ -122,6 +122,8 @@
     X(top_k_clusters_16, top_k_cluster_params, "top_k/clusters/clusters.cu") \
     X(top_k_clusters_32, top_k_cluster_params, "top_k/clusters/clusters.cu") \
     X(top_k_clusters_64, top_k_cluster_params, "top_k/clusters/clusters.cu") \
+    X(top_k_resident_16, top_k_cluster_params, "top_k/clusters/clusters.cu") \
+    X(top_k_resident_32, top_k_cluster_params, "top_k/clusters/clusters.cu") \
     X(top_k_parts_8, top_k_part_params, "top_k/parts/parts.cu") \
     X(top_k_parts_16, top_k_part_params, "top_k/parts/parts.cu") \
     X(top_k_parts_32, top_k_part_params, "top_k/parts/parts.cu") \

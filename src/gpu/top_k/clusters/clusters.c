@@ -4,8 +4,8 @@
 #include "gpu/top_k/tiles/tiles.h"
 
 enum {
-    VECTOR_SIZE = 16,         // bytes of the smallest group
-    RESIDENT_THREADS = 1024,  // that the kernel's registers allow a multiprocessor
+    VECTOR_SIZE = 16,        // bytes of the smallest group
+    THREADS_AT_ONCE = 1024,  // that the kernel's registers allow a multiprocessor
     RANKED_SHARE = 4,  // the winners of a shorter row than this many times k lie too far apart for even bins
     MOST_ALONE = 256,  // the largest k whose groups one block may take for its whole cluster
     MOST_SPARE = 256,  // winners or groups, beyond half of k, that cost less than another round
@@ -37,20 +37,23 @@ static uint64_t keys_in_both_selections(const top_k_arrays *arrays, uint64_t len
 
 static uint64_t entry_size(const top_k_arrays *arrays) { return arrays->order.width == 8 ? 16 : 8; }
 
-// Each warp repeats a block's fixed work, so blocks are small where there are enough of them.
+// Each warp repeats a block's fixed work. So unless one tile holds a block's share, it gets only the threads
+// that its selections need, or that keep enough loads in flight on the card.
 static uint64_t threads_for(const gpu_plan *plan, const top_k_arrays *arrays, const cluster_plan *clusters,
                             uint64_t length) {
     const uint64_t multiprocessors = plan->queue->limits.multiprocessors,
                    blocks = clusters->rows * clusters->size;
+    const uint64_t most =
+        blocks <= multiprocessors ? plan->tuning->top_k_most_threads : plan->tuning->top_k_threads;
     const uint64_t keys_a_thread = top_k_thread_keys(arrays->order.width) * clusters->size;
     uint64_t threads = divide_up(length, keys_a_thread);
     if (clusters->group_bits && !arrays->offsets) {
         const uint64_t held = max_of(length >> clusters->group_bits, arrays->k << clusters->group_bits);
-        const uint64_t to_read = clusters->has_bests_launch ? 0 : multiprocessors * RESIDENT_THREADS / blocks;
+        uint64_t to_read = clusters->has_bests_launch ? 0 : multiprocessors * THREADS_AT_ONCE / blocks;
+        if (threads > most) to_read = min_of(to_read, threads / 2);
         threads = min_of(threads, max_of(divide_up(held + held / 2, keys_a_thread), to_read));
     }
-    threads = min_of(
-        threads, blocks <= multiprocessors ? plan->tuning->top_k_most_threads : plan->tuning->top_k_threads);
+    threads = min_of(threads, most);
     if (clusters->can_sort && !arrays->unsorted)
         threads = max_of(threads, divide_up(arrays->k * entry_size(arrays), TOP_K_RANKED_SIZE));
     return max_of(round_up(threads, WARP_THREADS), clusters->size * WARP_THREADS);
@@ -95,6 +98,29 @@ cluster_plan top_k_plan_clusters(gpu_plan *plan, const top_k_arrays *arrays, uin
     return clusters;
 }
 
+// The most that a block is dealt: a power of two, unless it takes them all.
+static uint64_t dealt_groups(const top_k_cluster_params *params) {
+    if (params->size == 1) return params->most_groups;
+    return power_of_two_from(max_of(divide_up(params->most_groups, params->size), 1));
+}
+
+// Whether every share of every row has one tile. A shorter row has no larger groups than a full one.
+static bool is_resident(const top_k_cluster_params *params) {
+    const top_k_row_plan *full = &params->full_row;
+    if (params->arrays.offsets || full->count > params->capacity) return false;
+    if (!full->group_bits) return true;
+    const uint64_t longest_without_groups =
+        params->arrays.lengths ? 2 * params->arrays.k << full->group_bits : 0;
+    return longest_without_groups <= params->capacity &&
+           dealt_groups(params) << full->group_bits <= params->capacity / params->size;
+}
+
+static kernel_id kernel_to_launch(const top_k_cluster_params *params) {
+    const uint32_t width = params->arrays.order.width;
+    if ((width != 2 && width != 4) || !is_resident(params)) return kernel_for(&params->arrays);
+    return width == 2 ? KERNEL_top_k_resident_16 : KERNEL_top_k_resident_32;
+}
+
 static block_shape lay_out(top_k_cluster_params *params, const cluster_plan *clusters) {
     const uint32_t width = params->arrays.order.width;
     const uint64_t bins_size = (((uint64_t)1 << params->bin_bits) + 1) * sizeof(uint32_t);
@@ -105,23 +131,22 @@ static block_shape lay_out(top_k_cluster_params *params, const cluster_plan *clu
     for (int i = 0; i < 2; i++) params->shared.ends[i] = shared_take(&shape, TOP_K_ENDS_SIZE + bins_size);
     params->shared.sums = shared_take(&shape, TOP_K_SUMS_SIZE);
     params->shared.row = shared_take(&shape, TOP_K_ROW_SIZE);
-    // A share is a power of two, except that of a block alone. A thread's keys are completed.
-    const uint64_t sharers = params->may_end_alone ? 1 : clusters->size,
-                   share = divide_up(params->most_groups + 1, sharers);
-    const uint64_t groups =
-        (clusters->size > 1 ? power_of_two_from(share) : share) + 2 * (uint64_t)ITEMS_PER_THREAD;
+    // A thread's keys are completed by further groups.
+    const uint64_t groups = max_of(dealt_groups(params), params->may_end_alone ? params->most_groups : 0) +
+                            2 * (uint64_t)ITEMS_PER_THREAD;
     params->shared.groups = shared_take(&shape, groups * sizeof(uint32_t));
     params->shared.winners = shared_take(&shape, winners_size);
     return shape;
 }
 
-// Where a block has one row, more groups only fill a tile that it reads anyway.
+// Spare groups save a round, as long as they fit one tile. With few rows, reading them costs next to nothing.
 static uint64_t most_groups(const gpu_plan *plan, const top_k_cluster_params *params, uint64_t with_spare) {
     if (!params->group_bits) return 0;
-    const uint64_t k = params->arrays.k, most = params->arrays.rows <= plan->queue->limits.multiprocessors
-                                                    ? 4 * k + MOST_SPARE
-                                                    : with_spare;
-    return max_of(min_of(most, params->capacity >> params->group_bits), k);
+    const uint64_t k = params->arrays.k, in_tile = params->capacity / params->size >> params->group_bits;
+    const uint64_t fitting =
+        params->size == 1 ? in_tile : params->size * (power_of_two_from(in_tile + 1) / 2);
+    const bool has_few_rows = params->arrays.rows <= plan->queue->limits.multiprocessors;
+    return max_of(min_of(has_few_rows ? 4 * k + MOST_SPARE : with_spare, fitting), k);
 }
 
 void top_k_by_clusters(gpu_plan *plan, const top_k_arrays *arrays, const cluster_plan *clusters) {
@@ -137,10 +162,8 @@ void top_k_by_clusters(gpu_plan *plan, const top_k_arrays *arrays, const cluster
         .capacity = (uint32_t)threads * top_k_thread_keys(arrays->order.width),
         .group_bits = clusters->group_bits,
         .bin_bits = (uint32_t)min_of(bit_length(bins) - 1, plan->tuning->top_k_bin_bits),
-
         .most_winners = arrays->unsorted ? 0 : (uint32_t)min_of(with_spare, ranked_size / entry_size(arrays)),
         .may_end_alone = clusters->size > 1 && clusters->group_bits && arrays->k <= MOST_ALONE,
-
         .lengths = clusters->lengths,
         .tasks = clusters->lengths.are_giants ? (arrays->length >> clusters->lengths.giant_bits) + 1
                                               : arrays->rows,
@@ -151,11 +174,10 @@ void top_k_by_clusters(gpu_plan *plan, const top_k_arrays *arrays, const cluster
     if (clusters->has_bests_launch) params.bests = top_k_find_bests(plan, arrays, clusters->group_bits);
     params.most_groups = (uint32_t)most_groups(plan, &params, with_spare);
     params.full_row = top_k_plan_row(&params, arrays->length);
-
     const block_shape shape = lay_out(&params, clusters);
     if (clusters->size > 1) {
-        plan_launch_clusters(plan, kernel_for(arrays), shape, clusters->size, clusters->rows, &params);
+        plan_launch_clusters(plan, kernel_to_launch(&params), shape, clusters->size, clusters->rows, &params);
     } else {
-        plan_launch(plan, kernel_for(arrays), shape, arrays->rows, &params);
+        plan_launch(plan, kernel_to_launch(&params), shape, arrays->rows, &params);
     }
 }

@@ -18,7 +18,7 @@ struct Row {
 };
 static_assert(sizeof(Row<uint64_t>) <= TOP_K_ROW_SIZE, "the host sizes this");
 
-template <class Key>
+template <class Key, bool Resident = false>
 struct RowSelection {
     static constexpr uint32_t N = Tile<Key>::N;
 
@@ -103,7 +103,7 @@ struct RowSelection {
     }
 
     // Hands each winner on: a group to the last selection, and a key to the ranking or the outputs.
-    DEVICE void hand_on(Tile<Key> &tile, const Selection<Key> &selection, bool has_groups,
+    DEVICE void hand_on(Tile<Key, Resident> &tile, const Selection<Key> &selection, bool has_groups,
                         CutFinder &finder) const {
         const Ranking<Key> ranking{params, finder, selection.count};
         // No block may exit while others still read its histogram.
@@ -131,7 +131,7 @@ struct RowSelection {
         KeyRange<Key> range;
         finder.is_alone = params.size == 1;
         KEEP_ROLLED for (uint32_t has_groups = uniform(row().group_bits) != 0;; has_groups = 0) {
-            Tile<Key> tile(params.arrays.order, params.shared.tile, row().shares[has_groups]);
+            Tile<Key, Resident> tile(params.arrays.order, params.shared.tile, row().shares[has_groups]);
             const uint32_t most = has_groups ? lesser(params.most_groups, params.capacity >> row().group_bits)
                                              : params.most_winners;
             const Selection<Key> selection = finder.select(tile, range, row().wanted, most);
@@ -172,3 +172,8 @@ KERNEL(top_k_clusters_32, top_k_cluster_params, 1024, 1) { RowSelection<uint32_t
 KERNEL(top_k_clusters_64, top_k_cluster_params, ARCHITECTURE >= 120 ? 768 : 1024, 1) {
     RowSelection<uint64_t>{params}.run();
 }
+
+// For the usual widths, where no share has more than one tile. A short call takes as long as its
+// instructions.
+KERNEL(top_k_resident_16, top_k_cluster_params, 1024, 1) { RowSelection<uint16_t, true>{params}.run(); }
+KERNEL(top_k_resident_32, top_k_cluster_params, 1024, 1) { RowSelection<uint32_t, true>{params}.run(); }

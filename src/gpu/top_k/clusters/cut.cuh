@@ -23,6 +23,10 @@ static_assert(sizeof(Ends) == TOP_K_ENDS_SIZE, "the host sizes this");
 // blocks.
 struct ClusterEnds {
     uint2 bands[WARP_THREADS], window[WARP_THREADS], earlier[WARP_THREADS];
+    // The last few keys in the range, which every block sends to all. They have all bits set until they
+    // arrive.
+    uint64_t few[WARP_THREADS];
+    uint32_t sent;
 };
 static_assert(sizeof(ClusterEnds) <= TOP_K_SUMS_SIZE, "the host sizes this");
 
@@ -32,6 +36,14 @@ struct Selection {
     uint32_t place;     // of its first winner
     uint32_t count;     // of the cluster's winners
     BitsOf<Key> least;  // no key lies below this
+};
+
+// The range that holds the k-th key: its end, and the keys before and through it, in all blocks and in
+// earlier ones.
+template <class Key>
+struct Reach {
+    BitsOf<Key> last;
+    uint2 all, earlier;
 };
 
 class CutFinder {
@@ -45,8 +57,9 @@ public:
 
     // Lets `wanted` keys win, or more if they are at most `most`. The former lie in `range`, and no key below
     // it.
-    template <class Key>
-    DEVICE Selection<Key> select(Tile<Key> &tile, KeyRange<Key> range, uint32_t wanted, uint32_t most) {
+    template <class Key, bool Resident>
+    DEVICE Selection<Key> select(Tile<Key, Resident> &tile, KeyRange<Key> range, uint32_t wanted,
+                                 uint32_t most) {
         most = greater(most, wanted);
         auto least = range.low;
         uint32_t own_below = 0, within = ~0u;
@@ -63,13 +76,18 @@ public:
             range = range.of_bin(band * TOP_K_BAND + bin, shift);
             own_below = own[bin - 1];
             within = through - before;
-            if (__all_sync(~0u, shift && through > most)) continue;
+            const bool goes_on = __all_sync(~0u, shift && through > most);
+            if (goes_on && (!Resident || __all_sync(~0u, is_alone || within > WARP_THREADS))) continue;
 
-            const uint32_t *const earlier = in_window(sums().earlier) + bin;
-            const uint32_t count = through <= most ? through : wanted, ties = count - before;
-            const uint32_t earlier_ties = lesser(earlier[0] - earlier[-1], ties);
-            return {{range.high(), count != through, ties - earlier_ties},
-                    earlier[-1] + earlier_ties,
+            const uint32_t *const of_earlier = in_window(sums().earlier) + bin;
+            Reach<Key> reach = {range.high(), {before, through}, {of_earlier[-1], of_earlier[0]}};
+            if constexpr (Resident) {
+                if (goes_on) reach = among_few(tile, range, reach, wanted);
+            }
+            const uint32_t count = reach.all.y <= most ? reach.all.y : wanted, ties = count - reach.all.x;
+            const uint32_t earlier_ties = lesser(reach.earlier.y - reach.earlier.x, ties);
+            return {{reach.last, count != reach.all.y, ties - earlier_ties},
+                    reach.earlier.x + earlier_ties,
                     count,
                     least};
         }
@@ -119,8 +137,10 @@ private:
     DEVICE void clear(uint32_t thread) const {
         uint4 *const own = reinterpret_cast<uint4 *>(counts()) + 2 * thread;
         own[0] = own[1] = make_uint4(0, 0, 0, 0);
-        if (thread < WARP_THREADS)
-            sums().bands[thread] = sums().window[thread] = sums().earlier[thread] = make_uint2(0, 0);
+        if (thread >= WARP_THREADS) return;
+        sums().bands[thread] = sums().window[thread] = sums().earlier[thread] = make_uint2(0, 0);
+        sums().few[thread] = ~uint64_t{0};
+        sums().sent = 0;
     }
 
     static DEVICE uint4 ends_of(uint4 counts, uint32_t end) {
@@ -164,6 +184,35 @@ private:
         ends_ ^= params_.shared.ends[0] ^ params_.shared.ends[1];
         __syncthreads();
         return in_window(sums().window);
+    }
+
+    // Narrows a range whose keys a warp can hold down to one value, sooner than a round would.
+    template <class Key>
+    DEVICE Reach<Key> among_few(Tile<Key, true> &tile, const KeyRange<Key> &range, const Reach<Key> &reach,
+                                uint32_t wanted) const {
+        using Bits = BitsOf<Key>;
+        const uint32_t count = reach.all.y - reach.all.x, earlier = reach.earlier.y - reach.earlier.x;
+        Bits *const few = reinterpret_cast<Bits *>(sums().few);
+        tile.find_few(range, [&](const Bits *offsets, uint32_t own) {
+            const uint32_t first = earlier + warp_max(lane_id() == 0 ? atomicAdd(&sums().sent, own) : 0);
+            KEEP_ROLLED for (uint32_t i = 0; i < own; i++) {
+                if (lane_id() < params_.size) send_remote(few + first + i, lane_id(), offsets[i]);
+            }
+        });
+        __syncthreads();
+        Bits own = 0;
+        KEEP_ROLLED do { own = load_relaxed(few + lane_id()); }
+        while (__any_sync(~0u, own == ~Bits{0} && lane_id() < count))
+            ;
+        uint32_t through = reach.all.x;
+        KEEP_ROLLED for (uint32_t i = 0; i < count; i++) through += __shfl_sync(~0u, own, i) <= own;
+        const Bits cut = warp_min(through >= wanted ? own : ~Bits{0});
+        const uint32_t lower = __ballot_sync(~0u, own < cut), up_to = __ballot_sync(~0u, own <= cut);
+        const auto with_lanes = [&](uint32_t before, uint32_t lanes) {
+            return make_uint2(before + __popc(lower & lanes), before + __popc(up_to & lanes));
+        };
+        return {range.low + cut, with_lanes(reach.all.x, ~0u),
+                with_lanes(reach.earlier.x, __ballot_sync(~0u, lane_id() < earlier))};
     }
 
     const top_k_cluster_params &params_;

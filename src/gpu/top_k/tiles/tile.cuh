@@ -105,14 +105,18 @@ struct Winners {
     }
 };
 
-template <class Key>
+// If `Resident`, the share is known to have one tile, which spares the loops and all loads but one.
+template <class Key, bool Resident = false>
 class Tile {
 public:
     using Bits = BitsOf<Key>;
     static constexpr uint32_t N = StagedKeys<Key>::N;
 
     DEVICE Tile(const key_order &order, const top_k_tile_shared &shared, const Share<Key> &share)
-        : order_(order), shared_(shared), share_(share), count_(uniform(share.count)) {}
+        : order_(order), shared_(shared), share_(share), count_(uniform(share.count)) {
+        wait_for_previous_kernel();  // even without keys of its own, the block may later read others'
+        if constexpr (Resident) load(0);
+    }
 
     static DEVICE uint32_t length() { return blockDim.x * N; }
 
@@ -120,9 +124,8 @@ public:
     // more. If `is_sparse`, most warps have no key in the range.
     DEVICE void count(const KeyRange<Key> &range, uint32_t bin_bits, uint32_t *bins, bool is_sparse) {
         const uint32_t shift = range.shift_for(bin_bits);
-        wait_for_previous_kernel();  // even without keys of its own, the block may later read others'
-        KEEP_ROLLED for (uint32_t start = 0; start < count_; start += length()) {
-            if (!load(start) || (is_sparse && !touches(range))) continue;
+        KEEP_ROLLED for (uint32_t start = 0; has_tile(start); start = next_tile(start)) {
+            if (!has_keys(start) || (is_sparse && !touches(range))) continue;
             UNROLL for (const Bits key : ordered_) {
                 atomicAdd(
                     &bins[static_cast<uint32_t>(lesser<Bits>((key - range.low) >> shift, 1u << bin_bits))],
@@ -131,13 +134,33 @@ public:
         }
     }
 
+    // For a range that holds at most a warp's number of keys. Each warp that has any calls take(offsets,
+    // count) with their distances from the range's start.
+    template <class Take>
+    DEVICE void find_few(const KeyRange<Key> &range, Take take) {
+        static_assert(Resident);
+        Bits *const offsets = reinterpret_cast<Bits *>(warp_slots());
+        uint32_t count = 0;
+        KEEP_ROLLED for (uint32_t lanes = __ballot_sync(~0u, has_keys(0) && touches(range)); lanes;
+                         lanes &= lanes - 1) {
+            if (1u << lane_id() == (lanes & (0 - lanes))) {
+                UNROLL for (const Bits key : ordered_) {
+                    if (key - range.low < Bits{1} << range.bits) offsets[count++] = key - range.low;
+                }
+            }
+            count = warp_max(count);
+        }
+        __syncwarp();
+        if (count) take(offsets, count);
+    }
+
     // Calls take(winners) for each tile in which the warp has any. This ends the use of the tile, and a
     // barrier must come before the next use of its shared memory.
     template <class Take>
     DEVICE void list(Cut<Key> cut, Take take) {
-        KEEP_ROLLED for (uint32_t start = 0, place = 0; start < count_; start += length()) {
+        KEEP_ROLLED for (uint32_t start = 0, place = 0; has_tile(start); start = next_tile(start)) {
             uint32_t sure = 0, tied = 0;
-            if (load(start)) {
+            if (has_keys(start)) {
                 sure = keys_at_most(ordered_, cut.last) & ALL;
                 if (cut.splits_ties)
                     tied = sure ^ (cut.last ? keys_at_most(ordered_, cut.last - 1) & ALL : 0);
@@ -160,6 +183,7 @@ private:
     static constexpr uint32_t KEYS = PER_VECTOR<Key>, VECTORS = N / KEYS, ALL = (1u << N) - 1;
 
     DEVICE StagedKeys<Key> staged() const { return {shared_at<Key>(shared_.keys)}; }
+    DEVICE uint16_t *warp_slots() const { return shared_at<uint16_t>(shared_.slots) + warp_first_slot<N>(); }
 
     // Keys of fewer than 4 bytes have no asynchronous copy.
     static DEVICE void stage_key(Key &target, const RowKeys<Key> &row, bool exists, uint64_t at) {
@@ -214,19 +238,26 @@ private:
         }
     }
 
-    // Returns whether this thread has keys in the tile at `start`.
-    DEVICE bool load(uint32_t start) {
-        if (!is_loaded_ && warp_has_slots<N>(count_ - start)) {
-            if (const Share<Key> share = share_; !share.is_staged) {
-                __syncwarp();
-                share.group_bits ? stage_groups(share, start) : stage_in_order(share, start);
-                wait_for_copies();
-                __syncwarp();
-            }
-            Key keys[N];
-            staged().read(keys);
-            order_keys(order_, keys, ordered_);
+    DEVICE void load(uint32_t start) {
+        if (!warp_has_slots<N>(count_ - start)) return;
+        if (const Share<Key> share = share_; !share.is_staged) {
+            __syncwarp();
+            share.group_bits ? stage_groups(share, start) : stage_in_order(share, start);
+            wait_for_copies();
+            __syncwarp();
         }
+        Key keys[N];
+        staged().read(keys);
+        order_keys(order_, keys, ordered_);
+    }
+
+    DEVICE bool has_tile(uint32_t start) const { return Resident ? start == 0 : start < count_; }
+
+    static DEVICE uint32_t next_tile(uint32_t start) { return Resident ? 1 : start + length(); }
+
+    // Loads the tile at `start` if need be, and tells whether this thread has keys in it.
+    DEVICE bool has_keys(uint32_t start) {
+        if (!Resident && !is_loaded_) load(start);
         is_loaded_ = count_ <= length();
         return start + blocked_slot<N>() < count_;
     }
@@ -250,7 +281,7 @@ private:
                        own = blocked_slot<N>();
         const uint32_t count = __shfl_sync(~0u, end, WARP_THREADS - 1) - first;
         if (!count) return;
-        uint16_t *const slots = shared_at<uint16_t>(shared_.slots) + warp_first_slot<N>();
+        uint16_t *const slots = warp_slots();
         KEEP_ROLLED for (uint16_t *next = slots + (end - first); winners; winners ^= 1u << top_bit(winners)) {
             *--next = static_cast<uint16_t>(own + top_bit(winners));
         }
