@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/sanitizer.h"
 #include "support/queue.h"
 
 namespace {
@@ -50,7 +51,8 @@ Trial::Trial(const Case &spec, Memory &memory) : spec_(spec), memory_(memory), r
     add_payloads();
     if (spec.layout == LANESORT_LAYOUT_SEGMENTS) add_offsets();
     if (spec.memory_percent) {
-        constexpr size_t LEAST_LIMIT = 8 << 10;  // each array and table is rounded up, however short
+        // Each array and table is rounded up, however short, and under the sanitizer a gap follows it.
+        constexpr size_t LEAST_LIMIT = ADDRESS_SANITIZER ? 16 << 10 : 8 << 10;
         size_t whole = 0;
         require_ok(lanesort_sort_workspace_size(&args, &exec, &whole));
         exec.gpu_memory_limit = std::max(whole * spec.memory_percent / 100, LEAST_LIMIT);
