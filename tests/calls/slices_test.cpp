@@ -16,10 +16,9 @@ Case slices_case(const Pattern &pattern, lanesort_type type, bool indices) {
 uint64_t sort(const Case &spec, const gpu_tuning &row, uint64_t shuffling_seed = 0) {
     Memory memory(false);
     tuning_force(&row);
-    Trial trial(spec, memory);
-    emulator::device = {.lanes_in_order = !shuffling_seed};
-    emulator::device.seed = shuffling_seed;
+    emulator::device = {.seed = shuffling_seed, .lanes_in_order = !shuffling_seed};
     emulator::device.limits.multiprocessors = 36;  // two warps then search for each edge
+    Trial trial(spec, memory);
     INFO(describe(spec));
     CHECK(check_right_answer(trial, memory) == 2);
     tuning_force(nullptr);

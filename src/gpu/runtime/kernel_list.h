@@ -14,6 +14,7 @@
     X(short_rows_64, rows_params, "sort/tile/tile.cu") \
     X(rows_32, rows_params, "sort/tile/tile.cu") \
     X(rows_64, rows_params, "sort/tile/tile.cu") \
+    X(large_tiles, large_tile_params, "sort/large_tile/large_tile.cu") \
     X(tiny_segments_32, tiny_params, "sort/segments/sort_tiny.cu") \
     X(tiny_segments_64, tiny_params, "sort/segments/sort_tiny.cu") \
     X(small_segments_32, tiny_params, "sort/segments/sort_tiny.cu") \
@@ -34,6 +35,7 @@
     X(slices_64, slice_params, "sort/slices/slices.cu") \
     X(integer_tiles, slice_params, "sort/slices/integers.cu") \
     X(integer_slices, slice_params, "sort/slices/integers.cu") \
+    X(cluster_rows, cluster_rows_params, "sort/clusters/cluster_rows.cu") \
     X(merge_keys_32, merge_params, "sort/bitonic/bitonic.cu") \
     X(merge_keys_64, merge_params, "sort/bitonic/bitonic.cu") \
     X(sort_key_tiles_32, merge_params, "sort/bitonic/bitonic.cu") \

@@ -31,7 +31,7 @@ const gpu_tuning *tuning_for(const gpu_limits *limits);
 // For tests and benchmarks: this thread's calls use `row`, or with NULL the device's own row again.
 void tuning_force(const gpu_tuning *row);
 
-enum { TUNING_MAX_SWITCHES = 17 };
+enum { TUNING_MAX_SWITCHES = 18 };
 
 // For tests: the longest length that each method takes, for 32-bit keys with indices. Returns their number.
 size_t tuning_switches(const gpu_tuning *row, uint64_t lengths[TUNING_MAX_SWITCHES]);

@@ -51,6 +51,8 @@ TUNING_FIELD(segment_waves, 8)
 TUNING_FIELD(finish_threads, 512)
 // The same where a larger block, alone on its multiprocessor, saves a partition level or all of them.
 TUNING_FIELD(finish_max_threads, 1024)
+// The longest row that is sorted as one large tile, at most 32,768.
+TUNING_FIELD(large_tile_limit, 32768)
 // Of a bitonic merge; a power of two. Each doubling takes one more step into a tile, and out of the launches.
 TUNING_FIELD(merge_threads, 512)
 
@@ -70,7 +72,7 @@ TUNING_FIELD(axis_band_size, 8 << 20)
 TUNING_FIELD(slice_limit, 2000000)
 // Rows that fit a block take slices from this length on, if each can have so many multiprocessors.
 TUNING_FIELD(slice_min_length, 12289)
-TUNING_FIELD(slice_min_blocks, 8)
+TUNING_FIELD(slice_min_blocks, 6)
 // Shorter tiles and slices would occupy more multiprocessors, but leave most of their warps idle.
 TUNING_FIELD(slice_min_part, 512)
 // A tile has at least this many samples, a power of two from 4 to 256, and more if they then still lie
@@ -80,6 +82,12 @@ TUNING_FIELD(slice_gap, 64)
 // A block has room for a slice that is this many standard errors too long. Longer ones take several times as
 // long.
 TUNING_FIELD(slice_sigmas, 5)
+
+// ---- Rows on clusters ----
+
+// A row takes blocks of at most this many warps, as long as a cluster has enough. Two such blocks share a
+// multiprocessor, so one works while the other waits.
+TUNING_FIELD(cluster_warps, 16)
 
 // ---- Counting ----
 

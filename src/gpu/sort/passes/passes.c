@@ -68,7 +68,8 @@ void passes_survey(gpu_plan *plan, pass_context *passes, bool may_halve) {
     if (!passes->survey) return;
     survey_params params = survey_params_of(passes->task, may_halve, passes->survey);
     params.is_told = passes->survey_is_foreseen;
-    params.standby = passes->declined;
+    // A word that says both must be waited for, since the kernel just before may set it.
+    params.standby = passes->declined == params.wanted ? NULL : passes->declined;
     survey_rows(plan, passes->task, &params);
 }
 

@@ -6,7 +6,7 @@
 // position. After every two passes the words fetch the next 16.
 #pragma once
 
-#include "gpu/device/block.cuh"
+#include "gpu/device/digit_counters.cuh"
 #include "gpu/device/keys.cuh"
 #include "gpu/sort/slices/tiles.cuh"
 
@@ -17,7 +17,6 @@ struct RadixTile {
     static constexpr uint32_t WARPS = RADIX_TILE_THREADS / WARP_THREADS;
     static constexpr uint32_t DIGIT_BITS = 8, POSITION_BITS = 16;
     static constexpr uint32_t LOWER_BYTE = 2, UPPER_BYTE = 3, WORD_SIZE = sizeof(uint32_t);
-    static constexpr uint32_t MANY_REPEATS = 6;  // among a warp's first words; streaks then pay
 
     const tile_params &params;
     uint32_t length;
@@ -131,14 +130,12 @@ struct RadixTile {
 
     // ---- Passes ----
 
-    DEVICE uint32_t &counter_of(uint32_t word, uint32_t byte) const {
-        return (counters() + uniform_warp * MAX_DIGITS)[__byte_perm(word, 0, 0x4440 + byte)];
+    static DEVICE uint32_t digit_of(uint32_t word, uint32_t byte) {
+        return __byte_perm(word, 0, 0x4440 + byte);
     }
 
-    DEVICE void clear_counters() const {
-        UNROLL for (uint32_t i = 0; i < MAX_DIGITS / 4;
-                    i += WARP_THREADS) reinterpret_cast<uint4 *>(&counter_of(0, 0))[i + lane_id()] = uint4{};
-        __syncwarp();
+    DEVICE DigitCounters<WORD_SIZE> own_counters() const {
+        return {counters() + uniform_warp * MAX_DIGITS, scan_storage() + WARP_THREADS};
     }
 
     // Gives each word the 16 bits of its key that start at `bit`, and counts the lower digit. Padding gets
@@ -150,7 +147,7 @@ struct RadixTile {
         };
         const auto count = [&](int slot, uint32_t word) {
             words()[slot] = word;
-            atomicAdd(&counter_of(word, LOWER_BYTE), 1u);
+            own_counters().count(digit_of(word, LOWER_BYTE));
         };
         if (is_first && (sizeof(Bits) == 4 || bit <= POSITION_BITS)) {
             for_slots([&](int slot) { return pack(slot, words()[slot] - static_cast<uint32_t>(span.low)); },
@@ -168,11 +165,11 @@ struct RadixTile {
 
     DEVICE void count_upper_digit() const {
         for_slots([&](int slot) { return words()[slot]; },
-                  [&](int, uint32_t word) { atomicAdd(&counter_of(word, UPPER_BYTE), 1u); });
+                  [&](int, uint32_t word) { own_counters().count(digit_of(word, UPPER_BYTE)); });
     }
 
-    // Turns each warp's count of each digit into the offset, in shared memory, of its first such word. Passes
-    // a barrier.
+    // Turns each warp's count of each digit into the offset, in shared memory, of its first such word. With
+    // the counts in registers, this is quicker than scan_digit_counters(). Passes a barrier.
     DEVICE void scan_counters() const {
         const bool has_digit = uniform_warp < MAX_DIGITS / WARP_THREADS;
         uint32_t *const own = counters() + threadIdx.x;
@@ -192,84 +189,29 @@ struct RadixTile {
         }
     }
 
-    DEVICE void place_by_ballots(uint32_t byte) const {
-        struct Matched {
-            uint32_t word, peers;
-        };
-        const uint32_t below = lanes_below();
-        for_slots(
-            [&](int slot) {
-                const uint32_t word = words()[slot];
-                return Matched{word, lanes_with_digit(word >> byte * DIGIT_BITS)};
-            },
-            [&](int, Matched own) {
-                uint32_t &counter = counter_of(own.word, byte);
-                const uint32_t offset = counter + __popc(own.peers & below) * WORD_SIZE;
-                __syncwarp();
-                if (!(own.peers & ~below << 1)) counter = offset + WORD_SIZE;
-                *shared_at<uint32_t>(offset) = own.word;
-                __syncwarp();
-            });
-    }
-
-    // The lanes of one atomic instruction run in order on every GPU seen, which makes this stable. That is
-    // not promised, so it is only sure to permute the words.
-    DEVICE void place_by_atomics(uint32_t byte) const {
+    template <class Draw>
+    DEVICE void place(uint32_t byte, Draw draw) const {
         for_groups([&](int slot) {
-            uint32_t held[ITEM_GROUP], offsets[ITEM_GROUP];
+            uint32_t held[ITEM_GROUP], digits[ITEM_GROUP], offsets[ITEM_GROUP];
             UNROLL for (int i = 0; i < ITEM_GROUP; i++) held[i] = words()[slot + i * WARP_THREADS];
-            UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
-                offsets[i] = atomicAdd(&counter_of(held[i], byte), WORD_SIZE);
-                __syncwarp();
-            }
-            UNROLL for (int i = 0; i < ITEM_GROUP; i++) { *shared_at<uint32_t>(offsets[i]) = held[i]; }
-        });
-    }
-
-    // The lanes whose digit is the same as the lane's before. Lane 0 is never among them.
-    static DEVICE uint32_t repeating_lanes(uint32_t word, uint32_t byte) {
-        const uint32_t differing = word ^ __shfl_up_sync(~0u, word, 1);
-        return __ballot_sync(~0u, !(differing & 0xffu << byte * DIGIT_BITS)) & ~1u;
-    }
-
-    // Atomics on one address take turns. So here neighbouring lanes with one digit form a streak, whose first
-    // lane draws for all. The others draw from spare counters, since a test around an atomic would be a
-    // branch.
-    DEVICE void place_by_streaks(uint32_t byte) const {
-        const uint32_t lane = lane_id(), through = 2 * lanes_below() + 1;
-        uint32_t *const spare = scan_storage() + WARP_THREADS + lane;
-        for_groups([&](int slot) {
-            uint32_t held[ITEM_GROUP], leaders[ITEM_GROUP], offsets[ITEM_GROUP];
-            UNROLL for (int i = 0; i < ITEM_GROUP; i++) held[i] = words()[slot + i * WARP_THREADS];
-            UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
-                const uint32_t repeating = repeating_lanes(held[i], byte), later = repeating >> 1 >> lane;
-                leaders[i] = top_bit(~repeating & through);
-                offsets[i] = atomicAdd(leaders[i] == lane ? &counter_of(held[i], byte) : spare,
-                                       __popc(later ^ (later + 1)) * WORD_SIZE);
-            }
-            UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
-                const uint32_t offset =
-                    __shfl_sync(~0u, offsets[i], leaders[i]) + (lane - leaders[i]) * WORD_SIZE;
-                *shared_at<uint32_t>(offset) = held[i];
-            }
+            UNROLL for (int i = 0; i < ITEM_GROUP; i++) digits[i] = digit_of(held[i], byte);
+            draw(digits, offsets);
+            UNROLL for (int i = 0; i < ITEM_GROUP; i++) shared_at<uint32_t>(offsets[i])[0] = held[i];
         });
     }
 
     // Orders the words by the digit of their keys that starts at `bit`. Passes barriers.
     DEVICE void pass(const Span &span, uint32_t bit, bool by_ballots) {
         const uint32_t byte = LOWER_BYTE + (bit - span.first_bit) / DIGIT_BITS % 2;
-        clear_counters();
+        own_counters().clear();
         byte == LOWER_BYTE ? fetch_and_count(span, bit, bit == span.first_bit && !by_ballots)
                            : count_upper_digit();
         __syncthreads();
-        const uint32_t repeats = groups ? __popc(repeating_lanes(words()[first + lane_id()], byte)) : 0;
+        const bool by_streaks =
+            groups && own_counters().repeats_often(digit_of(words()[first + lane_id()], byte));
         scan_counters();
         __syncthreads();
-        if (by_ballots) {
-            place_by_ballots(byte);
-        } else {
-            repeats >= MANY_REPEATS ? place_by_streaks(byte) : place_by_atomics(byte);
-        }
+        own_counters().with_draw(by_ballots, by_streaks, [&](auto draw) { place(byte, draw); });
         wait_for_copies();  // of the values
         const uint32_t placed_at = spare_at;
         spare_at = words_at;

@@ -101,17 +101,7 @@ static slice_params plan_slices(const gpu_plan *plan, const sort_task *task) {
     };
 }
 
-// Only a block that holds the whole row can move a payload beside the indices.
-static bool one_block_wins(const gpu_plan *plan, const sort_task *task) {
-    return (task->indices.base && task->source.values.base) ||
-           task->length < plan->tuning->slice_min_length ||
-           task->rows * plan->tuning->slice_min_blocks > plan->queue->limits.multiprocessors;
-}
-
-bool slices_suit(const gpu_plan *plan, const sort_task *task) {
-    if (one_block_wins(plan, task) && task->length <= tile_capacity(plan, task)) return false;
-    return plan_slices(plan, task).slices;
-}
+bool slices_suit(const gpu_plan *plan, const sort_task *task) { return plan_slices(plan, task).slices; }
 
 void sort_by_slices(gpu_plan *plan, const sort_task *task) {
     const bool integers = has_integers_only(task);
