@@ -92,6 +92,8 @@ SELECTION = [
     top(50, (64, 32768)),
     top(50, (256, 128256), "logits", "logits"),
     top(2048, (8, 2**17)),
+    *(top(2048, (8, 2**17), kind, kind) for kind in ("masked", "quantised")),
+    top(2**26, 2**27, sorted=False),
     *(top(2048, shape, sorted=False) for shape in ((1, 2**17), (8, 2**17), (1, 2**20), (4096, 32768))),
     top(512, (256, 2**17), "bfloat16", "normal bfloat16", sorted=False),
     top(16000, (1024, 32000), "float16", "normal float16", sorted=False),

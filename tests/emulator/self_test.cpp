@@ -100,14 +100,14 @@ void read_next_block() {
 }
 
 template <bool publishes>
-void count_in_first_block() {
+void report_to_first_block() {
     shared_words()[threadIdx.x] = 0;
     cluster_sync_own();
-    add_remote(shared_words(), 0, 1);
+    if (threadIdx.x == 7) store_remote(shared_words() + block_in_cluster(), 0, block_in_cluster() + 1);
     publishes ? cluster_arrive() : cluster_arrive_own();
     if (block_in_cluster() != 0) return;
     cluster_wait();
-    require(shared_words()[0] == CLUSTER * THREADS);
+    require(shared_words()[threadIdx.x] == (threadIdx.x < CLUSTER ? threadIdx.x + 1 : 0));
 }
 
 void cluster_barrier_in_branch() { threadIdx.x < 32 ? cluster_sync() : __syncthreads(); }
@@ -134,7 +134,7 @@ constexpr Trial TRIALS[] = {
     {"no barrier before a remote load", read_next_block<Lapse::no_first_barrier>, "not have started",
      CLUSTER},
     {"no barrier after a remote load", read_next_block<Lapse::no_last_barrier>, "exit", CLUSTER},
-    {"unpublished remote write", count_in_first_block<false>, "does not publish", CLUSTER},
+    {"unpublished remote write", report_to_first_block<false>, "does not publish", CLUSTER},
     {"cluster barrier in a branch", cluster_barrier_in_branch, "deadlock", CLUSTER},
     // These come last to show that abandoned launches leave nothing behind.
     {"collectives", collectives, nullptr},
@@ -143,7 +143,7 @@ constexpr Trial TRIALS[] = {
     {"copy", copy_square<true>, nullptr},
     {"look-back", look_back<true, true>, nullptr},
     {"remote load", read_next_block<Lapse::none>, nullptr, CLUSTER},
-    {"remote addition", count_in_first_block<true>, nullptr, CLUSTER},
+    {"remote store", report_to_first_block<true>, nullptr, CLUSTER},
 };
 
 std::string first_finding(const Trial &trial) {

@@ -74,8 +74,3 @@ template <class Word>
 DEVICE void send_remote(Word *own, uint32_t block, Word value) {
     store_relaxed(in_block(own, block), value);
 }
-
-// An atomic addition, which returns the old value.
-DEVICE uint32_t add_remote(uint32_t *own, uint32_t block, uint32_t value) {
-    return atomicAdd(in_block(own, block), value);
-}

@@ -42,7 +42,8 @@ const gpu_tuning TUNING_99K = {
     .compact_threads = 256,
     .top_k_most_threads = 512,
     .top_k_groups = 2048,
-    .top_k_ranked_size = 8 << 10,
+    .top_k_ranked_size = 16 << 10,
+    .top_k_bin_bits = 10,  // which leaves room for those entries
 };
 
 // sm_75, such as the T4. These values fit its limits, and have not been swept.

@@ -15,6 +15,7 @@ typedef struct top_k_part_params {
     uint32_t round, rounds;  // the launch after the last round writes the outputs
     counter64 *totals;       // for each row and round, its bins; zeroed beforehand
     uint32_t *starts;  // for each part, its keys before each bin of the latest round, and through the last
+    char *leasts;      // for each row, the ordered bits of Leasts; NULL for segments
     struct {
         top_k_tile_shared tile;
         uint32_t bins, notes;

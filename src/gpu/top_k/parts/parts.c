@@ -17,6 +17,9 @@ void top_k_by_parts(gpu_plan *plan, const top_k_arrays *arrays) {
         .rounds = (uint32_t)divide_up(8 * (uint64_t)width, bit_length(bins) - 1),
     };
     params.starts = PLAN_TAKE(plan, uint32_t, arrays->rows * params.parts * (bins + 1));
+    const uint64_t warps = divide_up(arrays->length, (uint64_t)WARP_THREADS * top_k_thread_keys(width));
+    if (!arrays->offsets)
+        params.leasts = arena_take(plan->workspace, arrays->rows * warps * max_of(width, sizeof(uint32_t)));
     params.totals = plan_take_zeroed(plan, arrays->rows * params.rounds * bins * sizeof(counter64));
     block_shape shape = lay_out_top_k_tile(&params.shared.tile, width, threads, 0);
     params.shared.bins = shared_take(&shape, (bins + 1) * sizeof(uint32_t));

@@ -1,5 +1,6 @@
 // A selection by digits whose rounds are launches, so that the whole card can work on one row. Each block has
-// a part of it, and finds the range that is left from the totals of all earlier rounds.
+// a part of it, and finds the range that is left from the totals of all earlier rounds. Where k is
+// small beside the length, only the first round reads all keys.
 #include "gpu/top_k/parts/params.h"
 #include "gpu/top_k/tiles/tile.cuh"
 
@@ -27,11 +28,13 @@ public:
                             uint64_t{params_.parts} * blockDim.x);
         if (!extent_.length || (follow_earlier_rounds() && !writes)) return;
         const Share<Key> share = own_share();
-        Tile<Key> tile(params_.arrays.order, params_.shared.tile, share);
+        Tile<Key> tile(params_.arrays.order, params_.shared.tile, share, leasts_of(share));
         writes ? write(tile, output) : count(tile);
     }
 
 private:
+    static constexpr uint64_t UNIT = WARP_THREADS * Tile<Key>::N;  // a warp's keys of a tile
+
     static DEVICE uint32_t bin_count() { return TOP_K_PART_BINS * blockDim.x; }
     DEVICE uint32_t *scan_storage() const { return shared_at<uint32_t>(params_.shared.tile.scan_storage); }
 
@@ -44,11 +47,17 @@ private:
     }
 
     DEVICE Share<Key> own_share() const {
-        constexpr uint64_t UNIT = WARP_THREADS * Tile<Key>::N;
         const uint64_t length = divide_up(extent_.length, params_.parts * UNIT) * UNIT;
         const uint64_t first = lesser(part_ * length, extent_.length);
         return {RowKeys<Key>::of(params_.arrays, row_, extent_), first,
                 static_cast<uint32_t>(lesser(length, extent_.length - first))};
+    }
+
+    DEVICE Leasts<Key> leasts_of(const Share<Key> &share) const {
+        if (!params_.leasts) return {};
+        const uint64_t first = row_ * divide_up(params_.arrays.length, UNIT) + share.first / UNIT;
+        return {reinterpret_cast<BitsOf<Key> *>(params_.leasts) + first, params_.round > 0,
+                params_.round ? range_.high() : 0};
     }
 
     // Returns whether they have found the cut.

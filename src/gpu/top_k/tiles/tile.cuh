@@ -105,6 +105,15 @@ struct Winners {
     }
 };
 
+// The least ordered bits of each warp's keys in each tile of a share. One read records them, and lets the
+// later ones pass over the warps whose keys all lie beyond `last`.
+template <class Key>
+struct Leasts {
+    BitsOf<Key> *of_warps = nullptr;
+    bool are_known = false;
+    BitsOf<Key> last = 0;
+};
+
 // If `Resident`, the share is known to have one tile, which spares the loops and all loads but one.
 template <class Key, bool Resident = false>
 class Tile {
@@ -112,8 +121,9 @@ public:
     using Bits = BitsOf<Key>;
     static constexpr uint32_t N = StagedKeys<Key>::N;
 
-    DEVICE Tile(const key_order &order, const top_k_tile_shared &shared, const Share<Key> &share)
-        : order_(order), shared_(shared), share_(share), count_(uniform(share.count)) {
+    DEVICE Tile(const key_order &order, const top_k_tile_shared &shared, const Share<Key> &share,
+                Leasts<Key> leasts = {})
+        : order_(order), shared_(shared), share_(share), leasts_(leasts), count_(uniform(share.count)) {
         wait_for_previous_kernel();  // even without keys of its own, the block may later read others'
         if constexpr (Resident) load(0);
     }
@@ -255,17 +265,29 @@ private:
 
     static DEVICE uint32_t next_tile(uint32_t start) { return Resident ? 1 : start + length(); }
 
-    // Loads the tile at `start` if need be, and tells whether this thread has keys in it.
+    DEVICE Bits least_distance(Bits from) const {
+        Bits least = ~Bits{0};
+        UNROLL for (const Bits key : ordered_) least = lesser<Bits>(key - from, least);
+        return least;
+    }
+
+    // Loads the tile at `start` if need be, and tells whether this thread has keys in it that may matter.
     DEVICE bool has_keys(uint32_t start) {
+        const bool has_least = leasts_.of_warps && warp_has_slots<N>(count_ - start);
+        const uint32_t warp = start / N / WARP_THREADS + warp_id();
+        if (has_least && leasts_.are_known && leasts_.of_warps[warp] > leasts_.last) return false;
         if (!Resident && !is_loaded_) load(start);
         is_loaded_ = count_ <= length();
-        return start + blocked_slot<N>() < count_;
+        const bool has_any = start + blocked_slot<N>() < count_;
+        if (has_least && !leasts_.are_known) {
+            const Bits least = warp_min(has_any ? least_distance(0) : ~Bits{0});
+            if (lane_id() == 0) leasts_.of_warps[warp] = least;
+        }
+        return has_any;
     }
 
     DEVICE bool touches(const KeyRange<Key> &range) const {
-        Bits nearest = ~Bits{0};
-        UNROLL for (const Bits key : ordered_) nearest = lesser<Bits>(key - range.low, nearest);
-        return !(nearest >> range.bits);
+        return !(least_distance(range.low) >> range.bits);
     }
 
     static DEVICE uint32_t lowest_bits(uint32_t mask, uint32_t count) {
@@ -292,6 +314,7 @@ private:
     const key_order &order_;
     const top_k_tile_shared &shared_;
     const Share<Key> &share_;
+    const Leasts<Key> leasts_;
     const uint32_t count_;
     bool is_loaded_ = false;
     Bits ordered_[N] = {};

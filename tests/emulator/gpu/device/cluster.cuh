@@ -36,7 +36,3 @@ template <class Word>
 DEVICE void send_remote(Word *own, uint32_t block, Word value, CALL_SITE) {
     store_relaxed(static_cast<Word *>(emulator::reach_block(own, block, false, site)), value);
 }
-
-DEVICE uint32_t add_remote(uint32_t *own, uint32_t block, uint32_t value, CALL_SITE) {
-    return (*static_cast<uint32_t *>(emulator::reach_block(own, block, true, site)) += value) - value;
-}
