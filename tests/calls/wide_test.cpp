@@ -133,9 +133,7 @@ TEST_CASE("a heavy first integer has a bucket to itself") {
 }
 
 TEST_CASE("sorted keys are only copied") {
-    gpu_tuning row = row_for_short_arrays();
-    row.survey_min = LENGTH;
-    sort(wide_case("sorted", LANESORT_INT32, true), row);
+    sort(wide_case("sorted", LANESORT_INT32, true), row_for_short_arrays());
     CHECK_FALSE(had_work(KERNEL_wide_bundle));
 }
 

@@ -54,9 +54,9 @@ uint32_t passes_tail_blocks(const gpu_plan *plan, const pass_context *passes) {
                : (uint32_t)plan->tuning->tail_blocks * plan->queue->limits.multiprocessors;
 }
 
-// The wide level looks at `wanted` itself, and declines only rows that are wanted.
-survey_result *passes_foresee_survey(const gpu_plan *plan, pass_context *passes) {
-    if (!passes->roots.spans && passes_items(passes) >= plan->tuning->survey_min)
+// A survey that stands by costs next to nothing, so rows of any length get one.
+survey_result *passes_foresee_survey(pass_context *passes) {
+    if (!passes->roots.spans)
         passes->survey = passes_take_zeroed(passes, sizeof(survey_result));
     passes->survey_is_foreseen = true;
     return passes->survey;

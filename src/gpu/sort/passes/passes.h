@@ -52,7 +52,7 @@ void *passes_take_zeroed(pass_context *passes, size_t size);
 
 // Where the survey's result will lie, for a method before it that can add flags; NULL if there will be no
 // survey.
-survey_result *passes_foresee_survey(const gpu_plan *plan, pass_context *passes);
+survey_result *passes_foresee_survey(pass_context *passes);
 
 // Enqueues a survey if the rows are long enough to repay it. survey.h explains `may_halve`.
 void passes_survey(gpu_plan *plan, pass_context *passes, bool may_halve);

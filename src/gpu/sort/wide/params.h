@@ -50,7 +50,7 @@ typedef struct wide_level {
     key_order order;
     column input;
     const uint32_t *wanted;
-    const survey_result *survey;  // NULL, or the one that split.cu makes
+    const survey_result *survey;  // that split.cu makes
     // The segments are `rows` rows, or those of `ragged`. Then these three are their upper limits, and all
     // get the digits of the longest.
     uint32_t rows, length, tiles;
@@ -89,7 +89,7 @@ typedef struct wide_sample {
 typedef struct wide_split_params {
     wide_level level;
     wide_sample sample;
-    survey_params survey;  // with a result, this kernel makes the survey too
+    survey_params survey;
 } wide_split_params;
 
 typedef struct wide_fit_params {

@@ -335,7 +335,7 @@ DEVICE void pass(const wide_pass_params &params) {
     using Pass = WidePass<Bits, HasSplitters>;
     const wide_level &level = params.level;
     wide_tile *const tiles = shared_at<wide_tile>(params.shared.tiles);
-    if (HasSplitters && stands_by(&level.state->declined)) return;
+    if (HasSplitters && (stands_by(&level.state->declined) || block_any(is_sorted_already(level)))) return;
     if (!HasSplitters && params.waits_first &&
         (has_declined(&level.state->declined) || block_any(level.state->declined)))
         return;
@@ -345,8 +345,7 @@ DEVICE void pass(const wide_pass_params &params) {
     Pass{params, level, first, first}.load(keys, level.input, 0);
     if (threadIdx.x == 0) tiles[0] = first;
     if (!HasSplitters) wait_for_previous_kernel();
-    const bool idles =
-        HasSplitters ? is_sorted_already(level) : !is_wanted(level.wanted) || level.state->declined;
+    const bool idles = !HasSplitters && (!is_wanted(level.wanted) || level.state->declined);
     Pass{params, level, first, first}.enter_segment();
     if (block_any(idles)) return;
 

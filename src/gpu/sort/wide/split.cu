@@ -41,7 +41,7 @@ template <class Bits>
 DEVICE void split(const wide_split_params &params) {
     const wide_level &level = params.level;
     if (stands_by(&level.state->declined)) return;
-    if (params.survey.result) survey_tiles<Bits>(params.survey);
+    survey_tiles<Bits>(params.survey);
 
     const uint32_t blocks_a_row = gridDim.x / level.rows, row = blockIdx.x / blocks_a_row;
     const uint32_t total = params.sample.batches * params.sample.length, gaps = level.split_digits / 2;

@@ -68,7 +68,7 @@ static uint64_t fit_digits(gpu_plan *plan, pass_context *passes, const wide_shap
     const uint64_t blocks_a_row =
         passes->roots.spans ? 1 : max_of(plan->queue->limits.multiprocessors / level->rows, 1);
     wide_fit_params params = {
-        .level = *level, .sample = sample, .survey = passes_foresee_survey(plan, passes)};
+        .level = *level, .sample = sample, .survey = passes_foresee_survey(passes)};
     params.rounds = (uint32_t)(rounds <= tuning->wide_own_rounds ? rounds : divide_up(rounds, blocks_a_row));
     params.parts = (uint32_t)divide_up(rounds, params.rounds);
     const uint64_t counted = (uint64_t)params.parts * params.rounds * threads * FIT_PER_THREAD;
@@ -116,7 +116,7 @@ static void choose_splitters(gpu_plan *plan, const pass_context *passes, const w
     wide_split_params params = {*level, sample, survey_params_of(task, false, passes->survey)};
     params.survey.is_told = true;
     const uint64_t blocks =
-        (uint64_t)(passes->survey ? SURVEY_BLOCKS : 1) * plan->queue->limits.multiprocessors;
+        (uint64_t)SURVEY_BLOCKS * plan->queue->limits.multiprocessors;
     plan_launch_each(plan, by_width(task, KERNEL_wide_split_32, KERNEL_wide_split_64),
                      (block_shape){SURVEY_THREADS, SCAN_STORAGE_SIZE},
                      task->rows * max_of(blocks / task->rows, 1), &params);
