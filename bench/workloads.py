@@ -51,6 +51,9 @@ ARRAYS = [
     *sorts("int64 pairs", "uniform int64", 2**27, payload=4),
     *sorts("splat pairs", "splats", 2**24, payload=4, cub_bits=46),
     *sorts("sorted int32", "sorted", 2**27),
+    *sorts("slowest known: sparse bits, int32", "and3", 2**25, 10 * 2**25),
+    *sorts("the same as pairs,", "and3", 2**24, 10 * 2**24, payload=4),
+    *sorts("slowest known: graph edges, int64", "edges", 2**25, 10 * 2**25),
     *sorts("int32, `radix`", "uniform", 2**24, algorithm="radix"),
     *sorts("int32, `bitonic`", "uniform", 2**24, algorithm="bitonic"),
     *sorts("a call, int32 pairs", "uniform", 1000, payload=4, calls=True),
@@ -61,6 +64,7 @@ ARRAYS = [
             ("2^21 segments of 1 to 16", (2**21, 16), "uniform"),
             ("2^20 segments of 1 to 24", (2**20, 24), "uniform"),
             ("2^20 heavy-tailed segments", (2**20, 4), "tail"),
+            ("16 segments of 10^6", (16, 10**6), "equal"),
         ]
     ),
 ]
