@@ -40,6 +40,10 @@ void sort(const Case &spec, const gpu_tuning &row = row_that_may_decline(), bool
 
 bool had_work(kernel_id kernel) { return emulator::device.barriers[kernel] > 0; }
 bool declined() { return had_work(KERNEL_split_32) || had_work(KERNEL_split_64); }
+bool had_radix_passes() {
+    return had_work(KERNEL_radix_keys_32) || had_work(KERNEL_radix_items_32) ||
+           had_work(KERNEL_radix_items_64);
+}
 
 TEST_CASE("smooth keys are fitted") {
     for (const Case &spec :
@@ -105,8 +109,7 @@ TEST_CASE("splitters cut any keys into buckets that fit a block") {
         INFO(describe(spec));
         sort(spec, row_for_short_arrays());
         CHECK((had_work(KERNEL_wide_split_pass_32) || had_work(KERNEL_wide_split_pass_64)));
-        for (const kernel_id radix : {KERNEL_radix_keys_32, KERNEL_radix_items_32, KERNEL_radix_items_64})
-            CHECK_FALSE(had_work(radix));
+        CHECK_FALSE(had_radix_passes());
     }
 }
 
@@ -129,7 +132,29 @@ TEST_CASE("long ragged segments are fitted, or left to the partition levels") {
 TEST_CASE("a heavy first integer has a bucket to itself") {
     sort(wide_case("zipf", LANESORT_INT64, true));
     CHECK_FALSE(declined());
-    CHECK_FALSE(had_work(KERNEL_radix_items_64));
+    CHECK_FALSE(had_radix_passes());
+}
+
+TEST_CASE("NaNs have a bucket to themselves") {
+    for (const bool descending : {false, true})
+        for (const bool nan_largest : {false, true}) {
+            Case spec =
+                wide_case("missing_values", descending ? LANESORT_FLOAT32 : LANESORT_FLOAT64, nan_largest);
+            spec.ordering.descending = descending;
+            spec.ordering.nan_largest = nan_largest;
+            INFO(describe(spec));
+            sort(spec);
+            CHECK_FALSE(declined());
+            CHECK_FALSE(had_radix_passes());
+        }
+}
+
+// The fit's sample refutes some of the survey's shortcuts, and the single level rules out the others.
+TEST_CASE("nearly sorted keys that are declined keep their width") {
+    for (const lanesort_type type : {LANESORT_INT32, LANESORT_INT64}) {
+        sort(wide_case("nearly_sorted", type, false));
+        CHECK(declined());
+    }
 }
 
 TEST_CASE("sorted keys are only copied") {

@@ -8,6 +8,7 @@ namespace emulator {
 
 struct Index {
     uint32_t x;
+    static constexpr uint32_t y = 1;  // of the sizes, which alone are asked for it
 };
 
 // Where a kernel called from. As a default argument it is the caller's line.

@@ -322,6 +322,14 @@ void repeated_nan(const KeyType &type, Keys &keys, Random &random) {
     }
 }
 
+// One key in twelve is some NaN.
+void missing_values(const KeyType &type, Keys &keys, Random &random) {
+    normal(type, keys, random);
+    for (uint64_t &key : keys) {
+        if (random.one_in(12)) key = any_nan(type, random);
+    }
+}
+
 // Already sorted by value, but not by bits.
 void only_zeros_or_nans(const KeyType &type, Keys &keys, Random &random) {
     const auto draw = random.pick({any_sign, any_nan});
@@ -366,6 +374,7 @@ const std::vector<Pattern> &patterns() {
         {"sparse_specials", Suits::floats, sparse_specials},
         {"dense_specials", Suits::floats, dense_specials},
         {"repeated_nan", Suits::floats, repeated_nan},
+        {"missing_values", Suits::floats, missing_values},
         {"only_zeros_or_nans", Suits::floats, only_zeros_or_nans},
     };
     return all;

@@ -3,13 +3,17 @@
 
 #include "gpu/device/block.cuh"
 
-// Takes the place of wait_for_previous_kernel() in the later kernels of the method itself. True if `declined`
-// is not NULL and is set already, which is never undone. The block has nothing to do then, and need not wait.
+// For the later kernels of the method itself. True if `declined` is not NULL and is set already. The block
+// must then end, and need not wait. A fill must have cleared the word, and no kernel may clear it.
+DEVICE bool has_declined_already(const uint32_t *declined) {
+    if (!declined || !block_any(opaque(threadIdx.x) == 0 && load_relaxed(declined))) return false;
+    skip_previous_kernel(blockIdx.x == 0);
+    return true;
+}
+
+// The same in the place of wait_for_previous_kernel().
 DEVICE bool has_declined(const uint32_t *declined) {
-    if (declined && block_any(opaque(threadIdx.x) == 0 && load_relaxed(declined))) {
-        skip_previous_kernel(blockIdx.x == 0);
-        return true;
-    }
+    if (has_declined_already(declined)) return true;
     wait_for_previous_kernel();
     return false;
 }

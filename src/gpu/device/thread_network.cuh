@@ -13,14 +13,43 @@ DEVICE void order_pair(Item &low, Item &high) {
     low = least;
 }
 
+// Of `a` and `b`, the one that is not `chosen`. Comparisons and selections all take the integer pipe, which
+// networks fill. The multiplications by the grid's height, which is 1, put this on another.
+DEVICE uint32_t the_other(uint32_t chosen, uint32_t a, uint32_t b) {
+    return opaque(opaque(a * gridDim.y + b) + chosen * opaque(0 - gridDim.y));
+}
+
+DEVICE void exchange_if(bool swaps, uint32_t &a, uint32_t &b) {
+    const uint32_t first = opaque(swaps ? b : a);
+    b = the_other(first, a, b);
+    a = first;
+}
+
 // The general form would compare twice.
 DEVICE void order_pair(uint64_t &low, uint64_t &high) {
     const bool swaps = high < low;
-    const auto pick = [&](uint32_t a, uint32_t b) { return opaque(swaps ? a : b); };
-    const auto join = [](uint32_t upper, uint32_t lower) { return uint64_t{upper} << 32 | lower; };
-    const uint64_t least = join(pick(high >> 32, low >> 32), pick(high, low));
-    high = join(pick(low >> 32, high >> 32), pick(low, high));
-    low = least;
+    const auto half_of = [](uint64_t word, int shift) {
+        return opaque(static_cast<uint32_t>(word >> shift));
+    };
+    uint32_t lows[] = {half_of(low, 0), half_of(low, 32)}, highs[] = {half_of(high, 0), half_of(high, 32)};
+    exchange_if(swaps, lows[0], highs[0]);
+    exchange_if(swaps, lows[1], highs[1]);
+    low = uint64_t{lows[1]} << 32 | lows[0];
+    high = uint64_t{highs[1]} << 32 | highs[0];
+}
+
+// A comparator of a network. Among those of 32-bit words, two in three share the work between the pipes.
+template <class Item>
+DEVICE void order_pair(Item &low, Item &high, int number) {
+    if constexpr (std::is_same_v<Item, uint32_t>) {
+        if (number % 3) {
+            const uint32_t least = opaque(lesser(low, high));
+            high = the_other(least, low, high);
+            low = least;
+            return;
+        }
+    }
+    order_pair(low, high);
 }
 
 template <class Item, int N>
@@ -38,7 +67,7 @@ template <int Run, int Gap = Run, class Item, int N>
 DEVICE void merge_runs(Item (&items)[N]) {
     UNROLL for (int i = Gap % Run; i + Gap < N; i++) {
         const bool leads_pair = (i - Gap % Run) / Gap % 2 == 0;
-        if (leads_pair && i / (2 * Run) == (i + Gap) / (2 * Run)) order_pair(items[i], items[i + Gap]);
+        if (leads_pair && i / (2 * Run) == (i + Gap) / (2 * Run)) order_pair(items[i], items[i + Gap], i);
     }
     if constexpr (Gap > 1) merge_runs<Run, Gap / 2>(items);
 }
@@ -57,7 +86,7 @@ DEVICE void merge_in_thread(Item (&items)[N], uint32_t last_gap = 1) {
     UNROLL for (int gap = N / 2; gap > 0; gap /= 2) {
         if (static_cast<uint32_t>(gap) < last_gap) return;
         UNROLL for (int i = 0; i < N; i++) {
-            if (!(i & gap)) order_pair(items[i], items[i + gap]);
+            if (!(i & gap)) order_pair(items[i], items[i + gap], i);
         }
     }
 }

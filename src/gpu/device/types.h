@@ -46,7 +46,7 @@ typedef struct copy_columns {
 
 typedef struct span {
     uint64_t row, start, length;
-    uint64_t first_tile;  // the radix tiles of all earlier spans of the list
+    uint64_t first_tile;  // the tiles of all earlier spans of the list
 } span;
 
 // A list of long segments. One atomic adds a span and its tiles, so first_tile rises along the list.

@@ -140,7 +140,8 @@ TUNING_FIELD(wide_split_digits, 8192)
 // 3 to 64 samples.
 TUNING_FIELD(wide_slack_percent, 275)
 TUNING_FIELD(wide_gap_samples, 12)
-// With more of the items in oversized buckets, starting again by splitters is faster than their radix passes.
+// With more of the items in oversized buckets, starting again by partition levels is faster than their radix
+// passes.
 TUNING_FIELD(wide_oversized_percent, 20)
 // For tests: a level without splitters goes on whatever its sample shows.
 TUNING_FIELD(wide_takes_any, 0)

@@ -1,9 +1,9 @@
 // A map that spreads a tile's items evenly whatever their keys, at the price of a search for each.
 //
-// The block sorts two random keys of each thread. Each of these samples stands for an equal share of the
-// result. The distinct ones are the pivots. The keys between two pivots are spread evenly over part of a
+// The block sorts one or two random keys of each thread. Each of these samples stands for an equal share of
+// the result. The distinct ones are the pivots. The keys between two pivots are spread evenly over part of a
 // share, and the copies of a pivot over the rest of all its shares, by their positions. So only the keys
-// between two neighbouring samples can meet in one place: 8 on average, and seldom more than 100.
+// between two neighbouring samples can meet in one place: 8 or 16 on average, and seldom ten times that.
 #pragma once
 
 #include "gpu/device/block.cuh"
@@ -83,8 +83,8 @@ struct Quantiles {
         __syncthreads();
     }
 
-    // Maps a group of striped items, of which the first lies in `slot` of a tile of `length`. The result
-    // never decreases with the key, nor among equal keys with the slot.
+    // Maps a group of striped items, of which the first lies in `slot`. `per_slot` is 2^32 over the tile's
+    // length. The result never decreases with the key, nor among equal keys with the slot.
     DEVICE void operator()(uint32_t (&places)[ITEM_GROUP], const Bits (&keys)[ITEM_GROUP], uint32_t share,
                            uint32_t slot, uint32_t per_slot) const {
         search_tree(places, offset_in_shared(tree()), depth, keys);

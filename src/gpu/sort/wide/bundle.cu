@@ -16,11 +16,11 @@ struct DigitOf {
         return digit_at(place_of(key_with(ordered, order), map, order));
     }
 
-    // Whether a single integer has this digit. The map resolves integers only near its centre, so the search
-    // for it stays there.
+    // Whether only NaNs or a single integer have this digit. The map resolves integers only near its centre,
+    // so the search for it stays there.
     DEVICE bool has_one_key(uint32_t digit) const {
         constexpr uint32_t REACH = 1 << 17;
-        if (order.kind == KEY_FLOAT) return false;
+        if (order.kind == KEY_FLOAT) return digit == digit_at(NAN_PLACE);
         const PlaceOf<Bits, false> place_of(map, order, [](auto word) { return word; });
         const auto digit_with = [&](Bits ordered) { return digit_at(place_of(ordered ^ place_of.flip)); };
         const Bits lowest = lesser(greater<Bits>(place_of.centre, REACH), ~Bits{0} - REACH + 1) - REACH;
@@ -65,7 +65,8 @@ DEVICE uint32_t list_range(const wide_bundle_params &params, const WideSegment &
         [&](uint32_t digit) { return starts_of(level, segment.number)[digit]; },
         [&](uint32_t digit, uint32_t size) {
             if (!has_map) return SplitterDigits<Bits>::is_constant(digit);
-            if (size <= params.bundle.capacity) return false;
+            if (size <= params.bundle.capacity)
+                return level.order.kind == KEY_FLOAT && digit_of.has_one_key(digit);
             oversized = digit_of.has_one_key(digit) ? 0 : size;
             return !oversized;
         });

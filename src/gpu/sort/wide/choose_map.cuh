@@ -50,20 +50,19 @@ DEVICE key_map choose_map(Bits sample, Bounds<Bits> finite, const key_order &ord
     };
     const float below = reach(distance(finite.low, centre)), above = reach(distance(centre, finite.high));
 
-    // One cell is lost where the centre moves to a cell's start. Each doubling then starts a cell too, so
-    // that the places are even in the keys within every cell.
-    const uint32_t spread = (((cells - 2) << CELL_SHIFT) - 1) / (compress(below) + compress(above));
+    // The first cell is left to NaNs. One more is lost where the centre moves to a cell's start. Each
+    // doubling then starts a cell too, so that the places are even in the keys within every cell.
+    const uint32_t spread = (((cells - 3) << CELL_SHIFT) - 1) / (compress(below) + compress(above));
     if (!spread) return {};
     const uint32_t factor = 1u << top_bit(spread);
-    const bool nans_lead = is_float && order.ordered_nan < order.sign;
-    const Real directed = is_float && (order.flip != 0) != nans_lead ? -scale : scale;
+    const Real directed = is_float && order.flip ? -scale : scale;
     key_map map = {is_float ? key_with(centre, order) : centre,
                    is_float && sizeof(Bits) == 8 ? static_cast<uint64_t>(__double_as_longlong(directed))
                                                  : __float_as_uint(static_cast<float>(directed)),
-                   nans_lead ? -above : -below,
-                   nans_lead ? below : above,
-                   ((compress(below) * factor >> CELL_SHIFT) + 1) << CELL_SHIFT,
-                   nans_lead ? 0 - factor : factor};
+                   -below,
+                   above,
+                   ((compress(below) * factor >> CELL_SHIFT) + 2) << CELL_SHIFT,
+                   factor};
     // Each integer moves to the middle of its places, for which one more cell is kept free. At their very
     // start, a heavy one would share a digit with the keys before it.
     const float step =

@@ -81,7 +81,7 @@ struct Fit {
         Bounds<Bits> finite;
         if (is_finite(level.order, ordered)) finite.add(ordered);
         finite = over_block(finite, reinterpret_cast<uint32_t *>(scratch().bounds));
-        if (warp_id() == 0) {
+        if (uniform(warp_id()) == 0) {
             const Bits sample = samples()[lane_id() * block_warps()];
             const key_map chosen = has_heavy_groups(sample, finite)
                                        ? key_map{}
@@ -100,11 +100,12 @@ struct Fit {
         // little. That is so for keys that are nearly sorted, and where one key fills much of the row.
         const uint32_t place = place_of(key);
         const bool is_alike = place >> CELL_SHIFT == place_of(neighbour) >> CELL_SHIFT;
-        // An integer that has a good part of a cell to itself gets a bucket of its own if it is heavy, which
-        // is only copied.
+        // NaNs, and an integer that has a good part of a cell to itself, get a bucket of their own if they
+        // are heavy, which is only copied.
         const bool stands_alone =
-            level.order.kind != KEY_FLOAT &&
-            place_of(key_with<Bits>(ordered + 1, level.order)) - place >= (1u << CELL_SHIFT) / 32;
+            level.order.kind == KEY_FLOAT
+                ? place == NAN_PLACE
+                : place_of(key_with<Bits>(ordered + 1, level.order)) - place >= (1u << CELL_SHIFT) / 32;
         uint32_t &entry = owner_of(ordered);
         const uint32_t owner = entry;
         const bool repeats = owner != threadIdx.x && samples()[owner] == ordered && !stands_alone;
@@ -147,7 +148,8 @@ struct Fit {
     DEVICE bool share_out_digits(PlaceOfKey place_of) const {
         static_assert(FIT_CELLS_PER_THREAD == 4, "a thread's cells are one vector");
         const uint32_t first = threadIdx.x * FIT_CELLS_PER_THREAD;
-        const uint4 own = reinterpret_cast<const uint4 *>(counts())[threadIdx.x];
+        uint4 own = reinterpret_cast<const uint4 *>(counts())[threadIdx.x];
+        if (!first) own.x = 0;
         const uint32_t left = first ? counts()[first - 1] : 0,
                        right = threadIdx.x + 1 < blockDim.x ? counts()[first + 4] : 0;
         const uint4 weights = make_uint4(weight_of(left, own.x, own.y), weight_of(own.x, own.y, own.z),
@@ -156,13 +158,14 @@ struct Fit {
         const uint4 before = starts_of(weights, scanned.before);
         const float scale = __fdividef(static_cast<float>(params.units), static_cast<float>(scanned.total));
         const auto units_of = [&](uint32_t weight) {
-            return lesser(__float2uint_rz(static_cast<float>(weight) * scale), params.units);
+            return params.first_unit +
+                   lesser(__float2uint_rz(static_cast<float>(weight) * scale), params.units);
         };
         const uint32_t x = units_of(before.x), y = units_of(before.y), z = units_of(before.z),
                        w = units_of(before.w), end = units_of(before.w + weights.w);
         reinterpret_cast<uint4 *>(level.cells + size_t{segment.number} * level.cell_count)[threadIdx.x] =
-            make_uint4(CellDigits::entry(x, y), CellDigits::entry(y, z), CellDigits::entry(z, w),
-                       CellDigits::entry(w, end));
+            make_uint4(first ? CellDigits::entry(x, y) : CellDigits::entry(params.nan_unit, params.nan_unit),
+                       CellDigits::entry(y, z), CellDigits::entry(z, w), CellDigits::entry(w, end));
         if (threadIdx.x == 0) level.maps[segment.number] = map();
         uint32_t *const starts = starts_of(level, segment.number);
         KEEP_ROLLED for (uint32_t digit = threadIdx.x; digit <= level.fitted_digits; digit += blockDim.x)
@@ -176,7 +179,7 @@ struct Fit {
             block_sum(__float2uint_rz(at_most(bend * bend * params.per_square, ROUGH / 16.0f)),
                       scratch().roughness)
                 .total;
-        // More than a block's worth of keys may lie beyond the map's ends, as NaNs do.
+        // More than a block's worth of keys may lie beyond the map's ends, as infinities do.
         const auto count_at = [&](float distance) {
             return counts()[place_of.place_at(distance) >> CELL_SHIFT];
         };
@@ -225,7 +228,7 @@ DEVICE void draw_batch(const wide_fit_params &params, uint32_t index) {
         own[i] = segment_start<const Bits>(level.input, row, 0)[__umulhi(fraction, level.length)];
     }
     OrderedBits<Bits>{level.order}(own);
-    sort_across_block(own, blockDim.x, shared_at<Bits>(0));
+    sort_across_block(own, blockDim.x, shared_at<Bits>(params.shared.batch));
     Bits *const batch = static_cast<Bits *>(sample.ordered_keys) + size_t{row} * total + first;
     UNROLL for (uint32_t i = 0; i < SAMPLES_PER_THREAD; i++) batch[i] = own[i];
 }
@@ -250,7 +253,7 @@ DEVICE void fit(const wide_fit_params &params) {
     // With no segment at all it declines too, so that the level's other launches need not wait.
     const bool suits = uniform(segment.length)
                            ? Fit<Bits>{params, level, segment, uniform(blockIdx.x % params.parts)}.run()
-                           : blockIdx.x;
+                           : blockIdx.x != 0;
     if (!suits && threadIdx.x == 0) level.state->declined = 1;
 }
 

@@ -11,6 +11,9 @@
 #include "gpu/sort/tile/spread.cuh"
 #include "gpu/sort/wide/params.h"
 
+// The first cell is for NaNs alone, and has the first digit or the last to itself.
+constexpr uint32_t NAN_PLACE = 0;
+
 // The bits of the float 1 + d rise evenly with d up to 1, and by equal steps for each doubling beyond. This
 // is how far they lie above those of 1.
 DEVICE uint32_t compress(float distance) { return __float_as_uint(1.0f + distance) - __float_as_uint(1.0f); }
@@ -43,12 +46,12 @@ struct PlaceOf {
     }
     DEVICE uint32_t place_at(float distance) const { return place_at(fabsf(distance), distance < 0); }
 
-    // A NaN's distance becomes `most`. Where NaNs come first, the scale and the factor are both negated.
     DEVICE uint32_t operator()(Bits key) const {
         if constexpr (IsFloat) {
             const auto distance =
                 static_cast<float>((Values::from_bits(key) - Values::from_bits(centre)) * scale);
-            return place_at(fmaxf(at_most(distance, most), least));
+            const uint32_t place = opaque(place_at(fmaxf(at_most(distance, most), least)));
+            return isnan(distance) ? NAN_PLACE : place;
         } else {
             const Bits ordered = key ^ flip;
             const bool is_below = ordered < centre;

@@ -78,7 +78,7 @@ SHARED_FUNCTION uint32_t wide_groups(uint32_t digits) { return digits / WIDE_GRO
 // digit as fits.
 enum { CELL_WIDTH_BITS = 14 };
 
-enum { ROUGH = 1 << 20 };
+enum { ROUGH = 1 << 20 };  // the limit of roughness, in the units in which the fit sums it
 
 // The ordered bits from which the splitters are chosen: for each row, `batches` sorted batches of `length`.
 typedef struct wide_sample {
@@ -103,7 +103,8 @@ typedef struct wide_fit_params {
         *sums;  // with several parts, for each row: the cells' counts, then the parts that are done. Zeroed
     uint32_t stripe_share;  // of the segment, from which each stripe that is counted is drawn, as a fraction
                             // of 2^32
-    uint32_t units;
+    uint32_t units, first_unit;  // the digits that the cells share, in the units of their entries
+    uint32_t nan_unit;
 
     // The fit declines if the sample has more neighbours that are alike, more repeats, or so many copies of
     // one key.
@@ -112,14 +113,13 @@ typedef struct wide_fit_params {
     uint32_t blockful;       // or if a cell at either end counts more keys than this
     float per_square;        // or if the counts' squared bends, times this, sum to ROUGH
     struct {
-        uint32_t counts, samples, owners, map, scan_storage;
+        uint32_t counts, samples, owners, batch, map, scan_storage;
     } shared;
 } wide_fit_params;
 
 typedef struct wide_pass_params {
     wide_level level;
     column payload;
-    bool waits_first;     // for the fit, before it loads anything
     item_columns target;  // values without a payload are indices
     struct {
         uint32_t items, origins;  // the origins may lie over the items

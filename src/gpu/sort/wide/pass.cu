@@ -336,9 +336,8 @@ DEVICE void pass(const wide_pass_params &params) {
     const wide_level &level = params.level;
     wide_tile *const tiles = shared_at<wide_tile>(params.shared.tiles);
     if (HasSplitters && (stands_by(&level.state->declined) || block_any(is_sorted_already(level)))) return;
-    if (!HasSplitters && params.waits_first &&
-        (has_declined(&level.state->declined) || block_any(level.state->declined)))
-        return;
+    if (!HasSplitters && !level.split_digits && has_declined_already(&level.state->declined)) return;
+    if (level.ragged.spans) wait_for_previous_kernel();  // for the list of tiles
     // The fit did not begin until the input was complete, so the first tile is loaded while it may still run.
     const wide_tile first = tile_at(level, blockIdx.x, ~0u);
     Bits keys[Pass::N];

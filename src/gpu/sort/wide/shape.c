@@ -39,14 +39,15 @@ uint64_t wide_run_entries(const pass_context *passes, const wide_shape *shape) {
 }
 
 // Two neighbouring bundles exceed a block, unless a range of digits ends between them or one is a heavy key.
-// That fills at least a quarter of a block, or a whole one where the digits are fitted.
+// That fills at least a quarter of a block, or where the digits are fitted a whole one, but for a segment's
+// NaNs.
 uint64_t wide_most_bundles(const pass_context *passes, const wide_shape *shape) {
     if (!shape->digits) return 0;
     const uint64_t digits = wide_most_digits(shape);
     return min_of(shape->rows * digits,
                   (shape->split_digits ? 10 : 4) *
                           divide_up(passes_items(passes), finish_capacity(passes, shape->finish)) +
-                      shape->rows * divide_up(digits, MAX_DIGITS));
+                      shape->rows * (divide_up(digits, MAX_DIGITS) + 2));
 }
 
 // Origins have room of their own where they become indices, which are then written while the keys leave.
@@ -100,7 +101,8 @@ static wide_shape shape_for_finish(const gpu_plan *plan, const pass_context *pas
     const uint64_t item_size = passes->task->order.width + passes->value_width;
     for (uint64_t each = tuning->wide_bundle_digits; each; each--) {
         shape.digit_length = (uint32_t)(bundle_length / each);
-        const uint64_t digits = divide_up(shape.length, shape.digit_length);
+        const uint64_t digits =
+            divide_up(shape.length, shape.digit_length) + (passes->task->order.kind == KEY_FLOAT);
         if (digits >= (uint64_t)most_pass_threads(plan, passes) * WIDE_GROUP) continue;
         shape.digits = (uint32_t)digits;
         choose_tile(plan, passes, &shape);

@@ -54,34 +54,41 @@ static void set_limits(wide_fit_params *params, const gpu_tuning *tuning, uint64
     params->heavy_copies = leave + (uint32_t)max_of(samples * capacity / length, 3);
     params->fewest_groups = leave ? 0 : (uint32_t)(length * 4 / 3 / (capacity - digit_length));
     params->blockful = leave + (uint32_t)(counted * capacity / length) + 4;
-    const uint64_t harmful_lump = counted * (capacity - digit_length) / length / 3;
+    // Lumps of this many counted keys do harm. With splitters at hand, any that chance cannot explain are too
+    // many.
+    const uint64_t harmful_lump =
+        params->level.split_digits ? 0 : counted * (capacity - digit_length) / length / 3;
     params->per_square = leave ? 0 : (float)ROUGH / (float)(counted * (2 + harmful_lump));
 }
 
 // Joining the counts of several blocks takes about as long as a few more rounds of one.
-// Returns the blocks of its launch.
-static uint64_t fit_digits(gpu_plan *plan, pass_context *passes, const wide_shape *shape,
-                           const wide_level *level, wide_sample sample) {
+static void fit_digits(gpu_plan *plan, pass_context *passes, const wide_shape *shape, const wide_level *level,
+                       wide_sample sample) {
     const gpu_tuning *tuning = plan->tuning;
     const uint32_t threads = shape->cells / FIT_CELLS_PER_THREAD;
     const uint64_t rounds = divide_up(keys_to_count(plan, passes, shape), threads * FIT_PER_THREAD);
     const uint64_t blocks_a_row =
         passes->roots.spans ? 1 : max_of(plan->queue->limits.multiprocessors / level->rows, 1);
-    wide_fit_params params = {
-        .level = *level, .sample = sample, .survey = passes_foresee_survey(passes)};
+    wide_fit_params params = {.level = *level, .sample = sample, .survey = passes_foresee_survey(passes)};
     params.rounds = (uint32_t)(rounds <= tuning->wide_own_rounds ? rounds : divide_up(rounds, blocks_a_row));
     params.parts = (uint32_t)divide_up(rounds, params.rounds);
     const uint64_t counted = (uint64_t)params.parts * params.rounds * threads * FIT_PER_THREAD;
     params.stripe_share = (uint32_t)(UINT32_MAX / (counted / WARP_THREADS));
-    // One unit short of all the digits, so that the last place stays within the last digit.
-    params.units = (shape->digits << (32 - CELL_WIDTH_BITS - bit_length(shape->digits))) - 1;
+    // NaNs take a digit at one end. The others end a unit early, so that the last place stays within its
+    // digit.
+    const uint32_t digit = 1u << (32 - CELL_WIDTH_BITS - bit_length(shape->digits));
+    const bool has_nans = level->order.kind == KEY_FLOAT,
+               nans_lead = has_nans && level->order.ordered_nan < level->order.sign;
+    params.units = (shape->digits - has_nans) * digit - 1;
+    params.first_unit = nans_lead ? digit : 0;
+    params.nan_unit = nans_lead ? 0 : (shape->digits - 1) * digit;
     set_limits(&params, tuning, finish_capacity(passes, shape->finish), shape->digit_length, counted);
     if (level->rows * params.parts > 1 || !shape->split_digits) {
         if (params.parts > 1) params.sums = passes_take_zeroed(passes, sums_size(plan, passes->task));
         passes_zero(plan, passes);
     } else {
         // No other block of the launch uses a counter, so the first can clear them, which spares the fill's
-        // launch.
+        // launch. No later kernel may then read one before its wait, as has_declined() does.
         params.to_zero = (uint32_t *)(void *)passes->zeroed;
         params.words_to_zero =
             (uint32_t)((passes->zeroed_size - sums_size(plan, passes->task)) / sizeof(uint32_t));
@@ -94,11 +101,10 @@ static uint64_t fit_digits(gpu_plan *plan, pass_context *passes, const wide_shap
     params.shared.owners = shared_take(&block, shape->cells * sizeof(uint32_t));
     params.shared.map = shared_take(&block, sizeof(key_map));
     params.shared.scan_storage = shared_take(&block, SCAN_STORAGE_SIZE);
-    block.shared_size = (uint32_t)max_of(block.shared_size, (uint64_t)2 * sample.length * level->order.width);
+    params.shared.batch = shared_take(&block, (uint64_t)2 * sample.length * level->order.width);
     const uint64_t blocks = (uint64_t)level->rows * (params.parts + sample.batches);
     plan_launch_each(plan, by_width(passes->task, KERNEL_wide_fit_32, KERNEL_wide_fit_64), block, blocks,
                      &params);
-    return blocks;
 }
 
 static wide_sample take_sample(gpu_plan *plan, const sort_task *task, const wide_shape *shape) {
@@ -115,19 +121,15 @@ static void choose_splitters(gpu_plan *plan, const pass_context *passes, const w
     const sort_task *task = passes->task;
     wide_split_params params = {*level, sample, survey_params_of(task, false, passes->survey)};
     params.survey.is_told = true;
-    const uint64_t blocks =
-        (uint64_t)SURVEY_BLOCKS * plan->queue->limits.multiprocessors;
+    const uint64_t blocks = (uint64_t)SURVEY_BLOCKS * plan->queue->limits.multiprocessors;
     plan_launch_each(plan, by_width(task, KERNEL_wide_split_32, KERNEL_wide_split_64),
                      (block_shape){SURVEY_THREADS, SCAN_STORAGE_SIZE},
                      task->rows * max_of(blocks / task->rows, 1), &params);
 }
 
 static void pass_tiles(gpu_plan *plan, const pass_context *passes, const wide_shape *shape,
-                       const wide_level *level, kernel_id kernel, bool waits_first) {
-    wide_pass_params params = {.level = *level,
-                               .waits_first = waits_first,
-                               .payload = passes->source.values,
-                               .target = passes->scratch};
+                       const wide_level *level, kernel_id kernel) {
+    wide_pass_params params = {.level = *level, .payload = passes->source.values, .target = passes->scratch};
     if (!passes->value_width) params.target.values = (column){0};
     const block_shape block = wide_lay_out_pass(&params, passes, shape);
     plan_launch_resident(plan, kernel, block, wide_most_tiles(passes, shape), &params);
@@ -142,23 +144,21 @@ listed_lengths wide_take_roots(gpu_plan *plan, pass_context *passes, const wide_
 wide_fit wide_fit_digits(gpu_plan *plan, pass_context *passes, const wide_shape *shape) {
     const wide_level level = take_level(plan, passes, shape);
     const wide_sample sample = take_sample(plan, passes->task, shape);
-    return (wide_fit){level, sample, fit_digits(plan, passes, shape, &level, sample)};
+    fit_digits(plan, passes, shape, &level, sample);
+    return (wide_fit){level, sample};
 }
 
 void wide_sort(gpu_plan *plan, pass_context *passes, const wide_shape *shape, const wide_fit *fit) {
     wide_level level = fit->level;
     level.runs = PLAN_TAKE(plan, uint16_t, wide_run_entries(passes, shape));
-    // Only beside a fit that leaves most multiprocessors free can the pass load early, and it must know its
-    // tiles.
-    pass_tiles(plan, passes, shape, &level, by_width(passes->task, KERNEL_wide_pass_32, KERNEL_wide_pass_64),
-               passes->roots.spans || 2 * fit->blocks > plan->queue->limits.multiprocessors);
+    pass_tiles(plan, passes, shape, &level, by_width(passes->task, KERNEL_wide_pass_32, KERNEL_wide_pass_64));
     if (shape->split_digits) {
         level.survey = passes->survey;
         level.splitters = arena_take(plan->workspace, shape->rows * wide_tree_size(passes, shape));
         level.special_digits = PLAN_TAKE(plan, float_digits, shape->rows);
         choose_splitters(plan, passes, &level, fit->sample);
         pass_tiles(plan, passes, shape, &level,
-                   by_width(passes->task, KERNEL_wide_split_pass_32, KERNEL_wide_split_pass_64), false);
+                   by_width(passes->task, KERNEL_wide_split_pass_32, KERNEL_wide_split_pass_64));
     }
 
     finish_job finish = {.shape = shape->finish,

@@ -12,7 +12,6 @@
 typedef struct wide_fit {
     wide_level level;
     wide_sample sample;
-    uint64_t blocks;  // of its launch
 } wide_fit;
 
 // The zeroed bytes that it may take from the context.

@@ -34,7 +34,7 @@ DEVICE void pack_keys(const PackedSort<Bits, Shape> &sort, Packed &packed, const
     }
 }
 
-// The same by quantiles, whose tables lie in the tile. Returns the highest coarse key. Passes
+// Packs the keys by their quantiles, whose tables lie in the tile. Returns the highest coarse key. Passes
 // barriers.
 template <class Bits, class Shape>
 DEVICE uint32_t pack_by_quantiles(const PackedSort<Bits, Shape> &sort, Packed &packed) {

@@ -7,7 +7,7 @@
 // The packed forms of equal keys rise with their positions, so they break the tie.
 template <class Bits>
 struct FullKey {
-    static constexpr uint32_t WORDS = sizeof(Bits) / sizeof(uint32_t);
+    static constexpr uint32_t WORDS = sizeof(Bits) == 8 ? 2 : 1;
 
     uint32_t words[WORDS];  // of the ordered bits. Apart, they need no aligned registers
     uint32_t packed;
@@ -32,13 +32,9 @@ struct FullKey {
 template <class Bits>
 DEVICE void order_pair(FullKey<Bits> &low, FullKey<Bits> &high) {
     const bool swaps = high < low;
-    const auto exchange = [&](uint32_t &a, uint32_t &b) {
-        const uint32_t first = opaque(swaps ? b : a);
-        b = opaque(swaps ? a : b);
-        a = first;
-    };
-    exchange(low.packed, high.packed);
-    UNROLL for (uint32_t i = 0; i < FullKey<Bits>::WORDS; i++) exchange(low.words[i], high.words[i]);
+    exchange_if(swaps, low.packed, high.packed);
+    UNROLL for (uint32_t i = 0; i < FullKey<Bits>::WORDS; i++)
+        exchange_if(swaps, low.words[i], high.words[i]);
 }
 
 // A window of 64-bit keys leaves no registers for the description of a float, but only doubles are that wide.
