@@ -13,15 +13,11 @@ DEVICE void order_pair(Item &low, Item &high) {
     low = least;
 }
 
-// Of `a` and `b`, the one that is not `chosen`. Comparisons and selections all take the integer pipe, which
-// networks fill. The multiplications by the grid's height, which is 1, put this on another.
-DEVICE uint32_t the_other(uint32_t chosen, uint32_t a, uint32_t b) {
-    return opaque(opaque(a * gridDim.y + b) + chosen * opaque(0 - gridDim.y));
-}
-
+// Comparisons and selections all take the integer pipe, which networks of wide items fill. The
+// multiplications by the grid's height, which is 1, put half of an exchange on another.
 DEVICE void exchange_if(bool swaps, uint32_t &a, uint32_t &b) {
     const uint32_t first = opaque(swaps ? b : a);
-    b = the_other(first, a, b);
+    b = opaque(opaque(a * gridDim.y + b) + first * opaque(0 - gridDim.y));
     a = first;
 }
 
@@ -36,20 +32,6 @@ DEVICE void order_pair(uint64_t &low, uint64_t &high) {
     exchange_if(swaps, lows[1], highs[1]);
     low = uint64_t{lows[1]} << 32 | lows[0];
     high = uint64_t{highs[1]} << 32 | highs[0];
-}
-
-// A comparator of a network. Among those of 32-bit words, two in three share the work between the pipes.
-template <class Item>
-DEVICE void order_pair(Item &low, Item &high, int number) {
-    if constexpr (std::is_same_v<Item, uint32_t>) {
-        if (number % 3) {
-            const uint32_t least = opaque(lesser(low, high));
-            high = the_other(least, low, high);
-            low = least;
-            return;
-        }
-    }
-    order_pair(low, high);
 }
 
 template <class Item, int N>
@@ -67,7 +49,7 @@ template <int Run, int Gap = Run, class Item, int N>
 DEVICE void merge_runs(Item (&items)[N]) {
     UNROLL for (int i = Gap % Run; i + Gap < N; i++) {
         const bool leads_pair = (i - Gap % Run) / Gap % 2 == 0;
-        if (leads_pair && i / (2 * Run) == (i + Gap) / (2 * Run)) order_pair(items[i], items[i + Gap], i);
+        if (leads_pair && i / (2 * Run) == (i + Gap) / (2 * Run)) order_pair(items[i], items[i + Gap]);
     }
     if constexpr (Gap > 1) merge_runs<Run, Gap / 2>(items);
 }
@@ -86,7 +68,7 @@ DEVICE void merge_in_thread(Item (&items)[N], uint32_t last_gap = 1) {
     UNROLL for (int gap = N / 2; gap > 0; gap /= 2) {
         if (static_cast<uint32_t>(gap) < last_gap) return;
         UNROLL for (int i = 0; i < N; i++) {
-            if (!(i & gap)) order_pair(items[i], items[i + gap], i);
+            if (!(i & gap)) order_pair(items[i], items[i + gap]);
         }
     }
 }

@@ -126,8 +126,9 @@ struct StableSlots {
         return max(lanes_like(0), lanes_like(WARP_THREADS - 1)) >= TURNS;
     }
 
-    // The same by plain atomics, at a tenth of the instructions. The order within one warp instruction is
-    // then the GPU's choice: lane order on every GPU seen, but not promised. The caller must check it.
+    // Hands out the slots by plain atomics, at a tenth of the instructions. The order within one warp
+    // instruction is then the GPU's choice: lane order on every GPU seen, but not promised. The caller must
+    // check it.
     template <class Staged, class Keys>
     DEVICE void hand_out_unchecked(uint32_t (&slots)[N], const Digits<N> &digits, Staged *staged,
                                    const Keys &keys, bool by_ballots) const {
