@@ -193,7 +193,9 @@ struct Fit {
         const uint32_t position = NEIGHBOUR_DISTANCE + threadIdx.x * share + draw_below(~threadIdx.x, share);
         const Bits key = keys()[position], neighbour = keys()[position - NEIGHBOUR_DISTANCE];
         Bits drawn[FIT_PER_THREAD];
-        load_stripes(drawn, 0);
+        // The first stripes are on their way while the map is chosen, where the registers hold both.
+        constexpr bool LOADS_EARLY = sizeof(Bits) == 4 || ARCHITECTURE == 90;
+        if (LOADS_EARLY) load_stripes(drawn, 0);
         if (params.survey && blockIdx.x == 0 && warp_id() == block_warps() - 1) tell_survey(neighbour, key);
         choose(OrderedBits<Bits>{level.order}(key));
         if (!map().factor) return false;
@@ -203,7 +205,7 @@ struct Fit {
             suits = !sample_objects(place_of, neighbour);
             if (!suits) return;
             KEEP_ROLLED for (uint32_t round = 0; round < params.rounds; round++) {
-                if (round) load_stripes(drawn, round);
+                if (round || !LOADS_EARLY) load_stripes(drawn, round);
                 UNROLL for (const Bits own : drawn) atomicAdd(&counts()[place_of(own) >> CELL_SHIFT], 1u);
             }
             __syncthreads();
