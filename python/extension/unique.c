@@ -15,7 +15,8 @@ enum {
 };
 
 // A result keeps the room that was made for it, as torch's do, unless it fills under an eighth and this many
-// entries are spare. A copy then frees far more than it moves, and its launch hardly shows.
+// entries are spare. A copy then frees far more than it moves. Consecutive groups on a GPU are found so
+// quickly that its launch would add up to a half, so they always keep their room.
 enum { SPARE_ENTRIES = 1 << 17 };
 
 DEFINE_OPERATION(unique);
@@ -92,7 +93,9 @@ static bool drop_spare_room(python_call *call, const lanesort_unique_args *args,
                                                [RESULT_FIRST_INDICES] = args->first_indices_out,
                                                [RESULT_COUNTS] = args->counts_out,
                                                [RESULT_OFFSETS] = args->offsets_out};
-    PyObject *by_copy = 8 * count < capacity && capacity - count > SPARE_ENTRIES ? Py_True : Py_False;
+    const bool keeps_room = args->grouping == LANESORT_GROUPING_CONSECUTIVE && call->keys.gpu != ON_HOST;
+    PyObject *by_copy =
+        !keeps_room && 8 * count < capacity && capacity - count > SPARE_ENTRIES ? Py_True : Py_False;
     for (int i = 0; count != capacity && i < RESULT_COUNT; i++) {
         if (!for_each_group[i]) continue;
         const unsigned long long length = count + (i == RESULT_OFFSETS);

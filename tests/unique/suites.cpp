@@ -94,6 +94,7 @@ std::vector<UniqueCase> tally_cases(const Scale &scale, Random &random) {
             UniqueCase spec = draw_unique(scale, type, length, 1, random);
             ColumnRecipe &column = spec.table.recipes[0];
             column.range = range == 2 && repeat % 2 ? 0 : range;
+            column.has_outlier = range > 2 && repeat % 4 == 3;
             spec.table.originals = 0;
             spec.asks[KEYS] = true;
             if (range <= length) cases.push_back(spec);

@@ -17,6 +17,7 @@ Keys make_column(const ColumnRecipe &recipe, uint64_t rows, Random &random) {
     for (uint64_t &key : keys)
         key = recipe.range ? (base + random.below(recipe.range)) & type.mask()
                            : pool[random.below(pool.size())];
+    if (recipe.has_outlier) keys[random.below(rows)] ^= type.sign() / 2;
     return keys;
 }
 
@@ -74,6 +75,7 @@ std::string describe(const TableRecipe &recipe) {
         text += std::string("\n  ") + column.ordering.type->name + " " + column.pattern->name;
         if (column.values) text += ", " + to_string(column.values) + " values";
         if (column.range) text += ", a range of " + to_string(column.range);
+        if (column.has_outlier) text += ", an outlier";
         if (column.ordering.descending) text += ", descending";
         if (column.ordering.nan_largest) text += ", nan_largest";
     }

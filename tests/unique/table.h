@@ -22,6 +22,7 @@ struct ColumnRecipe {
     const Pattern *pattern = nullptr;
     uint64_t values = 0;  // if not 0, the keys are drawn from this many of the pattern's
     uint64_t range = 0;   // if not 0, their bits lie in a range of this size, which starts at one of them
+    bool has_outlier = false;  // one key lies far from that range
 };
 
 struct TableRecipe {

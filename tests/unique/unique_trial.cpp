@@ -39,7 +39,8 @@ UniqueTrial::UniqueTrial(const UniqueCase &spec, Memory &memory) : spec_(spec), 
 
     memory.clear();
     const auto add = [&](const char *name, size_t count, size_t width) {
-        return &memory.add(name, count, width, random.below(3) * width, spec.path == Path::device, random);
+        const size_t shift = random.one_in(3) ? 0 : random.below(16) * width;  // any place within a vector
+        return &memory.add(name, count, width, shift, spec.path == Path::device, random);
     };
     const uint64_t rows = table_.rows, columns = table_.columns.size(), stride = columns + spec.gap;
     const size_t key_width = spec.type().width, width = width_of(spec.index_type);

@@ -21,16 +21,38 @@ struct OwnKeys {
         return static_cast<uint32_t>(lesser<uint64_t>(length - lesser(start, length), COUNT));
     }
 
+    // Takes the keys from the aligned vectors around them, which start `lead` bytes earlier.
+    DEVICE void load_shifted(const Key *first, uint32_t lead) {
+        constexpr uint32_t WORDS = sizeof keys / sizeof(uint32_t);
+        uint4 vectors[VECTORS + 1];
+        UNROLL for (uint32_t i = 0; i <= VECTORS; i++) vectors[i] =
+            reinterpret_cast<const uint4 *>(first - lead / sizeof(Key))[i];
+        uint32_t words[WORDS + 4];
+        memcpy(words, vectors, sizeof words);
+        UNROLL for (uint32_t i = 0; i < WORDS + 2; i++) words[i] = lead & 8 ? words[i + 2] : words[i];
+        if (sizeof(Key) < 8) {
+            UNROLL for (uint32_t i = 0; i <= WORDS; i++) words[i] = lead & 4 ? words[i + 1] : words[i];
+        }
+        if (sizeof(Key) < 4) {
+            UNROLL for (uint32_t i = 0; i < WORDS; i++) words[i] =
+                static_cast<uint32_t>((uint64_t{words[i + 1]} << 32 | words[i]) >> lead % 4 * 8);
+        }
+        memcpy(keys, words, sizeof keys);
+    }
+
     DEVICE void load(const mark_keys_params &params, uint64_t start) {
         const uint32_t length = held(params, start);
         if (!params.keys || !length) return;
         const Key *const first = static_cast<const Key *>(params.keys) + start;
         before = first[start ? -1 : 0];
-        if (length == COUNT && reinterpret_cast<uintptr_t>(first) % sizeof(uint4) == 0) {
+        const auto lead = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(first) % sizeof(uint4));
+        if (length == COUNT && !lead) {
             uint4 vectors[VECTORS];
             UNROLL for (uint32_t i = 0; i < VECTORS; i++) vectors[i] =
                 reinterpret_cast<const uint4 *>(first)[i];
             memcpy(keys, vectors, sizeof keys);
+        } else if (start && start + 2 * COUNT <= params.marks.cut.length) {
+            load_shifted(first, lead);
         } else {
             UNROLL for (uint32_t i = 0; i < COUNT; i++) keys[i] = first[lesser(i, length - 1)];
         }

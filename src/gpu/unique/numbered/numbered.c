@@ -59,7 +59,9 @@ void group_by_sorting_numbers(gpu_plan *plan, const unique_job *job) {
     sort_borrowing(plan, task, idle);
 
     const block_shape block = group_block(plan, 0);
-    plan_launch(plan, KERNEL_search_numbers, block, out->capacity / block.threads + 1, &params);
+    const uint64_t tiles = out->capacity / block.threads + 1;
+    params.rounds = (uint32_t)min_of(divide_up(tiles, one_wave(plan, tiles, 6)), WARP_THREADS / 2);
+    plan_launch_each(plan, KERNEL_search_numbers, block, divide_up(tiles, params.rounds), &params);
     if (!out->inverse) return;
     params.clamped = column_of(out->inverse, keys, out->index_width);
     params.stray = UINT64_MAX;

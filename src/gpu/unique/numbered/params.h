@@ -13,6 +13,7 @@ typedef struct numbers_params {
     // Where the groups are many. The keys are copied to `clamped`, with `stray` for those out of range.
     column clamped, indices;
     uint64_t stray;
+    uint32_t rounds;  // of search_numbers; fewer than a warp has lanes
 } numbers_params;
 
 // The shared memory of place_numbers starts with this. The arrays of its NumberPlacer follow.

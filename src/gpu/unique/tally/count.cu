@@ -122,8 +122,10 @@ struct Share {
     // as padding does. Both are emptied when they mostly miss, since the keys may have moved on.
     DEVICE void count_cached() {
         constexpr uint32_t STEPS = 8;  // between two such checks
+        constexpr uint32_t SCOUTING_TURNS = 3;
         const CountCache late = late_cache(), early{slots(1u << params.cache_bits)};
         bool is_stale = true;
+        uint32_t until_scouting = 1 + blockIdx.x % SCOUTING_TURNS;
         KEEP_ROLLED for (uint32_t first = 0, end;; first = end) {
             if (is_stale) {
                 late.clear();
@@ -147,10 +149,16 @@ struct Share {
                     misses++;
                 }
             });
+            if (end == length) break;
+            is_stale = __syncthreads_or(warp_sum(misses) > STEPS * WARP_KEYS / 2);
+            // Misses take far longer than reading, so the block reads ahead for a key that would make them
+            // futile. Blocks take turns at this, while the others keep the table busy. Beside the sort of
+            // wider keys a lost tally matters less, and they cost more to read.
+            if (sizeof(Bits) == 4 && is_stale && !is_numbered(params) && --until_scouting == 0)
+                for_cells<true>(end, length, [](const uint32_t(&)[N], uint32_t, Bounds<uint32_t>) {});
             const bool others_gave_up =
                 threadIdx.x == 0 && !is_numbered(params) && load_relaxed(&params.state->out_of_range);
-            if (end == length || __syncthreads_or(others_gave_up || gives_up(params, bounds))) break;
-            is_stale = __syncthreads_or(warp_sum(misses) > STEPS * WARP_KEYS / 2);
+            if (__syncthreads_or(others_gave_up || gives_up(params, bounds))) break;
             if (!is_stale) continue;
             late.flush();
             early.flush();
