@@ -56,8 +56,7 @@ uint32_t passes_tail_blocks(const gpu_plan *plan, const pass_context *passes) {
 
 // A survey that stands by costs next to nothing, so rows of any length get one.
 survey_result *passes_foresee_survey(pass_context *passes) {
-    if (!passes->roots.spans)
-        passes->survey = passes_take_zeroed(passes, sizeof(survey_result));
+    if (!passes->roots.spans) passes->survey = passes_take_zeroed(passes, sizeof(survey_result));
     passes->survey_is_foreseen = true;
     return passes->survey;
 }

@@ -32,6 +32,4 @@ DEVICE Bits *splitters_of(const wide_level &level, uint32_t row) {
 }
 
 // Follows split.cu, whose survey has then copied the items.
-DEVICE bool is_sorted_already(const wide_level &level) {
-    return !(level.survey->flags & SURVEY_UNSORTED);
-}
+DEVICE bool is_sorted_already(const wide_level &level) { return !(level.survey->flags & SURVEY_UNSORTED); }
