@@ -39,6 +39,8 @@ bool clusters_suit(gpu_plan *plan, const sort_task *task) {
            plan_clusters_at_once(plan, KERNEL_cluster_rows, blocks);
 }
 
+// The kernel keeps a position in the lower half of the ordered bits, which must be 0 for NaNs too. It is,
+// since those are the bits of a quiet NaN without a payload.
 static key_order in_upper_bits(key_order order) {
     const uint32_t shift = 32 - 8 * order.width;
     order.sign <<= shift;
@@ -61,7 +63,8 @@ void sort_on_clusters(gpu_plan *plan, const sort_task *task, uint32_t *declined)
     };
     const uint64_t blocks = blocks_for(plan, task);
     const block_shape shape = lay_out(&params, task->length, blocks);
-    // Where rows may be declined, no more clusters start than run at once, so that all end with their first.
+    // A cluster ends at the first row that it declines. Later waves would each try a row in vain, so where
+    // rows may be declined there is only one.
     const uint64_t at_once =
         plan_clusters_at_once(plan, KERNEL_cluster_rows, blocks) * (MOST_THREADS / shape.threads);
     const uint64_t clusters = declined ? at_once : at_once * plan->tuning->waves;

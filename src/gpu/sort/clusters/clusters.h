@@ -8,7 +8,7 @@
 bool clusters_suit(gpu_plan *plan, const sort_task *task);
 
 // For keys of 32 bits, `declined` is a word in device memory that holds 0. It is set if the rows are still to
-// be sorted, and the source is then unchanged.
+// be sorted. The source is then unchanged, but the outputs may be partly written.
 void sort_on_clusters(gpu_plan *plan, const sort_task *task, uint32_t *declined);
 
 #endif

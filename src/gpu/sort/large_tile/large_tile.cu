@@ -11,7 +11,7 @@
 struct LargeTile {
     static constexpr int N = LARGE_TILE_ITEMS, WINDOW = ITEMS_PER_THREAD;
     static constexpr uint32_t DIGIT_BITS = 8;
-    // Slots beyond the row have this position, and the greatest key.
+    // In the counting step, slots beyond the row get this position and the greatest key.
     static constexpr uint32_t PADDING = 0xffff;
     // Beyond this many keys in a bin, the windows would take longer than radix passes.
     static constexpr uint32_t OVERFULL = 64;
