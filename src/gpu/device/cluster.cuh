@@ -69,8 +69,9 @@ DEVICE void store_remote(Word *own, uint32_t block, Word value) {
     *in_block(own, block) = value;
 }
 
-// A store that no barrier need publish, since the other block polls the word with load_relaxed().
-template <class Word>
-DEVICE void send_remote(Word *own, uint32_t block, Word value) {
-    store_relaxed(in_block(own, block), value);
+// A word that no barrier need publish, since the other block polls for it. Both sides are atomic, so that a
+// race checker sees the intent.
+DEVICE void send_remote(uint32_t *own, uint32_t block, uint32_t value) {
+    atomicExch(in_block(own, block), value);
 }
+DEVICE uint32_t poll_sent(uint32_t *own) { return atomicMin(own, ~0u); }

@@ -25,7 +25,7 @@ struct ClusterEnds {
     uint2 bands[WARP_THREADS], window[WARP_THREADS], earlier[WARP_THREADS];
     // The last few keys in the range, which every block sends to all. They have all bits set until they
     // arrive.
-    uint64_t few[WARP_THREADS];
+    uint32_t few[WARP_THREADS];
     uint32_t sent;
 };
 static_assert(sizeof(ClusterEnds) <= TOP_K_SUMS_SIZE, "the host sizes this");
@@ -139,7 +139,7 @@ private:
         own[0] = own[1] = make_uint4(0, 0, 0, 0);
         if (thread >= WARP_THREADS) return;
         sums().bands[thread] = sums().window[thread] = sums().earlier[thread] = make_uint2(0, 0);
-        sums().few[thread] = ~uint64_t{0};
+        sums().few[thread] = ~0u;
         sums().sent = 0;
     }
 
@@ -192,7 +192,7 @@ private:
                                 uint32_t wanted) const {
         using Bits = BitsOf<Key>;
         const uint32_t count = reach.all.y - reach.all.x, earlier = reach.earlier.y - reach.earlier.x;
-        Bits *const few = reinterpret_cast<Bits *>(sums().few);
+        Bits *const few = sums().few;
         tile.find_few(range, [&](const Bits *offsets, uint32_t own) {
             const uint32_t first = earlier + warp_max(lane_id() == 0 ? atomicAdd(&sums().sent, own) : 0);
             KEEP_ROLLED for (uint32_t i = 0; i < own; i++) {
@@ -201,7 +201,7 @@ private:
         });
         __syncthreads();
         Bits own = 0;
-        KEEP_ROLLED do { own = load_relaxed(few + lane_id()); }
+        KEEP_ROLLED do { own = poll_sent(few + lane_id()); }
         while (__any_sync(~0u, own == ~Bits{0} && lane_id() < count))
             ;
         uint32_t through = reach.all.x;

@@ -32,7 +32,8 @@ DEVICE void store_remote(Word *own, uint32_t block, Word value, CALL_SITE) {
     *static_cast<Word *>(emulator::reach_block(own, block, true, site)) = value;
 }
 
-template <class Word>
-DEVICE void send_remote(Word *own, uint32_t block, Word value, CALL_SITE) {
-    store_relaxed(static_cast<Word *>(emulator::reach_block(own, block, false, site)), value);
+DEVICE void send_remote(uint32_t *own, uint32_t block, uint32_t value, CALL_SITE) {
+    store_relaxed(static_cast<uint32_t *>(emulator::reach_block(own, block, false, site)), value);
 }
+
+DEVICE uint32_t poll_sent(const uint32_t *own) { return load_relaxed(own); }
