@@ -8,7 +8,9 @@ bool compacting_suits(const gpu_plan *plan, const unique_job *job) {
     if (!out->keys || out->counts || out->first_indices || out->offsets || out->inverse || out->indices ||
         out->padded)
         return false;
-    return job->rows.first.order.width >= 4 && job->rows.count >= plan->tuning->compact_min &&
+    // L2 holds twice as many keys of four bytes as of eight.
+    const uint32_t width = job->rows.first.order.width;
+    return width >= 4 && job->rows.count >= plan->tuning->compact_min * (8 / width) &&
            job->rows.count < INT32_MAX;
 }
 
