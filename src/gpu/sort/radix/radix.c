@@ -34,7 +34,6 @@ static kernel_id choose_kernel(const radix_params *params) {
 static block_shape lay_out(radix_params *params, uint64_t tile_length) {
     const uint64_t warps = max_of(tile_length / warp_slots(params), MAX_DIGITS / WARP_THREADS);
     block_shape shape = {(uint32_t)warps * WARP_THREADS, 0};
-    // The values come first, since the check of a packed tile's order reads the word before it.
     params->shared.values = shared_take(&shape, tile_length * params->value_width);
     params->shared.keys =
         shared_take(&shape, tile_length * (packs(params) ? sizeof(uint32_t) : params->order.width));
