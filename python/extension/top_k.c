@@ -95,7 +95,11 @@ static bool serve(python_call *call) {
 
     // The layout ignores an axis of one key, whose stride means nothing, but its results may be longer.
     array_view model = call->keys;
-    if (length == 1 && k > 1) model.shape[axis] = k;
+    if (length == 1 && k > 1) {
+        model.shape[axis] = k;
+        model.strides[axis] = model.item_size;
+        for (int later = axis + 1; later < model.ndim; later++) model.strides[axis] *= model.shape[later];
+    }
     row_layout layout;
     layout_choose(&layout, &model, axis);
     layout.length = length;

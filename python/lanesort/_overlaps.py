@@ -32,9 +32,8 @@ def refuse_overlaps(
         if source is not None and _place(framework, source) == out:
             others.remove(out)
         if any(_overlap(out, other) for other in others):
-            raise ValueError(
-                f"{name} overlaps an input; an output may share memory only by being exactly its own input"
-            )
+            rule = "" if source is None else "; it may share memory only by being exactly its own input"
+            raise ValueError(f"{name} overlaps an input{rule}")
 
 
 def _place(framework: Framework, array: Array) -> Placement | None:

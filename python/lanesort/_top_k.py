@@ -19,11 +19,12 @@ from lanesort._overlaps import refuse_overlaps
 
 _MODES = {"largest": _core.DESCENDING, "smallest": 0}
 _FLOAT_FORMATS = {"float16": "<e", "bfloat16": "<f", "float32": "<f", "float64": "<d"}
-_LARGEST = {
-    "float16": 65504.0,
-    "bfloat16": (2 - 2**-7) * 2.0**127,
-    "float32": (2 - 2**-23) * 2.0**127,
-    "float64": math.inf,
+# The least magnitude that rounds to infinity. A bfloat16 is rounded to a float32 first.
+_OVERFLOWS = {
+    "float16": 2**16 - 2**4,
+    "bfloat16": 2**128 - 2**119 - 2**103,
+    "float32": 2**128 - 2**103,
+    "float64": 2**1024 - 2**970,
 }
 
 
@@ -154,8 +155,8 @@ def _read_fill(key_type: str, given: Any) -> Any:
     if not isinstance(given, (int, float, np.integer, np.floating, np.bool_)):
         raise TypeError(f"fill must be a number, not {type(given).__name__}")
     if key_type in _FLOAT_FORMATS:
-        number: Any = float(given)
-        fits = not _LARGEST[key_type] < abs(number) < math.inf
+        number: Any = given if isinstance(given, int) else float(given)
+        fits = not _OVERFLOWS[key_type] <= abs(number) < math.inf
     else:
         number = int(given) if isinstance(given, int) or math.isfinite(given) else None
         bits = 1 if key_type == "bool" else int(key_type.partition("int")[2])
@@ -163,7 +164,7 @@ def _read_fill(key_type: str, given: Any) -> Any:
         fits = number == given and least <= number < least + (1 << bits)
     if not fits:
         raise ValueError(f"fill is {given}, which the keys' {key_type} cannot hold")
-    return number
+    return float(number) if key_type in _FLOAT_FORMATS else number
 
 
 def _bits_of(key_type: str, number: Any) -> int:

@@ -75,6 +75,23 @@ def test_k_beyond_the_width(kind, shape):
     assert_top(kind, result, expected_top(keys, 6, 1, lengths, fill=-np.inf, descending=True))
 
 
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_k_beyond_a_width_of_one_with_any_stride(mutable_kind, order):
+    keys = oracle.draw("float32", (1, 3, 2))
+    view, axis = keys.transpose(order), order.index(0)
+    lengths = np.ones(view.squeeze(axis).shape, np.int32)
+    x = mutable_kind.put(keys)
+    x = x.permute(order) if hasattr(x, "permute") else x.transpose(order)
+    result = lanesort.top_k(x, 2, axis=axis, lengths=mutable_kind.put(lengths))
+    assert_top(mutable_kind, result, expected_top(view, 2, axis, lengths, descending=True))
+
+
+@pytest.mark.parametrize(("dtype", "fill"), [("float32", -3.4028235e38), ("float16", -65519)])
+def test_a_fill_that_rounds_to_the_least_key(kind, dtype, fill):
+    result = lanesort.top_k(kind.put(np.ones(1, dtype)), 2, lengths=1, fill=fill)
+    assert_same(kind.get(result.values), np.array([1, np.finfo(dtype).min], dtype))
+
+
 def test_fill_of_every_key_type(kind):
     for dtype in filter(kind.holds, oracle.KEY_TYPES):
         keys = oracle.draw(dtype, (2, 5))
@@ -142,7 +159,9 @@ def test_bad_outs_are_refused_and_untouched(mutable_kind):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "fill"), [("int32", -np.inf), ("int32", 0.5), ("uint8", -1), ("bool", 2), ("float16", -1e9)]
+    ("dtype", "fill"),
+    [("int32", -np.inf), ("int32", 0.5), ("uint8", -1), ("bool", 2), ("float16", -65520), ("float32", 3**700)],
+    ids=lambda value: str(value)[:8],
 )
 def test_a_fill_that_the_keys_cannot_hold(kind, dtype, fill):
     with pytest.raises(ValueError, match=f"{dtype} cannot hold"):

@@ -180,6 +180,20 @@ def test_operators_are_well_formed(device, name):
     assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}
 
 
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.uint16, torch.uint32, torch.uint64])
+def test_top_k_fills_unsigned_keys_under_vmap(device, dtype):
+    fill = torch.iinfo(dtype).max - 1
+    x = torch.tensor([[1, 2, 3], [6, 5, 4]], dtype=dtype, device=device)
+    values = torch.vmap(lambda row: lanesort.top_k(row, 3, lengths=2, fill=fill).values)(x)
+    assert values.tolist() == [[2, 1, fill], [6, 5, fill]]
+
+
+def test_top_k_of_segments_in_an_empty_batch(device):
+    offsets = torch.tensor([0, 1, 4], device=device)
+    top = torch.vmap(lambda row: tuple(lanesort.top_k(row, 3, offsets=offsets)))
+    assert [part.shape for part in top(torch.ones(0, 4, device=device))] == [(0, 2, 3)] * 2
+
+
 def test_topk_derivatives_and_vmap(served, device):
     x = distinct(device, 3, 4, 5)
 

@@ -28,7 +28,7 @@ from lanesort.torch._calls import (
     try_kernel,
 )
 from lanesort.torch._operators import COUNTED, calls
-from lanesort.torch._tensors import TENSORS, is_traced
+from lanesort.torch._tensors import SIGNED_TYPES, TENSORS, is_traced
 
 _TopkOut: type[torch.return_types.topk] = vars(torch.return_types)["topk_out"]
 
@@ -149,7 +149,16 @@ def traced(
     if gathers and keys.shape[axis]:
         positions = indices.reshape(-1) if flags & _core.SEGMENTED else indices
         values = operators.gather_padded(keys, axis, positions).reshape(indices.shape)
-    return values if fill is None else torch.where(indices < 0, values.new_full((), fill), values), indices
+    return values if fill is None else _filled(values, indices < 0, fill), indices
+
+
+def _filled(values: Tensor, is_padding: Tensor, fill: Any) -> Tensor:
+    if values.dtype.is_signed or values.element_size() == 1:
+        return torch.where(is_padding, values.new_full((), fill), values)
+    # torch.where lacks the wider unsigned types, and vmap a view of another type. Conversions keep the bits.
+    half = 1 << 8 * values.element_size() - 1
+    signed = values.to(SIGNED_TYPES[values.element_size()])
+    return _filled(signed, is_padding, (fill ^ half) - half).to(values.dtype)
 
 
 def _run(keys: Tensor, flags: int, *rest: Any) -> tuple[Tensor, Tensor]:
@@ -171,6 +180,9 @@ def _batch(
     rows = operators.batch_first(keys, dims[0], info.batch_size)
     if limits is not None:
         limits = operators.batch_first(limits, dims[5], info.batch_size)
+    if flags & _core.SEGMENTED and not info.batch_size:
+        shape = (0, limits.shape[1] - 1, k)
+        return (keys.new_empty(shape), keys.new_empty(shape, dtype=TENSORS.index_dtype(flags))), (0, 0)
     if flags & _core.SEGMENTED:
         pairs = zip(rows, limits, strict=True)
         each = [torch.ops.lanesort.top_k.v2(row, flags, threads, axis, k, offsets) for row, offsets in pairs]

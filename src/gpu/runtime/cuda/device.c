@@ -79,7 +79,7 @@ lanesort_status driver_count(int32_t *count_out) {
 }
 
 static void name_target(char *name, size_t size, int architecture) {
-    const int code = code_for(architecture);
+    const uint16_t code = (uint16_t)code_for(architecture);  // five digits, which the name has room for
     name[0] = 0;
     if (code) (void)snprintf(name, size, machine_code_for(architecture) ? "sm_%d" : "compute_%d", code);
 }
