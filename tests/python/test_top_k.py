@@ -160,7 +160,7 @@ def test_bad_outs_are_refused_and_untouched(mutable_kind):
 
 @pytest.mark.parametrize(
     ("dtype", "fill"),
-    [("int32", -np.inf), ("int32", 0.5), ("uint8", -1), ("bool", 2), ("float16", -65520), ("float32", 3**700)],
+    [("int32", -np.inf), ("int32", 0.5), ("uint8", -1), ("bool", 2), ("float16", 65520), ("float32", 3**700)],
     ids=lambda value: str(value)[:8],
 )
 def test_a_fill_that_the_keys_cannot_hold(kind, dtype, fill):

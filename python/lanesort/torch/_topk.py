@@ -147,7 +147,7 @@ def traced(
     if limits is None:
         return operators.gather(keys, axis, indices) if gathers else values, indices
     if gathers and keys.shape[axis]:
-        positions = indices.reshape(-1) if flags & _core.SEGMENTED else indices
+        positions = indices.flatten() if flags & _core.SEGMENTED else indices
         values = operators.gather_padded(keys, axis, positions).reshape(indices.shape)
     return values if fill is None else _filled(values, indices < 0, fill), indices
 
