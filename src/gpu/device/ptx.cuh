@@ -1,4 +1,5 @@
-// All inline PTX, and all that differs between architectures. The emulator has a portable twin of this file.
+// Inline PTX, but for that of clusters and of pairs of keys, and what differs between architectures. The
+// emulator has a portable twin of this file.
 #pragma once
 
 #include <assert.h>

@@ -23,7 +23,7 @@ struct OwnKeys {
 
     // Takes the keys from the aligned vectors around them, which start `lead` bytes earlier.
     DEVICE void load_shifted(const Key *first, uint32_t lead) {
-        constexpr uint32_t WORDS = sizeof keys / sizeof(uint32_t);
+        constexpr uint32_t WORDS = COUNT * sizeof(Key) / sizeof(uint32_t);
         uint4 vectors[VECTORS + 1];
         UNROLL for (uint32_t i = 0; i <= VECTORS; i++) vectors[i] =
             reinterpret_cast<const uint4 *>(first - lead / sizeof(Key))[i];

@@ -231,8 +231,8 @@ TUNING_FIELD(numbers_limit, 1024)
 TUNING_FIELD(numbers_length, 1 << 21)
 // The most keys that one block groups in one launch. Each takes a thread, so at most 1024.
 TUNING_FIELD(short_array, 1024)
-// From this many keys on, the first keys of short groups are copied in one launch. Fewer stay in L2 between
-// two.
+// From this many keys of eight bytes on, or twice as many of four, the first keys of short groups are copied
+// in one launch. Fewer stay in L2 between two.
 TUNING_FIELD(compact_min, 3 << 22)
 // Of that launch; at most 384. Larger tiles look back less often, and each thread keeps 272 bytes of keys.
 TUNING_FIELD(compact_threads, 384)
