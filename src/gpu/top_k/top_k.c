@@ -15,6 +15,7 @@
 
 enum {
     NEAR_KEYS = 2048,    // for each winner: a warp's keys of a tile, for several candidates
+    PASSED_KEYS = 3,     // that parts pass over in the time that they take for one near a winner
     GIANT_SHARE = 64,    // a giant holds at least all keys over this
     GIANT_CLUSTERS = 7,  // the most that have the largest size on an H100
 };
@@ -77,11 +78,12 @@ static bool by_comparing_all(gpu_plan *plan, const top_k_arrays *arrays) {
     return true;
 }
 
-// Parts read a key again only if one that may win lies near it.
+// Parts read a key again only if one that may win lies near it. Passing over the others is not free.
 static bool parts_win(const gpu_plan *plan, const top_k_arrays *arrays, const cluster_plan *clusters) {
     const uint64_t length = top_k_usual_length(arrays);
-    const uint64_t reread =
-        arrays->offsets || arrays->k > length / NEAR_KEYS ? length : arrays->k * NEAR_KEYS;
+    const uint64_t reread = arrays->offsets || arrays->k > length / NEAR_KEYS
+                                ? length
+                                : min_of(arrays->k * NEAR_KEYS + length / PASSED_KEYS, length);
     const uint64_t spread = arrays->rows * reread / plan->queue->limits.multiprocessors;
     return (!arrays->offsets && clusters->selected_keys > TOP_K_LONGEST_SHARE) ||
            clusters->selected_keys / clusters->size > spread + plan->tuning->top_k_parts_cost;
