@@ -23,7 +23,7 @@
 #include <stdint.h>
 
 #define LANESORT_VERSION_MAJOR 0
-#define LANESORT_VERSION_MINOR 1
+#define LANESORT_VERSION_MINOR 2
 #define LANESORT_VERSION_PATCH 0
 
 #if defined(__GNUC__)
