@@ -15,7 +15,8 @@ struct Difference {
     DEVICE uint64_t side(uint64_t columns) const { return is_below() ? column : 2 * columns - column; }
 };
 
-// With `Marks`, a NaN differs from itself if the call says so.
+// `Marks` is for the comparison that marks groups. There a NaN differs from itself if the call sets
+// `nans_apart`.
 template <bool Marks = false>
 struct RowComparer {
     const ties_params &params;

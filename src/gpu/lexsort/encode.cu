@@ -36,8 +36,9 @@ DEVICE column_range survey_column(column_range &known, const key_column &source,
     load_ordered(ordered_keys, source, row_of);
     const column_range before = known;
     column_range own = joined(before, {~first, first, 0});
-    UNROLL for (const uint64_t ordered : ordered_keys) own =
-        joined(own, {~ordered, ordered, ordered ^ first});
+    UNROLL for (const uint64_t ordered : ordered_keys) {
+        own = joined(own, {~ordered, ordered, ordered ^ first});
+    }
     const bool wider = own.inverted_low != before.inverted_low || own.high != before.high ||
                        own.differing != before.differing;
     if (!__any_sync(~0u, wider)) return before;
@@ -74,10 +75,8 @@ DEVICE void lay_out_fields(const encode_params &params, uint32_t ranged, uint32_
                      load_relaxed(&found.differing)};
         const uint32_t values = index < ranked ? load_relaxed(&params.sets[index].count) : ~0u;
         const bool by_rank = values <= SET_VALUES && bit_length(values) < bits_of(range);
-        const uint32_t own = !exists   ? 0
-                             : by_rank ? bit_length(values)
-                                       : bits_of(range),
-                       end = bits + warp_inclusive_sum(own);
+        const uint32_t own = !exists ? 0 : by_rank ? bit_length(values) : bits_of(range);
+        const uint32_t end = bits + warp_inclusive_sum(own);
         const bool counts = exists && end - own < params.useful_bits;
         const uint32_t varying = __ballot_sync(~0u, counts && own);
         if (counts && own) {
@@ -119,7 +118,7 @@ KERNEL(survey_columns, encode_params, 256, 4) {
     column_range *const own = ranges + warp_id() * columns;
     for (uint32_t i = lane_id(); i < columns; i += WARP_THREADS) own[i] = {0, 0, 0};
     __syncwarp();
-    params.long_rows ? survey_rows<1>(params, own) : survey_rows<STREAMED_PER_THREAD>(params, own);
+    params.has_wide_rows ? survey_rows<1>(params, own) : survey_rows<STREAMED_PER_THREAD>(params, own);
     __syncthreads();
 
     // Join the warps' ranges, and add them to the grid's.
@@ -187,7 +186,7 @@ KERNEL(rank_columns, encode_params, 256, 4) {
     if (!state.rounds[0].wanted) return;
     const uint32_t ranged = state.columns;
 
-    // Narrow columns have little to gain. Nor have any, once columns of many values fill the first code.
+    // Ranks gain little in a narrow column, and nothing once unranked columns have filled the first code.
     KEEP_ROLLED for (uint32_t i = 0, unranked_bits = 0; i < params.ranked_columns; i++) {
         const uint32_t bits = i < ranged ? bits_of(state.ranges[i]) : 64;
         if (bits > 4 && unranked_bits < 60) {
@@ -223,7 +222,7 @@ DEVICE void encode_rows(const encode_params &params) {
 
 KERNEL(encode_rows, encode_params, 256, 4) {
     wait_for_previous_kernel();
-    params.long_rows ? encode_rows<1>(params) : encode_rows<STREAMED_PER_THREAD>(params);
+    params.has_wide_rows ? encode_rows<1>(params) : encode_rows<STREAMED_PER_THREAD>(params);
 }
 
 // The codes of a later round: the number of a row's run of ties, then its next bits.

@@ -4,8 +4,9 @@
 // from a row drawn from the run. Radix passes sort the codes. Of the runs that still tie, warps order the
 // short ones, and the long ones go to the next step, which reads on from the column where this one stopped.
 //
-// So a step is a radix sort's digit, and no row takes more steps than its bytes allow. It is also a
-// quicksort's partition around the drawn row, so the steps are few even where rows part late and slowly.
+// Like a pass of a radix sort, each step settles some bits of every row, which bounds the number of steps.
+// Like a quicksort's partition, it also divides a run around the drawn row, so the steps are few even where
+// rows share long prefixes.
 #include "gpu/device/random.cuh"
 #include "gpu/device/search.cuh"
 #include "gpu/lexsort/deviations.cuh"

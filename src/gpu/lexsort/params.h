@@ -53,8 +53,9 @@ typedef struct code_field {
 // ties, and as many more bits as fit.
 typedef struct tie_round {
     counter64 long_runs;  // the size of their list
-    counter64 long_rows;  // in those that another round would suit
-    uint32_t wanted;  // whether the round runs; for round 0, which always does, whether tied rows may differ
+    counter64 long_rows;  // the rows of those long runs that another round would part
+    // Whether the round runs. Round 0 always does, and there this says whether tied rows may differ.
+    uint32_t wanted;
     uint32_t sorted_bits;  // of the string, once this round has run
 } tie_round;
 
@@ -75,7 +76,7 @@ typedef struct encode_params {
     uint32_t useful_bits;  // columns that start beyond these are left out
     column codes;
     // A wide matrix: a thread takes one row at a time, so that the lines it is reading stay in L1.
-    bool long_rows;
+    bool has_wide_rows;
 } encode_params;
 
 typedef struct long_run {

@@ -51,7 +51,7 @@ static key_rows list_on_device(gpu_plan *plan, key_rows rows) {
 static void encode_rows(gpu_plan *plan, const encode_params *params) {
     const uint64_t threads = plan->tuning->group_threads;
     const uint64_t tiles =
-        divide_up(params->rows.count, threads * (params->long_rows ? 1 : STREAMED_PER_THREAD));
+        divide_up(params->rows.count, threads * (params->has_wide_rows ? 1 : STREAMED_PER_THREAD));
     const uint64_t ranges = threads / WARP_THREADS * params->surveyed_columns;
     plan_launch(plan, KERNEL_survey_columns, group_block(plan, ranges * sizeof(column_range)),
                 one_wave(plan, tiles, 4), params);
@@ -156,12 +156,12 @@ void order_rows(gpu_plan *plan, const row_order *order) {
     const size_t used = plan->workspace->used;
     const uint64_t rows = order->rows.count, bits = most_bits(&order->rows);
     const uint32_t width = bits > 32 ? 8 : bits > 16 ? 4 : bits > 8 ? 2 : 1;
-    const bool may_hide = bits > 64;  // rows whose codes tie may differ
+    const bool ties_may_differ = bits > 64;
     idle_outputs idle = order->idle;
 
     ties_params ties = {.indices = order->indices, .nans_apart = order->nans_apart};
     const uint32_t rounds = count_rounds(plan, &order->rows, bits);
-    const bool ranks = may_hide && rows > WARP_THREADS && order->rows.columns < WIDE_COLUMNS;
+    const bool ranks = ties_may_differ && rows > WARP_THREADS && order->rows.columns < WIDE_COLUMNS;
     const uint32_t ranked = ranks ? (uint32_t)min_of(order->rows.columns, RANKED_COLUMNS) : 0;
     const size_t steps_offset = sizeof(rows_state) + ranked * sizeof(value_set);
     char *const zeroed = plan_take_zeroed(plan, steps_offset + most_steps(&order->rows) * sizeof(tie_step));
@@ -170,15 +170,15 @@ void order_rows(gpu_plan *plan, const row_order *order) {
     const column codes = borrow_column(plan, &idle, rows, width);
     ties.codes = (uint64_t *)(void *)codes.base;
 
-    encode_rows(plan,
-                &(encode_params){.rows = ties.rows,
-                                 .state = ties.state,
-                                 .sets = ties.state ? (value_set *)(void *)(ties.state + 1) : NULL,
-                                 .ranked_columns = ranked,
-                                 .surveyed_columns = (uint32_t)min_of(order->rows.columns, ENCODED_COLUMNS),
-                                 .useful_bits = 64 * rounds,
-                                 .codes = codes,
-                                 .long_rows = !order->rows.listed && order->rows.first.stride > SECTOR_SIZE});
+    encode_rows(plan, &(encode_params){
+                          .rows = ties.rows,
+                          .state = ties.state,
+                          .sets = ties.state ? (value_set *)(void *)(ties.state + 1) : NULL,
+                          .ranked_columns = ranked,
+                          .surveyed_columns = (uint32_t)min_of(order->rows.columns, ENCODED_COLUMNS),
+                          .useful_bits = 64 * rounds,
+                          .codes = codes,
+                          .has_wide_rows = !order->rows.listed && order->rows.first.stride > SECTOR_SIZE});
     sort_borrowing(plan,
                    (sort_task){.order = code_order(width),
                                .rows = 1,
@@ -188,13 +188,13 @@ void order_rows(gpu_plan *plan, const row_order *order) {
                                .indices = order->indices},
                    idle);
 
-    if (order->marks || may_hide) {
+    if (order->marks || ties_may_differ) {
         ties.marks = order->marks ? *order->marks : take_marks(plan, rows);
         mark_codes(plan, &ties.marks, codes, order->marks ? NULL : &ties.state->rounds[0].wanted);
     }
-    if (may_hide)
+    if (ties_may_differ)
         order_ties(plan, ties, rounds, zeroed ? (tie_step *)(void *)(zeroed + steps_offset) : NULL, idle);
-    if (order->marks && (may_hide || order->nans_apart)) mark_rows(plan, &ties);
+    if (order->marks && (ties_may_differ || order->nans_apart)) mark_rows(plan, &ties);
     plan->workspace->used = used;
 }
 

@@ -34,7 +34,8 @@ DEVICE uint32_t rank_in_short_run(const ties_params &params, uint32_t peers, uin
     }
 }
 
-// Of the long run at the start of `count` ascending codes. Its end is found by doubling and halving a step.
+// The length of the long run with which `count` ascending codes start. Its end is found by doubling a step,
+// and then halving it.
 DEVICE uint64_t long_run_length(const uint64_t *codes, uint64_t count) {
     uint64_t last = WARP_THREADS;
     while (2 * last < count && codes[2 * last] == codes[0]) last *= 2;

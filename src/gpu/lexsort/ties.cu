@@ -31,16 +31,16 @@ struct ShortTies {
         tie_round &own = state.rounds[round];
         const uint64_t length = long_run_length(params.codes + start, params.rows.count - start);
         RunList{params.long_runs, &own.long_runs}.append(start, length, first_column);
-        // A run that alone would start a round is mostly one of zeros or nulls, which the next bits hardly
-        // part.
+        // A run that is long enough to start a round by itself mostly holds zeros or nulls. The next bits
+        // would hardly part it, so it does not count.
         const bool string_goes_on = state.fields && state.field[state.fields - 1].end > own.sorted_bits;
         if (!string_goes_on || length >= params.round_rows) return;
         if (atomicAdd(&own.long_rows, counter64{length}) + length >= params.round_rows)
             store_relaxed(&state.rounds[round + 1].wanted, 1u);
     }
 
-    // A lane owns the runs that start in the low 32 bits of `marks`. It adds a long run to the list of spans,
-    // and returns a bit for each row of its short runs, which may reach into the high 32 bits.
+    // A lane owns the runs that start in the low 32 bits of `marks`. It adds a long run to the RunList, and
+    // returns a bit for each row of its short runs, which may reach into the high 32 bits.
     DEVICE uint64_t short_ties_of(uint64_t marks, uint64_t start) const {
         const auto own = static_cast<uint32_t>(marks);
         if (!own) return 0;

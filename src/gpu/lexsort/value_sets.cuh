@@ -30,8 +30,9 @@ DEVICE void add_value(value_set &set, uint64_t ordered) {
 // The value must be in the set. The search for 0 ends at an empty slot, whose rank is 0.
 DEVICE uint32_t slot_of(const value_set &set, uint64_t ordered) {
     uint32_t slot = first_slot_of(ordered);
-    KEEP_ROLLED for (uint32_t probe = 0; probe < SET_SLOTS && set.values[slot] != ordered; probe++) slot =
-        (slot + 1) % SET_SLOTS;
+    KEEP_ROLLED for (uint32_t probe = 0; probe < SET_SLOTS && set.values[slot] != ordered; probe++) {
+        slot = (slot + 1) % SET_SLOTS;
+    }
     return slot;
 }
 

@@ -25,8 +25,9 @@ struct OwnKeys {
     DEVICE void load_shifted(const Key *first, uint32_t lead) {
         constexpr uint32_t WORDS = COUNT * sizeof(Key) / sizeof(uint32_t);
         uint4 vectors[VECTORS + 1];
-        UNROLL for (uint32_t i = 0; i <= VECTORS; i++) vectors[i] =
-            reinterpret_cast<const uint4 *>(first - lead / sizeof(Key))[i];
+        UNROLL for (uint32_t i = 0; i <= VECTORS; i++) {
+            vectors[i] = reinterpret_cast<const uint4 *>(first - lead / sizeof(Key))[i];
+        }
         uint32_t words[WORDS + 4];
         memcpy(words, vectors, sizeof words);
         UNROLL for (uint32_t i = 0; i < WORDS + 2; i++) words[i] = lead & 8 ? words[i + 2] : words[i];
@@ -34,8 +35,9 @@ struct OwnKeys {
             UNROLL for (uint32_t i = 0; i <= WORDS; i++) words[i] = lead & 4 ? words[i + 1] : words[i];
         }
         if (sizeof(Key) < 4) {
-            UNROLL for (uint32_t i = 0; i < WORDS; i++) words[i] =
-                static_cast<uint32_t>((uint64_t{words[i + 1]} << 32 | words[i]) >> lead % 4 * 8);
+            UNROLL for (uint32_t i = 0; i < WORDS; i++) {
+                words[i] = static_cast<uint32_t>((uint64_t{words[i + 1]} << 32 | words[i]) >> lead % 4 * 8);
+            }
         }
         memcpy(keys, words, sizeof keys);
     }
@@ -48,8 +50,9 @@ struct OwnKeys {
         const auto lead = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(first) % sizeof(uint4));
         if (length == COUNT && !lead) {
             uint4 vectors[VECTORS];
-            UNROLL for (uint32_t i = 0; i < VECTORS; i++) vectors[i] =
-                reinterpret_cast<const uint4 *>(first)[i];
+            UNROLL for (uint32_t i = 0; i < VECTORS; i++) {
+                vectors[i] = reinterpret_cast<const uint4 *>(first)[i];
+            }
             memcpy(keys, vectors, sizeof keys);
         } else if (start && start + 2 * COUNT <= params.marks.cut.length) {
             load_shifted(first, lead);
@@ -63,8 +66,9 @@ struct OwnKeys {
         const OrderedBits<Bits> ordering(params.order);
         uint32_t found = 0;
         if (ordering.integer) {
-            UNROLL for (uint32_t i = 0; i < COUNT; i++) found |=
-                uint32_t{keys[i] != (i ? keys[i - 1] : before)} << i;
+            UNROLL for (uint32_t i = 0; i < COUNT; i++) {
+                found |= uint32_t{keys[i] != (i ? keys[i - 1] : before)} << i;
+            }
             return found;
         }
         // Two keys tie if their bits do, if both are zeros, or if both are NaNs and those are not apart.

@@ -26,7 +26,7 @@ static bool enqueues(const gpu_plan *plan) {
     return plan->status == LANESORT_OK && !plan->workspace->counting && !plan->queue->held;
 }
 
-// A run that enqueues has been preceded by one that did not.
+// A plan runs once without enqueuing before it ever enqueues, so that first run loads the kernels.
 static void load(gpu_plan *plan, kernel_id kernel) {
     if (plan->status == LANESORT_OK && !enqueues(plan)) plan->status = driver_load(plan->queue, kernel);
 }
@@ -40,7 +40,8 @@ uint64_t plan_clusters_at_once(gpu_plan *plan, kernel_id kernel, uint64_t size) 
 
 void plan_launch_clusters(gpu_plan *plan, kernel_id kernel, block_shape shape, uint64_t size,
                           uint64_t clusters, const void *params) {
-    // The first run finds this before anything is written, and tests can try real sizes for any card.
+    // This fails in the plan's first run, before anything is written. The tuning row's limit applies too, so
+    // that tests can try the real sizes of a smaller card.
     const uint64_t most_shared = min_of(plan->tuning->block_shared, plan->queue->limits.shared_per_block);
     if (shape.shared_size > most_shared && plan->status == LANESORT_OK) {
         plan->status = fail(LANESORT_UNSUPPORTED_GPU,

@@ -18,8 +18,8 @@ typedef struct idle_outputs {
 // A dense array of `length` elements, in the outputs if they have room, else in the workspace.
 column borrow_column(gpu_plan *plan, idle_outputs *idle, uint64_t length, uint32_t width);
 
-// The same, but of the outputs only number `array` will do. Its end is taken, so that its start stays
-// aligned.
+// The same, but it borrows only from the output numbered `array`. It takes that output's end, so that the
+// start stays aligned.
 column borrow_from_end(gpu_plan *plan, idle_outputs *idle, size_t array, uint64_t length, uint32_t width);
 
 // Sorts the task's one row. Its scratch is borrowed where it can be, and is free again afterwards.

@@ -35,8 +35,8 @@ static uint64_t take_buffers(gpu_plan *plan, pass_context *passes, const wide_sh
     return max_oversized;
 }
 
-// The partition levels stand by behind the wide one, unless that has splitters. Their tables take the place
-// of its own.
+// Without splitters the wide level may decline, so the partition levels stand by behind it. They reuse the
+// workspace of its tables.
 static void sort_rows_by_levels(gpu_plan *plan, pass_context *passes, const wide_shape *wide) {
     const size_t before_tables = plan->workspace->used;
     const wide_fit fit = wide_fit_digits(plan, passes, wide);

@@ -31,8 +31,8 @@ static void sort_by_passes(gpu_plan *plan, const sort_task *task, lanesort_algor
     sort_long_segments(plan, &passes, algorithm);
 }
 
-// Keys of 32 bits may turn out to need the passes, which are therefore launched too, and stand by. `wanted`
-// gives them a survey, which waits for the clusters, so that the kernels after it find `declined` final.
+// A cluster declines 32-bit floats that are not bfloat16 values, so the passes stand by behind it. Setting
+// `wanted` gives them a survey. That waits for the clusters, so all later kernels find `declined` final.
 static void try_clusters(gpu_plan *plan, const sort_task *task) {
     if (task->order.width == 2) {
         sort_on_clusters(plan, task, NULL);

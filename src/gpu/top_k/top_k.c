@@ -14,10 +14,10 @@
 #include "gpu/transpose/transpose.h"
 
 enum {
-    NEAR_KEYS = 2048,    // for each winner: a warp's keys of a tile, for several candidates
-    PASSED_KEYS = 3,     // that parts pass over in the time that they take for one near a winner
+    NEAR_KEYS = 2048,    // that parts read again for each winner: several warps' keys
+    PASSED_KEYS = 3,     // passing over so many keys takes parts as long as reading one
     GIANT_SHARE = 64,    // a giant holds at least all keys over this
-    GIANT_CLUSTERS = 7,  // the most that have the largest size on an H100
+    GIANT_CLUSTERS = 7,  // so many clusters of the largest size run at once on an H100
 };
 
 // The host cannot know the lengths of segments, so they take up to three launches: for the short ones, for
@@ -97,7 +97,8 @@ static bool networks_suit(const gpu_plan *plan, const top_k_arrays *arrays, uint
            (are_cheap || length <= plan->tuning->top_k_network_length * 3 / 8);
 }
 
-// Returns their least length as a power of two, or 0 if they would get no larger clusters than the others.
+// Adds the launch for giants. Returns the logarithm of their least length, or 0 if they would get no larger
+// clusters than the other segments.
 static uint32_t add_giants(gpu_plan *plan, const top_k_arrays *arrays, selection *chosen,
                            uint64_t usual_size) {
     const uint64_t least = max_of(arrays->length / GIANT_SHARE, 4 * top_k_usual_length(arrays));

@@ -12,7 +12,7 @@
 typedef struct loaded_kernel {
     _Atomic(CUkernel) handle;    // serves every context
     _Atomic(CUcontext) context;  // the latest in which its code was loaded
-    atomic_bool is_modern;       // its code has clusters, and waits for the previous kernel itself
+    atomic_bool has_sm_90_code;  // or later: it has clusters, and waits for the previous kernel itself
 } loaded_kernel;
 
 typedef struct gpu_device {
@@ -26,7 +26,8 @@ typedef struct gpu_device {
     _Atomic(CUcontext) primary;  // NULL until a call needs it, since a context takes much memory
     atomic_bool has_loaded_all;
     loaded_kernel kernels[KERNEL_COUNT];
-    // For each size of cluster, the latest context that asked, above the number that run at once in it.
+    // A cache for each size of cluster: the context that asked last, and in the low bits how many such
+    // clusters run at once there.
     _Atomic(uint64_t) clusters[LARGEST_CLUSTER + 1];
 } gpu_device;
 

@@ -4,8 +4,6 @@
 #include "core/error.h"
 #include "gpu/runtime/cuda/device.h"
 
-enum { FIRST_MODERN_ARCHITECTURE = 90 };
-
 // The build embeds a fatbin for each kernel, because the driver compiles all of a fatbin's PTX at once.
 #define DECLARE_IMAGE(name, params, file) extern const unsigned char kernel_image_##name[];
 LANESORT_KERNELS(DECLARE_IMAGE)
@@ -36,9 +34,9 @@ static CUresult take_from_library(gpu_device *device, kernel_id id, CUlibrary li
     }
     if (result != CUDA_SUCCESS) return result;
     // The code's architecture decides, not the device's: older PTX runs on a new card but holds no wait.
-    device->kernels[id].is_modern = architecture >= FIRST_MODERN_ARCHITECTURE;
+    device->kernels[id].has_sm_90_code = architecture >= 90;
     // If this fails, the driver finds no room for clusters of more than eight blocks.
-    if (device->kernels[id].is_modern)
+    if (device->kernels[id].has_sm_90_code)
         (void)cuda.cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1, handle,
                                         device->handle);
     device->kernels[id].handle = handle;
@@ -114,7 +112,7 @@ static CUfunction function_of(const gpu_queue *queue, kernel_id kernel) {
 static CUlaunchConfig configure(const gpu_queue *queue, const gpu_launch *launch,
                                 CUlaunchAttribute attributes[2]) {
     unsigned count = 0;
-    if (launch->chained && queue->device->kernels[launch->kernel].is_modern) {
+    if (launch->chained && queue->device->kernels[launch->kernel].has_sm_90_code) {
         attributes[count++] = (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
                                                   .value.programmaticStreamSerializationAllowed = 1};
     }
@@ -146,7 +144,7 @@ lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const 
 // A stream may belong to a green context, which has only some of the device's multiprocessors.
 uint32_t driver_clusters_at_once(gpu_queue *queue, kernel_id kernel, uint32_t size) {
     enum { COUNT_BITS = 8, MOST = (1 << COUNT_BITS) - 1 };
-    if (!queue->device->kernels[kernel].is_modern) return 0;
+    if (!queue->device->kernels[kernel].has_sm_90_code) return 0;
     CUcontext context = NULL;
     if (cuda.cuStreamGetCtx(queue->stream, &context) != CUDA_SUCCESS) context = queue->context;
     const uint64_t tag = (uint64_t)(uintptr_t)context << COUNT_BITS, known = queue->device->clusters[size];

@@ -12,7 +12,7 @@
 struct ClusterRow {
     static constexpr int N = CLUSTER_ITEMS;
     static constexpr uint32_t HALF = 16, LOWER_HALF = 0xffff, LOWER_BYTE = 2, UPPER_BYTE = 3;
-    static constexpr uint32_t DECLINED = 1u << 31;  // in the place of a run, which is never so long
+    static constexpr uint32_t DECLINED = 1u << 31;  // stored in place of a run; no run is that long
 
     using Items = uint32_t[N];
 
@@ -34,7 +34,8 @@ struct ClusterRow {
         return __byte_perm(word, 0, 0x4440 + byte);
     }
 
-    // Slots beyond the row get the greatest ordered bits, so they stay last. True if a key has a lower half.
+    // Slots beyond the row get the greatest ordered bits, so they stay last. True if a key has bits set in
+    // its lower half.
     DEVICE bool load(Items &own) const {
         const uint32_t first = striped_slot<N>(0);
         const auto room = static_cast<int>(params.length - share_start() - first);
@@ -117,16 +118,19 @@ struct ClusterRow {
     // ---- Across the cluster ----
 
     // The row's order takes the blocks' runs of each digit in turn. A slot of this block's share is a head if
-    // a run or a warp's slots start there. Its origin names the run's block in the lowest byte, and above
-    // that how many bytes further on the words lie there. True if a block has declined.
+    // a run or a warp's slots start there. A head's origin holds the run's block in its lowest byte. The
+    // other bytes hold the distance from the slot to its word in that block. True if a block has declined.
     DEVICE bool mark_heads() const {
         if (!has_digit()) return false;
         uint32_t runs[MOST_ROW_BLOCKS], digit_start = 0, digit_length = 0, all = 0;
         UNROLL for (uint32_t block = 0; block < MOST_ROW_BLOCKS; block++) {
             runs[block] = block < cluster_size() ? load_remote(&storage().runs[0][threadIdx.x], block) : 0;
         }
-        UNROLL for (const uint32_t run : runs) digit_start += run & LOWER_HALF, digit_length += run >> HALF,
+        UNROLL for (const uint32_t run : runs) {
+            digit_start += run & LOWER_HALF;
+            digit_length += run >> HALF;
             all |= run;
+        }
         if (all & DECLINED) return true;
         const auto slots = static_cast<int>(share());
         auto start = static_cast<int>(digit_start - share_start());
@@ -163,12 +167,12 @@ struct ClusterRow {
         uint32_t *const heads = storage().heads + uniform(warp_id()) * N;
         uint32_t *const of_head = shared_at<uint32_t>(params.shared.origins) + uniform(warp_first_slot<N>());
         mark_stripes(heads, of_head);
-        const uint32_t alike = params.shared.words + striped_slot<N>(0) * uint32_t{sizeof(uint32_t)};
+        const uint32_t own_offset = params.shared.words + striped_slot<N>(0) * uint32_t{sizeof(uint32_t)};
         const uint32_t through = 2 * lanes_below() + 1;
         UNROLL for (int i = 0; i < N; i++) {
             origins[i] = (of_head + i * WARP_THREADS)[top_bit(heads[i] & through)];
-            const uint32_t offset =
-                alike + i * WARP_THREADS * uint32_t{sizeof(uint32_t)} + (static_cast<int>(origins[i]) >> 8);
+            const uint32_t offset = own_offset + i * WARP_THREADS * uint32_t{sizeof(uint32_t)} +
+                                    (static_cast<int>(origins[i]) >> 8);
             own[i] = load_remote(shared_at<uint32_t>(opaque(offset)), byte_of(origins[i], 0));
         }
     }

@@ -25,8 +25,9 @@ static block_shape lay_out(cluster_rows_params *params, uint64_t length, uint64_
     return shape;
 }
 
-// Zeros and NaNs are read again while the row is being written, so it cannot work in place. Rows that the
-// wide level takes are left alone, since it cannot stand by.
+// Zeros and NaNs are read again while the row is being written, so this cannot work in place. Rows that are
+// long enough for the wide level are left to it, since that level cannot stand by behind a cluster that may
+// decline.
 bool clusters_suit(gpu_plan *plan, const sort_task *task) {
     const bool has_halves =
         task->order.width == 2 || (task->order.width == 4 && task->order.kind == KEY_FLOAT);

@@ -20,8 +20,8 @@ DEVICE uint32_t key_of(const key_order &order, uint32_t cell) {
     return keys[0];
 }
 
-// Zeros tie with each other, and so do NaNs. Sums of these marks count both sets, each in its half. To
-// OrderedBits, every true bool is a NaN.
+// Zeros tie with each other, and so do NaNs. A sum of these marks counts the zeros in its low half and the
+// NaNs in its high half. To OrderedBits, every true bool is a NaN.
 constexpr uint32_t ZERO_MARK = 1, NAN_MARK = 1 << 16;
 
 DEVICE uint32_t tie_mark(const OrderedBits<uint32_t> &ordering, uint32_t key) {

@@ -14,12 +14,14 @@ enum {
 bool counting_suits(const gpu_plan *plan, const sort_task *task) {
     if (task->source.values.base || task->indices.base || task->length > plan->tuning->narrow_limit)
         return false;
-    // Bytes have half the size, and a 256th of the cells.
+    // The table must stay small beside the row. One-byte keys are half as large, but their table is 256 times
+    // smaller.
     const uint64_t shortest = plan->tuning->counting_min / (task->order.width == 1 ? 128 : 1);
     return task->order.width <= 2 && task->length >= shortest;
 }
 
-// So many that all rows together have about `blocks`, as long as each thread gets a vector.
+// The stretches of a row: enough for about `blocks` blocks over all rows, but no more than leave each thread
+// a vector.
 static uint32_t stretches_for(const sort_task *task, uint64_t blocks, uint64_t threads) {
     const uint64_t most = divide_up(task->length * task->order.width, threads * VECTOR_SIZE);
     return (uint32_t)min_of(max_of(blocks / task->rows, 1), most);

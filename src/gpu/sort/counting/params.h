@@ -15,7 +15,8 @@ typedef struct counting_params {
     uint32_t stretches;        // of each row, in this launch
     uint32_t windows, window;  // a block counts one window of the keys' values: how many, and their length
     uint32_t *table;           // for each row and cell: first its count, and then where its keys end
-    // For ties.cu. The first holds the marks of the sets that have keys of different bits, in any row.
+    // For ties.cu. `showing_ties` has ZERO_MARK set if any row holds both zeros, and NAN_MARK if any holds
+    // different NaNs.
     uint32_t *showing_ties;
     uint32_t *tie_counts;  // the zeros and the NaNs of each warp's share
     column saved_ties;

@@ -1,5 +1,6 @@
-// Counts forget the order of keys that tie but differ in their bits. Where there are any, these kernels copy
-// them in input order: over the fill, or in place by way of a buffer. Otherwise they return at once.
+// Counts forget the order of keys that tie but differ in their bits. Where there are such keys, these kernels
+// copy them in input order, over what the fill has written. A sort in place saves them in a buffer first.
+// Without such keys the kernels return at once.
 #include "gpu/device/block.cuh"
 #include "gpu/device/search.cuh"
 #include "gpu/sort/counting/cells.cuh"
@@ -42,8 +43,9 @@ struct TieStretch {
                 if (length == TILE) {
                     UNROLL for (int i = 0; i < N; i++) keys[i] = source[lane + i * WARP_THREADS];
                 } else {
-                    UNROLL for (int i = 0; i < N; i++) keys[i] =
-                        source[lesser(lane + i * WARP_THREADS, length - 1)];
+                    UNROLL for (int i = 0; i < N; i++) {
+                        keys[i] = source[lesser(lane + i * WARP_THREADS, length - 1)];
+                    }
                 }
                 body(keys, static_cast<int>(length - lane));
             }
@@ -60,8 +62,9 @@ KERNEL(count_ties, counting_params, 256, 6) {
     uint32_t zeros = 0, nans = 0;
     own.for_tiles([&](const auto &keys, int room) {
         uint32_t sum = 0;
-        UNROLL for (int i = 0; i < N; i++) sum +=
-            i * WARP_THREADS < room ? tie_mark(own.ordering, keys[i]) & showing : 0;
+        UNROLL for (int i = 0; i < N; i++) {
+            sum += i * WARP_THREADS < room ? tie_mark(own.ordering, keys[i]) & showing : 0;
+        }
         zeros += sum % NAN_MARK;
         nans += sum / NAN_MARK;
     });

@@ -59,7 +59,8 @@ struct Bundler {
             storage.ends[digit] = static_cast<uint16_t>(digit + greater(joined, 1u));
         }
         __syncthreads();
-        // Digit 0 leads, and so does the end of each bundle. Each round doubles the length of that chain.
+        // A digit leads if a bundle starts there: digit 0 does, and so does the digit after each bundle.
+        // Pointer jumping follows that chain, twice as far in each round.
         uint32_t jump = digit < range.count ? storage.ends[digit] : range.count;
         for (uint32_t reach = 1; reach < range.count; reach *= 2) {
             const bool passes_on = jump < range.count && storage.leads[digit];

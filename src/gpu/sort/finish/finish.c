@@ -37,7 +37,7 @@ uint32_t finish_words_threads(const pass_context *passes, uint64_t limit, uint64
     return threads;
 }
 
-// Words start up to a stripe late.
+// finish_words.cu aligns its slots with the output, which can cost it a stripe of them.
 uint32_t finish_capacity(const pass_context *passes, finish_shape shape) {
     return shape.words_threads ? shape.words_threads * WORDS_SIZE / word_width(passes) - WARP_THREADS
                                : shape.threads * ITEMS_PER_THREAD;
@@ -76,8 +76,8 @@ static void finish_by_words(gpu_plan *plan, const pass_context *passes, const fi
     const kernel_id kernel = passes->value_width
                                  ? KERNEL_finish_words_indexed
                                  : by_width(passes->task, KERNEL_finish_words_32, KERNEL_finish_words_64);
-    // Each block overlaps a bundle with its next, so all should run at once. Their registers allow 1024
-    // threads.
+    // A block loads its next bundle while it sorts the present one, so the grid has only the blocks that run
+    // at once. The registers allow 1024 threads a multiprocessor.
     const uint64_t at_once = (uint64_t)plan->queue->limits.multiprocessors * (1024 / block.threads);
     // A multiprocessor divides L1 and shared memory anew only when it is idle. Chained to a pass with
     // indices, a few blocks would inherit its small L1, and hold up the launch.
@@ -117,8 +117,9 @@ void finish_bundles(gpu_plan *plan, const pass_context *passes, const finish_job
             min_of(tiles, max_of(tiles / 6, (uint64_t)8 * plan->queue->limits.multiprocessors));
         passes_launch(plan, passes, KERNEL_finish_keys, lay_out_keys_only(&params, threads), blocks, &params);
     }
+    // finish_keys.cu hands back only floats.
     if (job->bundle.copies_at_back && passes->task->order.kind != KEY_FLOAT) return;
-    if (job->may_cluster && job->shape.words_threads) {
+    if (job->may_be_uneven && job->shape.words_threads) {
         passes_launch(plan, passes, kernel, lay_out_tile(&params.tile, threads), tiles, &params);
         return;
     }

@@ -1,5 +1,9 @@
 // The finish: gathers each bundle of a level's buckets from its runs, sorts it on chip and writes it to its
-// place.
+// place. It has three kernels:
+//   finish.cu        sorts any items
+//   finish_keys.cu   is faster for 32-bit keys that carry nothing
+//   finish_words.cu  is faster for smooth keys of the wide level whose whole item fits 64 bits
+// A plan runs at most one of the faster two, and then finish.cu on the bundles that it has handed back.
 #ifndef LANESORT_GPU_SORT_FINISH_FINISH_H
 #define LANESORT_GPU_SORT_FINISH_FINISH_H
 
@@ -17,7 +21,7 @@ typedef struct finish_job {
     const survey_result *survey;
     const uint32_t *declined;  // NULL, or the word that the level sets if it declines
     uint64_t likely_tiles;     // sizes the grid; 0: as many as there can be
-    bool may_cluster;          // the bundles may all be for finish.cu, even with a faster kernel
+    bool may_be_uneven;        // the bundles may all be for finish.cu, even with a faster kernel
     uint64_t max_buckets, max_segments;
     bundle_params bundle;
 } finish_job;

@@ -60,8 +60,8 @@ DEVICE void finish_bucket(const finish_params &params, const bucket_tile &tile, 
             params, tile, [own = sorted.striped(), flip = tile.flip](int item) { return own[item] ^ flip; });
     }
 
-    // The bits of floats around zero are far from even, so these are spread by value. That takes a moderate
-    // range.
+    // The bits of floats around zero are far from even, so these keys are spread by value. That needs a range
+    // that is neither tiny nor huge.
     using Values = ValueSpread<uint32_t>;
     uint32_t largest = 0;
     UNROLL for (const uint32_t key : keys) largest = greater(largest, key & ~Values::sign);

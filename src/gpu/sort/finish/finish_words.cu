@@ -120,8 +120,8 @@ struct WordsBundle {
             own[i] = starts_of_pairs(counts, start);
             start += sum_of_halves(sum_of(counts));
         }
-        // Equal keys alone need no sorting, however many they are, so narrow words leave the verdict to the
-        // windows.
+        // A full bin of 32-bit words may hold copies of one key, which need no sorting. So only 64-bit words
+        // give up here, and the others once the windows fail to settle.
         if (__syncthreads_or(sizeof(Word) == 8 && sum > 2 * MOST_IN_BIN)) return false;
 
         for_touched_groups<N>(tile.length, [&](int first, bool is_cut) {
@@ -144,14 +144,16 @@ struct WordsBundle {
         // The index fills its half, so that the copies of one key spread over that key's bins.
         Word words[N];
         const Key own_flip = uniform(flip());
-        UNROLL for (int i = 0; i < N; i++) words[i] =
-            Word{items.keys[i] ^ own_flip} << KEY_SHIFT |
-            (HasIndex ? items.indices[HasIndex ? i : 0] << params.index_shift : 0);
+        UNROLL for (int i = 0; i < N; i++) {
+            words[i] = Word{items.keys[i] ^ own_flip} << KEY_SHIFT |
+                       (HasIndex ? items.indices[HasIndex ? i : 0] << params.index_shift : 0);
+        }
 
         Bounds<Key> bounds;
         for_held_slots<N>(tile.length, [&](int i) { bounds.add(static_cast<Key>(words[i] >> KEY_SHIFT)); });
-        UNROLL for (int i = 0; i < BIN_VECTORS; i++) bin_vectors()[i * blockDim.x + threadIdx.x] =
-            make_uint4(0, 0, 0, 0);
+        UNROLL for (int i = 0; i < BIN_VECTORS; i++) {
+            bin_vectors()[i * blockDim.x + threadIdx.x] = make_uint4(0, 0, 0, 0);
+        }
         bounds = over_block(bounds, reinterpret_cast<uint32_t *>(scratch().bounds));
         const Word low = Word{bounds.low} << KEY_SHIFT,
                    high = Word{bounds.high} << KEY_SHIFT | (HasIndex ? ~0u : 0);
@@ -167,7 +169,8 @@ struct WordsBundle {
             }
             return false;
         }
-        // Doubles would take too many registers, so their one such bundle goes to finish.cu.
+        // Spreading doubles by value would take too many registers. Only one bundle of a row crosses zero,
+        // and finish.cu takes it if its bits are too uneven.
         if (sizeof(Key) == 4 && crosses_zero() && ValueSpread<Key>::suits_floats(bounds.low, bounds.high)) {
             // A negative key's word is one below its ordered bits, which does not harm the spread.
             const ValueSpread<Key> spread(uniform(bounds.low), uniform(bounds.high), bins_size());
@@ -189,7 +192,9 @@ struct WordsBundle {
     DEVICE void sort_windows(uint32_t from, uint32_t to) const {
         constexpr uint32_t OFFSET = Second ? HALF_WINDOW : 0;
         KEEP_ROLLED for (uint32_t first = from + blocked_slot<WINDOW>() + OFFSET; first + OFFSET < to;
-                         first += blockDim.x * WINDOW) sort_window<Second>(first);
+                         first += blockDim.x * WINDOW) {
+            sort_window<Second>(first);
+        }
     }
 
     // Further rounds of odd-even transposition, in only those windows that need one. False if it gives up.
@@ -268,7 +273,7 @@ struct WordsBundle {
             if (!is_sorted && threadIdx.x == 0)
                 append_span(params.unsorted, tile.row, tile.bucket_start, tile.length);
         } else if (is_sorted) {
-            HasIndex &&params.target.values.width == 8 ? store_wide<uint64_t>() : store_wide<uint32_t>();
+            (HasIndex && params.target.values.width == 8) ? store_wide<uint64_t>() : store_wide<uint32_t>();
         } else if (threadIdx.x == 0) {
             list_again(params.list, tile);
         }
@@ -303,7 +308,7 @@ DEVICE void finish_words(const words_params &params) {
     fetch(cursor.next, blockIdx.x);
     if (threadIdx.x == 0) {
         cursor.next_index = blockIdx.x;
-        cursor.last_failed = blockIdx.x + 1;  // none of its own
+        cursor.last_failed = blockIdx.x + 1;  // not a bundle of this block, so none has failed
     }
     wait_for_copies();
     __syncthreads();
@@ -345,7 +350,7 @@ DEVICE void finish_words(const words_params &params) {
             next.map().mark(runs, cursor.next);
             present.template sort_windows<true>(0, end);
             const bool is_sorted = present.settle_windows(end) && end;
-            // Keys that cluster in two bundles running will do so in the rest.
+            // If two bundles in a row were too uneven, the rest will be too.
             const uint32_t index = cursor.next_index - gridDim.x;
             if (!is_sorted && cursor.last_failed + gridDim.x == index) return list_remaining(params, index);
             next.gather(items, run);

@@ -67,7 +67,9 @@ struct NumberedRuns {
         distances[number] = position - slot;
         if (slot % WARP_SLOTS) atomicOr(&heads[slot / WARP_THREADS], 1u << slot % WARP_THREADS);
         KEEP_ROLLED for (uint32_t warp = divide_up(slot, WARP_SLOTS); warp * WARP_SLOTS < slot + length;
-                         warp++) scratch.first_run[warp] = number;
+                         warp++) {
+            scratch.first_run[warp] = number;
+        }
     }
 
     // Calls load(item, distance, held) for the items from First up to End, in the groups that the warp

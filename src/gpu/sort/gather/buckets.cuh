@@ -28,7 +28,8 @@ DEVICE run_source runs_from(run_source runs, uint32_t tiles, uint32_t skip) {
     return runs;
 }
 
-// In vectors, since one block may list a heavy key's many tiles, and each store of a warp meets 32 sectors.
+// Stores a tile's description in whole vectors. One block may list the many tiles of a heavy key, and each
+// store of a warp touches 32 sectors.
 DEVICE void write_listed(bucket_tile *place, const bucket_tile &tile) {
     static_assert(sizeof tile % sizeof(uint4) == 0, "every tile of a list is aligned");
     uint4 vectors[sizeof tile / sizeof(uint4)];

@@ -123,7 +123,8 @@ DEVICE void load_gathered_keys(Bits (&keys)[N], const uint32_t (&distances)[N], 
             opaque(segment_start<Stored>(stored, tile.row, tile.runs.start) + striped_slot<N>(0));
         const StripedPrefix<N> holds(tile.length);
         // Without opaque, sm_100 code sums every 64-bit offset before the first load, and spills them.
-        UNROLL for (int i = 0; i < N; i++) keys[i] =
-            halving.widen(holds(i) ? (own + opaque(distances[i]))[i * WARP_THREADS] : Stored{0});
+        UNROLL for (int i = 0; i < N; i++) {
+            keys[i] = halving.widen(holds(i) ? (own + opaque(distances[i]))[i * WARP_THREADS] : Stored{0});
+        }
     });
 }

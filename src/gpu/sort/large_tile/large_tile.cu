@@ -19,20 +19,20 @@ struct LargeTile {
     using Items = uint32_t[N];
 
     // What the row's ordered bits have in common.
-    struct Survey {
+    struct KeySummary {
         Bounds<uint32_t> bounds;
         uint32_t differing = 0;
-        uint32_t hides_bits = 0;  // whether some keys cannot be told from their ordered bits
+        uint32_t must_reload_keys = 0;  // some keys cannot be rebuilt from their ordered bits
 
-        DEVICE Survey over_warp() const {
-            return {bounds.over_warp(), warp_or(differing), warp_or(hides_bits)};
+        DEVICE KeySummary over_warp() const {
+            return {bounds.over_warp(), warp_or(differing), warp_or(must_reload_keys)};
         }
         DEVICE uint32_t first_bit() const { return trailing_zeros(differing); }
         DEVICE uint32_t end_bit() const { return bit_length(bounds.high - bounds.low); }
     };
 
     struct Scratch {
-        Survey surveys[WARP_THREADS];
+        KeySummary summaries[WARP_THREADS];
         uint32_t warp_sums[WARP_THREADS], spare[WARP_THREADS];
     };
     static_assert(sizeof(Scratch) <= LARGE_TILE_SCRATCH, "the host sizes this");
@@ -46,14 +46,14 @@ struct LargeTile {
         return {shared_at<uint16_t>(params.shared.positions)};
     }
     DEVICE Scratch &scratch() const { return *shared_at<Scratch>(params.shared.scratch); }
-    DEVICE Survey survey() const {
-        return recall_over_block<Survey>(shared_at<uint32_t>(params.shared.scratch));
+    DEVICE KeySummary summary() const {
+        return recall_over_block<KeySummary>(shared_at<uint32_t>(params.shared.scratch));
     }
 
     template <class Word>
     static DEVICE auto striped(const TileArray<Word, WINDOW> &array) {
-        return
-            typename TileArray<Word, WINDOW>::Striped{array.items + uniform(warp_first_slot<N>()), lane_id()};
+        using Striped = typename TileArray<Word, WINDOW>::Striped;
+        return Striped{array.items + uniform(warp_first_slot<N>()), lane_id()};
     }
 
     // Slots beyond the row repeat its first word.
@@ -67,13 +67,13 @@ struct LargeTile {
         });
     }
 
-    // Loads the ordered bits and surveys them. Passes a barrier.
+    // Loads the ordered bits, and leaves their summary in the scratch. Passes a barrier.
     DEVICE void load(Items &own) const {
         load_column(params.source.keys, own);
         const OrderedBits<uint32_t> to_ordered(params.order);
         const uint32_t reference = to_ordered(static_cast<uint32_t>(
             load_key(segment_start<char>(params.source.keys, row, 0), params.order.width)));
-        Survey seen;
+        KeySummary seen;
         bool has_negative_zero = false;
         UNROLL for (uint32_t &key : own) {
             has_negative_zero |= key == to_ordered.sign;
@@ -83,8 +83,8 @@ struct LargeTile {
         }
         const bool has_nan =
             seen.bounds.low == to_ordered.ordered_nan || seen.bounds.high == to_ordered.ordered_nan;
-        seen.hides_bits = params.order.kind == KEY_BOOL ||
-                          (params.order.kind == KEY_FLOAT && (has_negative_zero || has_nan));
+        seen.must_reload_keys = params.order.kind == KEY_BOOL ||
+                                (params.order.kind == KEY_FLOAT && (has_negative_zero || has_nan));
         over_block(seen, shared_at<uint32_t>(params.shared.scratch));
     }
 
@@ -120,7 +120,7 @@ struct LargeTile {
     template <class Spread, class Body>
     DEVICE void for_binned_groups(const Items &own, Body body) const {
         const uint32_t spread_size = slots() - WARP_THREADS * sizeof(uint32_t);
-        const Bounds<uint32_t> bounds = survey().bounds;
+        const Bounds<uint32_t> bounds = summary().bounds;
         const Spread byte_of(bounds.low, bounds.high, spread_size);
         const auto room = static_cast<int>(uniform(params.length - warp_first_slot<N>()));
         const auto take = [&](int first, auto holds) {
@@ -186,8 +186,9 @@ struct LargeTile {
     // Odd-even transposition of half windows, until nothing moves. Begins and ends with a barrier.
     DEVICE void sort_windows() const {
         __syncthreads();
-        KEEP_ROLLED for (uint32_t first = blocked_slot<WINDOW>(); first < slots(); first += slots() / 2)
+        KEEP_ROLLED for (uint32_t first = blocked_slot<WINDOW>(); first < slots(); first += slots() / 2) {
             sort_window<false>(first);
+        }
         __syncthreads();
         KEEP_ROLLED for (uint32_t offset = WINDOW;; offset = 3 * WINDOW / 2 - offset) {
             bool moved = false;
@@ -203,7 +204,7 @@ struct LargeTile {
 
     // False if the keys are too uneven, or if two radix passes sort them anyway.
     DEVICE bool sort_by_counting(const Items &own) const {
-        const Survey all = survey();
+        const KeySummary all = summary();
         if (all.end_bit() <= all.first_bit() + 2 * DIGIT_BITS) return false;
         const bool by_value = ValueSpread<uint32_t>::suits(params.order, all.bounds.low, all.bounds.high);
         if (!(by_value ? place_in_bins<ValueSpread<uint32_t>>(own) : place_in_bins<BitSpread<uint32_t>>(own)))
@@ -249,7 +250,7 @@ struct LargeTile {
 
     // False if atomics have run out of order. Passes barriers.
     DEVICE bool sort_by_passes(Items &own, bool by_ballots) const {
-        const Survey all = survey();
+        const KeySummary all = summary();
         const StripedPrefix<N> holds(params.length);
         const uint32_t first_slot = striped_slot<N>(0);
         const auto own_positions = striped(positions());
@@ -294,8 +295,9 @@ struct LargeTile {
             auto room = static_cast<int>(params.length - first_slot);
             KEEP_ROLLED for (uint32_t first = 0; first < N; first += STRIPES) {
                 uint32_t words[STRIPES];
-                UNROLL for (int i = 0; i < STRIPES; i++) words[i] =
-                    word_at(first * WARP_THREADS, i, i * WARP_THREADS < room);
+                UNROLL for (int i = 0; i < STRIPES; i++) {
+                    words[i] = word_at(first * WARP_THREADS, i, i * WARP_THREADS < room);
+                }
                 UNROLL for (int i = 0; i < STRIPES; i++) {
                     if (i * WARP_THREADS < room) target[i * WARP_THREADS] = static_cast<Word>(words[i]);
                 }
@@ -319,7 +321,7 @@ struct LargeTile {
         load_column(source, own);
         __syncthreads();
         uint32_t *const staged = keys().items;
-        UNROLL for (int i = 0; i < N; i++)(staged + striped_slot<N>(0))[i * WARP_THREADS] = own[i];
+        UNROLL for (int i = 0; i < N; i++) { (staged + striped_slot<N>(0))[i * WARP_THREADS] = own[i]; }
         __syncthreads();
         store_column<1, 4>(
             target, [&, position_at = stripes_of(positions())](uint32_t offset, int item, bool is_held) {
@@ -329,8 +331,8 @@ struct LargeTile {
 
     DEVICE void store() const {
         if (params.indices.base) store_column<4, 8>(params.indices, stripes_of(positions()));
-        const bool hides_bits = survey().hides_bits;
-        if (params.target.keys.base && !hides_bits) {
+        const bool must_reload_keys = summary().must_reload_keys;
+        if (params.target.keys.base && !must_reload_keys) {
             const OrderedBits<uint32_t> ordering(params.order);
             // In descending order, the bits of a positive zero are flipped to those of a negative one.
             const uint32_t first_positive = ordering.sign + (ordering.sign && ordering.flip);
@@ -341,7 +343,7 @@ struct LargeTile {
                        ordering.flip;
             });
         }
-        KEEP_ROLLED for (uint32_t is_payload = !hides_bits; is_payload < 2; is_payload++) {
+        KEEP_ROLLED for (uint32_t is_payload = !must_reload_keys; is_payload < 2; is_payload++) {
             const column &target = is_payload ? params.target.values : params.target.keys;
             if (target.base) follow_positions(is_payload ? params.source.values : params.source.keys, target);
         }

@@ -6,7 +6,7 @@
 
 enum {
     LARGE_TILE_ITEMS = 32,  // of a thread
-    // Bytes in which the warps combine their results: a survey and a sum each, and a spare word a lane.
+    // Bytes in which the warps combine their results: a summary and a sum each, and a spare word a lane.
     LARGE_TILE_SCRATCH = (4 + 1 + 1) * WARP_THREADS * sizeof(uint32_t),
 };
 

@@ -8,7 +8,8 @@
 #include "gpu/sort/partition/params.h"
 #include "gpu/sort/tile/spread.cuh"
 
-// The split works a map out once, and every tile of the pass takes it from the segment's description.
+// Maps ordered bits to cells. The split chooses the map, and stores its constants in the level_segment for
+// the pass.
 template <class Bits>
 struct CellSpread {
     Bits low, high;
@@ -32,8 +33,9 @@ struct CellSpread {
     template <int N>
     DEVICE void operator()(uint32_t (&cells)[N], const Bits (&ordered_keys)[N]) const {
         const auto spread_by = [&](auto cell_of) {
-            UNROLL for (int i = 0; i < N; i++) cells[i] =
-                cell_of(lesser(greater(ordered_keys[i], low), high));
+            UNROLL for (int i = 0; i < N; i++) {
+                cells[i] = cell_of(lesser(greater(ordered_keys[i], low), high));
+            }
         };
         if (map == CELLS_BY_BITS) {
             spread_by(BitSpread<Bits>::scaled(low, up, scale));
@@ -83,7 +85,7 @@ struct Classifier {
     CellSpread<Bits> cell_of;
     uint32_t depth, last_digit;
     const uint8_t *cells;
-    const Bits *splitters;  // by digit, then the all ones as far as the search can overshoot
+    const Bits *splitters;  // by digit, padded with all ones as far as a search can overshoot
 
     template <int N>
     DEVICE void operator()(uint32_t (&digits)[N], const Bits (&ordered_keys)[N]) const {

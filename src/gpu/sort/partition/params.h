@@ -88,7 +88,7 @@ typedef struct split_params {
     uint64_t rows, length;
     span_list roots;
     uint64_t min_length, max_length;
-    listed_lengths wide_roots;  // those are left out, unless the word is set
+    listed_lengths wide_roots;  // left to the wide level, unless it has set `roots_declined`
     const uint32_t *roots_declined;
     const uint32_t *standby;  // see stands_by()
 

@@ -270,7 +270,8 @@ static void finish_level(gpu_plan *plan, pass_context *passes, const partition_s
                          .survey = passes->survey,
                          .max_buckets = last->max_buckets,
                          .max_segments = last->max_segments};
-    // With a bucket's length to spare, a small sort's bundles are no more than the multiprocessors.
+    // A small sort makes one bundle for each multiprocessor. The extra bucket's length keeps it from making
+    // more.
     const uint64_t share =
         passes_items(passes) / plan->queue->limits.multiprocessors + bucket_length(plan, passes, shape, 0);
     const level_bundle_params params = {passes->declined, finish_begin(plan, passes, &finish, share),

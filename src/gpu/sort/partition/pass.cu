@@ -54,7 +54,7 @@ struct Partition {
         const bool is_gathered = gathered();
         if (is_gathered) {
             map.mark_runs(params.parent_runs, tile.runs, tile.length, own_run, [](uint32_t, uint32_t) {});
-            prepare_segment(sizes);  // or its copies would queue behind the items
+            prepare_segment(sizes);  // early, or its copies would queue behind the loads of the items
             map.find_distances(distances);
         } else {
             if (params.prefetches && opaque(threadIdx.x) == 0)

@@ -232,7 +232,7 @@ template <class Bits>
 DEVICE void split(const split_params &params) {
     if (stands_by(params.standby)) return;
     if (params.survey && !(params.survey->flags & SURVEY_UNSORTED)) return;
-    // Each has over a hundred items, so 32 bits count more of them than a device can hold.
+    // Every segment has over a hundred items, so a 32-bit index counts more segments than a device can hold.
     for (uint32_t index = blockIdx.x;; index += gridDim.x) {
         const uint32_t buckets = params.parent.counts ? params.parent.counts->buckets : 0;
         const auto roots = static_cast<uint32_t>(params.roots.spans ? span_count(params.roots) : params.rows);

@@ -25,7 +25,7 @@ struct SplitterChoice {
     };
 
     // How the splitters fall into the cells of one map.
-    struct Fit {
+    struct CellCounts {
         uint4 counts;    // in this thread's cells
         uint32_t depth;  // the steps of search that it needs
     };
@@ -40,8 +40,9 @@ struct SplitterChoice {
         if (!has_quantile()) return {};
         const uint32_t own = threadIdx.x;
         Bits ordered_keys[3];
-        UNROLL for (uint32_t back = 0; back < 3; back++) ordered_keys[back] =
-            ordered_at(quantile_slot(greater(own, back) - back));
+        UNROLL for (uint32_t back = 0; back < 3; back++) {
+            ordered_keys[back] = ordered_at(quantile_slot(greater(own, back) - back));
+        }
         const auto splitter = [&](uint32_t back) -> Bits {
             const bool repeats = own > back + 1 && ordered_keys[back + 1] == ordered_keys[back];
             return ordered_keys[back] + (repeats && ordered_keys[back] != ~Bits{0});
@@ -68,7 +69,7 @@ struct SplitterChoice {
         return {ordered_at(first + margin), ordered_at(end - 1 - margin)};
     }
 
-    DEVICE Fit fit(const CellSpread<Bits> &cell_of, const Proposal &own) const {
+    DEVICE CellCounts count_in_cells(const CellSpread<Bits> &cell_of, const Proposal &own) const {
         if (threadIdx.x < quantiles) cell_counts[threadIdx.x] = make_uint4(0, 0, 0, 0);
         const uint32_t cell = cell_of(own.splitter);
         // No search is needed if every splitter can move to its cell's start. One must stay if moving would
@@ -90,14 +91,14 @@ struct SplitterChoice {
 
     // A cell's first digit is the number of splitters before it, which fits a byte. At depth 0 it counts the
     // splitter within the cell too.
-    static DEVICE uint4 first_digits(const Fit &fit, uint32_t before) {
+    static DEVICE uint4 first_digits(const CellCounts &cells, uint32_t before) {
         const auto next = [&](uint32_t counts) {
             const uint32_t through = (before + counts) * EACH_BYTE;
             before = through >> 24;
-            return fit.depth ? through - counts : through;
+            return cells.depth ? through - counts : through;
         };
-        const uint32_t x = next(fit.counts.x), y = next(fit.counts.y), z = next(fit.counts.z);
-        return make_uint4(x, y, z, next(fit.counts.w));
+        const uint32_t x = next(cells.counts.x), y = next(cells.counts.y), z = next(cells.counts.z);
+        return make_uint4(x, y, z, next(cells.counts.w));
     }
 
     // Fills in the classifier's part of `segment`, and the cells and splitters of its digits. Returns the
@@ -110,12 +111,12 @@ struct SplitterChoice {
         const Bounds<Bits> range = cell_range(ordered_at);
         const Bits low = range.low, high = range.high;
         CellSpread<Bits> cell_of = CellSpread<Bits>::over(low, high, cells, CELLS_BY_BITS);
-        Fit best = fit(cell_of, own);
+        CellCounts best = count_in_cells(cell_of, own);
         if (best.depth) {
             const CellSpread<Bits> rival = CellSpread<Bits>::over(
                 low, high, cells,
                 ValueSpread<Bits>::suits(order, low, high) ? CELLS_BY_VALUE : CELLS_BY_LOGARITHM);
-            const Fit other = fit(rival, own);
+            const CellCounts other = count_in_cells(rival, own);
             if (other.depth < best.depth) {
                 best = other;
                 cell_of = rival;

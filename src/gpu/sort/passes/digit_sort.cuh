@@ -140,8 +140,9 @@ struct StableSlots {
                 slots[i] = atomicAdd(&own[digits[i]], 1u);
                 __syncwarp();
             }
-            UNROLL for (int i = first; i < first + IN_FLIGHT; i++) staged[slots[i]] =
-                static_cast<Staged>(keys[i]);
+            UNROLL for (int i = first; i < first + IN_FLIGHT; i++) {
+                staged[slots[i]] = static_cast<Staged>(keys[i]);
+            }
         }
     }
 };

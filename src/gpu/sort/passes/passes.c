@@ -54,20 +54,21 @@ uint32_t passes_tail_blocks(const gpu_plan *plan, const pass_context *passes) {
                : (uint32_t)plan->tuning->tail_blocks * plan->queue->limits.multiprocessors;
 }
 
-// A survey that stands by costs next to nothing, so rows of any length get one.
-survey_result *passes_foresee_survey(pass_context *passes) {
+// This survey only stands by, which costs next to nothing, so rows of any length get one.
+survey_result *passes_reserve_survey(pass_context *passes) {
     if (!passes->roots.spans) passes->survey = passes_take_zeroed(passes, sizeof(survey_result));
-    passes->survey_is_foreseen = true;
+    passes->survey_is_reserved = true;
     return passes->survey;
 }
 
 void passes_survey(gpu_plan *plan, pass_context *passes, bool may_halve) {
-    if (!passes->survey_is_foreseen && !passes->roots.spans && survey_suits(plan, passes->task))
+    if (!passes->survey_is_reserved && !passes->roots.spans && survey_suits(plan, passes->task))
         passes->survey = passes_take_zeroed(passes, sizeof(survey_result));
     if (!passes->survey) return;
     survey_params params = survey_params_of(passes->task, may_halve, passes->survey);
-    params.is_told = passes->survey_is_foreseen;
-    // A word that says both must be waited for, since the kernel just before may set it.
+    params.has_early_flags = passes->survey_is_reserved;
+    // Where one word is both `declined` and `wanted`, the kernel just before may still set it. The survey
+    // must then wait for that kernel, and cannot stand by.
     params.standby = passes->declined == params.wanted ? NULL : passes->declined;
     survey_rows(plan, passes->task, &params);
 }

@@ -15,7 +15,7 @@ typedef struct pass_context {
     size_t zeroed_size, zeroed_used;
     bool is_zeroed;
     survey_result *survey;  // NULL unless there is one
-    bool survey_is_foreseen;
+    bool survey_is_reserved;
 
     // The segments to sort: those of the list, at most `max_roots`. Without a list, the task's rows.
     span_list roots;
@@ -50,9 +50,9 @@ uint32_t passes_tail_blocks(const gpu_plan *plan, const pass_context *passes);
 // Room for a method's counters, which start at zero.
 void *passes_take_zeroed(pass_context *passes, size_t size);
 
-// Where the survey's result will lie, for a method before it that can add flags; NULL if there will be no
-// survey.
-survey_result *passes_foresee_survey(pass_context *passes);
+// Reserves the survey's result early, so that a kernel before the survey can set flags in it. NULL if there
+// will be no survey.
+survey_result *passes_reserve_survey(pass_context *passes);
 
 // Enqueues a survey if the rows are long enough to repay it. survey.h explains `may_halve`.
 void passes_survey(gpu_plan *plan, pass_context *passes, bool may_halve);

@@ -27,8 +27,9 @@ struct StagedValues {
         if (reinterpret_cast<uintptr_t>(first) % sizeof(uint4))
             return start_loading(first, [](int) { return 0u; });
         const uint32_t size = length * width, vectors = size / sizeof(uint4), own = opaque(threadIdx.x);
-        KEEP_ROLLED for (uint32_t i = own; i < vectors; i += blockDim.x)
+        KEEP_ROLLED for (uint32_t i = own; i < vectors; i += blockDim.x) {
             copy_to_shared(reinterpret_cast<uint4 *>(staged) + i, reinterpret_cast<const uint4 *>(first) + i);
+        }
         if (own < size % sizeof(uint4)) staged[size - 1 - own] = first[size - 1 - own];
     }
 };

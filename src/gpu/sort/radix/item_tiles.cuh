@@ -53,8 +53,9 @@ struct ItemTiles : RadixBlock {
         KEEP_ROLLED for (uint32_t first = striped_slot<GROUP>(0); first < length;
                          first += GROUP * blockDim.x) {
             Bits keys[GROUP], ordered_keys[GROUP];
-            UNROLL for (int i = 0; i < GROUP; i++) keys[i] = ordered_keys[i] =
-                staged[first + i * WARP_THREADS];
+            UNROLL for (int i = 0; i < GROUP; i++) {
+                keys[i] = ordered_keys[i] = staged[first + i * WARP_THREADS];
+            }
             OrderedBits<Bits>{params.order}(ordered_keys);
             UNROLL for (int i = 0; i < GROUP; i++) {
                 const uint32_t slot = first + i * WARP_THREADS;

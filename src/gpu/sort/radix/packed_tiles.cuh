@@ -111,8 +111,10 @@ struct PackedTiles : RadixBlock {
         uint32_t ordered[N / 2];
         ordering()(ordered, own.pairs);
         Digits<N> digits;
-        UNROLL for (int i = 0; i < N / 4; i++) digits.packed[i] =
-            __byte_perm(ordered[2 * i], ordered[2 * i + 1], 0x6420 + 0x1111 * move.place());
+        UNROLL for (int i = 0; i < N / 4; i++) {
+            digits.packed[i] =
+                __byte_perm(ordered[2 * i], ordered[2 * i + 1], 0x6420 + 0x1111 * move.place());
+        }
         __syncthreads();
         count_digits(move, tile, digits);
         // The check of the order does not see padding, so that must not pass a key.
@@ -153,8 +155,9 @@ struct PackedTiles : RadixBlock {
                 words[i] = own[i * WARP_THREADS];
                 if (i || first) least = lesser(least, own[i * WARP_THREADS - 1] - words[i]);
             }
-            UNROLL for (int i = 0; i < PAIRS; i++) pairs[i] =
-                __byte_perm(words[2 * i], words[(2 * i + 1) % Group], 0x5410);
+            UNROLL for (int i = 0; i < PAIRS; i++) {
+                pairs[i] = __byte_perm(words[2 * i], words[(2 * i + 1) % Group], 0x5410);
+            }
             ordering()(ordered, pairs);
             int positions[Group];
             UNROLL for (int i = 0; i < Group; i++) {
@@ -162,11 +165,13 @@ struct PackedTiles : RadixBlock {
                     shifts[__byte_perm(ordered[i / 2], 0, 0x4440 + i % 2 * 2 + place)].run.start + first);
             }
             if (has_keys) {
-                UNROLL for (int i = 0; i < Group; i++)(keys + positions[i])[i * WARP_THREADS] =
-                    static_cast<Key>(words[i]);
+                UNROLL for (int i = 0; i < Group; i++) {
+                    (keys + positions[i])[i * WARP_THREADS] = static_cast<Key>(words[i]);
+                }
             }
-            UNROLL for (int i = 0; i < Group; i++)(values + positions[i])[i * WARP_THREADS] =
-                value_from(words[i] >> 16);
+            UNROLL for (int i = 0; i < Group; i++) {
+                (values + positions[i])[i * WARP_THREADS] = value_from(words[i] >> 16);
+            }
             // Two lanes of one instruction have origins less than 32 apart. The ends of two runs seldom do.
             if (least < WARP_THREADS << 16)
                 in_order &= !has_descent(first, first + Group * WARP_THREADS, place);

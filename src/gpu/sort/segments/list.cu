@@ -55,7 +55,7 @@ KERNEL(list_segments, segments_params, 256, 6) {
     const bool bad = params.classes->bad_offsets;
     if (grid_thread() == 0 && params.status_out)
         *params.status_out = bad ? LANESORT_INVALID_ARGUMENT : LANESORT_OK;
-    const uint32_t unlisted = thread_length(params.classes, params.segments);
+    const uint32_t unlisted = longest_unlisted(params.classes, params.segments);
     if (bad || params.classes->longest <= unlisted) return;
 
     auto &[places, sizes] = *shared_at<ListingStorage>(0);

@@ -26,8 +26,9 @@ typedef struct segment_classes {
     uint32_t longest;  // of the segments beyond TINY_LENGTH, but at most SMALL_LENGTH + 1
 } segment_classes;
 
-// The longest segments that are not listed. Far fewer small ones repay their kernel if it spares all lists.
-SHARED_FUNCTION uint32_t thread_length(const segment_classes *classes, uint64_t segments) {
+// The length up to which sort_tiny.cu takes the segments. Its kernel for small segments pays if a sixth of
+// all segments are small, or a 64th where no segment would then be left to list.
+SHARED_FUNCTION uint32_t longest_unlisted(const segment_classes *classes, uint64_t segments) {
     const uint64_t one_in = classes->longest <= SMALL_LENGTH ? 64 : 6;
     return one_in * classes->sizes[SMALL_CLASS] > segments ? SMALL_LENGTH : TINY_LENGTH;
 }

@@ -28,7 +28,7 @@ DEVICE void sort_short_segments(const listed_params &params) {
     KEEP_ROLLED for (uint32_t bits = 0; bits < MEDIUM_CLASS; bits++) {
         const uint64_t size = params.classes->sizes[bits];
         if (!size) continue;
-        const bool is_listed = 1u << bits > thread_length(params.classes, params.count);
+        const bool is_listed = 1u << bits > longest_unlisted(params.classes, params.count);
         const uint32_t per_tile = blockDim.x * ITEMS_PER_THREAD >> bits;
         const uint64_t tiles = is_listed ? divide_up<uint64_t>(size, per_tile) : 0;
         for (; tile < tiles; tile += gridDim.x) {

@@ -180,7 +180,7 @@ struct LoadedOffset {
 template <class Bits, int Longest>
 DEVICE void sort_tiny_segments(const tiny_params &params) {
     wait_for_previous_kernel();
-    if (params.classes->bad_offsets || thread_length(params.classes, params.segments) != Longest) return;
+    if (params.classes->bad_offsets || longest_unlisted(params.classes, params.segments) != Longest) return;
     uint64_t index = grid_thread();
     LoadedOffset start(params, index), end(params, index + 1);
     KEEP_ROLLED while (index - lane_id() < params.segments) {

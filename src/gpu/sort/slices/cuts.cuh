@@ -46,8 +46,9 @@ struct Cutter {
         }
     };
 
-    // Goes as far into each list's window as the rank lies in all. The key of that rank is between the least
-    // and the greatest key found there, which are close if the tiles are alike.
+    // Reads from each list the key that lies as far into its window as the rank lies in all windows together.
+    // The key of that rank is between the least and the greatest of those, which are close if the tiles are
+    // alike.
     template <class List>
     DEVICE void probe(const List &list, const Window &window, uint32_t rank) const {
         const uint32_t count = window.end - window.first;
@@ -57,8 +58,9 @@ struct Cutter {
         found = found.over_warp();
         if (lane_id() == 0) *reinterpret_cast<Bounds<Bits> *>(storage().bounds[warp]) = found;
         if (warp >= 2) return;
-        UNROLL for (uint32_t i = 0; i < CUT_BINS / 4; i += WARP_THREADS) reinterpret_cast<uint4 *>(
-            storage().bins[edge])[i + lane_id()] = uint4{};
+        UNROLL for (uint32_t i = 0; i < CUT_BINS / 4; i += WARP_THREADS) {
+            reinterpret_cast<uint4 *>(storage().bins[edge])[i + lane_id()] = uint4{};
+        }
         if (lane_id() == 0) storage().below[edge] = 0;
     }
 
@@ -105,12 +107,12 @@ struct Cutter {
     }
 
     // An edge lies after `index` keys of this thread's list. In the whole tile, it lies after the keys below
-    // `bound`, and if `passes_ties` is set after those equal to it. If `is_pivot` is set, the list's next key
+    // `bound`, and if `passes_ties` is set after those equal to it. If `is_exact` is set, the list's next key
     // is the first after the edge.
     struct Cut {
         uint32_t index;
         Bits bound;
-        bool passes_ties, is_pivot;
+        bool passes_ties, is_exact;
     };
 
     // Cuts before the window. If that holds one value, the cut also passes as many of its keys, in input
@@ -133,8 +135,8 @@ struct Cutter {
         if (other < warp) passed += storage().ties[other];
         through += warp_sum(passed);
         if (through <= rank) return {window.end, window.range.low, true, false};
-        const bool is_pivot = through - rank <= ties;
-        return {is_pivot ? window.end - (through - rank) : window.first, window.range.low, false, is_pivot};
+        const bool is_exact = through - rank <= ties;
+        return {is_exact ? window.end - (through - rank) : window.first, window.range.low, false, is_exact};
     }
 
     // Cuts lists of `total` keys at a rank, or at most `tolerance` before it. This thread's list has `count`.
@@ -173,6 +175,7 @@ struct Cutter {
         // Blocks start at different places, lest they all wait for the same part of the cache.
         const uint32_t start = slice % WARP_THREADS * (vectors / WARP_THREADS);
         KEEP_ROLLED for (uint32_t i = start + threadIdx.x; i < start + vectors; i += blockDim.x) {
+            // i modulo `vectors`: below that number, the difference wraps around.
             const uint32_t vector = lesser(i, i - vectors);
             copy_to_shared(shared_at<uint4>(params.shared.samples) + vector, source + vector);
         }
@@ -182,7 +185,7 @@ struct Cutter {
     DEVICE uint32_t search_tile(const Cut &sampled) const {
         const uint32_t start = tile * params.tile_length, length = length_of_tile(params, tile);
         const uint32_t end = lesser(sampled_position(params, tile, sampled.index), length);
-        if (sampled.is_pivot) return end;
+        if (sampled.is_exact) return end;
         uint32_t first = sampled.index ? sampled_position(params, tile, sampled.index - 1) + 1 : 0;
         if (!sampled.passes_ties && !sampled.bound) return 0;
         const Bits greatest = sampled.bound - !sampled.passes_ties;
@@ -207,8 +210,8 @@ struct Cutter {
         return first;
     }
 
-    // Cuts the slice out of the row, about as long as the others. It is also the first piece. Passes
-    // barriers.
+    // Cuts the slice out of the row, about as long as the other slices. The table's first piece is then the
+    // whole slice. Passes barriers.
     DEVICE void cut_slice(uint32_t slice) const {
         load_samples(slice);
         const uint32_t total = params.tiles << params.sample_bits,

@@ -8,8 +8,8 @@ enum {
     MAX_ROW_TILES = 256,  // a slice's block has two threads for each
     CUT_WARPS = 2 * MAX_ROW_TILES / WARP_THREADS,
     CUT_BINS = 256,
-    RADIX_TILE_THREADS = 512,  // more warps would have more counters to scan in every pass
-    SLOT_GROUP = 128,          // a RadixTile is padded to a multiple of this
+    BLOCK_RADIX_THREADS = 512,  // more warps would have more counters to scan in every pass
+    SLOT_GROUP = 128,           // a BlockRadixSort is padded to a multiple of this
 };
 
 // What a block needs while it searches for its cuts. Index 0 is for the slice's start, and 1 for its end.
@@ -31,7 +31,7 @@ typedef struct cut_table {
 
 // The first launch sorts the tiles of each row, and the second its slices.
 typedef struct slice_params {
-    tile_params tile;  // a RadixTile has two sets of words in `packed`, and its counters in `bins`
+    tile_params tile;  // a BlockRadixSort has two sets of words in `packed`, and its counters in `bins`
     uint32_t length, tiles, tile_length;
     uint32_t slices, capacity;
     // The ordered bits of 2^sample_bits keys of each sorted tile. A row holds the first sample of every tile,

@@ -5,8 +5,8 @@
 
 enum {
     WARP_SLOTS = WARP_THREADS * ITEMS_PER_THREAD,
-    COUNTERS_SIZE = RADIX_TILE_THREADS / WARP_THREADS * MAX_DIGITS * sizeof(uint32_t),
-    MOST_SLOTS = RADIX_TILE_THREADS * WARP_THREADS,  // a thread clears one word of heads
+    COUNTERS_SIZE = BLOCK_RADIX_THREADS / WARP_THREADS * MAX_DIGITS * sizeof(uint32_t),
+    MOST_SLOTS = BLOCK_RADIX_THREADS * WARP_THREADS,  // a thread clears one word of heads
     MOST_SAMPLES = 256,  // of a tile; sampled_position() then stays within 32 bits
     TABLE_SIZE = (sizeof(cut_table) + 15) / 16 * 16,
     CUTTING_SIZE = (sizeof(cut_storage) + 15) / 16 * 16,
@@ -32,7 +32,7 @@ static uint64_t slots_for(const sort_task *task, uint64_t items) {
 
 static block_shape lay_out_sort(tile_params *params, const sort_task *task, uint64_t slots) {
     if (has_integers_only(task)) return lay_out_tile(params, (uint32_t)(slots / ITEMS_PER_THREAD));
-    block_shape shape = {RADIX_TILE_THREADS, 0};
+    block_shape shape = {BLOCK_RADIX_THREADS, 0};
     params->shared.packed = shared_take(&shape, 2 * slots * sizeof(uint32_t));
     params->shared.keys = shared_take(&shape, slots * register_width(task));
     params->shared.values = shared_take(&shape, slots * params->source.values.width);

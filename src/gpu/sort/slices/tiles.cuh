@@ -36,7 +36,8 @@ struct OwnTile {
         auto *const own = static_cast<decltype(ordered_at(0)) *>(params.samples) +
                           (size_t{row} << params.sample_bits) * params.tiles + number;
         KEEP_ROLLED for (uint32_t sample = threadIdx.x; sample < 1u << params.sample_bits;
-                         sample += blockDim.x) own[sample * params.tiles] =
-            ordered_at(sampled_position(params, number, sample));
+                         sample += blockDim.x) {
+            own[sample * params.tiles] = ordered_at(sampled_position(params, number, sample));
+        }
     }
 };

@@ -17,8 +17,8 @@ typedef struct survey_params {
     key_order order;
     copy_columns copy;
     uint64_t rows, length;
-    uint32_t refuted;  // flags that count as set from the start
-    bool is_told;      // an earlier kernel may have set flags
+    uint32_t refuted;      // flags that count as set from the start
+    bool has_early_flags;  // an earlier kernel may have set flags
     const uint32_t *wanted, *standby;
     survey_result *result;
 } survey_params;

@@ -1,6 +1,7 @@
 #include "gpu/sort/survey/survey.h"
 
-// The survey is also what stops the later kernels of a sort that is not wanted.
+// A sort with a `wanted` word always gets a survey, whose result makes the later kernels return if the word
+// is 0.
 bool survey_suits(const gpu_plan *plan, const sort_task *task) {
     return task->rows * task->length >= plan->tuning->survey_min || task->wanted;
 }

@@ -5,7 +5,8 @@
 template <class Bits>
 DEVICE void survey(const survey_params &params) {
     if (stands_by(params.standby)) return;
-    // Where the sort is not wanted nothing is refuted, so the later kernels return too.
+    // If the sort is not wanted, the result keeps saying that the keys are sorted, so the later kernels
+    // return too.
     if (is_wanted(params.wanted)) survey_tiles<Bits>(params);
 }
 

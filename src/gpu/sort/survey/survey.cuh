@@ -46,9 +46,11 @@ DEVICE uint32_t refuted_by(const survey_params &params, uint64_t row, uint64_t s
 template <class Bits>
 DEVICE void survey_tiles(const survey_params &params) {
     // An earlier method's sample may have refuted everything already.
-    const uint32_t told = params.is_told && threadIdx.x == 0 ? load_relaxed(&params.result->flags) : 0;
-    if (params.is_told && block_any((told | params.refuted) == SURVEY_NO_SHORTCUT)) {
-        if (threadIdx.x == 0 && told != SURVEY_NO_SHORTCUT) atomicOr(&params.result->flags, params.refuted);
+    const uint32_t early_flags =
+        params.has_early_flags && threadIdx.x == 0 ? load_relaxed(&params.result->flags) : 0;
+    if (params.has_early_flags && block_any((early_flags | params.refuted) == SURVEY_NO_SHORTCUT)) {
+        if (threadIdx.x == 0 && early_flags != SURVEY_NO_SHORTCUT)
+            atomicOr(&params.result->flags, params.refuted);
         return;
     }
     uint32_t *const flags_of_warp = shared_at<uint32_t>(0);

@@ -34,8 +34,8 @@ struct CountingScratch {
     uint32_t warp_sums[WARP_THREADS];  // block_sum() uses the start of the storage
     uint32_t fullest_of_warp[WARP_THREADS];
     uint32_t spare_bins[WARP_THREADS];  // one a lane, for slots beyond the tile
-    uint32_t
-        kept_bounds[2 * WARP_THREADS];  // a Bounds<uint32_t> a warp; sort_words() has no register for them
+    // A Bounds<uint32_t> for each warp, since sort_words() has no registers to keep them in.
+    uint32_t kept_bounds[2 * WARP_THREADS];
 };
 static_assert(sizeof(CountingScratch) <= SCAN_STORAGE_SIZE, "it lies in the scan storage");
 

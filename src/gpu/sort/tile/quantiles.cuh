@@ -24,7 +24,8 @@ struct Quantiles {
     DEVICE Bits &node_of(uint32_t number) const { return tree()[tree_node(number, depth)]; }
     DEVICE Bits *pivots() const { return tree() + (1u << depth); }
 
-    // A float that scales distances below the pivot. Its low half gives way to the pivot's first share.
+    // A pivot's entry is the float that scales the distances below the pivot. Its low 16 bits are replaced by
+    // the number of the pivot's first share.
     static DEVICE uint32_t &entry_of(Bits *pivot) {
         return *reinterpret_cast<uint32_t *>(pivot + PER_THREAD * blockDim.x);
     }
@@ -32,7 +33,7 @@ struct Quantiles {
     static DEVICE uint32_t between_pivots(uint32_t share) { return share - share / 4; }
 
     // Draws and sorts the samples. The highest key is always one, so that every key has a pivot at or above
-    // it. It also pads them. key_at(first, item) is the key of striped item first + item.
+    // it. Threads without a key take it too. key_at(first, item) is the key of striped item first + item.
     template <class KeyAt>
     DEVICE void sort_samples(Bits (&own)[PER_THREAD], KeyAt key_at, uint32_t length, Bits highest) {
         constexpr int N = ITEMS_PER_THREAD, EACH = N / PER_THREAD;

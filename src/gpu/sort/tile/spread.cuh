@@ -51,8 +51,8 @@ struct ValueSpread {
     using Real = std::conditional_t<sizeof(Bits) == 8, double, float>;
     static constexpr Bits sign = Bits{1} << (8 * sizeof(Bits) - 1);
     static constexpr Bits octave = Bits{1} << (sizeof(Bits) == 8 ? 52 : 23);
-    static constexpr Real LEAST_WIDTH = 1e-25f,
-                          GREATEST_WIDTH = 1e30f;  // beyond them the scale could overflow
+    // Beyond these widths of the range, the scale could overflow.
+    static constexpr Real LEAST_WIDTH = 1e-25f, GREATEST_WIDTH = 1e30f;
 
     Real origin, scale;
 

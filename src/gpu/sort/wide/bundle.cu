@@ -1,5 +1,5 @@
-// Lists the wide level's buckets for the finish. Their sizes are exact now, so this is also the last word on
-// the fit: if too many items lie in oversized buckets, a level that may decline takes its list back.
+// Lists the wide level's buckets for the finish. Their sizes are exact now, so this also checks the fit. If
+// too many items lie in oversized buckets, a level that may decline empties the list again and declines.
 #include "gpu/device/standby.cuh"
 #include "gpu/sort/finish/bundle.cuh"
 #include "gpu/sort/wide/key_map.cuh"
@@ -49,7 +49,8 @@ DEVICE uint32_t list_range(const wide_bundle_params &params, const WideSegment &
                                 segment.tiles,
                                 level.tile_length,
                                 WIDE_GROUP_BITS};
-    // Of the faster kernels, only finish_keys.cu sorts clustered keys. It is the one that also copies.
+    // With splitters the keys are uneven, and of the faster kernels only finish_keys.cu sorts those.
+    // `copies_at_back` is set exactly where the plan uses it.
     BucketRange range{first, lesser<uint32_t>(MAX_DIGITS, digits - first), 0, 0,
                       has_map ? params.bundle.sorts_at_back : params.bundle.copies_at_back};
     if (range.sorts_at_back && level.order.kind == KEY_FLOAT) {
@@ -89,10 +90,10 @@ KERNEL(wide_bundle, wide_bundle_params, 256, 4) {
     const uint32_t oversized = block_sum(own, shared_at<BundleStorage>(0)->scan_storage).total;
     if (threadIdx.x != 0) return;
     __threadfence();
-    const counter64 added = counter64{1} << JUDGED_SHIFT | oversized,
-                    judged = atomicAdd(&state.judged, added) + added;
-    if (judged >> JUDGED_SHIFT < gridDim.x ||
-        judged % (counter64{1} << JUDGED_SHIFT) <= params.most_oversized)
+    const counter64 added = counter64{1} << LISTED_SHIFT | oversized,
+                    listed = atomicAdd(&state.listed, added) + added;
+    if (listed >> LISTED_SHIFT < gridDim.x ||
+        listed % (counter64{1} << LISTED_SHIFT) <= params.most_oversized)
         return;
     __threadfence();
     params.bundle.list.counts[0] = params.bundle.list.counts[1] = 0;

@@ -1,5 +1,5 @@
-// Chooses the map from keys to cells. A block does this once, so its time is that of its instructions one
-// after another, and they are kept few.
+// Chooses the map from keys to cells. One warp does this while its block waits, so every instruction adds to
+// the time.
 #pragma once
 
 #include "gpu/device/block.cuh"

@@ -22,8 +22,8 @@ struct Halves {
 };
 
 struct SlotCounters {
-    static constexpr uint32_t SET_ASIDE =
-        0x8000;  // no slot has this bit, and all that spare counters give do
+    // Every number that a spare counter hands out has this bit set, and no slot has.
+    static constexpr uint32_t SET_ASIDE = 0x8000;
 
     const wide_pass_params &params;
     uint32_t digits;  // one more takes the slots beyond the tile
@@ -41,15 +41,16 @@ struct SlotCounters {
     }
 
     DEVICE void clear() const {
-        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < wide_groups(digits) * 2; i += blockDim.x)
+        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < wide_groups(digits) * 2; i += blockDim.x) {
             shared_at<uint4>(params.shared.counters)[i] = make_uint4(0, 0, 0, 0);
+        }
     }
 
     // Turns the counts into the first slots of both halves, and writes the tile's entries of the run table.
     // Passes a barrier.
     DEVICE void start_runs(const wide_tile &tile) const {
         static_assert(WIDE_GROUP == 8, "a thread takes two vectors of counters");
-        // What threads beyond the groups add reaches no thread that has one.
+        // Threads beyond the last group count it again. They come last in the sum, so that does no harm.
         uint4 *const own =
             shared_at<uint4>(params.shared.counters) + 2 * lesser(opaque(threadIdx.x), digits / WIDE_GROUP);
         const uint32_t counted = sum_of(own[0]) + sum_of(own[1]);
@@ -83,8 +84,9 @@ struct SlotCounters {
                 drawn[i] = atomicAdd(at(items[first + i]), one);
                 __syncwarp();
             }
-            UNROLL for (int i = 0; i < IN_FLIGHT; i += 2) items.pairs[(first + i) / 2] =
-                __byte_perm(drawn[i], drawn[i + 1], own_halves);
+            UNROLL for (int i = 0; i < IN_FLIGHT; i += 2) {
+                items.pairs[(first + i) / 2] = __byte_perm(drawn[i], drawn[i + 1], own_halves);
+            }
         }
     }
 
@@ -93,17 +95,19 @@ struct SlotCounters {
         return shared_at<uint32_t>(params.shared.counters)[digit] >> 16;
     }
 
-    // ---- Atomics on one address take turns, and splitters are for keys that may be heavy or nearly sorted.
-    // So there a warp may set aside the items of one digit: they go to spare counters, and one atomic stands
-    // for all.
+    // ---- Items that are set aside ----
+    //
+    // Atomics on one address take turns, and keys that get splitters may be heavy or nearly sorted. So a warp
+    // may set aside its items of one digit. They draw from spare counters, and one atomic serves all.
 
-    // Their number above their counter's offset, or 0. After the warp's draw, their first slot.
+    // The count of the warp's items that are set aside, above the offset of their digit's counter; 0 if there
+    // are none. After the warp's draw, it holds their first slot.
     DEVICE uint32_t &set_aside() const { return scan_storage()[WARP_THREADS + warp_id()]; }
     DEVICE uint32_t spare() const {
         return offset_of(wide_groups(params.level.most_digits) * WIDE_GROUP + lane_id());
     }
 
-    // Counts the items, and sets aside a digit that many in the middle share.
+    // Counts the items. If many lanes have the same digit in their middle item, that digit is set aside.
     template <int N>
     DEVICE void count_setting_aside(Halves<N> &items) const {
         constexpr uint32_t MANY = 10;

@@ -10,7 +10,7 @@
 #include "gpu/sort/wide/choose_map.cuh"
 #include "gpu/sort/wide/segments.cuh"
 
-// Each use has its own, so that none needs a barrier after the one before.
+// Each reduction has its own storage, so that none needs a barrier after the one before.
 struct FitScratch {
     uint64_t bounds[2 * WARP_THREADS];
     uint32_t signs[WARP_THREADS], weights[WARP_THREADS], roughness[WARP_THREADS];
@@ -47,13 +47,14 @@ struct Fit {
         const uint32_t own = first + lane_id() % FIT_PER_THREAD;
         const uint32_t stripe = __umulhi(own * spacing + draw_below(own, spacing), stripes);
         const Bits *const of_lane = keys() + lane_id();
-        UNROLL for (int i = 0; i < FIT_PER_THREAD; i++) drawn[i] =
-            of_lane[__shfl_sync(~0u, stripe, i) * WARP_THREADS];
+        UNROLL for (int i = 0; i < FIT_PER_THREAD; i++) {
+            drawn[i] = of_lane[__shfl_sync(~0u, stripe, i) * WARP_THREADS];
+        }
     }
 
     // Two keys of one row mostly rule out all of the survey's shortcuts, which spares it its own reading. The
     // whole warp calls this.
-    DEVICE void tell_survey(Bits earlier, Bits later) const {
+    DEVICE void set_survey_flags(Bits earlier, Bits later) const {
         constexpr Bits LOW_HALF = HalfWidth<Bits>::low_half;
         const OrderedBits<Bits> ordering(level.order);
         const uint32_t flags = warp_or(0u | (ordering(later) < ordering(earlier) ? SURVEY_UNSORTED : 0) |
@@ -94,7 +95,7 @@ struct Fit {
     // Whether the sample shows keys that the level would sort slowly. `neighbour` lies close to the thread's
     // sample in the input. Passes barriers.
     template <class PlaceOfKey>
-    DEVICE bool sample_objects(PlaceOfKey place_of, Bits neighbour) const {
+    DEVICE bool sample_shows_slow_keys(PlaceOfKey place_of, Bits neighbour) const {
         const Bits ordered = samples()[opaque(threadIdx.x)], key = key_with(ordered, level.order);
         // Neighbours that share their digits make the pass's atomics take turns, and a stripe of them says
         // little. That is so for keys that are nearly sorted, and where one key fills much of the row.
@@ -130,14 +131,15 @@ struct Fit {
             if (is_last) __threadfence();
         }
         if (!__syncthreads_or(is_last)) return false;
-        _Pragma("unroll 4") for (uint32_t cell = threadIdx.x; cell < level.cell_count; cell += blockDim.x)
+        _Pragma("unroll 4") for (uint32_t cell = threadIdx.x; cell < level.cell_count; cell += blockDim.x) {
             counts()[cell] = load_relaxed(&sums[cell]);
+        }
         __syncthreads();
         return true;
     }
 
-    // Keys do not fill a cell in which they end abruptly. It needs as many digits as its full neighbour, of
-    // which the keys then use a part.
+    // Where the keys end abruptly, they crowd into a part of their last cell. Its digits are spread over the
+    // whole cell, so it needs as many as its full neighbour.
     static DEVICE uint32_t weight_of(uint32_t left, uint32_t count, uint32_t right) {
         return 8 * lesser(left, right) < count ? greater(count, greater(left, right)) : count;
     }
@@ -168,12 +170,13 @@ struct Fit {
                        CellDigits::entry(y, z), CellDigits::entry(z, w), CellDigits::entry(w, end));
         if (threadIdx.x == 0) level.maps[segment.number] = map();
         uint32_t *const starts = starts_of(level, segment.number);
-        KEEP_ROLLED for (uint32_t digit = threadIdx.x; digit <= level.fitted_digits; digit += blockDim.x)
+        KEEP_ROLLED for (uint32_t digit = threadIdx.x; digit <= level.fitted_digits; digit += blockDim.x) {
             starts[digit] = 0;
+        }
 
-        // Smooth keys leave these differences to chance, and their squares sum to the number of keys counted.
-        // Keys that come in lumps multiply that by a lump's size. A few cliffs alone do not count, so no
-        // thread adds much.
+        // For smooth keys, the second differences of the counts are noise, and their squares sum to about the
+        // number of keys counted. Keys that come in lumps multiply that by a lump's size. Each thread's term
+        // is capped, so that a few steep edges alone do not count.
         const auto bend = static_cast<float>(static_cast<int>(own.x - own.y - own.z + own.w));
         const uint32_t roughness =
             block_sum(__float2uint_rz(at_most(bend * bend * params.per_square, ROUGH / 16.0f)),
@@ -184,7 +187,7 @@ struct Fit {
             return counts()[place_of.place_at(distance) >> CELL_SHIFT];
         };
         return (roughness < ROUGH || place_of.resolves_integers()) &&
-               greater(count_at(place_of.least), count_at(place_of.most)) <= params.blockful;
+               greater(count_at(place_of.least), count_at(place_of.most)) <= params.most_at_ends;
     }
 
     // False if the fit must decline.
@@ -196,13 +199,14 @@ struct Fit {
         // The first stripes are on their way while the map is chosen, where the registers hold both.
         constexpr bool LOADS_EARLY = sizeof(Bits) == 4 || ARCHITECTURE == 90;
         if (LOADS_EARLY) load_stripes(drawn, 0);
-        if (params.survey && blockIdx.x == 0 && warp_id() == block_warps() - 1) tell_survey(neighbour, key);
+        if (params.survey && blockIdx.x == 0 && warp_id() == block_warps() - 1)
+            set_survey_flags(neighbour, key);
         choose(OrderedBits<Bits>{level.order}(key));
         if (!map().factor) return false;
 
         bool suits = true;
         with_places<Bits>(map(), level.order, [&](auto place_of) {
-            suits = !sample_objects(place_of, neighbour);
+            suits = !sample_shows_slow_keys(place_of, neighbour);
             if (!suits) return;
             KEEP_ROLLED for (uint32_t round = 0; round < params.rounds; round++) {
                 if (round || !LOADS_EARLY) load_stripes(drawn, round);
@@ -240,8 +244,9 @@ DEVICE void fit(const wide_fit_params &params) {
     const wide_level &level = params.level;
     wait_for_previous_kernel();
     if (blockIdx.x == 0 && params.words_to_zero) {
-        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < params.words_to_zero; i += blockDim.x)
+        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < params.words_to_zero; i += blockDim.x) {
             params.to_zero[i] = 0;
+        }
         __syncthreads();
     }
     if (!is_wanted(level.wanted)) return;

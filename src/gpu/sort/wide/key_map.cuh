@@ -107,8 +107,8 @@ struct CellDigits {
         return first << WIDTH_BITS | lesser(end - first, WIDTH_MASK);
     }
 
-    // The entry's own low bits add one more width, which at the cell's last place reaches the next cell's
-    // start.
+    // The entry is added whole, so its low bits add the cell's width once more. The cell's last place thus
+    // reaches the start of the next cell.
     DEVICE uint32_t operator()(uint32_t place) const {
         const uint32_t own = entries[place >> CELL_SHIFT];
         return (own + (own & WIDTH_MASK) * (place >> (CELL_SHIFT - WIDTH_BITS) & WIDTH_MASK)) >> shift;

@@ -29,10 +29,10 @@ typedef struct key_map {
 // It starts zeroed.
 typedef struct wide_state {
     uint32_t declined;  // if set, the fitted digits are not used
-    counter64 judged;   // blocks that have listed their buckets << JUDGED_SHIFT | items in oversized ones
+    counter64 listed;   // blocks that have listed their buckets << LISTED_SHIFT | items in oversized ones
 } wide_state;
 
-enum { JUDGED_SHIFT = 40 };
+enum { LISTED_SHIFT = 40 };
 
 // A tile of the pass. Beyond the last one, it has no items.
 typedef struct wide_tile {
@@ -50,9 +50,9 @@ typedef struct wide_level {
     key_order order;
     column input;
     const uint32_t *wanted;
-    const survey_result *survey;  // that split.cu makes
-    // The segments are `rows` rows, or those of `ragged`. Then these three are their upper limits, and all
-    // get the digits of the longest.
+    const survey_result *survey;  // made by split.cu
+    // The segments are `rows` rows of `length` in `tiles` tiles, or those of `ragged`. For ragged segments
+    // the three numbers are upper limits, and all segments get as many digits as the longest.
     uint32_t rows, length, tiles;
     span_list ragged;
     wide_tile *listed_tiles;  // of ragged segments
@@ -74,8 +74,8 @@ typedef struct wide_level {
 // The groups of a tile's entries in the run table. One more digit ends the last run.
 SHARED_FUNCTION uint32_t wide_groups(uint32_t digits) { return digits / WIDE_GROUP + 1; }
 
-// A cell's entry holds its first digit above its number of digits, both in units of as small a share of a
-// digit as fits.
+// A cell's entry holds its first digit, and in these low bits its number of digits. Both are fixed-point
+// numbers, with as many fractional bits as fit.
 enum { CELL_WIDTH_BITS = 14 };
 
 enum { ROUGH = 1 << 20 };  // the limit of roughness, in the units in which the fit sums it
@@ -99,19 +99,20 @@ typedef struct wide_fit_params {
     uint32_t words_to_zero;
     uint32_t parts, rounds;  // the blocks of a row, and how often each counts FIT_PER_THREAD keys a thread
     survey_result *survey;   // that a later launch will make, or NULL
-    uint32_t
-        *sums;  // with several parts, for each row: the cells' counts, then the parts that are done. Zeroed
-    uint32_t stripe_share;  // of the segment, from which each stripe that is counted is drawn, as a fraction
-                            // of 2^32
+    // With several parts, for each row: the cells' counts, then the parts that are done. It starts zeroed.
+    uint32_t *sums;
+    // Each stripe that is counted is drawn from its own share of the segment, which is this over 2^32.
+    uint32_t stripe_share;
     uint32_t units, first_unit;  // the digits that the cells share, in the units of their entries
     uint32_t nan_unit;
 
-    // The fit declines if the sample has more neighbours that are alike, more repeats, or so many copies of
-    // one key.
-    uint32_t most_alike, most_repeats, heavy_copies;
-    uint32_t fewest_groups;  // or if 64-bit keys are two fields, and the upper has fewer values than this
-    uint32_t blockful;       // or if a cell at either end counts more keys than this
-    float per_square;        // or if the counts' squared bends, times this, sum to ROUGH
+    // The fit declines if:
+    uint32_t most_alike;     // more samples than this share a cell with their neighbour in the input
+    uint32_t most_repeats;   // more samples than this repeat another
+    uint32_t heavy_copies;   // one key has this many copies in the sample
+    uint32_t fewest_groups;  // 64-bit keys are two fields, and the upper has fewer values than this
+    uint32_t most_at_ends;   // the cell at either end counts more keys than this
+    float per_square;        // the counts' squared second differences, times this, sum to ROUGH
     struct {
         uint32_t counts, samples, owners, batch, map, scan_storage;
     } shared;

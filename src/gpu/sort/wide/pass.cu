@@ -39,8 +39,9 @@ struct WidePass {
             return;
         }
         const StripedPrefix<N> holds(tile.length);
-        UNROLL for (int i = 0; i < Count; i++) words[i] =
-            holds(first + i) ? own[(first + i) * WARP_THREADS] : Word{};
+        UNROLL for (int i = 0; i < Count; i++) {
+            words[i] = holds(first + i) ? own[(first + i) * WARP_THREADS] : Word{};
+        }
     }
 
     DEVICE WidePass next() const { return {params, level, upcoming, upcoming}; }
@@ -64,13 +65,15 @@ struct WidePass {
             find(found, group);
             if (!is_full) {
                 const StripedPrefix<N> holds(tile.length);
-                UNROLL for (int i = 0; i < ITEM_GROUP; i++) found[i] =
-                    opaque(holds(first + i) ? found[i] : digit_count());
+                UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
+                    found[i] = opaque(holds(first + i) ? found[i] : digit_count());
+                }
             }
             UNROLL for (uint32_t &digit : found) digit = opaque(SlotCounters::offset_of(digit));
             then(found);
-            UNROLL for (int i = 0; i < ITEM_GROUP; i += 2) digits.pairs[(first + i) / 2] =
-                opaque(found[i] + found[i + 1] * 0x10000);
+            UNROLL for (int i = 0; i < ITEM_GROUP; i += 2) {
+                digits.pairs[(first + i) / 2] = opaque(found[i] + found[i + 1] * 0x10000);
+            }
         }
     }
 
@@ -138,8 +141,9 @@ struct WidePass {
     // A bucket starts as far into its row as its runs start into their tiles, in sum.
     DEVICE void add_to_starts() const {
         uint32_t *const starts = starts_of(level, tile.segment) + 1;
-        KEEP_ROLLED for (uint32_t digit = threadIdx.x; digit < digit_count(); digit += blockDim.x)
+        KEEP_ROLLED for (uint32_t digit = threadIdx.x; digit < digit_count(); digit += blockDim.x) {
             atomicAdd(&starts[digit], counters().run_end(digit));
+        }
     }
 
     // Writes the staged column. It may be overwritten after wait_for_bulk_stores() and a barrier.
@@ -154,7 +158,9 @@ struct WidePass {
             start_bulk_store(reinterpret_cast<char *>(target), reinterpret_cast<const char *>(staged),
                              in_bulk);
         _Pragma("unroll 4") for (uint32_t slot = in_bulk / uint32_t{sizeof(Word)} + threadIdx.x;
-                                 slot < tile.length; slot += blockDim.x) target[slot] = staged[slot];
+                                 slot < tile.length; slot += blockDim.x) {
+            target[slot] = staged[slot];
+        }
     }
 
     DEVICE void free_items() const {
@@ -167,8 +173,9 @@ struct WidePass {
         if (params.shared.origins == params.shared.items) free_items();
         if (has_slots()) {
             const uint32_t first_slot = striped_slot<N>(0);
-            UNROLL for (int i = 0; i < N; i++) origins()[slots[i]] =
-                static_cast<uint16_t>(first_slot + i * WARP_THREADS);
+            UNROLL for (int i = 0; i < N; i++) {
+                origins()[slots[i]] = static_cast<uint16_t>(first_slot + i * WARP_THREADS);
+            }
         }
         __syncthreads();
     }
@@ -216,8 +223,10 @@ struct WidePass {
         }
         const auto gather = [&](const column &source, const column &target) {
             KEEP_ROLLED for (uint32_t byte = threadIdx.x; byte < tile.length * source.width;
-                             byte += blockDim.x) tile_in<char>(target)[byte] =
-                tile_in<char>(source)[origins()[byte / source.width] * source.width + byte % source.width];
+                             byte += blockDim.x) {
+                tile_in<char>(target)[byte] = tile_in<char>(
+                    source)[origins()[byte / source.width] * source.width + byte % source.width];
+            }
         };
         gather(level.input, params.target.keys);
         if (params.payload.base) gather(params.payload, params.target.values);
@@ -236,7 +245,9 @@ struct WidePass {
                            first_index + (pairs.y & 0xffff), first_index + (pairs.y >> 16));
         }
         _Pragma("unroll 4") for (uint32_t slot = 4 * vectors + threadIdx.x; slot < tile.length;
-                                 slot += blockDim.x) target[slot] = first_index + origins()[slot];
+                                 slot += blockDim.x) {
+            target[slot] = first_index + origins()[slot];
+        }
     }
 
     // A payload of another width than the keys follows them through the same shared memory.
@@ -274,8 +285,9 @@ struct WidePass {
                                       ? static_cast<const void *>(splitters_of<Bits>(level, tile.segment))
                                       : level.cells + size_t{tile.segment} * level.cell_count;
         const size_t size = HasSplitters ? sizeof(Bits) << level.depth : sizeof(uint32_t) * level.cell_count;
-        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < size / sizeof(uint4); i += blockDim.x)
+        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < size / sizeof(uint4); i += blockDim.x) {
             copy_to_shared(shared_at<uint4>(params.shared.table) + i, static_cast<const uint4 *>(table) + i);
+        }
         wait_for_copies();
     }
 

@@ -20,7 +20,8 @@ static uint32_t pass_threads(const pass_context *passes, const wide_shape *shape
         WARP_THREADS);
 }
 
-// Two digits for each gap between splitters. A tree of at least a vector has room for one fewer splitter.
+// Each gap between splitters has two digits. The tree holds one splitter fewer than there are gaps, and fills
+// at least a vector.
 uint32_t wide_tree_depth(const wide_shape *shape) {
     return shape->split_digits ? (uint32_t)max_of(bit_length(shape->split_digits / 2 - 1), 2) : 0;
 }
@@ -38,9 +39,9 @@ uint64_t wide_run_entries(const pass_context *passes, const wide_shape *shape) {
     return wide_most_tiles(passes, shape) * wide_groups(wide_most_digits(shape)) * WIDE_GROUP;
 }
 
-// Two neighbouring bundles exceed a block, unless a range of digits ends between them or one is a heavy key.
-// That fills at least a quarter of a block, or where the digits are fitted a whole one, but for a segment's
-// NaNs.
+// Two neighbouring bundles together exceed a block, unless a range of digits ends between them or one is a
+// heavy key. A heavy key fills at least a quarter of a block. With fitted digits it fills a whole one, unless
+// it is the segment's NaNs.
 uint64_t wide_most_bundles(const pass_context *passes, const wide_shape *shape) {
     if (!shape->digits) return 0;
     const uint64_t digits = wide_most_digits(shape);
@@ -50,7 +51,8 @@ uint64_t wide_most_bundles(const pass_context *passes, const wide_shape *shape) 
                       shape->rows * (divide_up(digits, MAX_DIGITS) + 2));
 }
 
-// Origins have room of their own where they become indices, which are then written while the keys leave.
+// Where the keys carry values, the origins have room of their own, so they can be staged while the keys are
+// still being stored.
 block_shape wide_lay_out_pass(wide_pass_params *params, const pass_context *passes, const wide_shape *shape) {
     const uint32_t payload_width = passes->source.values.width;
     block_shape block = {pass_threads(passes, shape), 0};
@@ -87,7 +89,7 @@ static void choose_tile(const gpu_plan *plan, const pass_context *passes, wide_s
     shape->tile_length = (uint32_t)round_up(divide_up(shape->length, tiles), warp_slots);
 }
 
-static bool gathers(const wide_shape *shape) {
+static bool finish_can_gather(const wide_shape *shape) {
     return !shape->finish.words_threads || divide_up(shape->length, shape->tile_length) <=
                                                (uint64_t)shape->finish.words_threads * WORDS_RUNS_PER_THREAD;
 }
@@ -107,7 +109,7 @@ static wide_shape shape_for_finish(const gpu_plan *plan, const pass_context *pas
         shape.digits = (uint32_t)digits;
         choose_tile(plan, passes, &shape);
         const uint64_t digit_run = shape.tile_length * item_size / digits;
-        if (gathers(&shape) && digit_run * each >= least_run &&
+        if (finish_can_gather(&shape) && digit_run * each >= least_run &&
             (each == 1 || digit_run >= tuning->wide_digit_run))
             return shape;
     }
@@ -137,7 +139,7 @@ static wide_shape with_splitters(const gpu_plan *plan, const pass_context *passe
     const uint64_t items_size = passes_items(passes) * (passes->task->order.width + passes->value_width);
     const bool table_fits =
         wide_run_entries(passes, &shape) * sizeof(uint16_t) <= items_size / 16 + (2 << 20);
-    return table_fits && gathers(&shape) ? shape : fitted;
+    return table_fits && finish_can_gather(&shape) ? shape : fitted;
 }
 
 // Takes the smallest finish whose runs are long enough: several small blocks on a multiprocessor hide each
@@ -169,8 +171,9 @@ static wide_shape fitted_shape(const gpu_plan *plan, const pass_context *passes,
     return found;
 }
 
-// Ragged segments all get the digits of the longest that the level takes. That is as long as leaves a bundle
-// all its digits, since with fewer the fit would count many keys of each.
+// Ragged segments all get as many digits as the longest that the level takes. That is the greatest length at
+// which a bundle still has wide_bundle_digits digits. With fewer, the fit would have to count many keys of
+// every segment.
 static wide_shape ragged_shape(const gpu_plan *plan, const pass_context *passes) {
     const gpu_tuning *tuning = plan->tuning;
     const uint64_t items = passes->task->length, rows = min_of(passes->max_roots, items / tuning->wide_min);

@@ -2,7 +2,7 @@
 // sample's rank among all is the sum of its ranks in the batches, and those at even steps of rank are the
 // splitters. So the whole card shares the work, and no warp waits for another.
 //
-// Even an idle launch delays smooth keys, so this one also makes the survey.
+// This launch also makes the survey. A launch of its own would delay smooth keys, even with nothing to do.
 #include "gpu/device/standby.cuh"
 #include "gpu/sort/survey/survey.cuh"
 #include "gpu/sort/wide/segments.cuh"
@@ -17,16 +17,17 @@ DEVICE uint32_t rank_of(const Bits *samples, const wide_sample &sample, uint32_t
     uint32_t rank = own - own_batch;
     KEEP_ROLLED for (uint32_t first = 0; first < total; first += AT_ONCE * sample.length) {
         uint32_t places[AT_ONCE];
-        Bits limits[AT_ONCE];  // below which a batch's samples precede. One that wraps to 0 is mended
-                               // afterwards
+        // A batch's samples below its limit come first. A limit that wraps to 0 is put right below.
+        Bits limits[AT_ONCE];
         UNROLL for (int i = 0; i < AT_ONCE; i++) {
             places[i] = lesser(first + i * sample.length, total - sample.length);
             limits[i] = ordered + (places[i] < own_batch);
         }
         KEEP_ROLLED for (uint32_t step = sample.length / 2; step; step /= 2) {
             const Bits *const probes = opaque(samples + step - 1);
-            UNROLL for (int i = 0; i < AT_ONCE; i++) places[i] +=
-                __ldg(probes + places[i]) < limits[i] ? step : 0;
+            UNROLL for (int i = 0; i < AT_ONCE; i++) {
+                places[i] += __ldg(probes + places[i]) < limits[i] ? step : 0;
+            }
         }
         UNROLL for (int i = 0; i < AT_ONCE; i++) {
             const uint32_t batch = first + i * sample.length;

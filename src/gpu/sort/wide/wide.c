@@ -41,24 +41,25 @@ size_t wide_zeroed_size(const gpu_plan *plan, const sort_task *task) {
     return task->length < plan->tuning->wide_min ? 0 : sums_size(plan, task) + sizeof(counter64);
 }
 
-// A key that would fill a block has samples * capacity / length copies in the sample, and from three on it
-// can be told. Lighter keys repeat there by chance, in proportion to their weight, and do harm once they fill
-// the room that a block has beyond a digit.
+// A key that would fill a block has samples * capacity / length copies in the sample, and can be recognised
+// from three copies on. Lighter keys repeat in the sample by chance, in proportion to their weight. They do
+// harm once they fill the room that a block has beyond one digit.
 static void set_limits(wide_fit_params *params, const gpu_tuning *tuning, uint64_t capacity,
                        uint64_t digit_length, uint64_t counted) {
     const uint64_t samples = params->level.cell_count / FIT_CELLS_PER_THREAD, length = params->level.length;
-    const uint32_t leave = tuning->wide_takes_any && !params->level.split_digits ? INT32_MAX / 2 : 0;
-    params->most_alike = leave + (uint32_t)samples / 8;
+    // Tests raise the limits out of reach.
+    const uint32_t lift = tuning->wide_takes_any && !params->level.split_digits ? INT32_MAX / 2 : 0;
+    params->most_alike = lift + (uint32_t)samples / 8;
     params->most_repeats =
-        leave + (uint32_t)(min_of(samples * samples * (capacity - digit_length) / length, samples) / 8);
-    params->heavy_copies = leave + (uint32_t)max_of(samples * capacity / length, 3);
-    params->fewest_groups = leave ? 0 : (uint32_t)(length * 4 / 3 / (capacity - digit_length));
-    params->blockful = leave + (uint32_t)(counted * capacity / length) + 4;
-    // Lumps of this many counted keys do harm. With splitters at hand, any that chance cannot explain are too
-    // many.
+        lift + (uint32_t)(min_of(samples * samples * (capacity - digit_length) / length, samples) / 8);
+    params->heavy_copies = lift + (uint32_t)max_of(samples * capacity / length, 3);
+    params->fewest_groups = lift ? 0 : (uint32_t)(length * 4 / 3 / (capacity - digit_length));
+    params->most_at_ends = lift + (uint32_t)(counted * capacity / length) + 4;
+    // Lumps of this many counted keys would overflow buckets. Where splitters can take over, the fit declines
+    // any lumps that chance cannot explain.
     const uint64_t harmful_lump =
         params->level.split_digits ? 0 : counted * (capacity - digit_length) / length / 3;
-    params->per_square = leave ? 0 : (float)ROUGH / (float)(counted * (2 + harmful_lump));
+    params->per_square = lift ? 0 : (float)ROUGH / (float)(counted * (2 + harmful_lump));
 }
 
 // Joining the counts of several blocks takes about as long as a few more rounds of one.
@@ -69,7 +70,7 @@ static void fit_digits(gpu_plan *plan, pass_context *passes, const wide_shape *s
     const uint64_t rounds = divide_up(keys_to_count(plan, passes, shape), threads * FIT_PER_THREAD);
     const uint64_t blocks_a_row =
         passes->roots.spans ? 1 : max_of(plan->queue->limits.multiprocessors / level->rows, 1);
-    wide_fit_params params = {.level = *level, .sample = sample, .survey = passes_foresee_survey(passes)};
+    wide_fit_params params = {.level = *level, .sample = sample, .survey = passes_reserve_survey(passes)};
     params.rounds = (uint32_t)(rounds <= tuning->wide_own_rounds ? rounds : divide_up(rounds, blocks_a_row));
     params.parts = (uint32_t)divide_up(rounds, params.rounds);
     const uint64_t counted = (uint64_t)params.parts * params.rounds * threads * FIT_PER_THREAD;
@@ -120,7 +121,7 @@ static void choose_splitters(gpu_plan *plan, const pass_context *passes, const w
                              wide_sample sample) {
     const sort_task *task = passes->task;
     wide_split_params params = {*level, sample, survey_params_of(task, false, passes->survey)};
-    params.survey.is_told = true;
+    params.survey.has_early_flags = true;
     const uint64_t blocks = (uint64_t)SURVEY_BLOCKS * plan->queue->limits.multiprocessors;
     plan_launch_each(plan, by_width(task, KERNEL_wide_split_32, KERNEL_wide_split_64),
                      (block_shape){SURVEY_THREADS, SCAN_STORAGE_SIZE},
@@ -167,7 +168,7 @@ void wide_sort(gpu_plan *plan, pass_context *passes, const wide_shape *shape, co
                                              finish_capacity(passes, shape->finish) +
                                          level.rows,
                          .declined = shape->split_digits ? NULL : &level.state->declined,
-                         .may_cluster = shape->split_digits,
+                         .may_be_uneven = shape->split_digits,
                          .max_buckets = wide_most_bundles(passes, shape),
                          .max_segments = level.rows};
     // Only rows have partition levels standing by behind the level.

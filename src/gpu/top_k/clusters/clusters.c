@@ -59,8 +59,8 @@ static uint64_t threads_for(const gpu_plan *plan, const top_k_arrays *arrays, co
     return max_of(round_up(threads, WARP_THREADS), clusters->size * WARP_THREADS);
 }
 
-// The row's own blocks read it slowly if they are few, or if its keys lie apart. They also hold few bests, so
-// that the groups of a very long row would be too large.
+// A row's own blocks read it slowly if they are few, or if its keys lie apart. They also have room for only
+// so many groups' best keys, so a very long row would need groups that are too large.
 static bool wants_bests_launch(const gpu_plan *plan, const top_k_arrays *arrays, const cluster_plan *clusters,
                                uint64_t capacity) {
     const uint64_t length = arrays->length, multiprocessors = plan->queue->limits.multiprocessors;
@@ -98,7 +98,7 @@ cluster_plan top_k_plan_clusters(gpu_plan *plan, const top_k_arrays *arrays, uin
     return clusters;
 }
 
-// The most that a block is dealt: a power of two, unless it takes them all.
+// The most winning groups that one block is dealt: a power of two, unless it takes them all.
 static uint64_t dealt_groups(const top_k_cluster_params *params) {
     if (params->size == 1) return params->most_groups;
     return power_of_two_from(max_of(divide_up(params->most_groups, params->size), 1));
@@ -131,7 +131,7 @@ static block_shape lay_out(top_k_cluster_params *params, const cluster_plan *clu
     for (int i = 0; i < 2; i++) params->shared.ends[i] = shared_take(&shape, TOP_K_ENDS_SIZE + bins_size);
     params->shared.sums = shared_take(&shape, TOP_K_SUMS_SIZE);
     params->shared.row = shared_take(&shape, TOP_K_ROW_SIZE);
-    // A thread's keys are completed by further groups.
+    // The list is padded, so that its last thread has a full share of keys.
     const uint64_t groups = max_of(dealt_groups(params), params->may_end_alone ? params->most_groups : 0) +
                             2 * (uint64_t)ITEMS_PER_THREAD;
     params->shared.groups = shared_take(&shape, groups * sizeof(uint32_t));
@@ -139,7 +139,8 @@ static block_shape lay_out(top_k_cluster_params *params, const cluster_plan *clu
     return shape;
 }
 
-// Spare groups save a round, as long as they fit one tile. With few rows, reading them costs next to nothing.
+// Letting more than k groups win saves a round, as long as they fit one tile. With few rows, reading them
+// costs next to nothing.
 static uint64_t most_groups(const gpu_plan *plan, const top_k_cluster_params *params, uint64_t with_spare) {
     if (!params->group_bits) return 0;
     const uint64_t k = params->arrays.k, in_tile = params->capacity / params->size >> params->group_bits;

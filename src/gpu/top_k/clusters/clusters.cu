@@ -70,7 +70,8 @@ struct RowSelection {
         __syncthreads();
     }
 
-    // So few keys that the first block selects among them sooner without the cluster's barriers.
+    // Whether the groups hold so few keys that the first block is faster alone, without the cluster's
+    // barriers.
     DEVICE bool ends_alone(uint32_t groups) const {
         return params.may_end_alone && groups <= Tile<Key>::length() >> row().group_bits;
     }
@@ -94,7 +95,7 @@ struct RowSelection {
         });
     }
 
-    // A last thread's keys are completed by groups beyond the row.
+    // Pads the list with groups beyond the row, so that its last thread has a full share of keys.
     DEVICE void describe_groups(uint32_t count) const {
         const uint32_t own = own_count(count, 1u << deal_bits(count)), bits = row().group_bits;
         groups()[own + threadIdx.x] = static_cast<uint32_t>(row().shares[1].row.length);
@@ -173,7 +174,7 @@ KERNEL(top_k_clusters_64, top_k_cluster_params, ARCHITECTURE >= 120 ? 768 : 1024
     RowSelection<uint64_t>{params}.run();
 }
 
-// For the usual widths, where no share has more than one tile. A short call takes as long as its
-// instructions.
+// For the usual widths, where no share has more than one tile. These have far fewer instructions, and
+// fetching those sets the time of a short call.
 KERNEL(top_k_resident_16, top_k_cluster_params, 1024, 1) { RowSelection<uint16_t, true>{params}.run(); }
 KERNEL(top_k_resident_32, top_k_cluster_params, 1024, 1) { RowSelection<uint32_t, true>{params}.run(); }

@@ -1,8 +1,8 @@
 // Finds where the k-th key of a cluster's shares lies, by rounds of histograms over a range that shrinks.
 //
-// Each block counts its own keys, and sums the counts up. After one barrier of the cluster, every block
-// searches those sums of all blocks: first at the ends of the bands, and then within one band. Warp w reads
-// block w's.
+// Each block counts its own keys into bins, and sums the counts up to each bin's end. A band is TOP_K_BAND
+// neighbouring bins. After one barrier of the cluster, every block searches the sums of all blocks: first at
+// the ends of the bands, and then within one band. Warp w reads the sums of block w.
 #pragma once
 
 #include "gpu/device/cluster.cuh"
@@ -19,8 +19,8 @@ struct Ends {
 };
 static_assert(sizeof(Ends) == TOP_K_ENDS_SIZE, "the host sizes this");
 
-// Sums of ends, two for each lane: over all blocks at the bands and in one band, and there over earlier
-// blocks.
+// The cluster's sums, two for each lane. `bands` and `window` are over all blocks, at the ends of the bands
+// and within the chosen band. `earlier` is the window over the earlier blocks alone.
 struct ClusterEnds {
     uint2 bands[WARP_THREADS], window[WARP_THREADS], earlier[WARP_THREADS];
     // The last few keys in the range, which every block sends to all. They have all bits set until they
@@ -50,13 +50,13 @@ class CutFinder {
 public:
     // A barrier must follow.
     DEVICE explicit CutFinder(const top_k_cluster_params &params) : params_(params) {
-        // The first warp has other work, unless it is needed.
+        // The last threads clear, since the first warp is busy describing the row.
         const uint32_t own = blockDim.x - 1 - threadIdx.x;
         if (own < summing_threads()) clear(own);
     }
 
-    // Lets `wanted` keys win, or more if they are at most `most`. The former lie in `range`, and no key below
-    // it.
+    // Lets the first `wanted` keys win, or up to `most` if that saves a round. Those `wanted` keys lie in
+    // `range`, and no key lies below it.
     template <class Key, bool Resident>
     DEVICE Selection<Key> select(Tile<Key, Resident> &tile, KeyRange<Key> range, uint32_t wanted,
                                  uint32_t most) {
@@ -201,9 +201,10 @@ private:
         });
         __syncthreads();
         Bits own = 0;
-        KEEP_ROLLED do { own = poll_sent(few + lane_id()); }
-        while (__any_sync(~0u, own == ~Bits{0} && lane_id() < count))
-            ;
+        KEEP_ROLLED
+        do {
+            own = poll_sent(few + lane_id());
+        } while (__any_sync(~0u, own == ~Bits{0} && lane_id() < count));
         uint32_t through = reach.all.x;
         KEEP_ROLLED for (uint32_t i = 0; i < count; i++) through += __shfl_sync(~0u, own, i) <= own;
         const Bits cut = warp_min(through >= wanted ? own : ~Bits{0});

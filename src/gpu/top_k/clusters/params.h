@@ -28,7 +28,7 @@ typedef struct top_k_row_plan {
 typedef struct top_k_lengths {
     uint64_t shortest, longest;
     uint32_t giant_bits;  // unless it is 0, those of 2^this keys or more have a launch of their own
-    bool are_giants;      // and this is it
+    bool are_giants;      // this is that launch
 } top_k_lengths;
 
 typedef struct top_k_cluster_params {
@@ -53,7 +53,7 @@ typedef struct top_k_cluster_params {
     uint64_t tasks;  // rows, or places to look for giants
 } top_k_cluster_params;
 
-// For a count beyond 2^27 it may be a little too large.
+// Divides by the size of the cluster. For a count beyond 2^27 the result may be a little too large.
 SHARED_FUNCTION uint32_t over_cluster_size(const top_k_cluster_params *params, uint32_t count) {
     return (uint32_t)((uint64_t)count * params->reciprocal >> 31);
 }

@@ -39,8 +39,9 @@ struct Ranking {
                 winners()[place] = entry;
                 return;
             }
-            _Pragma("unroll 4") for (uint32_t block = 0; block < params.size; block++)
+            _Pragma("unroll 4") for (uint32_t block = 0; block < params.size; block++) {
                 store_remote(winners() + first + place, block, entry);
+            }
         });
     }
 
@@ -60,8 +61,9 @@ struct Ranking {
 
     DEVICE Bins fit_bins() const {
         Bounds<Bits> keys;
-        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < count; i += blockDim.x)
+        KEEP_ROLLED for (uint32_t i = threadIdx.x; i < count; i += blockDim.x) {
             keys.add(ordered_of(winners()[i]));
+        }
         keys = over_block(keys, shared_at<uint32_t>(params.shared.tile.scan_storage));
         const uint32_t bits = params.bin_bits - 1;
         return {keys, greater(bit_length(keys.high - keys.low), bits) - bits,
@@ -90,8 +92,9 @@ struct Ranking {
     DEVICE void sort_by_network() const {
         const TileArray<Entry, N> tile{binned()};
         Entry own[N];
-        UNROLL for (int i = 0; i < N; i++) own[i] =
-            blocked_slot<N>() + i < count ? numbered(blocked_slot<N>() + i) : NO_ENTRY<Entry>;
+        UNROLL for (int i = 0; i < N; i++) {
+            own[i] = blocked_slot<N>() + i < count ? numbered(blocked_slot<N>() + i) : NO_ENTRY<Entry>;
+        }
         BlockNetwork<Entry, N>{tile, count}.sort(own, count);
         if (blocked_slot<N>() < count) tile.store(own, blocked_slot<N>());
         __syncthreads();
@@ -122,8 +125,9 @@ struct Ranking {
             const uint32_t start = has_bins ? bin[0] : i, end = has_bins ? bin[1] : i;
             if (start < first || start >= last) continue;
             uint32_t place = start;
-            _Pragma("unroll 4") for (uint32_t other = start; other < end; other++) place +=
-                binned()[other] < own;
+            _Pragma("unroll 4") for (uint32_t other = start; other < end; other++) {
+                place += binned()[other] < own;
+            }
             if (place >= kept) continue;
             const auto position = static_cast<Bits>(winners()[static_cast<uint32_t>(own)]);
             output.write(place, key_of(row, ordered_of(own), position), first_index + position);

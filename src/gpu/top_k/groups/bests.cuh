@@ -83,8 +83,9 @@ DEVICE void find_bests(const key_order &order, const RowKeys<Key> &row, uint32_t
             UNROLL for (auto &best : bests) best = lesser(best, shuffle_xor(best, mask));
         }
         if (lane_id() & (lanes - 1)) continue;
-        UNROLL for (uint32_t i = 0; i < LOADS; i++)
+        UNROLL for (uint32_t i = 0; i < LOADS; i++) {
             store(start + i * groups + own_group, least.key_of(bests[i]));
+        }
     }
 }
 

@@ -32,8 +32,9 @@ DEVICE void across_rows(const top_k_group_params &params) {
         KEEP_ROLLED for (uint64_t first = group << group_bits; first < keys.length;
                          first += LOADS * PER_VECTOR<Key>) {
             uint4 vectors[LOADS];
-            UNROLL for (int i = 0; i < LOADS; i++) vectors[i] =
-                keys.vector_by_keys(first + i * PER_VECTOR<Key>);
+            UNROLL for (int i = 0; i < LOADS; i++) {
+                vectors[i] = keys.vector_by_keys(first + i * PER_VECTOR<Key>);
+            }
             UNROLL for (const uint4 &vector : vectors) best = least.meet(best, vector);
         }
         reinterpret_cast<Key *>(params.bests.keys)[row * params.bests.stride + group] =

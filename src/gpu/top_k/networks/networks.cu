@@ -1,6 +1,6 @@
-// The top k of short rows, in registers. A group of threads reads its row in batches, and sorts each batch
-// into sorted runs of at least k entries. A bitonic merge then keeps the lesser half of that run and of the
-// best run so far. The time does not depend on the keys.
+// The top k of short rows, in registers. The threads of a row read it in batches, and sort each batch into
+// sorted runs of at least k entries. A bitonic merge then keeps the lesser half of that run and of the best
+// run so far. The time does not depend on the keys.
 #include "gpu/device/entries.cuh"
 #include "gpu/top_k/networks/params.h"
 #include "gpu/top_k/rows/row.cuh"
@@ -49,11 +49,11 @@ template <class Bits>
 DEVICE void load_batch(EntryOf<Bits> (&entries)[N], const top_k_network_params &params, const char *keys,
                        uint32_t first, uint32_t length) {
     const top_k_arrays &arrays = params.arrays;
-    const auto position = [&](int i) { return first + (static_cast<uint32_t>(i) << params.group_bits); };
+    const auto position = [&](int i) { return first + (static_cast<uint32_t>(i) << params.row_thread_bits); };
     Bits ordered_keys[N];
     with_word<sizeof(Bits) == 8 ? 8 : 1, sizeof(Bits)>(arrays.order.width, [&](auto word) {
         const auto *key = reinterpret_cast<const decltype(word) *>(keys) + first * arrays.in.inner;
-        const uint64_t step = arrays.in.inner << params.group_bits;
+        const uint64_t step = arrays.in.inner << params.row_thread_bits;
         UNROLL for (int i = 0; i < N; i++) ordered_keys[i] = position(i) < length ? key[i * step] : 0;
     });
     OrderedBits<Bits>{arrays.order}(ordered_keys);
@@ -74,8 +74,9 @@ DEVICE void write_winners(const top_k_arrays &arrays, uint64_t row, const RowExt
     output.pad<Key>(kept + first, step);
     KEEP_ROLLED for (; first < kept; first += IN_FLIGHT * step) {
         Key found[IN_FLIGHT];
-        UNROLL for (int i = 0; i < IN_FLIGHT; i++) found[i] =
-            keys[positions[lesser(first + i * step, kept - 1)] * arrays.in.inner];
+        UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
+            found[i] = keys[positions[lesser(first + i * step, kept - 1)] * arrays.in.inner];
+        }
         UNROLL for (int i = 0; i < IN_FLIGHT; i++) {
             const uint32_t place = first + i * step;
             if (place < kept) output.write(place, found[i], extent.first + positions[place]);
@@ -86,7 +87,7 @@ DEVICE void write_winners(const top_k_arrays &arrays, uint64_t row, const RowExt
 template <class Bits>
 DEVICE void select_row(const top_k_network_params &params, uint64_t row) {
     const top_k_arrays &arrays = params.arrays;
-    const uint32_t group = 1u << params.group_bits, member = threadIdx.x & (group - 1);
+    const uint32_t row_threads = 1u << params.row_thread_bits, member = threadIdx.x & (row_threads - 1);
     const RowExtent extent(arrays, lesser(row, arrays.rows - 1));
     const bool is_taken = row < arrays.rows && extent.length <= params.longest;
     const char *const keys =
@@ -97,13 +98,13 @@ DEVICE void select_row(const top_k_network_params &params, uint64_t row) {
     load_batch<Bits>(best, params, keys, member, length);
     sort_runs(best, params.run_threads);
     const uint32_t longest = warp_max(length);
-    KEEP_ROLLED for (uint32_t start = N * group; start < longest; start += N * group) {
+    KEEP_ROLLED for (uint32_t start = N * row_threads; start < longest; start += N * row_threads) {
         EntryOf<Bits> batch[N];
         load_batch<Bits>(batch, params, keys, start + member, length);
         sort_runs(batch, params.run_threads);
         keep_best(best, batch, 0, params.run_threads);
     }
-    KEEP_ROLLED for (uint32_t distance = params.run_threads; distance < group; distance *= 2) {
+    KEEP_ROLLED for (uint32_t distance = params.run_threads; distance < row_threads; distance *= 2) {
         keep_best(best, best, distance, params.run_threads);
     }
 
@@ -114,7 +115,8 @@ DEVICE void select_row(const top_k_network_params &params, uint64_t row) {
         sort_runs(winners, params.run_threads);
     }
 
-    // The winners lie in the first threads. They pass through shared memory, so that the whole group writes.
+    // The winners lie in the first threads. They pass through shared memory, so that all threads of the row
+    // write.
     uint32_t *const positions = shared_at<uint32_t>(0) + (threadIdx.x - member) * N;
     if (member < params.run_threads) {
         UNROLL for (int i = 0; i < N; i++) positions[member * N + i] = winners[i];
@@ -122,7 +124,7 @@ DEVICE void select_row(const top_k_network_params &params, uint64_t row) {
     __syncwarp();
     if (is_taken) {
         with_word<sizeof(Bits) == 8 ? 8 : 1, sizeof(Bits)>(arrays.order.width, [&](auto word) {
-            write_winners<decltype(word)>(arrays, row, extent, positions, member, group);
+            write_winners<decltype(word)>(arrays, row, extent, positions, member, row_threads);
         });
     }
     __syncwarp();
@@ -131,10 +133,10 @@ DEVICE void select_row(const top_k_network_params &params, uint64_t row) {
 template <class Bits>
 DEVICE void select_rows(const top_k_network_params &params) {
     wait_for_previous_kernel();
-    const uint64_t tile_rows = blockDim.x >> params.group_bits;
+    const uint64_t tile_rows = blockDim.x >> params.row_thread_bits;
     for (uint64_t first = blockIdx.x * tile_rows; first < params.arrays.rows;
          first += gridDim.x * tile_rows) {
-        select_row<Bits>(params, first + (threadIdx.x >> params.group_bits));
+        select_row<Bits>(params, first + (threadIdx.x >> params.row_thread_bits));
     }
 }
 

@@ -82,8 +82,9 @@ struct RowKeys {
         const Key *const first = keys + position;
         const bool are_whole = step == 1 && position + ((Count - 1) * apart + KEYS) <= length;
         if (are_whole && has_vectors()) {
-            UNROLL for (int i = 0; i < Count; i++) vectors[i] =
-                __ldg(reinterpret_cast<const uint4 *>(first + i * apart));
+            UNROLL for (int i = 0; i < Count; i++) {
+                vectors[i] = __ldg(reinterpret_cast<const uint4 *>(first + i * apart));
+            }
             return;
         }
         const auto room =
@@ -92,8 +93,9 @@ struct RowKeys {
         UNROLL for (int i = 0; i < Count; i++) {
             const bool is_whole = step == 1 && i * apart + KEYS <= room;
             Key loaded[KEYS];
-            UNROLL for (uint32_t j = 0; j < KEYS; j++) loaded[j] =
-                is_whole ? __ldg(first + i * apart + j) : padding;
+            UNROLL for (uint32_t j = 0; j < KEYS; j++) {
+                loaded[j] = is_whole ? __ldg(first + i * apart + j) : padding;
+            }
             vectors[i] = as_vector(loaded);
             if (!is_whole && i * apart < room) by_keys |= 1u << i;
         }
@@ -133,7 +135,8 @@ struct RowOutput {
     // Pads the places from `first` on, `step` apart.
     template <class Key>
     DEVICE void pad(uint64_t first, uint64_t step) const {
-        KEEP_ROLLED for (; first < arrays.k; first += step)
+        KEEP_ROLLED for (; first < arrays.k; first += step) {
             write(first, static_cast<Key>(arrays.fill), ~uint64_t{0});
+        }
     }
 };

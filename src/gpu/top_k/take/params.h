@@ -6,12 +6,12 @@
 
 enum { TOP_K_TAKEN_PER_THREAD = 4 };  // loads in flight
 
-// A row's first k are cut into `row_tiles` tiles, and 2^group_bits threads copy each tile.
+// A row's first k are cut into `row_tiles` tiles, and 2^tile_thread_bits threads copy each tile.
 typedef struct top_k_take_params {
     top_k_arrays arrays;
     column keys, indices;
     uint64_t row_tiles;
-    uint32_t group_bits;
+    uint32_t tile_thread_bits;
 } top_k_take_params;
 
 typedef struct top_k_check_params {

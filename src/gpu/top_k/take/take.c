@@ -19,7 +19,7 @@ void top_k_take(gpu_plan *plan, const top_k_arrays *arrays, column keys, column 
                                 .keys = keys,
                                 .indices = indices,
                                 .row_tiles = divide_up(threads, TAKE_THREADS),
-                                .group_bits = bit_length(min_of(threads, TAKE_THREADS) - 1)};
+                                .tile_thread_bits = bit_length(min_of(threads, TAKE_THREADS) - 1)};
     plan_launch(plan, KERNEL_top_k_take, (block_shape){TAKE_THREADS, 0},
-                divide_up(arrays->rows * params.row_tiles, TAKE_THREADS >> params.group_bits), &params);
+                divide_up(arrays->rows * params.row_tiles, TAKE_THREADS >> params.tile_thread_bits), &params);
 }

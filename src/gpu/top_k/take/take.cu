@@ -7,7 +7,7 @@ DEVICE void take_tile(const top_k_take_params &params, uint64_t row, uint64_t fi
     constexpr int N = TOP_K_TAKEN_PER_THREAD;
     const top_k_arrays &arrays = params.arrays;
     const uint64_t kept = lesser(RowExtent(arrays, row).length, arrays.k);
-    const auto place = [&](int i) { return first + (static_cast<uint32_t>(i) << params.group_bits); };
+    const auto place = [&](int i) { return first + (static_cast<uint32_t>(i) << params.tile_thread_bits); };
     const auto load = [&](uint64_t(&values)[N], const column &array, uint64_t padding) {
         if (!array.base) return;
         with_word<1, 8>(array.width, [&](auto word) {
@@ -28,10 +28,10 @@ DEVICE void take_tile(const top_k_take_params &params, uint64_t row, uint64_t fi
 
 KERNEL(top_k_take, top_k_take_params, 256, 4) {
     wait_for_previous_kernel();
-    const uint32_t bits = params.group_bits, member = threadIdx.x & ((1u << bits) - 1);
-    const uint64_t groups = blockDim.x >> bits, tiles = params.arrays.rows * params.row_tiles;
-    for (uint64_t tile = blockIdx.x * groups + (threadIdx.x >> bits); tile < tiles;
-         tile += gridDim.x * groups) {
+    const uint32_t bits = params.tile_thread_bits, member = threadIdx.x & ((1u << bits) - 1);
+    const uint64_t block_tiles = blockDim.x >> bits, tiles = params.arrays.rows * params.row_tiles;
+    for (uint64_t tile = blockIdx.x * block_tiles + (threadIdx.x >> bits); tile < tiles;
+         tile += gridDim.x * block_tiles) {
         const uint64_t row = params.row_tiles == 1 ? tile : tile / params.row_tiles;
         take_tile(params, row, ((tile - row * params.row_tiles) * TOP_K_TAKEN_PER_THREAD << bits) + member);
     }

@@ -1,12 +1,13 @@
-// Turns a thread's keys into unsigned integers that ascend and tie as their ordered bits do. Integer
-// instructions bind a selection, so floats of 32 bits use the float unit, and those of 16 go in pairs.
+// Turns a thread's keys into unsigned integers that ascend and tie as their ordered bits do. A selection is
+// limited by its integer instructions, so floats of 32 bits use the float unit, and those of 16 go in pairs.
 #pragma once
 
 #include "gpu/device/pairs.cuh"
 #include "gpu/top_k/rows/row.cuh"
 
-// The product with 1 or -1, plus 0, has only one zero and one NaN, which follows every number. Where NaNs
-// come first, the order is the opposite of that.
+// Multiplying by 1 or -1 and adding 0 leaves only one zero and one NaN, whose bits follow those of every
+// number. Where NaNs come first, the floats take the opposite direction, and the resulting integers are
+// negated.
 template <int N>
 DEVICE void order_floats(const key_order &order, const uint32_t (&keys)[N], uint32_t (&ordered)[N]) {
     constexpr uint32_t SIGN = 1u << 31;

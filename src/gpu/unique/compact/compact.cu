@@ -6,7 +6,8 @@
 #include "gpu/marks/own_keys.cuh"
 #include "gpu/unique/compact/params.h"
 
-// Long groups are left to marks, which are made faster: their few keys cost little to read again.
+// Chooses by a sample. Long groups are left to the marks, which are faster to make, since reading the few
+// first keys again costs little.
 KERNEL(choose_compacting, compact_params, 256, 4) {
     constexpr uint32_t LONG = 32;
     wait_for_previous_kernel();
@@ -88,9 +89,9 @@ struct Compaction {
         if (threadIdx.x == 0 && tile + 1 == params.tiles && params.count) *params.count = before + count;
         const auto end = static_cast<uint32_t>(
             lesser<uint64_t>(count, params.capacity - lesser<uint64_t>(before, params.capacity)));
-        _Pragma("unroll 4") for (uint32_t slot = threadIdx.x; slot < end;
-                                 slot += blockDim.x) static_cast<Key *>(params.target)[before + slot] =
-            kept(buffer, slot);
+        _Pragma("unroll 4") for (uint32_t slot = threadIdx.x; slot < end; slot += blockDim.x) {
+            static_cast<Key *>(params.target)[before + slot] = kept(buffer, slot);
+        }
     }
 
     // Tiles are drawn as tickets, so a block waits only for blocks that already run.
@@ -104,8 +105,9 @@ struct Compaction {
             __syncthreads();
             const uint32_t tile = shared().ticket;
             Own own[COMPACT_STEPS];
-            UNROLL for (int step = 0; step < COMPACT_STEPS; step++) own[step].load(params.source,
-                                                                                   own_start(tile, step));
+            UNROLL for (int step = 0; step < COMPACT_STEPS; step++) {
+                own[step].load(params.source, own_start(tile, step));
+            }
             const uint32_t next = threadIdx.x == 0 ? atomicAdd(&params.state->tickets, 1u) : 0;
             write_kept(buffer);
             keep_firsts(own, tile, buffer);

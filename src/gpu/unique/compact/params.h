@@ -12,8 +12,9 @@ enum {
 
 // Each has a sector of its own. Hundreds of blocks poll these, and would otherwise queue at a few lines.
 typedef struct tile_sum {
-    uint32_t word;  // 0, then 2 * the tile's groups + 1, and then 2 * (those of all tiles up to it + 1)
-    uint32_t unused[7];
+    // First 0. Then 2 * g + 1, for the tile's own g groups. Last 2 * (t + 1), for t groups up to its end.
+    uint32_t word;
+    uint32_t padding[7];
 } tile_sum;
 
 typedef struct compact_state {
@@ -38,7 +39,7 @@ typedef struct kept_tile {
 typedef struct compact_shared {
     scan_array tile_scan, nearest_scan, earlier_scan;
     kept_tile kept[COMPACT_BUFFERS];
-    uint32_t ticket, unused;
+    uint32_t ticket, padding;
 } compact_shared;
 
 #endif

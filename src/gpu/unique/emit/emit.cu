@@ -140,7 +140,7 @@ DEVICE void emit_by_tiles(const emit_params &params, uint32_t stretch) {
     });
 }
 
-// For a stretch whose marks all fit the list. Each tile would wait for its few keys in turn.
+// For a stretch whose marks all fit the list. Going tile by tile, it would wait for a few keys each time.
 DEVICE void emit_at_once(const emit_params &params, uint32_t stretch, uint32_t count) {
     const stretch_cut &cut = params.marks.cut;
     const uint64_t start = stretch * cut.stretch_length;
@@ -152,8 +152,9 @@ DEVICE void emit_at_once(const emit_params &params, uint32_t stretch, uint32_t c
     for (uint32_t word = first; word < end; word++) own += __popc(bits[word]);
     const uint64_t before = marks_before(params.marks, stretch, marked_tile_scans().stretch_scan);
     uint32_t next = block_sum(own, marked_tile_scans().tile_scan).before;
-    KEEP_ROLLED for (uint32_t word = first; word < end; word++) next =
-        ListedMarks::list(bits[word], 32 * word, next);
+    KEEP_ROLLED for (uint32_t word = first; word < end; word++) {
+        next = ListedMarks::list(bits[word], 32 * word, next);
+    }
     const uint64_t last_mark =
         params.out.counts && warp_id() == 0 ? last_mark_before(params.marks, stretch) : 0;
     __syncthreads();

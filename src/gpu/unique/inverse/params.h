@@ -4,8 +4,8 @@
 
 #include "gpu/marks/params.h"
 
-// A pair is an input position and its group, in 32 bits each. The pairs of `source` are binned by (position
-// >> source_shift), and those of `target` by (position >> bin_shift).
+// A pair is an input position and its group, in 32 bits each. A bin of `source` holds 2^source_shift
+// positions, and one of `target` 2^bin_shift.
 typedef struct inverse_params {
     const uint32_t *wanted;
     mark_table marks;

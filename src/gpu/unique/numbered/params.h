@@ -1,4 +1,4 @@
-// The parameters and the shared memory of numbered.cu.
+// The parameters of numbered.cu and sorted.cu, and the shared memory of the first.
 #ifndef LANESORT_GPU_UNIQUE_NUMBERED_PARAMS_H
 #define LANESORT_GPU_UNIQUE_NUMBERED_PARAMS_H
 
@@ -10,7 +10,7 @@ typedef struct numbers_params {
     stretch_cut cut;
     uint32_t *histograms;  // for each stretch, the count of each group
 
-    // Where the groups are many. The keys are copied to `clamped`, with `stray` for those out of range.
+    // For sorted.cu. The keys are copied to `clamped`, with `stray` in place of those out of range.
     column clamped, indices;
     uint64_t stray;
     uint32_t rounds;  // of search_numbers; fewer than a warp has lanes

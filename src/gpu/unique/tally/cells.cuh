@@ -58,8 +58,9 @@ DEVICE void load_cells(uint32_t (&cells)[N], const unique_job &job, Bits base, u
         if (length >= WARP_KEYS) {
             UNROLL for (int i = 0; i < N; i++) keys[i] = load(first + lane + i * WARP_THREADS);
         } else {
-            UNROLL for (int i = 0; i < N; i++) keys[i] =
-                load(first + lesser(lane + i * WARP_THREADS, length - 1));
+            UNROLL for (int i = 0; i < N; i++) {
+                keys[i] = load(first + lesser(lane + i * WARP_THREADS, length - 1));
+            }
         }
     });
     find_cells(cells, keys, job, base);

@@ -51,7 +51,7 @@ struct Share {
         length = static_cast<uint32_t>(lesser(each, keys - origin));
     }
 
-    // The small cache is kept for the cells that the other counters do not take.
+    // A small cache for the cells that find no room in the main counters.
     DEVICE CountCache late_cache() const {
         return {{params, shared_at<uint32_t>(sizeof(tally_keys_shared)), LATE_SLOTS, origin}};
     }
@@ -151,9 +151,10 @@ struct Share {
             });
             if (end == length) break;
             is_stale = __syncthreads_or(warp_sum(misses) > STEPS * WARP_KEYS / 2);
-            // Misses take far longer than reading, so the block reads ahead for a key that would make them
-            // futile. Blocks take turns at this, while the others keep the table busy. Beside the sort of
-            // wider keys a lost tally matters less, and they cost more to read.
+            // Misses take far longer than reading, and are wasted if a later key does not fit the table. So
+            // the block first reads ahead for such a key. Blocks take turns at this, while the others keep
+            // the table busy. 64-bit keys skip it: they cost more to read, and beside their sort a lost tally
+            // matters less.
             if (sizeof(Bits) == 4 && is_stale && !is_numbered(params) && --until_scouting == 0)
                 for_cells<true>(end, length, [](const uint32_t(&)[N], uint32_t, Bounds<uint32_t>) {});
             const bool others_gave_up =
@@ -217,8 +218,9 @@ KERNEL(tally_bools, tally_params, 1024, 1) {
     uint32_t first_false = ~0u, first_true = ~0u;  // vectors that hold one
     KEEP_ROLLED for (uint32_t first = threadIdx.x; first < vectors; first += IN_FLIGHT * blockDim.x) {
         uint4 loaded[IN_FLIGHT];
-        UNROLL for (uint32_t i = 0; i < IN_FLIGHT; i++) loaded[i] =
-            *row.vector(start + lesser(first + i * blockDim.x, vectors - 1));
+        UNROLL for (uint32_t i = 0; i < IN_FLIGHT; i++) {
+            loaded[i] = *row.vector(start + lesser(first + i * blockDim.x, vectors - 1));
+        }
         UNROLL for (uint32_t i = 0; i < IN_FLIGHT; i++) {
             const uint32_t number = first + i * blockDim.x, count = count_true(loaded[i]);
             if (number >= vectors) break;

@@ -62,8 +62,9 @@ DEVICE uint32_t pack_by_quantiles(const PackedSort<Bits, Shape> &sort, Packed &p
         ordering(distances);
         UNROLL for (Bits &distance : distances) distance = distance_of(distance);
         map(coarse, distances, share, slot, per_slot);
-        UNROLL for (int i = 0; i < ITEM_GROUP; i++) packed[first + i] =
-            opaque((coarse[i] << sort.shape.position_bits) + slot + i * WARP_THREADS);
+        UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
+            packed[first + i] = opaque((coarse[i] << sort.shape.position_bits) + slot + i * WARP_THREADS);
+        }
     }
     return map.samples * share - 1;
 }

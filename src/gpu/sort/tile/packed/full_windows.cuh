@@ -33,11 +33,13 @@ template <class Bits>
 DEVICE void order_pair(FullKey<Bits> &low, FullKey<Bits> &high) {
     const bool swaps = high < low;
     exchange_if(swaps, low.packed, high.packed);
-    UNROLL for (uint32_t i = 0; i < FullKey<Bits>::WORDS; i++)
+    UNROLL for (uint32_t i = 0; i < FullKey<Bits>::WORDS; i++) {
         exchange_if(swaps, low.words[i], high.words[i]);
+    }
 }
 
-// A window of 64-bit keys leaves no registers for the description of a float, but only doubles are that wide.
+// A window of 64-bit keys leaves no registers for a float's format. The only 64-bit floats are doubles, so
+// constants serve.
 template <class Bits>
 DEVICE OrderedBits<Bits> ordering_for(const key_order &order) {
     OrderedBits<Bits> ordering(order);
@@ -58,11 +60,13 @@ DEVICE void load_half_window(FullKey<Bits> (&half)[HALF_WINDOW], const PackedSor
         const uint4 vector = sort.tile.vector_at(first, group);
         const uint32_t packed[ITEM_GROUP] = {vector.x, vector.y, vector.z, vector.w};
         Bits keys[ITEM_GROUP];
-        UNROLL for (int i = 0; i < ITEM_GROUP; i++) keys[i] =
-            sort.keys[group + i < held ? sort.origin(packed[i], 0) : 0];
+        UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
+            keys[i] = sort.keys[group + i < held ? sort.origin(packed[i], 0) : 0];
+        }
         ordering_for<Bits>(sort.order)(keys);
-        UNROLL for (int i = 0; i < ITEM_GROUP; i++) half[group + i] =
-            FullKey<Bits>::of(group + i < held ? keys[i] : ~Bits{0}, packed[i]);
+        UNROLL for (int i = 0; i < ITEM_GROUP; i++) {
+            half[group + i] = FullKey<Bits>::of(group + i < held ? keys[i] : ~Bits{0}, packed[i]);
+        }
     }
 }
 

@@ -13,8 +13,8 @@
 static_assert(SLOT_GROUP == ITEM_GROUP * WARP_THREADS, "a group is in flight together");
 
 template <class Bits>
-struct RadixTile {
-    static constexpr uint32_t WARPS = RADIX_TILE_THREADS / WARP_THREADS;
+struct BlockRadixSort {
+    static constexpr uint32_t WARPS = BLOCK_RADIX_THREADS / WARP_THREADS;
     static constexpr uint32_t DIGIT_BITS = 8, POSITION_BITS = 16;
     static constexpr uint32_t LOWER_BYTE = 2, UPPER_BYTE = 3, WORD_SIZE = sizeof(uint32_t);
 
@@ -24,7 +24,7 @@ struct RadixTile {
     uint32_t first, groups;       // the slots of this warp
     uint32_t words_at, spare_at;  // in shared memory; each pass moves the words from one to the other
 
-    DEVICE RadixTile(const tile_params &launch, uint32_t items) : params(launch), length(items) {
+    DEVICE BlockRadixSort(const tile_params &launch, uint32_t items) : params(launch), length(items) {
         const uint32_t all = divide_up<uint32_t>(length, SLOT_GROUP);
         const uint32_t share = divide_up<uint32_t>(all, WARPS), before = lesser(uniform_warp * share, all);
         first = uniform(before * SLOT_GROUP);
@@ -99,21 +99,21 @@ struct RadixTile {
     }
 
     // The keys' distances from `low` differ only in the bits from `first_bit` to before `end_bit`.
-    struct Span {
+    struct VaryingBits {
         Bits low;
         uint32_t first_bit, end_bit;
     };
 
-    struct Survey {
+    struct KeySummary {
         Bounds<Bits> bounds;
         BitsSeen<Bits> bits;
 
-        DEVICE Survey over_warp() const { return {bounds.over_warp(), bits.over_warp()}; }
+        DEVICE KeySummary over_warp() const { return {bounds.over_warp(), bits.over_warp()}; }
     };
 
     // Leaves the lowest 32 ordered bits of each key in its word. Passes a barrier.
-    DEVICE Span find_span() const {
-        Survey own;
+    DEVICE VaryingBits find_varying_bits() const {
+        KeySummary own;
         OrderedBits<Bits>(params.order).with_fastest_form([&](auto to_ordered) {
             for_slots([&](int slot) { return to_ordered(keys()[slot]); },
                       [&](int slot, Bits ordered) {
@@ -122,7 +122,7 @@ struct RadixTile {
                           own.bits.add(ordered);
                       });
         });
-        const Survey all = over_block(own, scan_storage());
+        const KeySummary all = over_block(own, scan_storage());
         // Keys that all tie take one pass.
         return {all.bounds.low, trailing_zeros(all.bits.differing()),
                 bit_length(static_cast<Bits>((all.bounds.high - all.bounds.low) | 1))};
@@ -139,8 +139,8 @@ struct RadixTile {
     }
 
     // Gives each word the 16 bits of its key that start at `bit`, and counts the lower digit. Padding gets
-    // the greatest bits. `is_first` says that the words are as find_span() left them.
-    DEVICE void fetch_and_count(const Span &span, uint32_t bit, bool is_first) const {
+    // the greatest bits. `is_first` says that the words are as find_varying_bits() left them.
+    DEVICE void fetch_and_count(const VaryingBits &varying, uint32_t bit, bool is_first) const {
         const auto pack = [&](uint32_t position, Bits distance) {
             return __byte_perm(position, position < length ? static_cast<uint32_t>(distance >> bit) : ~0u,
                                0x5410);
@@ -150,15 +150,16 @@ struct RadixTile {
             own_counters().count(digit_of(word, LOWER_BYTE));
         };
         if (is_first && (sizeof(Bits) == 4 || bit <= POSITION_BITS)) {
-            for_slots([&](int slot) { return pack(slot, words()[slot] - static_cast<uint32_t>(span.low)); },
-                      count);
+            for_slots(
+                [&](int slot) { return pack(slot, words()[slot] - static_cast<uint32_t>(varying.low)); },
+                count);
             return;
         }
         const OrderedBits<Bits> to_ordered(params.order);
         for_slots(
             [&](int slot) {
-                const uint32_t position = bit == span.first_bit ? slot : position_at(slot);
-                return pack(position, to_ordered(keys()[position]) - span.low);
+                const uint32_t position = bit == varying.first_bit ? slot : position_at(slot);
+                return pack(position, to_ordered(keys()[position]) - varying.low);
             },
             count);
     }
@@ -201,10 +202,10 @@ struct RadixTile {
     }
 
     // Orders the words by the digit of their keys that starts at `bit`. Passes barriers.
-    DEVICE void pass(const Span &span, uint32_t bit, bool by_ballots) {
-        const uint32_t byte = LOWER_BYTE + (bit - span.first_bit) / DIGIT_BITS % 2;
+    DEVICE void pass(const VaryingBits &varying, uint32_t bit, bool by_ballots) {
+        const uint32_t byte = LOWER_BYTE + (bit - varying.first_bit) / DIGIT_BITS % 2;
         own_counters().clear();
-        byte == LOWER_BYTE ? fetch_and_count(span, bit, bit == span.first_bit && !by_ballots)
+        byte == LOWER_BYTE ? fetch_and_count(varying, bit, bit == varying.first_bit && !by_ballots)
                            : count_upper_digit();
         __syncthreads();
         const bool by_streaks =
@@ -235,7 +236,7 @@ struct RadixTile {
         return descends;
     }
 
-    struct Entry {
+    struct SortedKey {
         Bits key, ordered;
         uint32_t position;
     };
@@ -244,16 +245,16 @@ struct RadixTile {
     template <class Use>
     DEVICE bool check_keys(Use use) const {
         const OrderedBits<Bits> to_ordered(params.order);
-        const auto entry_at = [&](int slot) {
+        const auto sorted_key_at = [&](int slot) {
             const uint32_t position = position_at(slot);
             const Bits key = keys()[position];
-            return Entry{key, position < length ? to_ordered(key) : ~Bits{0}, position};
+            return SortedKey{key, position < length ? to_ordered(key) : ~Bits{0}, position};
         };
         const auto rotate = [](auto word) { return __shfl_sync(~0u, word, lane_id() + WARP_THREADS - 1); };
         const bool is_last_lane = lane_id() == WARP_THREADS - 1;
-        Entry latest = first ? entry_at(first - 1) : Entry{};
+        SortedKey latest = first ? sorted_key_at(first - 1) : SortedKey{};
         bool descends = false;
-        for_slots(entry_at, [&](int slot, const Entry &own) {
+        for_slots(sorted_key_at, [&](int slot, const SortedKey &own) {
             use(slot, own.key);
             const Bits ordered = rotate(is_last_lane ? latest.ordered : own.ordered);
             const uint32_t position = rotate(is_last_lane ? latest.position : own.position);
@@ -264,22 +265,22 @@ struct RadixTile {
     }
 
     // True if this thread finds keys out of order.
-    DEVICE bool write_keys(const Span &span, uint32_t row, uint32_t start) const {
-        const bool is_wanted = params.target.keys.base;
+    DEVICE bool write_keys(const VaryingBits &varying, uint32_t row, uint32_t start) const {
+        const bool has_keys = params.target.keys.base;
         bool descends = false;
         with_stored_key<Bits>(params, [&](auto word) {
             using Key = decltype(word);
             Key *const target =
-                opaque(segment_start<Key>(is_wanted ? params.target.keys : params.source.keys, row, start));
-            const int end = is_wanted ? static_cast<int>(length) : 0;
+                opaque(segment_start<Key>(has_keys ? params.target.keys : params.source.keys, row, start));
+            const int end = has_keys ? static_cast<int>(length) : 0;
             const auto store = [&](int slot, Bits key) {
                 if (slot < end) target[slot] = static_cast<Key>(key);
             };
             // Words that hold all the bits in which their keys differ are cheaper to check.
-            if (uniform(span.end_bit - span.first_bit) > 32 - POSITION_BITS) {
+            if (uniform(varying.end_bit - varying.first_bit) > 32 - POSITION_BITS) {
                 descends = check_keys(store);
             } else {
-                if (is_wanted) for_slots([&](int slot) { return key_at(slot); }, store);
+                if (has_keys) for_slots([&](int slot) { return key_at(slot); }, store);
                 descends = words_descend();
             }
         });
@@ -311,12 +312,12 @@ struct RadixTile {
 
     // Sorts the staged items, and writes them to the row from `start` on. Passes barriers.
     DEVICE void sort(uint32_t row, uint32_t start) {
-        const Span span = find_span();
+        const VaryingBits varying = find_varying_bits();
         KEEP_ROLLED for (bool by_ballots = false;; by_ballots = true) {
-            KEEP_ROLLED for (uint32_t bit = span.first_bit; bit < span.end_bit; bit += DIGIT_BITS) {
-                pass(span, bit, by_ballots);
+            KEEP_ROLLED for (uint32_t bit = varying.first_bit; bit < varying.end_bit; bit += DIGIT_BITS) {
+                pass(varying, bit, by_ballots);
             }
-            const bool descends = write_keys(span, row, start);
+            const bool descends = write_keys(varying, row, start);
             write_values(row, start);
             if (!__syncthreads_or(descends) || by_ballots) return;
         }
