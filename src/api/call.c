@@ -125,7 +125,8 @@ static bool works_in_place(const any_job *job) {
 }
 
 lanesort_status call_run(api_call *call) {
-    // Halfway through, some of such a call's elements exist only in the workspace.
+    // A call in place is never interrupted: halfway through, some of its elements exist only in the
+    // workspace.
     if (call->exec.interrupted && works_in_place(&call->job)) call->exec.interrupted = NULL;
     if (call->has_work)
         RETURN_IF_FAILED(call->exec.backend == LANESORT_BACKEND_CPU ? run_on_cpu(call) : run_on_gpu(call));

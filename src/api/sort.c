@@ -125,14 +125,14 @@ static lanesort_status read_segments(api_call *call, const lanesort_sort_args *a
     return call_add_status(call, args->status_out, &job->status_out, args->offsets);
 }
 
-static lanesort_status check_algorithm(const sort_job *job) {
+static lanesort_status check_algorithm(const sort_job *job, bool unstable) {
     if ((unsigned)job->algorithm > LANESORT_ALGORITHM_RADIX) {
         return REFUSE("algorithm is %d, which names no algorithm", (int)job->algorithm);
     }
     if (job->algorithm != LANESORT_ALGORITHM_BITONIC) return LANESORT_OK;
     if (job->offsets) return REFUSE("algorithm is bitonic, which does not take LANESORT_LAYOUT_SEGMENTS");
     const bool ties_show = job->payload_count || (job->keys_out && job->order.kind != KEY_INTEGER);
-    if (ties_show && !job->indices_out && !job->unstable) {
+    if (ties_show && !job->indices_out && !unstable) {
         return REFUSE("algorithm is bitonic and ties would show in %s: give indices_out or set unstable",
                       job->payload_count ? "the payloads" : "float or bool keys");
     }
@@ -151,7 +151,6 @@ static lanesort_status read_call(sort_call *self, const lanesort_sort_args *give
 
     *job = (sort_job){.order = key_order_for(args->key_type, args->descending, args->nan_largest),
                       .algorithm = args->algorithm,
-                      .unstable = args->unstable,
                       .keys = args->keys,
                       .keys_out = args->keys_out,
                       .indices_out = args->indices_out};
@@ -164,7 +163,7 @@ static lanesort_status read_call(sort_call *self, const lanesort_sort_args *give
     const bool has_outputs = job->keys_out || job->indices_out || job->payload_count;
     call->has_work =
         job->status_out || call->job.asserted_status || (has_outputs && has_elements(sort_input_shape(job)));
-    return check_algorithm(job);
+    return check_algorithm(job, args->unstable);
 }
 
 lanesort_status lanesort_sort(const lanesort_sort_args *args, const lanesort_exec *exec) {

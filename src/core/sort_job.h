@@ -18,7 +18,6 @@ typedef struct sort_payload {
 typedef struct sort_job {
     key_order order;
     lanesort_algorithm algorithm;
-    bool unstable;
 
     uint64_t rows, length, inner;
     uint64_t in_stride, out_stride;  // in elements; length * inner unless the rows have gaps

@@ -7,8 +7,8 @@
 #include "cpu/sort/sort.h"
 
 enum {
-    MOST_PLACES =
-        16,  // for the quickselect; each costs up to one scan for its position, and those sum to a sort
+    // For the quickselect. Each place costs up to one scan for its position, and so many scans cost a sort.
+    MOST_PLACES = 16,
     MOST_BISECTIONS = 2,         // they share no work, as the places of a quickselect do
     LONGEST_BATCHED = 1024,      // the counts of a longer row hide their own latency
     LONGEST_BISECTED = 1 << 18,  // the passes over a longer row would leave the cache

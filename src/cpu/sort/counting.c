@@ -50,7 +50,8 @@ static bool count_keys(const segment *self, tally *counts) {
     const cpu_scratch memory = {keys->team.scratch.bytes, keys->team.threads * keys->team.scratch.size};
     if (keys->order->width < 4)
         return cpu_tally_range(counts, keys, 0, narrow_value_count(keys->order), memory);
-    // Positions make a sort dearer, and its ties no cheaper, so the look pays sooner and for more values.
+    // With positions a sort costs more, and ties do not make it cheaper. So looking for few values pays from
+    // a shorter length, and for more values.
     const bool positions = carries_positions(self->job);
     if (keys->length * (positions ? 4 : 1) < keys->team.call->tuning->tally_length) return false;
     const size_t most_listed = keys->length / KEYS_PER_LISTED_VALUE * (positions ? 2 : 1);
@@ -70,7 +71,8 @@ bool cpu_sort_by_counting(const segment *self) {
     if (job->indices_out)
         cpu_scatter(&counts, NULL, self->first_index, segment_indices_out(self), job->index_width);
     for (size_t i = 0; i < arrays; i++) {
-        // A scatter spends the places. Counting again costs less than a permutation would, and no memory.
+        // A scatter advances the counters, so the next needs them afresh. Counting again costs less than a
+        // permutation would, and no memory.
         if ((i || job->indices_out) && cpu_recount(&counts)) cpu_assign_places(&counts, false);
         const sort_payload array = segment_array(self, i);
         char *to = array.in == array.out ? self->buffer : array.out;

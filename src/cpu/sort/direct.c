@@ -37,9 +37,9 @@ static void rotate_output(const segment *self, size_t middle) {
     cpu_move_all(segment_at(&part, first, first, length), true);
 }
 
-// Keys alone on one thread that do not fit the cache. If they tie, they need few splits, and two passes that
-// can be saved are a fifth of the time: the first split takes place on the way from the keys to the words,
-// and integers that seem not to be negative are their own words, which need no decoding.
+// For keys alone, on one thread, that do not fit the cache. Keys with many ties need few splits, so encoding
+// and decoding would take a fifth of their time. Here the first split happens during the encoding, and
+// integers that seem not to be negative are their own words, which need no decoding.
 static void sort_in_two_parts(word_array *result) {
     const key_array *keys = &result->segment->keys;
     const cpu_kernels *kernels = team_kernels(keys->team);

@@ -73,8 +73,8 @@ bool cpu_tally_range(tally *self, const key_array *keys, uint64_t low, size_t va
     return cpu_recount(self);
 }
 
-// Shows the dictionary ever longer prefixes of the keys, up to a few keys for each word that it can take. It
-// foresees that their values go on growing as they did in the last doubling.
+// Adds ever longer prefixes of the keys to the dictionary, up to a few keys for each word that it can take.
+// It then extrapolates: the number of values is taken to go on growing as it did in the last doubling.
 static bool foresees_few_values(tally *self) {
     enum { KEYS_PER_WORD = 4, TELLING_LENGTH = 2048 };  // at that length, keys that fit repeat 3% of the time
     const size_t capacity = self->dictionary.capacity, block = min_of(capacity, BLOCK_LENGTH);

@@ -7,10 +7,10 @@
 #include "cpu/tally/dictionary.h"
 
 enum {
-    MOST_SCATTERED_VALUES =
-        1 << 13,  // a scatter to more places misses L2 with every store, and a sort is faster
-    KEYS_PER_LISTED_VALUE =
-        64,  // adding a word to a dictionary and ordering it costs as much as a few dozen look-ups
+    // A scatter to more places misses L2 with every store, and a sort is faster.
+    MOST_SCATTERED_VALUES = 1 << 13,
+    // Adding a word to a dictionary and ordering it costs as much as a few dozen look-ups.
+    KEYS_PER_LISTED_VALUE = 64,
 };
 
 typedef struct tally {
@@ -50,9 +50,9 @@ static inline size_t *tally_counters(const tally *self, size_t chunk) {
 // holds tally_size(values) bytes for one chunk at least. Returns false if the call has stopped.
 bool cpu_tally_range(tally *self, const key_array *keys, uint64_t low, size_t values, cpu_scratch memory);
 
-// Counts keys whose values are unknown. Returns false, usually at little cost, if they have more than
-// `most_values` or than `memory` serves, or more than `most_listed` that lie far apart, or if the call has
-// stopped.
+// Counts keys whose values are unknown. Returns false, usually at little cost, if there are too many: more
+// than `most_values`, more than `memory` has counters for, or more than `most_listed` that lie far apart. It
+// also returns false if the call has stopped.
 bool cpu_tally_few(tally *self, const key_array *keys, size_t most_values, size_t most_listed,
                    cpu_scratch memory);
 

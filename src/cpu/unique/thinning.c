@@ -12,8 +12,8 @@ enum {
     SAMPLE_ROUND = 512,     // keys that are fetched together, and from which the share of repeats is judged
 };
 
-// Elects each entry's key by a majority vote among a sample. Returns whether the table seems to hold five
-// eighths of the keys. Neither -0 nor a NaN stands, since their groups show whichever key comes first.
+// Chooses each entry's key by a majority vote among a sample. Returns whether the table seems to hold five
+// eighths of the keys. -0 and NaNs are never chosen, since their groups must show whichever key comes first.
 static bool elect_heavy_keys(const thinning *self) {
     const key_order *order = self->keys.order;
     const size_t entries = (size_t)1 << self->bits,
@@ -148,7 +148,7 @@ void cpu_restore_thinned(const thinning *self, const group_outputs *out, size_t 
             element_store(out->counts, group, out->index_width,
                           element_load(out->counts, group, out->index_width) + self->counters[entry] - 1);
 
-        // A -0 among the kept keys has hidden that 0 may have come before it.
+        // The group shows a -0 from among the kept keys, but a dropped 0 may have come before that.
         if (element_load(out->keys, group, width) == self->heavy[entry]) continue;
         size_t first = 0;
         while (ordered_at(keys, first) != bits) first++;
