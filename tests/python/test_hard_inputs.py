@@ -163,3 +163,27 @@ def test_millions_of_one_item_segments_and_a_few_long_ones(mutable_kind):
     offsets = mutable_kind.put(np.concatenate([np.arange(singles), ends]))
     indices = lanesort.argsort(mutable_kind.put(keys), offsets=offsets)
     assert_same(mutable_kind.get(indices), oracle.argsort_segments(keys, ends))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("zeros", [(0.0, -0.0), (-0.0, 0.0)])
+def test_unique_of_heavy_keys_among_many_rare_ones(dtype, zeros):
+    """The CPU counts the heavy keys apart, +0 among them, and must still show the zero that comes first."""
+    random = np.random.default_rng(1)
+    x = random.choice([0, *random.standard_normal(50)], 2**22 + 1).astype(dtype)
+    x[::5] = random.standard_normal(len(x[::5]))
+    x[:2] = zeros
+    expected, counts = np.unique(x, return_counts=True)
+    expected[expected == 0] = zeros[0]
+    for found, wanted in zip(lanesort.unique(x, return_counts=True), (expected, counts), strict=True):
+        assert_same(found, wanted)
+
+
+@pytest.mark.parametrize("sampled", [-INF, INF])
+def test_kth_of_a_row_whose_sample_misleads(sampled):
+    """These are the positions that choose_bracket() in src/cpu/kth/row.c samples, so its bracket misses."""
+    samples, step = 1024, 128
+    x = np.random.default_rng(1).standard_normal(samples * step)
+    x[[i * step + i * 0x9E3779B1 % step for i in range(samples)]] = sampled
+    place = len(x) // 2
+    assert lanesort.kth(x, place).indices == oracle.argsort(x)[place]
