@@ -27,14 +27,8 @@ def measure(row: Row, build: Path, device: str) -> Costs:
         from pyarrow.compute import sort_indices  # type: ignore[import-untyped, unused-ignore]
 
         return contest(lambda: lanesort.lexsort(table), lambda: sort_indices(table, order))
-    if row.job == "pandas":
-        frame = table.to_pandas()
-        return contest(lambda: lanesort.lexsort(frame), lambda: frame.sort_values(COLUMNS).index)
-    import polars
-
-    frame = polars.DataFrame(table)
-    by = polars.arg_sort_by(COLUMNS, nulls_last=True, maintain_order=True)
-    return contest(lambda: lanesort.lexsort(frame), lambda: frame.select(by).to_series())
+    frame = table.to_pandas()
+    return contest(lambda: lanesort.lexsort(frame), lambda: frame.sort_values(COLUMNS).index)
 
 
 def is_sound(device: str) -> bool:

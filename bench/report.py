@@ -60,16 +60,17 @@ def number(value: float) -> str:
     return f"{value:.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
 
 
+def is_loss(times: float) -> bool:
+    """As it is printed, so that no 1.00 counts as one."""
+    return float(number(times)) < 1
+
+
 def figures(row: Result, unit: float = 1) -> list[str]:
     """Our cost, the peer's and their ratio, in bold if it is a loss."""
     if "error" in row:
         return ["", "", "no result"]
-    times = number(ratio(row))
-    return [
-        number(row["cost"] / unit),
-        number(row["peer_cost"] / unit),
-        f"**{times}**" if float(times) < 1 else times,
-    ]
+    times = f"**{number(ratio(row))}**" if is_loss(ratio(row)) else number(ratio(row))
+    return [number(row["cost"] / unit), number(row["peer_cost"] / unit), times]
 
 
 def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
@@ -82,16 +83,16 @@ def costs(results: Results, group: str, peer: str, unit: str = "1", ours: str = 
     return table(["Workload", ours, peer, "Ratio"], rows)
 
 
-def extremes(results: Results, *groups_and_titles: str) -> str:
+def by_shape(results: Results, group: str) -> str:
+    """Rows are named "KEYS SHAPE". A line sums up all keys of one shape."""
+    shapes: dict[str, list[Result]] = {}
+    for row in good_rows(results, group):
+        shapes.setdefault(row["name"].rpartition(" ")[2], []).append(row)
     lines = []
-    for group, title in zip(groups_and_titles[::2], groups_and_titles[1::2], strict=True):
-        rows = sorted(good_rows(results, group), key=ratio)
-        if not rows:
-            continue
-        losses = f"{sum(ratio(row) < 1 for row in rows)}/{len(rows)}"
-        median = number(statistics.median(map(ratio, rows)))
-        lines.append([title, median, losses, figures(rows[0])[2], rows[0]["name"]])
-    return table(["Sort", "Median ratio", "Losses", "Lowest", "Where"], lines)
+    for shape, rows in shapes.items():
+        worst, median = min(rows, key=ratio), number(statistics.median(map(ratio, rows)))
+        lines.append([shape, median, figures(worst)[2], worst["name"].rpartition(" ")[0]])
+    return table(["Shape", "Median ratio", "Lowest", "Its keys"], lines)
 
 
 def by_type(results: Results, group: str) -> str:
@@ -113,7 +114,7 @@ def machine(results: Results, group: str, sentence: str) -> str:
 
 def fill_page(results: Results, page: str) -> str:
     """Between `<!-- FUNCTION; ARGUMENT; ... -->` and `<!-- end -->` goes what that function returns."""
-    functions: dict[str, Any] = {f.__name__: f for f in (costs, extremes, by_type, machine)}
+    functions: dict[str, Any] = {f.__name__: f for f in (costs, by_shape, by_type, machine)}
 
     def fill(match: re.Match[str]) -> str:
         function, *arguments = match[2].split("; ")
@@ -122,60 +123,99 @@ def fill_page(results: Results, page: str) -> str:
     return re.sub(r"(<!-- (.*?) -->).*?<!-- end -->", fill, page, flags=re.DOTALL)
 
 
-# A label, a group, and the start of a row's name. Where that fits several rows, the chart shows the worst.
-HEADLINE = {
-    "Against CUB, from C": [
-        ("134 million int32", "cub-arrays", "int32 2^27"),
-        ("134 million int64", "cub-arrays", "int64 2^27"),
-        ("17 million int32", "cub-arrays", "int32 2^24"),
-        ("2 million int32", "cub-arrays", "int32 2^21"),
-        ("4 million int32 pairs", "cub-arrays", "int32 pairs 2^22"),
-        ("34 million clustered keys", "cub-distributions", "30-bit Morton codes 2^25"),
-        ("the worst distribution and length", "cub-distributions", ""),
-        ("segments of 1 to 16 pairs", "cub-arrays", "2^21 segments of 1 to 16"),
-    ],
-    "Against torch, from Python": [
-        ("sort of 134 million floats", "torch-sort", "float32 2^27"),
-        ("sort of 4 million floats", "torch-sort", "float32 2^22"),
-        ("sort of 65,536 rows of 1,024", "torch-sort", "float32 65536x1024"),
-        ("the worst distribution and length", "torch-distributions", ""),
-        ("top 50 of 256 rows of logits", "torch-selection", "top 50 of logits"),
-        ("nine quantiles of 17 million floats", "torch-selection", "nine quantiles"),
-        ("unique of 23 million ids", "torch-unique", "Zipf ids"),
-    ],
-}
+# The chart's columns, their sections, and each bar's label. The patterns are for "GROUP: ROW", and where one
+# fits several rows, the bar shows the worst of them.
+HEADLINE = [
+    {
+        "Sort, against CUB": {
+            "131,072 floats": "cub-distributions: normal floats 2^17",
+            "2 million int32": "cub-arrays: int32 2^21",
+            "134 million int32": "cub-arrays: int32 2^27",
+            "134 million int64": "cub-arrays: int64 2^27",
+            "2 million clustered keys": "cub-distributions: 30-bit Morton codes 2^21",
+            "34 million clustered keys": "cub-distributions: 30-bit Morton codes 2^25",
+            "segments of 1 to 16 pairs": "cub-arrays: 2^21 segments of 1 to 16",
+            # The rows that force an algorithm have its name in backticks.
+            "the worst case measured": "cub-distributions: .*|cub-arrays: [^`]*",
+        },
+        "Sort with indices, against torch": {
+            "131,072 floats": "torch-distributions: normal floats 2^17",
+            "134 million floats": "torch-sort: float32 2^27",
+            "65,536 rows of 1,024": "torch-sort: float32 65536x1024",
+            "the worst case measured": "torch-(row-)?distributions: .*|torch-sort: (?!keys alone).*",
+        },
+    },
+    {
+        "Selection, against torch": {
+            "top 50 of 256 rows of logits": "torch-selection: top 50 of logits .*",
+            "top 2,048 of 8 rows with ties": "torch-selection: top 2048 of quantised .*",
+            "median of 64 rows of 151,936": "torch-selection: `median` of 64x151936",
+            "nine quantiles of 17 million": "torch-selection: nine quantiles of 2^24",
+            "top-p of one row of logits": "torch-selection: `filter_logits`, top-p 0.9, 1x151936",
+            "the worst case measured": "torch-selection: .*|torch-worst-cases: `(lanesort.kth|filter_logits)`.*",
+        },
+        "Unique, against torch": {
+            "23 million ids": "torch-unique: Zipf ids .*",
+            "the worst case measured": "torch-unique: (?!`lexsort`).*|torch-worst-cases: `unique.*",
+        },
+        "Short calls from Python, against torch": {
+            "sort of 1,000": "torch-calls: `lanesort.sort` 1000",
+            "topk of 8 keys": "torch-calls: routed `topk`, 1 of 8",
+        },
+    },
+]
 
 
-def headline_bars(results: Results, title: str) -> Iterable[tuple[str, float]]:
-    for label, group, start in HEADLINE[title]:
-        if not any(row.name.startswith(start) for row in GROUPS[group].rows):
-            raise ValueError(f"the chart asks for `{start}`, which is no row of {group}")
-        if ratios := [ratio(row) for row in good_rows(results, group) if row["name"].startswith(start)]:
-            yield label, min(ratios)
+def worst_ratio(results: Results, pattern: str) -> float | None:
+    """None if no row that fits has a result. A ^ between digits is a power, as in the rows' names."""
+    fits = re.compile(re.sub(r"(?<=\d)\^", r"\\^", pattern)).fullmatch
+    rows = [row for group in GROUPS for row in rows_of(results, group) if fits(f"{group}: {row['name']}")]
+    if not rows:
+        raise ValueError(f"the chart asks for `{pattern}`, which fits no row")
+    return min((ratio(row) for row in rows if "error" not in row), default=None)
+
+
+Bars = dict[str, float]
+COLUMN_WIDTH, LABEL_WIDTH, BAR_WIDTH, LINE_HEIGHT = 430, 210, 175, 21
+
+
+def draw_column(sections: dict[str, Bars], left: int, least: float, most: float) -> tuple[list[str], int]:
+    """Returns the shapes and their lowest line. The scale reaches from `least` to `most` times as fast."""
+
+    def x_of(times: float) -> int:
+        return round(left + LABEL_WIDTH + BAR_WIDTH * math.log(times / least, most / least))
+
+    shapes, y, level = [], 22, x_of(1)
+    for title, bars in sections.items():
+        top = y = y + LINE_HEIGHT + 8
+        shapes.append(f'<text x="{left + 12}" y="{y}" font-weight="bold">{title}</text>')
+        for label, times in bars.items():
+            y += LINE_HEIGHT
+            end, colour = x_of(times), "#c8452f" if is_loss(times) else "#2a6fb0"
+            shapes += [
+                f'<text x="{left + LABEL_WIDTH - 6}" y="{y}" text-anchor="end">{label}</text>',
+                f'<path d="M{level} {y - 5}H{end}" stroke="{colour}" stroke-width="15"/>',
+                f'<text x="{max(end, level) + 6}" y="{y}" fill="{colour}">{number(times)}</text>',
+            ]
+        shapes.append(f'<path d="M{level} {top + 6}V{y + 6}" stroke="#222"/>')
+    return shapes, y
 
 
 def chart(results: Results) -> str:
     """Plain SVG, so that equal results give equal bytes."""
-    width, left, span, step = 720, 250, 420, 22
-    sections = {title: list(headline_bars(results, title)) for title in HEADLINE}
-    logs = [0, 1, *(math.log2(times) for bars in sections.values() for _, times in bars)]
-    scale = span / (max(logs) - min(logs))
-    level = round(left - scale * min(logs))
+
+    def measure(patterns: dict[str, str]) -> Bars:
+        return {label: times for label, rows in patterns.items() if (times := worst_ratio(results, rows))}
+
+    columns = [{title: measure(patterns) for title, patterns in column.items()} for column in HEADLINE]
+    ratios = [1, 2, *(times for column in columns for bars in column.values() for times in bars.values())]
     card = results["cub-arrays"].machine.get("card", "no card yet")
-    shapes, y = [f'<text x="12" y="22">Times as fast, on a logarithmic scale ({card})</text>'], 22
-    for title, bars in sections.items():
-        top = y = y + step + 8
-        shapes.append(f'<text x="12" y="{y}" font-weight="bold">{title}</text>')
-        for label, times in bars:
-            y += step
-            end, colour = round(level + scale * math.log2(times)), "#2a6fb0" if times >= 1 else "#c8452f"
-            shapes += [
-                f'<text x="{left - 8}" y="{y}" text-anchor="end">{label}</text>',
-                f'<path d="M{level} {y - 5}H{end}" stroke="{colour}" stroke-width="16"/>',
-                f'<text x="{max(end, level) + 6}" y="{y}">{number(times)}</text>',
-            ]
-        shapes.append(f'<path d="M{level} {top + 5}V{y + 7}" stroke="#222"/>')
-    size = f'width="{width}" height="{y + 16}"'
+    shapes = [f'<text x="12" y="22">Times as fast, on a logarithmic scale; red is slower ({card})</text>']
+    bottom = 0
+    for i, column in enumerate(columns):
+        drawn, y = draw_column(column, i * COLUMN_WIDTH, min(ratios), max(ratios))
+        shapes, bottom = shapes + drawn, max(bottom, y)
+    size = f'width="{len(columns) * COLUMN_WIDTH}" height="{bottom + 16}"'
     start = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="13">'
     return "\n".join([start, f'<rect {size} fill="white"/>', *shapes, "</svg>", ""])
 

@@ -238,7 +238,7 @@ JAX = [
     *(top(k, shape) for k, shape in ((8, 1000), (8, (16384, 256)), (50, 2**17), (50, (64, 151936)))),
 ]
 
-TABLES = [row(f"against {peer},", peer, "", 10**7) for peer in ("pandas", "pyarrow", "polars")]
+TABLES = [row(f"against {peer},", peer, "", 10**7) for peer in ("pandas", "pyarrow")]
 
 COMMAND = [row("integers", "command", "uniform int32", 10**7)]
 

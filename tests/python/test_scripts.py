@@ -31,7 +31,7 @@ def test_expert_routing_example(device, monkeypatch, capsys):
     [
         (["cpu-threads"], []),
         (["jax", "--rows", "151936"], ["jax"]),
-        (["tables"], ["nanoarrow", "pandas", "polars"]),
+        (["tables"], ["nanoarrow", "pandas", "pyarrow"]),
     ],
 )
 def test_benchmark(rows, needs):
