@@ -74,11 +74,11 @@ axis_view array_view_axis(const array *values, int axis) {
     return (axis_view){.layout = LANESORT_LAYOUT_ARRAY, .length = view.length};
 }
 
-/* Fills `target`, in C order, from elements that lie `strides` bytes apart along each of its axes. */
+// Fills `target`, in C order, from elements that lie `strides` bytes apart along each of its axes.
 static void copy_strided(array *target, const char *source, const size_t *strides) {
     const size_t size = array_size(target);
     const size_t element_size = lanesort_type_size(target->type);
-    /* Count through the coordinates like an odometer, last axis fastest. */
+    // Count through the coordinates like an odometer, last axis fastest.
     uint64_t coordinates[MAX_RANK] = {0};
     size_t position = 0;
     for (size_t offset = 0; offset < size; offset += element_size) {

@@ -1,4 +1,4 @@
-/* lanesort info */
+// lanesort info
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

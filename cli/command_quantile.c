@@ -1,4 +1,4 @@
-/* lanesort quantile */
+// lanesort quantile
 #include <math.h>
 
 #include "job.h"
@@ -9,7 +9,7 @@ static lanesort_status call_kth(const void *args, const lanesort_exec *exec) {
     return lanesort_kth(args, exec);
 }
 
-/* Replaces `count` places in each row's sort with the bits of the keys there. */
+// Replaces `count` places in each row's sort with the bits of the keys there.
 static bool find_places(job *work, uint64_t rows, uint64_t length, uint64_t *places, size_t count) {
     const array *keys = work->input.columns;
     array found = {.type = keys->type, .rank = 2, .shape = {rows, count}};
@@ -24,7 +24,7 @@ static bool find_places(job *work, uint64_t rows, uint64_t length, uint64_t *pla
     return succeeded;
 }
 
-/* The place of the last key of a row's sort that is neither missing nor a NaN, or 0. */
+// The place of the last key of a row's sort that is neither missing nor a NaN, or 0.
 static uint64_t last_place(const array *keys, uint64_t row, uint64_t length) {
     uint64_t count = is_float(keys->type) ? 0 : length - keys->means.missing_count;
     for (uint64_t i = 0; is_float(keys->type) && i < length; i++) {
@@ -33,7 +33,7 @@ static uint64_t last_place(const array *keys, uint64_t row, uint64_t length) {
     return count > 0 ? count - 1 : 0;
 }
 
-/* Where a quantile lies, perhaps between two places. */
+// Where a quantile lies, perhaps between two places.
 static double place_of(double probability, uint64_t last, quantile_method method) {
     const double place = (double)last * probability;
     if (method == MIDPOINT) return (floor(place) + ceil(place)) / 2;
@@ -47,7 +47,7 @@ static double value_of(uint64_t bits, lanesort_type type) {
     return is_float(type) ? float_value(bits, type) : is_signed(type) ? (double)(int64_t)bits : (double)bits;
 }
 
-/* NumPy's arithmetic, step by step, except where that overflows or makes a NaN of one infinity. */
+// NumPy's arithmetic, step by step, except where that overflows or makes a NaN of one infinity.
 static double interpolate(uint64_t low_bits, uint64_t high_bits, double weight, lanesort_type type) {
     const double low = value_of(low_bits, type), high = value_of(high_bits, type);
     const double gap =
@@ -57,7 +57,7 @@ static double interpolate(uint64_t low_bits, uint64_t high_bits, double weight, 
     return weight < 0.5 ? low + gap * weight : high - gap * (1 - weight);
 }
 
-/* Fills `results`, whose first axis counts the probabilities. `places` has room for two a result. */
+// Fills `results`, whose first axis counts the probabilities. `places` has room for two a result.
 static bool compute_rows(job *work, uint64_t length, array *results, uint64_t *places, double *weights) {
     const array *keys = work->input.columns;
     const size_t count = work->asked->probability_count, size = lanesort_type_size(results->type);

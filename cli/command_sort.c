@@ -1,4 +1,4 @@
-/* lanesort sort */
+// lanesort sort
 #include "job.h"
 
 static lanesort_status call_sort(const void *args, const lanesort_exec *exec) {

@@ -1,4 +1,4 @@
-/* lanesort top */
+// lanesort top
 #include "job.h"
 #include "report.h"
 
@@ -30,8 +30,8 @@ static bool choose_top(job *work) {
                             .indices_out = indices ? indices->data : NULL,
                             .smallest = !is_descending(asked, 0), .layout = view.layout, .rows = view.rows,
                             .inner = view.inner);
-    /* The CPU reads the keys about once, which is faster than copying them to a GPU. So only the results,
-     * which are sorted, count towards the size at which a GPU pays. */
+    // The CPU reads the keys about once, which is faster than copying them to a GPU. So only the results,
+    // which are sorted, count towards the size at which a GPU pays.
     const bool found = device_run(&work->chosen, array_size(&values) + (indices ? array_size(indices) : 0),
                                   call_top_k, &args);
     array_free(keys);

@@ -1,11 +1,11 @@
-/* lanesort unique */
+// lanesort unique
 #include "job.h"
 
 static lanesort_status call_unique(const void *args, const lanesort_exec *exec) {
     return lanesort_unique(args, exec);
 }
 
-/* Slices along an axis become rows once that axis is the slowest. */
+// Slices along an axis become rows once that axis is the slowest.
 static bool arrange(const settings *asked, array *keys, int *axis) {
     *axis = 0;
     if (!asked->axis_given) return array_flatten(keys);
@@ -13,8 +13,8 @@ static bool arrange(const settings *asked, array *keys, int *axis) {
            (keys->rank == 0 ? array_flatten(keys) : array_move_axis(keys, *axis, 0));
 }
 
-/* No more than the elements have bit patterns. Counts for all of many bytes would need eight times the
- * input's memory, and slices without keys all tie, however many the header claims. */
+// No more than the elements have bit patterns. Counts for all of many bytes would need eight times the
+// input's memory, and slices without keys all tie, however many the header claims.
 static uint64_t most_groups(uint64_t elements, uint64_t element_size) {
     const uint64_t patterns = element_size < sizeof patterns ? UINT64_C(1) << 8 * element_size : UINT64_MAX;
     return elements < patterns ? elements : patterns;

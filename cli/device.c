@@ -20,7 +20,7 @@ static lanesort_status call_on(device *chosen, lanesort_backend backend, library
     return call(args, &exec);
 }
 
-/* These failures leave the arrays as they were. After any other, keys sorted in place may be lost. */
+// These failures leave the arrays as they were. After any other, keys sorted in place may be lost.
 static bool cpu_can_take_over(lanesort_status status) {
     return status == LANESORT_NO_GPU || status == LANESORT_DRIVER_TOO_OLD ||
            status == LANESORT_UNSUPPORTED_GPU || status == LANESORT_OUT_OF_MEMORY;

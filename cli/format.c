@@ -11,7 +11,7 @@ file_format format_named(const char *name) {
     return FORMAT_UNKNOWN;
 }
 
-/* `extensions` are separated by spaces. */
+// `extensions` are separated by spaces.
 static bool has_extension(const char *path, const char *extensions) {
     const char *own = strrchr(path, '.');
     for (const char *next = extensions; own && *next != '\0'; next += strspn(next, " ")) {

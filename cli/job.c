@@ -9,16 +9,16 @@
 typedef struct output_set {
     size_t count;
     output_file files[MAX_OUTPUTS];
-    file_format formats[MAX_OUTPUTS]; /* where an option or an extension names one */
+    file_format formats[MAX_OUTPUTS];  // where an option or an extension names one
 } output_set;
 
-/* A file that is sorted onto itself keeps its format, whatever its name says. */
+// A file that is sorted onto itself keeps its format, whatever its name says.
 static file_format named_format(const settings *asked, const output_file *output, bool is_first) {
     if (is_first && asked->output_format != FORMAT_UNKNOWN) return asked->output_format;
     return output_replaces(output, asked->input) ? FORMAT_UNKNOWN : format_of_extension(output->path);
 }
 
-/* A list is written as numbers, unless that would replace its own lines. */
+// A list is written as numbers, unless that would replace its own lines.
 static table_use choose_use(const settings *asked, const output_set *outputs, table_use use) {
     const bool is_table = asked->column_count > 0;
     if (use == USE_ESTIMATES) return use;
@@ -28,8 +28,8 @@ static table_use choose_use(const settings *asked, const output_set *outputs, ta
     return is_table ? use : USE_VALUES;
 }
 
-/* Each output hands its format on to the next, but not the text that a terminal gets: no file may depend on
- * where standard output goes. */
+// Each output hands its format on to the next, but not the text that a terminal gets: no file may depend on
+// where standard output goes.
 static bool write_outputs(job *work, output_set *outputs, file_format inherited) {
     array *arrays[MAX_OUTPUTS] = {work->input.columns, work->counts ? work->counts : work->indices};
     for (size_t i = 0; i < outputs->count; i++) {
@@ -61,7 +61,7 @@ static bool check_output_names(const settings *asked, const output_set *outputs)
            FAIL("%s: is the input, which only -o may replace", second->name);
 }
 
-/* Comes before the input is read, so that a mistyped folder costs no time. */
+// Comes before the input is read, so that a mistyped folder costs no time.
 static int prepare_outputs(const settings *asked, output_set *outputs) {
     const char *paths[MAX_OUTPUTS] = {asked->output, asked->second_output};
     for (size_t i = 0; i < MAX_OUTPUTS && paths[i]; i++) {

@@ -1,4 +1,4 @@
-/* The lanesort command: picks the subcommand. docs/command.md is its manual. */
+// The lanesort command: picks the subcommand. docs/command.md is its manual.
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -29,8 +29,8 @@ static void print_usage(FILE *stream) {
         stream);
 }
 
-/* If a standard stream starts out closed, the first file opened takes its number and receives its data.
- * Opening the stand-in the wrong way round keeps any use of the stream an error. */
+// If a standard stream starts out closed, the first file opened takes its number and receives its data.
+// Opening the stand-in the wrong way round keeps any use of the stream an error.
 static bool reserve_standard_streams(void) {
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) != fd) {

@@ -12,7 +12,7 @@ enum {
     MAGIC_SIZE = sizeof MAGIC - 1,
     VERSION_1_PREAMBLE_SIZE = 10,
     DATA_ALIGNMENT = 64,
-    MAX_HEADER_SIZE = 1 << 20, /* far above any array of numbers; bounds what a damaged length can allocate */
+    MAX_HEADER_SIZE = 1 << 20,  // far above any array of numbers; bounds what a damaged length can allocate
 };
 
 static const char *const TYPE_CODES[LANESORT_FLOAT64 + 1] = {
@@ -93,7 +93,7 @@ static bool parse_extent(header_parser *parser, uint64_t *extent) {
         *extent = *extent * 10 + (uint64_t)(*parser->next++ - '0');
     }
     if (parser->next == first) return expected(parser, "a length");
-    take(parser, "L"); /* Python 2 marked long integers */
+    take(parser, "L");  // Python 2 marked long integers
     return true;
 }
 
@@ -139,7 +139,7 @@ static bool parse_dictionary(header_parser *parser, array *values) {
     return parser->next == parser->end || expected(parser, "padding");
 }
 
-/* Leaves zero extents out, so that no product of some of the extents overflows either. */
+// Leaves zero extents out, so that no product of some of the extents overflows either.
 static bool check_size(const char *name, const array *values) {
     uint64_t size = lanesort_type_size(values->type);
     for (int axis = 0; axis < values->rank; axis++) {

@@ -11,7 +11,7 @@
 
 #include "report.h"
 
-/* ---- The options ---- */
+// ---- The options ----
 
 bool parse_integer(const char *text, long long least, long long most, long long *value) {
     char *end = NULL;
@@ -106,7 +106,7 @@ static bool set_decimal_mark(settings *asked, const char *value) {
 
 static bool set_encoding(settings *asked, const char *value) {
     asked->encoding = value;
-    return *value != '\0' && !strchr(value, '/'); /* iconv's //IGNORE would drop bytes */
+    return *value != '\0' && !strchr(value, '/');  // iconv's //IGNORE would drop bytes
 }
 
 static bool set_device(settings *asked, const char *value) {
@@ -130,7 +130,7 @@ static bool set_threads(settings *asked, const char *value) {
     return true;
 }
 
-/* As in GNU's tools: K and KiB are 1024 bytes, and KB is 1000. Returns 0 for anything else. */
+// As in GNU's tools: K and KiB are 1024 bytes, and KB is 1000. Returns 0 for anything else.
 static uint64_t bytes_in_unit(const char *unit) {
     static const char prefixes[] = "KMGT";
     if (*unit == '\0') return 1;
@@ -202,7 +202,7 @@ static const option FILE_OPTIONS[] = {
     {0},
 };
 
-/* The command's own options, then those of every command that reads a file. NULL past the last. */
+// The command's own options, then those of every command that reads a file. NULL past the last.
 static const option *option_at(const command *chosen, size_t position) {
     size_t own = 0;
     while (chosen->options[own]) own++;
@@ -210,7 +210,7 @@ static const option *option_at(const command *chosen, size_t position) {
     return chosen->reads_file && FILE_OPTIONS[position - own].name ? &FILE_OPTIONS[position - own] : NULL;
 }
 
-/* ---- Help ---- */
+// ---- Help ----
 
 static void print_option(const char *short_name, const char *name, const char *value_name, const char *help) {
     char label[64];
@@ -230,10 +230,10 @@ static void print_help(const command *chosen) {
     printf("\nExamples:\n%s", chosen->examples);
 }
 
-/* ---- Parsing ---- */
+// ---- Parsing ----
 
-/* Names must be given in full, unlike with getopt_long: an abbreviation in a script would break as soon as a
- * new option shared it. `attached` receives the value in "--name=value", "-o=value" or "-ovalue". */
+// Names must be given in full, unlike with getopt_long: an abbreviation in a script would break as soon as a
+// new option shared it. `attached` receives the value in "--name=value", "-o=value" or "-ovalue".
 static const option *find_option(const command *chosen, const char *argument, const char **attached) {
     const size_t length = strcspn(argument, "=");
     for (size_t i = 0; option_at(chosen, i); i++) {
@@ -253,7 +253,7 @@ static const option *find_option(const command *chosen, const char *argument, co
 
 static bool is_option(const char *argument) { return argument[0] == '-' && argument[1] != '\0'; }
 
-/* Leaves `*position` at the last argument used. */
+// Leaves `*position` at the last argument used.
 static bool parse_option(const command *chosen, char **arguments, size_t *position, settings *asked) {
     const char *value = NULL;
     const option *entry = find_option(chosen, arguments[*position], &value);
@@ -264,7 +264,7 @@ static bool parse_option(const command *chosen, char **arguments, size_t *positi
         return !value || FAIL("%s takes no value", entry->name);
     }
     if (!value) {
-        /* "-o --descending" is a forgotten name, not a wish for a file of that name. */
+        // "-o --descending" is a forgotten name, not a wish for a file of that name.
         value = arguments[++*position];
         if (!value || (is_option(value) && !isdigit((unsigned char)value[1]))) {
             return FAIL("%s needs %s", entry->name, entry->accepts);
@@ -273,8 +273,8 @@ static bool parse_option(const command *chosen, char **arguments, size_t *positi
     return entry->set(asked, value) || FAIL("%s needs %s, not '%s'", entry->name, entry->accepts, value);
 }
 
-/* Nobody means to sort a terminal or /dev/null unasked. In a batch job, "unique --counts keys.txt" would
- * replace the keys with the counts of nothing. */
+// Nobody means to sort a terminal or /dev/null unasked. In a batch job, "unique --counts keys.txt" would
+// replace the keys with the counts of nothing.
 static bool default_to_standard_input(settings *asked) {
     struct stat status;
     asked->input = "-";

@@ -1,4 +1,4 @@
-/* Commands, their options, and the parser and the help text that both derive from one table. */
+// Commands, their options, and the parser and the help text that both derive from one table.
 #ifndef LANESORT_CLI_OPTIONS_H
 #define LANESORT_CLI_OPTIONS_H
 
@@ -12,23 +12,23 @@ enum { MAX_COLUMNS = 32, MAX_PROBABILITIES = 1024 };
 
 #define DELIMITERS ",;\t| "
 
-/* One --column. */
+// One --column.
 typedef struct column_choice {
     span name;
-    uint64_t number; /* from 1 */
+    uint64_t number;  // from 1
     bool may_be_name, may_be_number;
-    bool ascending, descending; /* as a suffix says */
+    bool ascending, descending;  // as a suffix says
 } column_choice;
 
 typedef enum quantile_method { LINEAR, MIDPOINT, LOWER, HIGHER, NEAREST } quantile_method;
 
-/* What the command line asked for. */
+// What the command line asked for.
 typedef struct settings {
-    const char *input;         /* "-": standard input */
-    const char *output;        /* "-": standard output */
-    const char *second_output; /* NULL: none */
+    const char *input;          // "-": standard input
+    const char *output;         // "-": standard output
+    const char *second_output;  // NULL: none
     file_format input_format, output_format;
-    lanesort_type type; /* LANESORT_DEFAULT_TYPE: the input's own */
+    lanesort_type type;  // LANESORT_DEFAULT_TYPE: the input's own
     device device;
     uint64_t k;
     int axis;
@@ -37,12 +37,12 @@ typedef struct settings {
     size_t probability_count;
     quantile_method method;
 
-    const char *text_option; /* the name of one that was given of those below */
+    const char *text_option;  // the name of one that was given of those below
     column_choice columns[MAX_COLUMNS];
     size_t column_count;
     uint64_t skip_lines;
     const char *encoding;
-    char delimiter, decimal_mark; /* 0: not stated */
+    char delimiter, decimal_mark;  // 0: not stated
     bool header, no_header;
 } settings;
 
@@ -51,12 +51,12 @@ static inline bool is_descending(const settings *asked, size_t column) {
 }
 
 typedef struct option {
-    const char *name;       /* "--output" */
-    const char *value_name; /* NULL: it takes no value, and sets the bool at offset `flag` of the settings */
+    const char *name;        // "--output"
+    const char *value_name;  // NULL: it takes no value, and sets the bool at offset `flag` of the settings
     const char *help;
     const char *accepts;
-    bool (*set)(settings *, const char *value); /* false: the value is not `accepts` */
-    const char *short_name;                     /* "-o" */
+    bool (*set)(settings *, const char *value);  // false: the value is not `accepts`
+    const char *short_name;                      // "-o"
     size_t flag;
     bool only_text;
 } option;
@@ -68,17 +68,17 @@ bool set_axis(settings *asked, const char *value);
 
 typedef struct command {
     const char *name;
-    const char *summary;     /* one line, for the list of commands */
-    const char *description; /* for its own help */
+    const char *summary;      // one line, for the list of commands
+    const char *description;  // for its own help
     const char *examples;
-    const option *const *options; /* ends with NULL */
-    bool reads_file;              /* takes FILE and the options for output, formats and devices */
-    int (*run)(const settings *); /* returns the exit code */
+    const option *const *options;  // ends with NULL
+    bool reads_file;               // takes FILE and the options for output, formats and devices
+    int (*run)(const settings *);  // returns the exit code
 } command;
 
 extern const command COMMAND_SORT, COMMAND_UNIQUE, COMMAND_TOP, COMMAND_QUANTILE, COMMAND_INFO;
 
-/* Parses the NULL-terminated arguments after the command's name, runs it and returns the exit code. */
+// Parses the NULL-terminated arguments after the command's name, runs it and returns the exit code.
 int run_command(const command *chosen, char **arguments);
 
 #endif

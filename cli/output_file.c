@@ -10,7 +10,7 @@
 
 #include "report.h"
 
-enum { MAX_LINKS = 40 }; /* the kernel's own limit */
+enum { MAX_LINKS = 40 };  // the kernel's own limit
 
 static bool failed(const output_file *output, const char *action) {
     return FAIL("%s: cannot %s: %s", output->name, action, strerror(errno));
@@ -25,7 +25,7 @@ static size_t folder_length(const char *path) {
     return slash ? (size_t)(slash - path) + 1 : 0;
 }
 
-/* ---- Preparing ---- */
+// ---- Preparing ----
 
 static bool set_target(output_file *output, size_t kept, const char *rest) {
     if (kept + strlen(rest) >= PATH_MAX) {
@@ -36,8 +36,8 @@ static bool set_target(output_file *output, size_t kept, const char *rest) {
     return true;
 }
 
-/* Unlike realpath, follows a link to a file that does not exist yet. Stops at a link in /proc, where
- * /dev/stdout and /dev/fd/N lead: it stands for an open file, whose owner would not see a replacement. */
+// Unlike realpath, follows a link to a file that does not exist yet. Stops at a link in /proc, where
+// /dev/stdout and /dev/fd/N lead: it stands for an open file, whose owner would not see a replacement.
 static bool follow_links(output_file *output, bool *is_descriptor) {
     struct stat proc;
     const bool has_proc = stat("/proc/self/fd", &proc) == 0;
@@ -57,7 +57,7 @@ static bool follow_links(output_file *output, bool *is_descriptor) {
     return failed(output, "write");
 }
 
-/* As far as the user's rights and the file system allow. Until then the file is private to the user. */
+// As far as the user's rights and the file system allow. Until then the file is private to the user.
 static void copy_permissions(const output_file *output) {
     static const char access_list[] = "system.posix_acl_access";
     const struct stat *old = &output->status;
@@ -66,7 +66,7 @@ static void copy_permissions(const output_file *output) {
     if (fchown(output->fd, old->st_uid, old->st_gid) != 0) {
         mode &= ACCESSPERMS;
         if (fchown(output->fd, (uid_t)-1, old->st_gid) != 0) {
-            /* The group has changed, and must not inherit the old group's rights. */
+            // The group has changed, and must not inherit the old group's rights.
             fchmod(output->fd, (mode & (S_IRWXU | S_IRWXO)) | (mode & S_IRWXO) << 3);
             return;
         }
@@ -76,7 +76,7 @@ static void copy_permissions(const output_file *output) {
     if (size > 0) {
         fsetxattr(output->fd, access_list, entries, (size_t)size, 0);
     } else {
-        fremovexattr(output->fd, access_list); /* one inherited from the folder */
+        fremovexattr(output->fd, access_list);  // one inherited from the folder
     }
     fchmod(output->fd, mode);
 }
@@ -85,7 +85,7 @@ static bool create_temporary(output_file *output) {
     char folder[PATH_MAX] = "";
     memcpy(folder, output->target, folder_length(output->target));
     if (output->existed) {
-        /* A rename would get past the protection of a read-only file. */
+        // A rename would get past the protection of a read-only file.
         if (access(output->target, W_OK) != 0) return failed(output, "write");
     } else if (stat(folder[0] != '\0' ? folder : ".", &output->status) != 0) {
         return failed(output, "write");
@@ -117,7 +117,7 @@ bool output_prepare(output_file *output, const char *path) {
     if (!is_descriptor && (!output->existed || S_ISREG(output->status.st_mode)))
         return create_temporary(output);
 
-    /* Opening standard output anew would lose its position, and fails for a socket. */
+    // Opening standard output anew would lose its position, and fails for a socket.
     struct stat standard;
     if (fstat(STDOUT_FILENO, &standard) == 0 && same_file(&standard, &output->status) && is_descriptor) {
         output->fd = STDOUT_FILENO;
@@ -142,12 +142,12 @@ bool outputs_collide(const output_file *first, const output_file *second) {
                       second->target + folder_length(second->target)) == 0;
     }
     const bool both_standard = first->fd == STDOUT_FILENO && second->fd == STDOUT_FILENO;
-    return both_standard || !S_ISCHR(first->status.st_mode); /* /dev/null may take both */
+    return both_standard || !S_ISCHR(first->status.st_mode);  // /dev/null may take both
 }
 
-/* ---- Writing ---- */
+// ---- Writing ----
 
-/* A stream is opened only now, since opening a named pipe waits for its reader. */
+// A stream is opened only now, since opening a named pipe waits for its reader.
 bool output_open(output_file *output) {
     if (output->fd >= 0) return true;
     const int append = S_ISREG(output->status.st_mode) ? O_APPEND : 0;
@@ -170,21 +170,21 @@ bool output_write(output_file *output, const void *bytes, size_t size) {
 }
 
 bool output_close(output_file *output) {
-    /* Some file systems report a full disk only here, and a crash must not find the rename done but the data
-     * missing. A new file replaces nothing, but gets the same care: its input may be deleted next. */
+    // Some file systems report a full disk only here, and a crash must not find the rename done but the data
+    // missing. A new file replaces nothing, but gets the same care: its input may be deleted next.
     if (output->temporary && fsync(output->fd) != 0 && errno != EINVAL) return failed(output, "write");
     const int fd = output->fd;
     output->fd = -1;
     return fd == STDOUT_FILENO || close(fd) == 0 || failed(output, "write");
 }
 
-/* ---- Committing ---- */
+// ---- Committing ----
 
 static bool exchange_names(const output_file *output) {
     return renameat2(AT_FDCWD, output->temporary, AT_FDCWD, output->target, RENAME_EXCHANGE) == 0;
 }
 
-/* An exchange keeps the old file, so it can be undone. File systems that lack it get a plain rename. */
+// An exchange keeps the old file, so it can be undone. File systems that lack it get a plain rename.
 static bool replace_target(output_file *output, bool may_need_undo) {
     if (output_is_stream(output)) return true;
     output->exchanged = may_need_undo && output->existed && exchange_names(output);

@@ -1,4 +1,4 @@
-/* Recognises the input's format and reads it. */
+// Recognises the input's format and reads it.
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -15,16 +15,16 @@
 
 enum {
     FIRST_CAPACITY = 1 << 16,
-    READ_SIZE = 1 << 24, /* large enough to hide the call, small enough for progress to move */
-    SAMPLE_SIZE = 4096,  /* of raw input, to see whether it is text after all */
+    READ_SIZE = 1 << 24,  // large enough to hide the call, small enough for progress to move
+    SAMPLE_SIZE = 4096,   // of raw input, to see whether it is text after all
 };
 
 typedef struct input_file {
     const char *name;
     int fd;
     bool sized, ended;
-    uint64_t unread; /* if `sized` */
-    char *bytes;     /* what has been read; TEXT_PADDING more than `capacity` are allocated */
+    uint64_t unread;  // if `sized`
+    char *bytes;      // what has been read; TEXT_PADDING more than `capacity` are allocated
     size_t size, capacity;
 } input_file;
 
@@ -36,7 +36,7 @@ static bool open_input(input_file *input, const char *path) {
     if (input->fd < 0 || fstat(input->fd, &status) != 0) {
         return FAIL("%s: cannot open: %s", input->name, strerror(errno));
     }
-    /* Standard input may be a file of which the shell has already read a part. */
+    // Standard input may be a file of which the shell has already read a part.
     const off_t position = lseek(input->fd, 0, SEEK_CUR);
     input->sized = S_ISREG(status.st_mode) && position >= 0 && status.st_size > position;
     input->unread = input->sized ? (uint64_t)(status.st_size - position) : 0;
@@ -46,7 +46,7 @@ static bool open_input(input_file *input, const char *path) {
     return true;
 }
 
-/* A file of known size gets its room at once, and one byte over in which to find its end. */
+// A file of known size gets its room at once, and one byte over in which to find its end.
 static bool grow(input_file *input, size_t limit) {
     size_t capacity = input->unread > 0 ? input->size + input->unread + 1 : 2 * input->size + FIRST_CAPACITY;
     if (capacity > limit) capacity = limit;
@@ -55,7 +55,7 @@ static bool grow(input_file *input, size_t limit) {
     return true;
 }
 
-/* Reads until `limit` bytes are held or the input ends. Successive limits must not fall below `capacity`. */
+// Reads until `limit` bytes are held or the input ends. Successive limits must not fall below `capacity`.
 static bool read_up_to(input_file *input, size_t limit) {
     while (input->size < limit && !input->ended) {
         if (input->size == input->capacity && !grow(input, limit)) return false;
@@ -82,7 +82,7 @@ static void *take_bytes(input_file *input) {
     return bytes;
 }
 
-/* Extra bytes are refused too: they may be further arrays, which sorting the file onto itself would lose. */
+// Extra bytes are refused too: they may be further arrays, which sorting the file onto itself would lose.
 static bool check_data_size(const input_file *input, uint64_t claimed, uint64_t found) {
     if (found < claimed) {
         return FAIL("%s: truncated: the header promises %" PRIu64 " bytes of data, but only %" PRIu64
@@ -133,7 +133,7 @@ static bool read_raw(input_file *input, const settings *asked, array *values) {
     return true;
 }
 
-/* Reads in steps, so that binary data or an endless cell is refused before it fills the memory. */
+// Reads in steps, so that binary data or an endless cell is refused before it fills the memory.
 static bool read_text(input_file *input, const settings *asked, table *data) {
     while (!input->ended) {
         const size_t start = input->size;
@@ -173,7 +173,7 @@ static bool recognise_format(input_file *input, const settings *asked, file_form
     *format = asked->type == LANESORT_DEFAULT_TYPE || asked->text_option ? FORMAT_TEXT : FORMAT_RAW;
     if (*format == FORMAT_TEXT) return true;
 
-    /* Any bytes are valid raw keys, so `seq 9 | lanesort sort --type int16` would quietly sort characters. */
+    // Any bytes are valid raw keys, so `seq 9 | lanesort sort --type int16` would quietly sort characters.
     if (!read_up_to(input, SAMPLE_SIZE)) return false;
     return !text_is_likely(input->bytes, input->size) ||
            FAIL(

@@ -10,7 +10,7 @@
 
 enum { MAX_PHASES = 8, REDRAW_NANOSECONDS = 200000000 };
 
-/* A job that ends sooner than this needs no reassurance. */
+// A job that ends sooner than this needs no reassurance.
 static const double QUIET_SECONDS = 1.0;
 
 typedef struct phase {
@@ -18,8 +18,8 @@ typedef struct phase {
     double seconds;
 } phase;
 
-/* The sort is one library call, so a thread of its own redraws the line. `lock` guards this struct and
- * standard error. */
+// The sort is one library call, so a thread of its own redraws the line. `lock` guards this struct and
+// standard error.
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     phase phases[MAX_PHASES];
@@ -54,7 +54,7 @@ static void draw_line(void) {
     progress.on_screen = true;
 }
 
-/* Runs until the process ends: joining it would make short jobs wait for its sleep. */
+// Runs until the process ends: joining it would make short jobs wait for its sleep.
 static void *redraw_forever(void *unused) {
     const struct timespec interval = {.tv_nsec = REDRAW_NANOSECONDS};
     for (;;) {
@@ -79,7 +79,7 @@ void report(const char *format, ...) {
 }
 
 excerpt excerpt_of(span text) {
-    enum { SHOWN = 56 }; /* leaves room for the rest of a UTF-8 sequence, an escape and the dots */
+    enum { SHOWN = 56 };  // leaves room for the rest of a UTF-8 sequence, an escape and the dots
     excerpt result = {{0}};
     size_t used = 0;
     const char *begin = text.begin;
@@ -105,7 +105,7 @@ void progress_start(void) {
     if (pthread_create(&thread, NULL, redraw_forever, NULL) == 0) pthread_detach(thread);
 }
 
-/* A phase that runs again, as writing does for a second output, adds to its earlier time. */
+// A phase that runs again, as writing does for a second output, adds to its earlier time.
 static phase *find_phase(const char *name) {
     phase *found = progress.phases;
     while (found < &progress.phases[MAX_PHASES - 1] && found->name && strcmp(found->name, name) != 0) found++;

@@ -1,4 +1,4 @@
-/* A piece of the input. */
+// A piece of the input.
 #ifndef LANESORT_CLI_SPAN_H
 #define LANESORT_CLI_SPAN_H
 

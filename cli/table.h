@@ -1,4 +1,4 @@
-/* The input as the commands see it: columns of keys, and the text to write for each row. */
+// The input as the commands see it: columns of keys, and the text to write for each row.
 #ifndef LANESORT_CLI_TABLE_H
 #define LANESORT_CLI_TABLE_H
 
@@ -7,16 +7,16 @@
 #include "array.h"
 #include "options.h"
 
-/* What becomes of the keys. It decides how exact they must be, and how much of the text is kept. */
+// What becomes of the keys. It decides how exact they must be, and how much of the text is kept.
 typedef enum table_use {
     USE_BINARY_VALUES,
-    USE_VALUES,     /* they are written as text */
-    USE_ESTIMATES,  /* they are computed with, so they may be rounded */
-    USE_ROWS,       /* they order the rows, which are written under the header */
-    USE_WHOLE_FILE, /* the same, and every other line is written too */
+    USE_VALUES,      // they are written as text
+    USE_ESTIMATES,   // they are computed with, so they may be rounded
+    USE_ROWS,        // they order the rows, which are written under the header
+    USE_WHOLE_FILE,  // the same, and every other line is written too
 } table_use;
 
-/* A row or a cell in one word: its offset in the text, above its length. */
+// A row or a cell in one word: its offset in the text, above its length.
 typedef uint64_t piece;
 
 enum { PIECE_LENGTH_BITS = 24, MAX_PIECE = (1 << PIECE_LENGTH_BITS) - 1 };
@@ -25,13 +25,13 @@ enum { PIECE_LENGTH_BITS = 24, MAX_PIECE = (1 << PIECE_LENGTH_BITS) - 1 };
 
 typedef struct table {
     table_use use;
-    array columns[MAX_COLUMNS]; /* one for each --column, and otherwise just the first */
+    array columns[MAX_COLUMNS];  // one for each --column, and otherwise just the first
 
-    char *text;           /* owned */
-    const char *encoding; /* from which the text became UTF-8, or NULL */
-    piece *pieces;        /* owned; NULL if the keys themselves are written */
-    span above[3], below; /* are written around the pieces */
-    span line_end;        /* for those that have none */
+    char *text;            // owned
+    const char *encoding;  // from which the text became UTF-8, or NULL
+    piece *pieces;         // owned; NULL if the keys themselves are written
+    span above[3], below;  // are written around the pieces
+    span line_end;         // for those that have none
 } table;
 
 static inline piece pack_piece(const char *text, span part) {

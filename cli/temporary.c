@@ -14,13 +14,13 @@ enum { NAME_ATTEMPTS = 1000 };
 static const int FATAL_SIGNALS[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE, SIGALRM,
                                     SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
 
-/* An empty path is a free slot. Paths change only while signals are held. */
+// An empty path is a free slot. Paths change only while signals are held.
 static char paths[MAX_OUTPUTS][PATH_MAX];
 static pthread_t main_thread;
 static sigset_t handled, mask_before_hold;
 
 static void remove_all_and_die(int number) {
-    /* The library's and the driver's threads do not hold signals, so leave it to the one that does. */
+    // The library's and the driver's threads do not hold signals, so leave it to the one that does.
     if (!pthread_equal(pthread_self(), main_thread)) {
         pthread_kill(main_thread, number);
         return;
@@ -44,11 +44,11 @@ static void install_handlers(void) {
     for (size_t i = 0; i < sizeof FATAL_SIGNALS / sizeof FATAL_SIGNALS[0]; i++) {
         struct sigaction before;
         sigaction(FATAL_SIGNALS[i], NULL, &before);
-        if (before.sa_handler == SIG_IGN) continue; /* as under nohup */
+        if (before.sa_handler == SIG_IGN) continue;  // as under nohup
         sigaddset(&handled, FATAL_SIGNALS[i]);
         sigaction(FATAL_SIGNALS[i], &action, NULL);
     }
-    signal(SIGXFSZ, SIG_IGN); /* a limit on file sizes then fails a write, like a full disk */
+    signal(SIGXFSZ, SIG_IGN);  // a limit on file sizes then fails a write, like a full disk
 }
 
 void hold_signals(void) {
@@ -58,7 +58,7 @@ void hold_signals(void) {
 
 void release_signals(void) { pthread_sigmask(SIG_SETMASK, &mask_before_hold, NULL); }
 
-/* Not mkstemp, whose fixed mode would override the umask and the folder's default access list. */
+// Not mkstemp, whose fixed mode would override the umask and the folder's default access list.
 static int create_unused_name(const char *folder, mode_t mode, char path[PATH_MAX]) {
     for (int attempt = 0; attempt < NAME_ATTEMPTS; attempt++) {
         if (snprintf(path, PATH_MAX, "%s.lanesort-%d-%d.tmp", folder, getpid(), attempt) >= PATH_MAX) {

@@ -1,14 +1,14 @@
-/* Writes an array in any of the formats, or the input's own text in a new order. */
+// Writes an array in any of the formats, or the input's own text in a new order.
 #include "job.h"
 #include "npy.h"
 #include "report.h"
 #include "text/text.h"
 
 enum {
-    BINARY_BATCH = 1 << 21, /* keys a write, so that progress moves */
-    TEXT_BATCH = 1 << 12,   /* keys whose text stays in the cache until it is written */
-    ROW_BATCH = 1 << 18,    /* bytes of rows, likewise */
-    LOOK_AHEAD = 16,        /* rows between asking the cache for something and using it */
+    BINARY_BATCH = 1 << 21,  // keys a write, so that progress moves
+    TEXT_BATCH = 1 << 12,    // keys whose text stays in the cache until it is written
+    ROW_BATCH = 1 << 18,     // bytes of rows, likewise
+    LOOK_AHEAD = 16,         // rows between asking the cache for something and using it
 };
 
 static bool write_binary(output_file *output, const array *values) {
@@ -50,7 +50,7 @@ bool write_array(output_file *output, array *values, file_format format) {
     progress_phase("write", array_count(values));
     if (output_is_stream(output)) progress_hide();
 
-    /* Only .npy can record that an array is in Fortran order. */
+    // Only .npy can record that an array is in Fortran order.
     if (format != FORMAT_NPY && !array_to_c_order(values)) return false;
     if (format != FORMAT_TEXT && values->means.time)
         return FAIL("%s: dates and times are written only as text", output->name);
@@ -61,7 +61,7 @@ bool write_array(output_file *output, array *values, file_format format) {
     return written && output_close(output);
 }
 
-/* Bytes on their way out. */
+// Bytes on their way out.
 typedef struct buffer {
     char *bytes;
     size_t size, capacity;
@@ -77,7 +77,7 @@ static bool append(buffer *to, span text) {
     return true;
 }
 
-/* The last line of a file may lack its end, and a cell does. */
+// The last line of a file may lack its end, and a cell does.
 static bool append_line(buffer *to, span text, span line_end) {
     const bool ended = length_of(text) > 0 && (text.end[-1] == '\n' || text.end[-1] == '\r');
     return append(to, text) && (ended || append(to, line_end));

@@ -8,11 +8,11 @@ static bool is_listed(span text, const char *const *words) {
     return *words != NULL;
 }
 
-/* ---- Where lines and cells end ---- */
+// ---- Where lines and cells end ----
 
 static bool ends_line(char character) { return character == '\n' || character == '\r' || character == '\0'; }
 
-/* CR CR LF is what Python's csv module writes on Windows, to a file opened in the usual way. */
+// CR CR LF is what Python's csv module writes on Windows, to a file opened in the usual way.
 static const char *pass_line_end(const char *end) {
     const int returns = end[0] != '\r' ? 0 : end[1] != '\r' ? 1 : 2;
     return end[returns] == '\n' ? end + returns + 1 : end + (returns > 0);
@@ -20,8 +20,8 @@ static const char *pass_line_end(const char *end) {
 
 const char *next_line(const char *place) { return pass_line_end(place + strcspn(place, "\r\n")); }
 
-/* Returns the place after the closing quote, or NULL. Text may follow that quote, as in "Weird Al" Yankovic,
- * but only if the quotes hid no delimiter or line end. */
+// Returns the place after the closing quote, or NULL. Text may follow that quote, as in "Weird Al" Yankovic,
+// but only if the quotes hid no delimiter or line end.
 static const char *pass_quotes(const char *opening, const char *stops) {
     const char *closing = strchr(opening + 1, '"');
     while (closing && closing[1] == '"') closing = strchr(closing + 2, '"');
@@ -63,13 +63,13 @@ const char *next_row(const char *row, char delimiter) {
     return cursor.next;
 }
 
-/* ---- What surrounds a value ---- */
+// ---- What surrounds a value ----
 
-/* The bytes of one padding character at either end of the text, or 0. Inside a number, the no-break and thin
- * spaces group thousands. */
+// The bytes of one padding character at either end of the text, or 0. Inside a number, the no-break and thin
+// spaces group thousands.
 static size_t padding_size(span text, bool at_end) {
-    /* No-break, narrow, thin, zero-width and ideographic spaces, the byte-order mark that joining files
-     * leaves in the middle, and Latin-1's no-break space. */
+    // No-break, narrow, thin, zero-width and ideographic spaces, the byte-order mark that joining files
+    // leaves in the middle, and Latin-1's no-break space.
     static const char *const wide[] = {"\u00a0", "\u202f", "\u2009", "\u200b",
                                        "\u3000", "\ufeff", "\xa0",   NULL};
     if (text.begin == text.end) return 0;
@@ -77,7 +77,7 @@ static size_t padding_size(span text, bool at_end) {
     if (outermost < 0x80) return outermost <= ' ' && is_one_of((char)outermost, " \t\f\v");
     for (const char *const *padding = wide; *padding; padding++) {
         const size_t size = strlen(*padding);
-        /* After another high byte, a Latin-1 space is more likely the end of a UTF-8 character. */
+        // After another high byte, a Latin-1 space is more likely the end of a UTF-8 character.
         if (size == 1 && at_end && length_of(text) > 1 && (unsigned char)text.end[-2] >= 0x80) continue;
         if (size <= length_of(text) && memcmp(at_end ? text.end - size : text.begin, *padding, size) == 0) {
             return size;
@@ -106,21 +106,21 @@ span cell_content(span cell) {
     return quoted ? trim((span){cell.begin + 1, cell.end - 1}) : cell;
 }
 
-/* ---- What a cell is ---- */
+// ---- What a cell is ----
 
 static bool has_digit(span text) { return contains(text, "0123456789"); }
 
-/* Beyond ASCII, the UTF-8 blocks that hold currency signs, dashes and full-width digits are left out, and so
- * are the Latin-1 and Windows symbols. */
+// Beyond ASCII, the UTF-8 blocks that hold currency signs, dashes and full-width digits are left out, and so
+// are the Latin-1 and Windows symbols.
 static bool starts_letter(char character) {
     const unsigned char byte = (unsigned char)character;
     return byte < 0x80 ? (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z'
                        : byte > 0xc2 && byte != 0xe2 && byte != 0xef;
 }
 
-/* Every language has its own words for #N/A and #DIV/0!, so they are known by their shape: a word that starts
- * with a capital or beyond ASCII, and has no small letters or has a mark such as '!'. A column too narrow for
- * its number shows only hashes. */
+// Every language has its own words for #N/A and #DIV/0!, so they are known by their shape: a word that starts
+// with a capital or beyond ASCII, and has no small letters or has a mark such as '!'. A column too narrow for
+// its number shows only hashes.
 static bool is_error_value(span text) {
     if (length_of(text) > 4 && memcmp(text.begin, "Err:", 4) == 0) return is_digit(text.begin[4]);
     if (length_of(text) < 2 || *text.begin != '#') return false;
@@ -134,7 +134,7 @@ static bool is_error_value(span text) {
 
 bool is_comment(span line) { return line.begin < line.end && *line.begin == '#' && !is_error_value(line); }
 
-/* By their exact spelling, since Na is sodium. */
+// By their exact spelling, since Na is sodium.
 bool is_missing(span content) {
     static const char *const words[] = {"",     "NA",   "na",   "N/A", "n/a", "<NA>", "null",
                                         "NULL", "Null", "None", "NaT", "\\N", NULL};
@@ -148,15 +148,15 @@ bool is_value(span content) {
            moment_scan(content, &as_moment);
 }
 
-/* What does not start with a letter needs an underscore before one, an ordinal, or a word that is longer than
- * most units: 2015_q1, 1st and 2015 total are names, and 12kg is a damaged number. */
+// What does not start with a letter needs an underscore before one, an ordinal, or a word that is longer than
+// most units: 2015_q1, 1st and 2015 total are names, and 12kg is a damaged number.
 bool is_name(span content) {
     static const char *const placeholders[] = {"-", "--", "?", ".", "none", "nil", NULL};
     static const char *const ordinals[] = {"st", "nd", "rd", "th", NULL};
     if (is_value(content) || is_listed(content, placeholders) || is_error_value(content)) return false;
     number first;
     const char *end = number_scan(content, false, &first);
-    if (end && first.kind > NUMBER_REAL && is_one_of(*end, DELIMITERS)) return false; /* nan 1 */
+    if (end && first.kind > NUMBER_REAL && is_one_of(*end, DELIMITERS)) return false;  // nan 1
     if (!has_digit(content) || starts_letter(*content.begin) || *content.begin == '_') return true;
     if (content.begin[0] == '0' && is_one_of(content.begin[1], "xX")) return false;
     for (const char *next = content.begin + 1; next < content.end; next++) {

@@ -1,5 +1,5 @@
-/* Turns a column's cells into keys. The type is found by trial: a cell that the present type cannot hold
- * starts the text again with a wider one, so nothing is ever converted twice. */
+// Turns a column's cells into keys. The type is found by trial: a cell that the present type cannot hold
+// starts the text again with a wider one, so nothing is ever converted twice.
 #include <math.h>
 #include <stdio.h>
 
@@ -7,8 +7,8 @@
 #include "value.h"
 
 enum {
-    DISTINCT_DIGITS = 15,     /* float64 tells all decimals of this many digits apart, */
-    DISTINCT_EXPONENT = -290, /* unless they are as small as this */
+    DISTINCT_DIGITS = 15,      // float64 tells all decimals of this many digits apart,
+    DISTINCT_EXPONENT = -290,  // unless they are as small as this
 };
 
 #define ROUND_OR_SORT_LINES \
@@ -16,7 +16,7 @@ enum {
 
 static bool infers_type(const reader *in) { return in->asked->type == LANESORT_DEFAULT_TYPE; }
 
-/* Whether the keys are written, and so must be the numbers that were read. */
+// Whether the keys are written, and so must be the numbers that were read.
 static bool needs_exact_keys(const reader *in) { return in->use <= USE_VALUES; }
 
 static bool start_again(reader *in, column *with, lanesort_type type) {
@@ -31,7 +31,7 @@ static bool grow(column *to) {
            (!to->has_long_numbers || resize(&to->cells, to->capacity * sizeof(piece)));
 }
 
-/* Stores a whole word, whatever the key's size. The next key overwrites the excess. */
+// Stores a whole word, whatever the key's size. The next key overwrites the excess.
 static inline bool append(const reader *in, column *to, span cell, uint64_t bits) {
     const uint64_t row = to->keys->shape[0]++;
     if (row == to->capacity && !grow(to)) return false;
@@ -40,8 +40,8 @@ static inline bool append(const reader *in, column *to, span cell, uint64_t bits
     return true;
 }
 
-/* A missing cell becomes a key that comes last: a NaN that no text gives, or the end of a 64-bit range. In
- * binary only a plain NaN can show it. */
+// A missing cell becomes a key that comes last: a NaN that no text gives, or the end of a 64-bit range. In
+// binary only a plain NaN can show it.
 static bool add_missing(reader *in, column *to, span cell) {
     const lanesort_type type = to->keys->type;
     meaning *means = &to->keys->means;
@@ -60,7 +60,7 @@ static bool add_missing(reader *in, column *to, span cell) {
     return append(in, to, cell, means->missing_key);
 }
 
-/* Microseconds reach every year, and nanoseconds only 1678 to 2261. */
+// Microseconds reach every year, and nanoseconds only 1678 to 2261.
 static bool add_moment(reader *in, column *to, span cell, moment scanned) {
     meaning *means = &to->keys->means;
     if (!infers_type(in)) return REFUSE(in, cell, "is a date or a time, which takes no --type");
@@ -102,7 +102,7 @@ static bool widen_or_refuse(reader *in, column *to, span cell, const number *sca
                       : "does not fit in 64 bits");
 }
 
-/* 1,234 and 1.234 could each be a thousand and more. 0,123 and 1,23 could not. */
+// 1,234 and 1.234 could each be a thousand and more. 0,123 and 1,23 could not.
 static bool note_mark(const reader *in, column *to, span cell, const number *scanned) {
     if (!to->mark) {
         to->mark = *scanned->fraction.begin;
@@ -134,7 +134,7 @@ static bool add_number(reader *in, column *to, span cell, const number *scanned)
                    : REFUSE(in, cell, "is a number, but the column has dates or times");
     }
     if (length_of(scanned->fraction) > 0 && !note_mark(in, to, cell, scanned)) return false;
-    /* Left to find the type, the reader takes 1.0 for a float, although an integer could hold it. */
+    // Left to find the type, the reader takes 1.0 for a float, although an integer could hold it.
     const bool needs_float = scanned->kind != NUMBER_INTEGER && infers_type(in) && type != LANESORT_FLOAT64;
     uint64_t bits = 0;
     const conversion result = needs_float ? NOT_WHOLE : number_to_key(scanned, type, &bits);
@@ -175,15 +175,15 @@ bool column_add(reader *in, column *to, span cell) {
     return add_number(in, to, cell, &as_number);
 }
 
-/* ---- Numbers that float64 does not tell apart ---- */
+// ---- Numbers that float64 does not tell apart ----
 
 typedef struct written_column {
     const char *text;
     const piece *cells;
-    array order; /* of the rows, by their keys */
+    array order;  // of the rows, by their keys
 } written_column;
 
-/* Takes two elements of the order, as qsort_r passes them. */
+// Takes two elements of the order, as qsort_r passes them.
 static int compare_written(const void *first, const void *second, void *context) {
     const written_column *written = context;
     uint64_t rows[2] = {0};
@@ -200,8 +200,8 @@ static int compare_written(const void *first, const void *second, void *context)
     return number_compare(&values[0], &values[1]);
 }
 
-/* Sorts the keys to find those that are equal, and compares these as they were written. If any differ, the
- * keys are replaced by their exact ranks, and the text is written in their place. */
+// Sorts the keys to find those that are equal, and compares these as they were written. If any differ, the
+// keys are replaced by their exact ranks, and the text is written in their place.
 static bool separate_numbers(const reader *in, column *read, written_column *written, double *sorted) {
     array *keys = read->keys;
     const uint64_t count = keys->shape[0];
@@ -239,7 +239,7 @@ static bool separate_numbers(const reader *in, column *read, written_column *wri
 bool column_finish(reader *in, column *read) {
     const array *keys = read->keys;
     const uint64_t count = keys->shape[0];
-    /* Semicolons come with decimal commas, and all else with points. Grouping leaves small numbers bare. */
+    // Semicolons come with decimal commas, and all else with points. Grouping leaves small numbers bare.
     const bool unusual =
         read->mark != (in->delimiter == ';' ? ',' : '.') || (read->mark == ',' && read->integers);
     if (read->mark && unusual && !read->mark_is_decimal && !in->asked->decimal_mark) {

@@ -1,4 +1,4 @@
-/* Finds the header, the delimiter and the key columns, from the first lines. */
+// Finds the header, the delimiter and the key columns, from the first lines.
 #include <inttypes.h>
 #include <stdio.h>
 #include <strings.h>
@@ -6,11 +6,11 @@
 #include "reader.h"
 
 enum {
-    MOST_TITLE_LINES = 10000, /* so that a mistyped name is not sought through the whole file */
+    MOST_TITLE_LINES = 10000,  // so that a mistyped name is not sought through the whole file
     LEAST_YEAR = 1000,
 };
 
-/* In a table, #id,x is a header and #ff0000,3 a row. */
+// In a table, #id,x is a header and #ff0000,3 a row.
 bool is_filler(const reader *in, const char *line) {
     const span content = line_content(line);
     if (!is_comment(content)) return content.begin == content.end;
@@ -22,10 +22,10 @@ const char *next_content(const reader *in, const char *line) {
     return line;
 }
 
-/* ---- The delimiter ---- */
+// ---- The delimiter ----
 
-/* Returns 0 if none divides the row. If several do, the next row must have as many cells with just one of
- * them, or else `*ambiguous` is set. Spaces count only between quoted names, as R's write.table has them. */
+// Returns 0 if none divides the row. If several do, the next row must have as many cells with just one of
+// them, or else `*ambiguous` is set. Spaces count only between quoted names, as R's write.table has them.
 static char guess_delimiter(const reader *in, const char *row, bool *ambiguous) {
     if (in->delimiter) return in->delimiter;
     char guess = '\0';
@@ -34,7 +34,7 @@ static char guess_delimiter(const reader *in, const char *row, bool *ambiguous) 
         if (*delimiter == in->asked->decimal_mark || (*delimiter == ' ' && (guess || *row != '"'))) continue;
         const size_t cells = count_cells(row, *delimiter);
         if (cells < 2) continue;
-        /* Looking past all later comments from each of them would take quadratic time. */
+        // Looking past all later comments from each of them would take quadratic time.
         const char *next = *row == '#' ? next_line(row) : next_content(in, next_row(row, *delimiter));
         const int score = 1 + (count_cells(next, *delimiter) == cells);
         if (score < best) continue;
@@ -52,9 +52,9 @@ static bool find_delimiter(reader *in, const char *row) {
            REFUSE(in, line_content(row), "could be divided in several ways; name the --delimiter");
 }
 
-/* ---- Names ---- */
+// ---- Names ----
 
-/* Ends a refusal. */
+// Ends a refusal.
 static bool list_columns(const reader *in, const char *row) {
     enum { MOST_LISTED = 100 };
     row_cursor cursor = {.next = row, .delimiter = guess_delimiter(in, row, NULL)};
@@ -68,7 +68,7 @@ static bool list_columns(const reader *in, const char *row) {
     return false;
 }
 
-/* 2 for the same name, 1 for one that differs in case, else 0. */
+// 2 for the same name, 1 for one that differs in case, else 0.
 static int compare_names(span content, span name) {
     int likeness = 2;
     for (; content.begin < content.end && name.begin < name.end; content.begin++, name.begin++) {
@@ -79,7 +79,7 @@ static int compare_names(span content, span name) {
     return content.begin == content.end && name.begin == name.end ? likeness : 0;
 }
 
-/* Returns how many cells match best. NumPy writes "# " before a header. */
+// Returns how many cells match best. NumPy writes "# " before a header.
 static size_t find_name(const char *row, char delimiter, span name, size_t *place) {
     row_cursor cursor = {
         .next = row + (*row == '#' && *name.begin != '#' && (delimiter != ' ' || row[1] == ' ')),
@@ -103,13 +103,13 @@ static size_t count_filled_cells(const char *row, char delimiter) {
     return count;
 }
 
-/* Whether the row is more than one cell and the empty ones that pad it. */
+// Whether the row is more than one cell and the empty ones that pad it.
 static bool is_divided(const char *row, char delimiter) {
     return delimiter && count_filled_cells(row, delimiter) > (size_t)(*row != delimiter);
 }
 
-/* A name may also be some row's cell. So if it is a number, or if no row would follow, a later line must be
- * fuller than the first. */
+// A name may also be some row's cell. So if it is a number, or if no row would follow, a later line must be
+// fuller than the first.
 static bool has_names(const reader *in, const char *line, const bool *by_name, const char *first) {
     const char delimiter = guess_delimiter(in, line, NULL);
     for (size_t i = 0, place = 0; i < in->asked->column_count; i++) {
@@ -123,7 +123,7 @@ static bool has_names(const reader *in, const char *line, const bool *by_name, c
     return true;
 }
 
-/* A comment, or a name alone on its line, may be a title, so the search goes on until values begin. */
+// A comment, or a name alone on its line, may be a title, so the search goes on until values begin.
 static const char *seek_header(const reader *in, const bool *by_name, const char *first) {
     const char *header = NULL, *line = in->rows;
     for (int count = 0; *line && count < MOST_TITLE_LINES; count++) {
@@ -139,7 +139,7 @@ static const char *seek_header(const reader *in, const bool *by_name, const char
     return header ? header : first;
 }
 
-/* ---- Whether the first row is a header, where no name says so ---- */
+// ---- Whether the first row is a header, where no name says so ----
 
 typedef enum verdict { IS_ROW, IS_UNCLEAR, IS_HEADER } verdict;
 
@@ -148,7 +148,7 @@ bool is_year(span content) {
            (strncmp(content.begin, "19", 2) == 0 || strncmp(content.begin, "20", 2) == 0);
 }
 
-/* pandas and R leave the first name empty, and pandas numbers unnamed columns from 0. Years can be names. */
+// pandas and R leave the first name empty, and pandas numbers unnamed columns from 0. Years can be names.
 static verdict judge_row(const reader *in, const char *row, char delimiter) {
     row_cursor upper = {.next = row, .delimiter = delimiter},
                lower = {.next = next_content(in, next_row(row, delimiter)), .delimiter = delimiter};
@@ -176,7 +176,7 @@ static verdict judge_row(const reader *in, const char *row, char delimiter) {
     return name_above_value || (values > 1 && (counts || years == values)) ? IS_UNCLEAR : IS_ROW;
 }
 
-/* Without a header the rows start below the last comment, since a blank line there is a missing cell. */
+// Without a header the rows start below the last comment, since a blank line there is a missing cell.
 static void start_rows(reader *in, const char *first, bool is_header) {
     const char *end = is_header ? next_row(first, in->delimiter) : first;
     in->header = (span){first, end};
@@ -186,7 +186,7 @@ static void start_rows(reader *in, const char *first, bool is_header) {
     if (is_header) in->rows = end;
 }
 
-/* ---- Tables and lists ---- */
+// ---- Tables and lists ----
 
 static bool place_column(reader *in, size_t i, bool by_name, size_t unnamed) {
     const column_choice *choice = &in->asked->columns[i];
@@ -209,7 +209,7 @@ static bool find_table_layout(reader *in, const char *first) {
     const verdict judged = judge_row(in, first, delimiter);
     const size_t width = count_cells(first, delimiter);
 
-    /* A number that can be no place is a name if it is as large as a year, or the 0 of pandas. */
+    // A number that can be no place is a name if it is as large as a year, or the 0 of pandas.
     bool by_name[MAX_COLUMNS] = {false}, any_name = false;
     for (size_t i = 0; i < asked->column_count; i++) {
         const column_choice *choice = &asked->columns[i];
@@ -226,7 +226,7 @@ static bool find_table_layout(reader *in, const char *first) {
     start_rows(in, top, is_header);
     in->width = count_cells(top, in->delimiter);
 
-    /* R's write.table has no name above its quoted row names. */
+    // R's write.table has no name above its quoted row names.
     const bool quoted = is_header && *top == '"' && *in->rows == '"';
     if (quoted && !in->delimiter) in->delimiter = guess_delimiter(in, in->rows, NULL);
     const size_t unnamed = quoted && count_filled_cells(in->rows, in->delimiter) == in->width + 1;
@@ -238,8 +238,8 @@ static bool find_table_layout(reader *in, const char *first) {
            REFUSE(in, line_content(first), "could be a header or a row; say --header or --no-header");
 }
 
-/* Without --flatten each line is one cell. Several numbers on the file's only line are a list too, but beside
- * other lines they could be columns or digit groups just as well. */
+// Without --flatten each line is one cell. Several numbers on the file's only line are a list too, but beside
+// other lines they could be columns or digit groups just as well.
 static bool find_list_layout(reader *in, const char *first) {
     const settings *asked = in->asked;
     const char stated = in->delimiter;
@@ -253,7 +253,7 @@ static bool find_list_layout(reader *in, const char *first) {
     const bool is_single = is_value(cell_content(content)) || !contains(content, DELIMITERS);
     const bool alone = !is_header && !*second && !is_single && !contains(content, ",;|");
     if (alone || asked->flatten) {
-        /* Tabs that only align numbers leave no empty cells between them. */
+        // Tabs that only align numbers leave no empty cells between them.
         const bool aligns =
             in->delimiter == '\t' && !stated &&
             (alone || contains(content, " ") || count_cells(second, '\t') != count_cells(row, '\t'));
@@ -279,14 +279,14 @@ bool find_layout(reader *in) {
     in->delimiter = asked->delimiter;
     in->width = 1;
 
-    /* A mistyped count would pass for an empty file. */
+    // A mistyped count would pass for an empty file.
     uint64_t skipped = 0;
     for (; skipped < asked->skip_lines && *in->rows; skipped++) in->rows = next_line(in->rows);
     if (skipped > 0 && skipped < asked->skip_lines) {
         return FAIL("%s: --skip-lines is %" PRIu64 ", but line %" PRIu64 " is the last", in->name,
                     asked->skip_lines, skipped);
     }
-    /* Excel reads the delimiter from a line such as sep=; and may quote or pad it when saving. */
+    // Excel reads the delimiter from a line such as sep=; and may quote or pad it when saving.
     const char *first = next_content(in, in->rows), *word = first + (*first == '"');
     if (strncasecmp(word, "sep=", 4) == 0 && is_one_of(word[4], DELIMITERS)) {
         in->delimiter_line = (span){first, in->rows = next_line(first)};
@@ -297,7 +297,7 @@ bool find_layout(reader *in) {
     if (!(asked->column_count > 0 && *in->rows ? find_table_layout(in, first) : find_list_layout(in, first)))
         return false;
 
-    /* In a list, a comma could as well divide columns. */
+    // In a list, a comma could as well divide columns.
     const char delimiter = stated ? stated : in->delimiter;
     const bool comma_is_free =
         delimiter != ',' && (asked->column_count > 0 || stated || is_one_of(delimiter, ";\t"));

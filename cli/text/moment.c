@@ -1,4 +1,4 @@
-/* Dates and times, as ISO 8601 writes them. */
+// Dates and times, as ISO 8601 writes them.
 #include <stdio.h>
 #include <time.h>
 
@@ -11,7 +11,7 @@ static bool take(span *rest, const char *set) {
     return found;
 }
 
-/* Takes `least` to `most` digits, whose value must not exceed `limit`. */
+// Takes `least` to `most` digits, whose value must not exceed `limit`.
 static bool take_field(span *rest, int least, int most, int limit, int *value) {
     int count = 0;
     for (*value = 0; count < most && is_digit(*rest->begin); count++)
@@ -19,14 +19,14 @@ static bool take_field(span *rest, int least, int most, int limit, int *value) {
     return count >= least && *value <= limit;
 }
 
-/* Years count from March here, which puts the leap day last, and from -400, so that none is negative. This is
- * several times faster than timegm. A month of 13 is the next January. */
+// Years count from March here, which puts the leap day last, and from -400, so that none is negative. This is
+// several times faster than timegm. A month of 13 is the next January.
 static int days_since_1970(int year, int month, int day) {
     const int years = year + 400 - (month <= 2), months = (month + 9) % 12;
     return 365 * years + years / 4 - years / 100 + years / 400 + (153 * months + 2) / 5 + day - 865566;
 }
 
-/* With the year first, slashes and single digits are as clear as the standard's form. */
+// With the year first, slashes and single digits are as clear as the standard's form.
 static bool take_date(span *rest, moment *scanned) {
     int year = 0, month = 0, day = 1;
     if (!take_field(rest, 4, 4, 9999, &year)) return false;
@@ -69,7 +69,7 @@ bool moment_scan(span text, moment *scanned) {
     span rest = text;
     if (!take_date(&rest, scanned)) {
         *scanned = (moment){.form = TIME_OF_DAY};
-        /* 5:30 may as well be minutes and seconds. */
+        // 5:30 may as well be minutes and seconds.
         return length_of(text) >= strlen("05:30") && take_clock(&text, scanned) && text.begin == text.end;
     }
     if (rest.begin == rest.end) return true;
@@ -85,7 +85,7 @@ char *moment_print(char *out, int64_t ticks, const meaning *times) {
     struct tm at;
     gmtime_r(&seconds, &at);
     if (times->time == TIME_OF_DAY) {
-        at.tm_hour = (int)(seconds / 3600); /* which can be 24 */
+        at.tm_hour = (int)(seconds / 3600);  // which can be 24
     } else {
         out += snprintf(out, TEXT_KEY_SIZE, "%04d-%02d-%02dT", at.tm_year + 1900, at.tm_mon + 1, at.tm_mday);
         if (times->time <= TIME_DATE && ticks % ((int64_t)rate * SECONDS_A_DAY) == 0) {

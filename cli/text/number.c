@@ -1,4 +1,4 @@
-/* The grammar of numbers, and their exact values. */
+// The grammar of numbers, and their exact values.
 #include <math.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -6,12 +6,12 @@
 #include "charconv.h"
 #include "value.h"
 
-enum { SAFE_DIGITS = 19 }; /* any this many fit 64 bits */
+enum { SAFE_DIGITS = 19 };  // any this many fit 64 bits
 
-/* ---- Scanning ---- */
+// ---- Scanning ----
 
-/* Appends a run of digits to `*value`, modulo 2^64. It takes up to eight at a time with no branch on their
- * count, which varies too randomly to predict. */
+// Appends a run of digits to `*value`, modulo 2^64. It takes up to eight at a time with no branch on their
+// count, which varies too randomly to predict.
 static inline const char *scan_digits(const char *text, uint64_t *value) {
     static const uint64_t scales[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
     const uint64_t each_byte = UINT64_C(0x0101010101010101);
@@ -19,11 +19,11 @@ static inline const char *scan_digits(const char *text, uint64_t *value) {
         uint64_t word = 0;
         memcpy(&word, text, sizeof word);
         word ^= '0' * each_byte;
-        /* A byte over 9 has its top bit set, or gets it by this sum. Carries spoil only later bytes. */
+        // A byte over 9 has its top bit set, or gets it by this sum. Carries spoil only later bytes.
         const uint64_t others = (word | (word + (0x7f - 9) * each_byte)) & 0x80 * each_byte;
         const int count = others ? __builtin_ctzll(others) / 8 : 8;
 
-        word <<= 64 - 8 * count; /* shifts in leading zeros; then neighbours merge into pairs, fours, all */
+        word <<= 64 - 8 * count;  // shifts in leading zeros; then neighbours merge into pairs, fours, all
         word = (word * 10 + (word >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
         word = (word * 100 + (word >> 16)) & UINT64_C(0x0000ffff0000ffff);
         word = (word * 10000 + (word >> 32)) & UINT64_C(0x00000000ffffffff);
@@ -37,7 +37,7 @@ static const char *scan_word(const char *text, number *scanned) {
     static const struct {
         const char *word;
         number_kind kind;
-    } words[] = {{"nan(ind)", NUMBER_NAN}, /* as Microsoft's C library prints some NaNs */
+    } words[] = {{"nan(ind)", NUMBER_NAN},  // as Microsoft's C library prints some NaNs
                  {"nan(snan)", NUMBER_NAN},        {"nan", NUMBER_NAN},
                  {"infinity", NUMBER_INFINITY},    {"inf", NUMBER_INFINITY},
                  {"\xe2\x88\x9e", NUMBER_INFINITY}};
@@ -50,8 +50,8 @@ static const char *scan_word(const char *text, number *scanned) {
     return NULL;
 }
 
-/* `text` is at an 'e', which belongs to the number only if digits follow. Returns NULL for an exponent so
- * large that sums with it could overflow. */
+// `text` is at an 'e', which belongs to the number only if digits follow. Returns NULL for an exponent so
+// large that sums with it could overflow.
 static const char *scan_exponent(const char *text, number *scanned) {
     if (!is_digit(text[1 + is_one_of(text[1], "+-")])) return text;
     char *end = NULL;
@@ -83,11 +83,11 @@ const char *number_scan(span text, bool takes_comma, number *scanned) {
     return end;
 }
 
-/* ---- Exact values ---- */
+// ---- Exact values ----
 
 static const int64_t NO_POWER = INT64_MIN;
 
-/* The digit that counts 10^power. */
+// The digit that counts 10^power.
 static int digit_at(const number *value, int64_t power) {
     const char *mark = value->fraction.begin;
     const int64_t place = power - value->exponent;
@@ -95,12 +95,12 @@ static int digit_at(const number *value, int64_t power) {
     return -place < value->fraction.end - mark ? mark[-place] - '0' : 0;
 }
 
-/* No written digit counts less than this power of ten. */
+// No written digit counts less than this power of ten.
 static int64_t last_power(const number *value) {
     return value->exponent - (int64_t)length_of(value->fraction);
 }
 
-/* The power of the first digit, from `power` down, that is not 0. */
+// The power of the first digit, from `power` down, that is not 0.
 static int64_t next_power(const number *value, int64_t power) {
     const int64_t highest = value->exponent + (value->fraction.begin - value->text.begin);
     for (power = power < highest ? power : highest; power >= last_power(value); power--) {
@@ -135,7 +135,7 @@ static conversion to_integer(const number *scanned, lanesort_type type, uint64_t
             }
         }
     }
-    /* Masks, since signs are as random as lengths. */
+    // Masks, since signs are as random as lengths.
     const uint64_t sign = 0 - (uint64_t)scanned->negative, largest = largest_integer(type);
     *bits = (magnitude ^ sign) - sign;
     return magnitude > (is_signed(type) ? largest - sign : largest & ~sign) ? OUT_OF_RANGE : CONVERTED;

@@ -1,28 +1,28 @@
-/* Walks the rows of a list or a table, and hands the keys' cells to their columns. */
+// Walks the rows of a list or a table, and hands the keys' cells to their columns.
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "reader.h"
 
-enum { PROGRESS_STEP = 1 << 20 }; /* bytes of text */
+enum { PROGRESS_STEP = 1 << 20 };  // bytes of text
 
-/* One attempt to read all rows with the columns' present types. */
+// One attempt to read all rows with the columns' present types.
 typedef struct pass {
     reader *in;
     table *result;
     column *columns;
     size_t column_count;
-    uint64_t rows, capacity; /* of the pieces */
-    const char *next;        /* the line to read */
-    const char *kept;        /* the end of the last row's line */
-    const char *content;     /* the next line that is no filler, once a blank one has asked */
-    const char *after_blank; /* the line after the latest blank one */
-    span footer;             /* a table's first line of words after a blank one */
+    uint64_t rows, capacity;  // of the pieces
+    const char *next;         // the line to read
+    const char *kept;         // the end of the last row's line
+    const char *content;      // the next line that is no filler, once a blank one has asked
+    const char *after_blank;  // the line after the latest blank one
+    span footer;              // a table's first line of words after a blank one
 
-    const char *first_short; /* the first row that lacks cells */
-    size_t joined;           /* the cells of the latest short rows, if they were one row */
+    const char *first_short;  // the first row that lacks cells
+    size_t joined;            // the cells of the latest short rows, if they were one row
     bool has_full_row;
-    bool omits_cells; /* some short rows do not add up to a full one */
+    bool omits_cells;  // some short rows do not add up to a full one
 } pass;
 
 size_t line_number(const reader *in, const char *place) {
@@ -41,8 +41,8 @@ void report_at(const reader *in, span shown, const char *format, ...) {
     report("%s: line %zu: '%s' %s", in->name, line_number(in, shown.begin), excerpt_of(shown).text, cause);
 }
 
-/* Counts a row, and keeps its text if that is to be written. Where every line is kept, a comment moves with
- * the row below it, except above the first. */
+// Counts a row, and keeps its text if that is to be written. Where every line is kept, a comment moves with
+// the row below it, except above the first.
 static bool add_row(pass *self, const char *begin, const char *end) {
     const reader *in = self->in;
     const uint64_t row = self->rows++;
@@ -63,7 +63,7 @@ static bool check_quotes(const reader *in, const row_cursor *row, span cell) {
     return !row->broken || REFUSE(in, cell, "has a quote that does not close at the end of its cell");
 }
 
-/* In a single column a blank line is a missing cell, unless only filler follows it. */
+// In a single column a blank line is a missing cell, unless only filler follows it.
 static bool read_blank_line(pass *self, const char *line) {
     self->after_blank = self->next;
     if (self->content <= line) self->content = next_content(self->in, line);
@@ -74,7 +74,7 @@ static bool read_blank_line(pass *self, const char *line) {
     return add_row(self, line, self->next);
 }
 
-/* ---- Lists ---- */
+// ---- Lists ----
 
 static bool read_cells(pass *self, const char *line, span content) {
     reader *in = self->in;
@@ -101,7 +101,7 @@ static bool read_list_line(pass *self) {
     const char *line = self->next, *end = line + strcspn(line, "\n\r \t,;|#");
     const bool is_bare =
         end > line && is_digit(end[-1]) && (*end == '\n' || (*end == '\r' && end[1] == '\n'));
-    if (is_bare && (!in->delimiter || in->delimiter == ' ')) { /* nearly every line */
+    if (is_bare && (!in->delimiter || in->delimiter == ' ')) {  // nearly every line
         self->next = end + 1 + (*end == '\r');
         return column_add(in, self->columns, (span){line, end}) && add_row(self, line, self->next);
     }
@@ -115,9 +115,9 @@ static bool read_list_line(pass *self) {
     return column_add(in, self->columns, content) && add_row(self, line, self->next);
 }
 
-/* ---- Tables ---- */
+// ---- Tables ----
 
-/* Among full rows, short ones that always add up to full ones have an unquoted line end in a cell. */
+// Among full rows, short ones that always add up to full ones have an unquoted line end in a cell.
 static void note_width(pass *self, const char *line, size_t count) {
     const size_t width = self->in->width;
     if (count < width && !self->first_short) self->first_short = line;
@@ -128,8 +128,8 @@ static void note_width(pass *self, const char *line, size_t count) {
     if (self->joined >= width) self->joined = 0;
 }
 
-/* More cells than the header has mean an unquoted delimiter, which may have shifted the key. Fewer are how
- * some programs write empty last cells. */
+// More cells than the header has mean an unquoted delimiter, which may have shifted the key. Fewer are how
+// some programs write empty last cells.
 static bool read_table_row(pass *self) {
     reader *in = self->in;
     const char *line = self->next;
@@ -172,9 +172,9 @@ static bool read_table_row(pass *self) {
     return add_row(self, line, self->next);
 }
 
-/* ---- The whole text ---- */
+// ---- The whole text ----
 
-/* A year among decimals is seldom one of them. A 0 often is, but pandas names a column so. */
+// A year among decimals is seldom one of them. A 0 often is, but pandas names a column so.
 static bool check_first_key(const reader *in, const column *keys) {
     if (keys->integers != 1 || keys->reals < 3 || length_of(in->header) > 0 || in->asked->no_header)
         return true;
@@ -184,7 +184,7 @@ static bool check_first_key(const reader *in, const column *keys) {
     return !is_year(first) || REFUSE(in, first, "could be a header; say --header or --no-header");
 }
 
-/* Says what was left out on a guess. A list's header over nothing is more likely a file of words. */
+// Says what was left out on a guess. A list's header over nothing is more likely a file of words.
 static bool report_other_lines(const pass *self) {
     const reader *in = self->in;
     const bool guessed_header = length_of(in->header) > 0 && !in->asked->column_count && !in->asked->header;
@@ -252,7 +252,7 @@ bool text_parse(const char *name, const settings *asked, size_t size, table *res
     result->encoding = text_encoding(result->text, size, asked->encoding);
     if (result->encoding && !text_convert(name, result->encoding, "UTF-8", &result->text, &size))
         return false;
-    if (size > 0 && result->text[size - 1] == '\x1a') size--; /* DOS ended files with it */
+    if (size > 0 && result->text[size - 1] == '\x1a') size--;  // DOS ended files with it
     memset(result->text + size, 0, TEXT_PADDING);
 
     reader in = {

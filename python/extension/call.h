@@ -155,8 +155,8 @@ bool check_status(lanesort_status status);
 // Runs the operation without the GIL, in a workspace from the framework.
 bool call_run(python_call *call, operation *op, const void *args);
 
-// The same for a call with offsets or the like, for the GPU's verdict on which it waits unless the flags or a
-// graph forbid that. `status_out` is the field of `args`.
+// The same for a call with offsets or the like, which the GPU checks. It waits for the result of that check,
+// unless the flags or a graph capture forbid it. `status_out` is the field of `args`.
 bool call_run_checked(python_call *call, operation *op, const void *args, uint32_t **status_out,
                       bool is_stored_once);
 

@@ -105,13 +105,15 @@ bool call_run(python_call *call, operation *op, const void *args) {
     PyEval_RestoreThread(scratch.thread);
     Py_XDECREF(scratch.array);
     if (status == LANESORT_OK) return true;
-    // Neither of these has written anything, and Python has better words for one and a remedy for the other.
+    // After either status nothing has been written. Python explains a bad argument better, and can free
+    // memory and try again.
     const bool may_decline = status == LANESORT_INVALID_ARGUMENT || status == LANESORT_OUT_OF_MEMORY;
     if (PyErr_Occurred() || (may_decline && call->flags & FLAG_AS_GIVEN)) return false;
     return check_status(status);
 }
 
-// No status, and clear above a status's 32 bits. A count of just this many only waits for the stream.
+// What a word holds until the GPU writes it. It is no status, and its upper 32 bits are clear, since a status
+// leaves those alone. If a count happens to equal it, the call just waits for the stream.
 #define UNWRITTEN ((uint64_t)UINT32_MAX)
 
 // The GPU may never write a word, as after a fault, which only the stream can tell.

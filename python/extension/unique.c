@@ -14,9 +14,9 @@ enum {
     RESULT_COUNT
 };
 
-// A result keeps the room that was made for it, as torch's do, unless it fills under an eighth and this many
-// entries are spare. A copy then frees far more than it moves. Consecutive groups on a GPU are found so
-// quickly that its launch would add up to a half, so they always keep their room.
+// A result keeps the room that was made for it, as torch's do. It is copied only if it fills under an eighth
+// and this many entries are spare, since the copy then frees far more than it moves. Consecutive groups on a
+// GPU always keep their room: they are found so quickly that a copy would add up to half their time.
 enum { SPARE_ENTRIES = 1 << 17 };
 
 DEFINE_OPERATION(unique);
