@@ -152,7 +152,7 @@ HEADLINE = [
             "median of 64 rows of 151,936": "torch-selection: `median` of 64x151936",
             "nine quantiles of 17 million": "torch-selection: nine quantiles of 2^24",
             "top-p of one row of logits": "torch-selection: `filter_logits`, top-p 0.9, 1x151936",
-            "the worst case measured": "torch-selection: .*|torch-worst-cases: `(lanesort.kth|filter_logits)`.*",
+            "the worst case measured": "torch-selection: .*|torch-worst-cases: .*(kth|filter).*",
         },
         "Unique, against torch": {
             "23 million ids": "torch-unique: Zipf ids .*",
