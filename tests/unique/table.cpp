@@ -115,21 +115,31 @@ Table make_table(const TableRecipe &recipe, Random &random) {
     return table;
 }
 
-RowOracle::RowOracle(const Table &table) : places_(table.rows, std::vector<uint32_t>(table.columns.size())) {
-    for (size_t i = 0; i < table.columns.size(); i++) {
+RowOracle::RowOracle(const Table &table)
+    : columns_(table.columns.size()), places_(table.rows * columns_), by_first_column_(table.rows) {
+    std::iota(by_first_column_.begin(), by_first_column_.end(), 0);
+    for (size_t i = 0; i < columns_; i++) {
         const auto &[ordering, keys] = table.columns[i];
         const std::vector<uint64_t> rows = sorted_positions(ordering, keys.data(), keys.size());
-        for (size_t at = 1; at < rows.size(); at++)
-            places_[rows[at]][i] =
-                places_[rows[at - 1]][i] + comes_before(ordering, keys[rows[at - 1]], keys[rows[at]]);
+        uint32_t place = 0;
+        for (size_t at = 1; at < rows.size(); at++) {
+            place += comes_before(ordering, keys[rows[at - 1]], keys[rows[at]]);
+            places_[rows[at] * columns_ + i] = place;
+        }
+        if (i == 0) by_first_column_ = rows;
     }
 }
 
+bool RowOracle::ties(uint64_t left, uint64_t right) const {
+    return std::equal(places_of(left), places_of(left + 1), places_of(right));
+}
+
 std::vector<uint64_t> RowOracle::sorted_rows() const {
-    std::vector<uint64_t> rows(places_.size());
-    std::iota(rows.begin(), rows.end(), 0);
-    std::stable_sort(rows.begin(), rows.end(),
-                     [&](uint64_t a, uint64_t b) { return places_[a] < places_[b]; });
+    std::vector<uint64_t> rows = by_first_column_;
+    if (columns_ < 2) return rows;
+    std::stable_sort(rows.begin(), rows.end(), [&](uint64_t a, uint64_t b) {
+        return std::lexicographical_compare(places_of(a), places_of(a + 1), places_of(b), places_of(b + 1));
+    });
     return rows;
 }
 

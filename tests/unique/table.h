@@ -53,10 +53,14 @@ public:
     explicit RowOracle(const Table &table);
 
     std::vector<uint64_t> sorted_rows() const;
-    bool ties(uint64_t left, uint64_t right) const { return places_[left] == places_[right]; }
+    bool ties(uint64_t left, uint64_t right) const;
 
 private:
-    std::vector<std::vector<uint32_t>> places_;  // by row, then column
+    const uint32_t *places_of(uint64_t row) const { return places_.data() + row * columns_; }
+
+    size_t columns_;
+    std::vector<uint32_t> places_;  // by row, then column
+    std::vector<uint64_t> by_first_column_;
 };
 
 bool has_nan(const Table &table, uint64_t row);
