@@ -156,6 +156,7 @@ lanesort_status driver_launch(gpu_queue *queue, const gpu_launch *launch, const 
                   launch->shared_size);
     if (device.trace) std::printf("  launch %s\n", title);
     device.launches++;
+    device.largest_cluster = std::max(device.largest_cluster, launch->cluster_size);
     if (const char *problem = find_launch_problem(*launch))
         return fail(LANESORT_GPU_FAILURE, "%s: %s", title, problem);
 

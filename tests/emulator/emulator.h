@@ -22,6 +22,7 @@ struct Device {
     size_t largest_allocation = 0;              // so far
 
     uint64_t launches = 0, allocations = 0;  // how many were asked for
+    uint32_t largest_cluster = 0;            // of those launches
     // For each kernel, its threads' arrivals at any barrier but their first: none if it found nothing to do.
     uint64_t barriers[KERNEL_COUNT] = {};
 
