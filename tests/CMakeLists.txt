@@ -74,5 +74,12 @@ add_test(NAME concurrent_cpu COMMAND ${concurrent} 4 --target cpu --max-length 1
 add_test(NAME concurrent_gpu COMMAND ${concurrent})
 set_tests_properties(concurrent_gpu PROPERTIES LABELS gpu RUN_SERIAL ON)
 
+# The cases that tests/sanitize_gpu.sh picks must reach every kernel.
+add_test(NAME every_kernel WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} COMMAND bash -o pipefail -c
+    "printf './emulated_%s_test\\n' sort top_k selection unique |
+     xargs -I @ env @ --target tiny --min-length 100 --max-length 40000 --each-kernel 1 --kernels |
+     '${CMAKE_CURRENT_SOURCE_DIR}/never_launched.sh' | (! grep .)")
+set_tests_properties(every_kernel PROPERTIES LABELS emulator)
+
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 add_test(NAME layers COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/layers_test.py)

@@ -2,7 +2,7 @@
 add_library(harness STATIC memory.cpp scale.cpp setting.cpp)
 target_link_libraries(harness PUBLIC test_support)
 
-add_library(runner STATIC injection.cpp options.cpp runner.cpp)
+add_library(runner STATIC injection.cpp jobs.cpp launches.cpp options.cpp runner.cpp)
 target_link_libraries(runner PUBLIC harness last_words)
 # The requests that injection.cpp can fail.
 set(wrapped malloc calloc aligned_alloc free pthread_create

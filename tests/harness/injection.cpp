@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "harness/launches.h"
+
 extern "C" {
 #include "core/error.h"
 #include "gpu/runtime/driver.h"
@@ -155,6 +157,7 @@ WRAP(void, driver_close, (gpu_queue * queue)) {
 
 WRAP(lanesort_status, driver_launch, (gpu_queue * queue, const gpu_launch *launch, const void *params)) {
     if (is_watched() && watch.has_failed) watch.launched_since = true;
+    if (!note_launch(launch->kernel)) return LANESORT_OK;
     return ask(Request::launch, __real_driver_launch, queue, launch, params);
 }
 

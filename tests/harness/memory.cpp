@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <optional>
 
 #include "support/queue.h"
 
@@ -9,18 +10,28 @@ namespace {
 
 constexpr size_t ALIGNMENT = 256, GUARD_SIZE = 2 * ALIGNMENT;
 
-void copy(const Buffer &buffer, decltype(driver_upload) *transfer, const void *source, void *target,
-          size_t size) {
-    if (size == 0) return;
-    if (!buffer.on_device) {
-        std::memcpy(target, source, size);
-        return;
+// Copies to and from buffers. Those on the device share one queue, and one wait for it.
+class Copier {
+public:
+    void copy(const Buffer &buffer, decltype(driver_upload) *transfer, const void *source, void *target,
+              size_t size) {
+        if (size == 0) return;
+        if (!buffer.on_device) {
+            std::memcpy(target, source, size);
+            return;
+        }
+        if (!queue_) queue_.emplace();
+        const gpu_transfer bytes = {source, target, size, 1, size, size};
+        require_ok(transfer(&*queue_, &bytes));
     }
-    Queue queue;
-    const gpu_transfer bytes = {source, target, size, 1, size, size};
-    require_ok(transfer(&queue, &bytes));
-    if (transfer == driver_download) require_ok(driver_wait(&queue));
-}
+
+    void wait() {
+        if (queue_) require_ok(driver_wait(&*queue_));
+    }
+
+private:
+    std::optional<Queue> queue_;
+};
 
 // The last byte comes first, so that a key reads as a number.
 std::string hex(const unsigned char *bytes, size_t size) {
@@ -56,7 +67,8 @@ std::string describe_difference(const Buffer &buffer, size_t byte) {
 }  // namespace
 
 Memory::~Memory() {
-    for (Allocation &allocation : allocations_) release(allocation);
+    for (std::vector<Allocation> &side : allocations_)
+        for (Allocation &allocation : side) release(allocation);
 }
 
 void Memory::release(Allocation &allocation) {
@@ -77,11 +89,12 @@ Buffer &Memory::add(std::string name, size_t count, size_t width, size_t shift, 
                     Random &random) {
     const size_t guard = tight_ ? 0 : GUARD_SIZE,
                  total = std::max<size_t>(shift + count * width + 2 * guard, 1);
-    if (allocations_.size() == buffers_.size()) allocations_.emplace_back();
-    Allocation &allocation = allocations_[buffers_.size()];
-    if (tight_ || allocation.size < total || allocation.on_device != on_device) {
+    std::vector<Allocation> &side = allocations_[on_device];
+    if (side.size() <= buffers_.size()) side.resize(buffers_.size() + 1);
+    Allocation &allocation = side[buffers_.size()];
+    if (tight_ || allocation.size < total) {
         release(allocation);
-        const size_t size = tight_ ? total : 2 * total;  // cases come in order of length
+        const size_t size = tight_ ? total : 2 * total;  // room for longer cases
         if (on_device) {
             Queue queue;
             require_ok(driver_allocate(&queue, size, &allocation.start));
@@ -99,11 +112,13 @@ Buffer &Memory::add(std::string name, size_t count, size_t width, size_t shift, 
 }
 
 void Memory::upload() {
+    Copier copier;
     for (Buffer &buffer : buffers_)
-        copy(buffer, driver_upload, buffer.expected.data(), buffer.start, buffer.expected.size());
+        copier.copy(buffer, driver_upload, buffer.expected.data(), buffer.start, buffer.expected.size());
 }
 
 void Memory::download() {
+    Copier copier;
     for (Buffer &buffer : buffers_) {
         // A scratch buffer's own bytes are left out of both copies.
         const size_t skipped = buffer.scratch ? buffer.size : 0;
@@ -112,10 +127,11 @@ void Memory::download() {
         buffer.size -= skipped;
         buffer.found.resize(buffer.expected.size());
         const size_t first = skipped ? buffer.front : buffer.found.size();
-        copy(buffer, driver_download, buffer.start, buffer.found.data(), first);
-        copy(buffer, driver_download, buffer.start + first + skipped, buffer.found.data() + first,
-             buffer.found.size() - first);
+        copier.copy(buffer, driver_download, buffer.start, buffer.found.data(), first);
+        copier.copy(buffer, driver_download, buffer.start + first + skipped, buffer.found.data() + first,
+                    buffer.found.size() - first);
     }
+    copier.wait();
 }
 
 std::string Memory::first_difference() const {

@@ -59,5 +59,5 @@ private:
 
     bool tight_;
     std::deque<Buffer> buffers_;
-    std::vector<Allocation> allocations_;  // one a buffer
+    std::vector<Allocation> allocations_[2];  // one a buffer, on the host and on the device
 };

@@ -13,6 +13,10 @@ const char USAGE[] = R"(Runs seeded cases and compares the results, bit for bit,
   --seed N          draws other cases (default 1)
   --case N          only this case of each suite
   --cases N         at most this many cases of each suite, spread over its lengths
+  --total N         this many cases of each target, from one seed after another
+  --seconds N       starts no case after this time
+  --each-kernel N   only enough cases that each suite launches each kernel N times, as far as it can;
+                    this and the two above shuffle the cases
   --min-length N    skips cases with fewer elements in all
   --max-length N    skips cases with more
   --max-failures N  stops after this many (default 10)
@@ -23,6 +27,7 @@ const char USAGE[] = R"(Runs seeded cases and compares the results, bit for bit,
   --tight           ends each allocation where its array ends, for memory checkers
   --list            prints the selected cases and runs none
   --verbose         prints each case first and, on the emulator, each launch
+  --kernels         ends with the kernels that each target did not launch
 )";
 
 Options parse_options(int count, char **words) {
@@ -30,6 +35,7 @@ Options parse_options(int count, char **words) {
     const std::map<std::string, bool *> flags = {{"--concurrent", &options.concurrent},
                                                  {"--inject-failures", &options.inject_failures},
                                                  {"--tight", &options.tight},
+                                                 {"--kernels", &options.kernels},
                                                  {"--list", &options.list},
                                                  {"--verbose", &options.verbose}};
     const std::map<std::string, std::string *> names = {{"--target", &options.targets},
@@ -40,6 +46,9 @@ Options parse_options(int count, char **words) {
         {"--seed", &options.seed},
         {"--case", &options.only_case},
         {"--cases", &options.cases},
+        {"--total", &options.total},
+        {"--seconds", &options.seconds},
+        {"--each-kernel", &options.each_kernel},
         {"--min-length", &options.min_length},
         {"--max-length", &options.max_length},
         {"--max-failures", &options.max_failures},

@@ -11,6 +11,8 @@ struct Options {
     uint64_t seed = 1;
     uint64_t only_case = UINT64_MAX;
     uint64_t cases = UINT64_MAX;
+    uint64_t total = 0, seconds = 0;  // 0: one seed; no limit
+    uint64_t each_kernel = 0;
     uint64_t min_length = 0, max_length = UINT64_MAX;
     uint64_t max_failures = 10;
     uint64_t threads = 0;
@@ -20,6 +22,9 @@ struct Options {
     bool inject_failures = false;
     bool list = false;
     bool verbose = false;
+    bool kernels = false;
+
+    bool mixes_cases() const { return total || seconds || each_kernel; }
 };
 
 extern const char USAGE[];

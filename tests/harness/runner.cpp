@@ -8,77 +8,42 @@
 #include <atomic>
 #include <chrono>
 #include <cstdio>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <thread>
 
 #include "harness/injection.h"
-#include "harness/options.h"
-#include "harness/platform.h"
+#include "harness/jobs.h"
+#include "harness/launches.h"
 #include "support/last_words.h"
 #include "support/queue.h"
 
 namespace {
 
-struct Job {
-    const Target *target;
-    const char *suite;
-    size_t number;
-    ListedCase spec;
-};
+using Clock = std::chrono::steady_clock;
 
-Scale scale_of(const Target &target) {
-    Scale scale = {Path::cpu, {16, 256, 4096}, target.longest, target.dense_up_to, target.repeats};
-    if (!target.tuning) return scale;
-    uint64_t switches[TUNING_MAX_SWITCHES];
-    scale.path = Path::device;
-    scale.tuning = target.tuning;
-    scale.switches.assign(switches, switches + tuning_switches(target.tuning, switches));
-    return scale;
-}
-
-bool is_selected(const Job &job, const Options &options) {
-    return (options.only_case == UINT64_MAX || options.only_case == job.number) &&
-           job.spec.elements >= options.min_length && job.spec.elements <= options.max_length &&
-           (options.types.empty() || lists(options.types, job.spec.type)) &&
-           (options.patterns.empty() || lists(options.patterns, job.spec.pattern));
-}
-
-std::vector<Job> select_jobs(const Target &target, const Options &options) {
-    std::vector<Job> jobs;
-    uint64_t stream = target.longest;
-    for (const Suite &suite : suites()) {
-        Random random(options.seed, stream++);
-        if (!options.suites.empty() && !lists(options.suites, suite.name)) continue;
-        std::vector<Job> selected;
-        size_t number = 0;
-        for (ListedCase &spec : suite.cases(scale_of(target), random)) {
-            Job job = {&target, suite.name, number++, std::move(spec)};
-            if (is_selected(job, options)) selected.push_back(std::move(job));
-        }
-        const size_t count = std::min<size_t>(options.cases, selected.size());
-        for (size_t i = 0; i < count; i++)
-            jobs.push_back(
-                selected[random.between(i * selected.size() / count, (i + 1) * selected.size() / count - 1)]);
-    }
-    return jobs;
+double seconds_since(Clock::time_point start) {
+    return std::chrono::duration<double>(Clock::now() - start).count();
 }
 
 class Runner {
 public:
-    Runner(const Options &options, const char *program) : options_(options), program_(program) {}
+    Runner(const Options &options, const char *program) : options_(options), program_(program) {
+        for (const Target &target : PLATFORM.targets) passed_by[&target] = 0;
+    }
 
-    void run_all(const std::vector<Job> &jobs, uint64_t threads) {
+    void run_all(const std::vector<Job> &jobs, uint64_t threads, bool on_gpu) {
         const std::string title = "one of the concurrent calls";
         std::optional<LastWords> last_words;
         if (options_.concurrent) last_words.emplace(title, hang_seconds());
         std::atomic<size_t> next = 0;
         const auto work = [&] {
             std::optional<OwnStream> stream;
-            if (options_.concurrent && !jobs.empty() && jobs[0].target->tuning) stream.emplace();
-            Memory memory(options_.tight);
-            for (size_t at = next++; at < jobs.size() && !stopped(); at = next++) {
-                run(jobs[at], memory);
+            if (options_.concurrent && on_gpu) stream.emplace();
+            Memory memory(options_.tight), rehearsal(false);
+            for (size_t at = next++; at < jobs.size() && !stopped() && has_time(); at = next++) {
+                if (!options_.each_kernel || adds_kernel(jobs[at], rehearsal)) run(jobs[at], memory);
                 if (last_words) last_words->postpone();
             }
         };
@@ -91,17 +56,41 @@ public:
     bool stopped() const { return device_lost_ || failed >= options_.max_failures; }
 
     std::atomic<uint64_t> passed = 0, failed = 0;
+    std::map<const Target *, std::atomic<uint64_t>> passed_by;
     RequestCounts injected{};
 
 private:
+    bool has_time() const {
+        return !options_.seconds || seconds_since(start_) < static_cast<double>(options_.seconds);
+    }
+
     unsigned hang_seconds() const {
         return options_.hang_seconds ? static_cast<unsigned>(options_.hang_seconds) : PLATFORM.hang_seconds;
     }
 
     std::string title_of(const Job &job) const {
         return job.spec.describe() + "\n  replay: " + program_ + " --target " + job.target->name +
-               " --suite " + job.suite + " --seed " + std::to_string(options_.seed) + " --case " +
+               " --suite " + job.suite + " --seed " + std::to_string(job.seed) + " --case " +
                std::to_string(job.number) + (options_.inject_failures ? " --inject-failures" : "");
+    }
+
+    // A call on host arrays would read what its kernels did not write, so it counts as one kernel more.
+    bool adds_kernel(const Job &job, Memory &memory) {
+        if (job.target->tuning) prepare_device(*job.target, job.spec.seed, false);
+        const std::unique_ptr<Attempt> trial = job.spec.prepare(memory);
+        const bool on_host = trial->exec.memory == LANESORT_MEMORY_HOST;
+        const auto kernels = rehearse([&] {
+            if (!on_host) (void)trial->call();
+        });
+        const std::lock_guard<std::mutex> lock(calling_);
+        std::array<uint64_t, KERNEL_COUNT + 1> &cases = cases_by_kernel_[{job.target, job.suite}];
+        const auto launches = [&](size_t kernel) {
+            return kernel < KERNEL_COUNT ? kernels[kernel] : on_host;
+        };
+        bool adds = false;
+        for (size_t i = 0; i < cases.size(); i++) adds |= launches(i) && cases[i] < options_.each_kernel;
+        for (size_t i = 0; i < cases.size(); i++) cases[i] += adds && launches(i);
+        return adds;
     }
 
     // Makes the case real, and passes `call` its Attempt between the upload and the download.
@@ -187,6 +176,7 @@ private:
     void run(const Job &job, Memory &memory) {
         const std::string title = title_of(job);
         if (options_.verbose) std::printf("%s\n", title.c_str());
+        attribute_launches_to(*job.target);
         std::string problem;
         try {
             problem = options_.inject_failures ? attempt_with_failures(job, title, memory)
@@ -196,36 +186,23 @@ private:
             if (failure.status == LANESORT_GPU_FAILURE && !PLATFORM.emulated) device_lost_ = true;
         }
         (problem.empty() ? passed : failed)++;
+        passed_by.at(job.target) += problem.empty();
         if (!problem.empty()) std::printf("FAILED: %s\n  %s\n", title.c_str(), problem.c_str());
     }
 
     const Options &options_;
     std::string program_;
+    const Clock::time_point start_ = Clock::now();
     std::mutex calling_;
+    std::map<std::pair<const Target *, const char *>, std::array<uint64_t, KERNEL_COUNT + 1>>
+        cases_by_kernel_;
     std::atomic<bool> device_lost_ = false;
 };
 
-// Without a card no row is left out, so that the run fails.
-std::vector<Target> select_targets(const Options &options) {
-    lanesort_gpu_info unused = {};
-    gpu_limits card = {};
-    const bool has_card = options.targets != "cpu" && driver_describe(0, &unused, &card) == LANESORT_OK;
-    std::vector<Target> targets;
-    for (const Target &target : PLATFORM.targets) {
-        const bool by_default = target.tuning && (!has_card || tuning_fits(target.tuning, &card));
-        const bool is_own = has_card && target.tuning == tuning_for(&card);
-        const bool is_listed =
-            lists(options.targets, target.name) || (is_own && lists(options.targets, "own"));
-        if (options.targets.empty() ? by_default : is_listed) targets.push_back(target);
-    }
-    return targets;
-}
-
 int list(const Options &options) {
-    for (const Target &target : select_targets(options))
-        for (const Job &job : select_jobs(target, options))
-            std::printf("%s %s %zu, %zu elements: %s\n", target.name, job.suite, job.number,
-                        size_t{job.spec.elements}, job.spec.describe().c_str());
+    for (const Job &job : select_jobs(select_targets(options), options))
+        std::printf("%s %s %zu of seed %zu, %zu elements: %s\n", job.target->name, job.suite, job.number,
+                    size_t{job.seed}, size_t{job.spec.elements}, job.spec.describe().c_str());
     return 0;
 }
 
@@ -239,21 +216,35 @@ uint64_t report_injections(const Runner &runner) {
     return total;
 }
 
+void run_targets(Runner &runner, const std::vector<const Target *> &targets, const Options &options) {
+    const auto is_gpu = [](const Target *target) { return target->tuning != nullptr; };
+    const bool on_gpu = std::any_of(targets.begin(), targets.end(), is_gpu);
+    if (on_gpu) const Queue probe;  // fails once, and plainly, where there is no GPU
+    // The CPU back end has threads of its own, and an injection would count another case's allocations.
+    const bool parallel = !PLATFORM.emulated && !options.inject_failures && (on_gpu || options.concurrent);
+    const uint64_t threads =
+        options.threads ? options.threads : std::min(std::thread::hardware_concurrency(), 16u);
+    const Clock::time_point start = Clock::now();
+    const std::vector<Job> jobs = select_jobs(targets, options);
+    runner.run_all(jobs, parallel ? threads : 1, on_gpu);
+    for (const Target *target : targets) {
+        const auto selected =
+            std::count_if(jobs.begin(), jobs.end(), [&](const Job &job) { return job.target == target; });
+        std::printf("%s: %zu cases passed, of %td listed, in %.1f s\n", target->name,
+                    size_t{runner.passed_by.at(target)}, selected, seconds_since(start));
+        if (options.kernels)
+            std::printf("%s did not launch:%s\n", target->name, kernels_not_launched(*target).c_str());
+    }
+}
+
 int run(const Options &options, const char *program) {
     Runner runner(options, program);
-    for (const Target &target : select_targets(options)) {
-        if (runner.stopped()) break;
-        if (target.tuning) const Queue probe;  // fails once, and plainly, where there is no GPU
-        // The CPU back end has threads of its own, and an injection would count another case's allocations.
-        const bool parallel =
-            !PLATFORM.emulated && !options.inject_failures && (target.tuning || options.concurrent);
-        const uint64_t threads =
-            options.threads ? options.threads : std::min(std::thread::hardware_concurrency(), 16u);
-        const auto start = std::chrono::steady_clock::now();
-        const std::vector<Job> jobs = select_jobs(target, options);
-        runner.run_all(jobs, parallel ? threads : 1);
-        const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-        std::printf("%s: %zu cases selected, %.1f s\n", target.name, jobs.size(), elapsed.count());
+    const std::vector<const Target *> targets = select_targets(options);
+    if (options.mixes_cases()) {
+        run_targets(runner, targets, options);
+    } else {
+        for (const Target *target : targets)
+            if (!runner.stopped()) run_targets(runner, {target}, options);
     }
     if (runner.stopped()) std::printf("stopped early\n");
     const bool injected_none = options.inject_failures && !report_injections(runner);

@@ -6,6 +6,7 @@
 #include "sort/trial.h"
 
 extern "C" {
+#include "gpu/device/types.h"
 #include "gpu/runtime/tuning.h"
 }
 
@@ -131,6 +132,51 @@ std::vector<Case> counting_cases(const Scale &scale, Random &random) {
     return cases;
 }
 
+// Rows with more keys in all than slices take, and enough of them to occupy a large card.
+Case &add_many_rows(std::vector<Case> &cases, uint64_t length, const Scale &scale, Random &random) {
+    add_case(cases, sampled({Shape::rows}, {AUTO}, scale), length, scale, random);
+    const uint64_t least = scale.tuning->slice_limit;
+    cases.back().rows = std::max(random.between(least, least / 2 * 3), scale.longest / 32) / length + 1;
+    return cases.back();
+}
+
+bool has_many_rows(const Scale &scale) {
+    return scale.tuning && 2 * scale.tuning->slice_limit < scale.longest;
+}
+
+// Every pattern in rows about as long as a large tile holds, at seven bytes and a little a key.
+std::vector<Case> large_tiles_cases(const Scale &scale, Random &random) {
+    if (!has_many_rows(scale)) return {};
+    const uint64_t longest = std::min(scale.tuning->large_tile_limit, scale.tuning->block_shared / 7 - 500);
+    std::vector<Case> cases;
+    while (cases.size() < patterns().size()) {
+        const uint64_t length = longest - random.below(random.one_in(2) ? longest / 2 : longest / 32);
+        const Case &spec = add_many_rows(cases, length, scale, random);
+        if (spec.ordering.type->width > 4 || spec.payloads.size() > 1) cases.pop_back();
+    }
+    return cases;
+}
+
+// Every pattern of 16-bit keys, and floats that clusters keep or decline, in rows that they take.
+std::vector<Case> clusters_cases(const Scale &scale, Random &random) {
+    if (!has_many_rows(scale) || scale.tuning->largest_cluster == 1) return {};
+    const uint64_t shortest = scale.tuning->finish_max_threads * ITEMS_PER_THREAD,
+                   longest = scale.tuning->wide_min / 2;
+    std::vector<Case> cases;
+    while (cases.size() < patterns().size() * 3 / 2) {
+        Case &spec = add_many_rows(cases, shortest + random.below(longest - shortest) / random.between(1, 3),
+                                   scale, random);
+        const bool is_bools = spec.pattern->suits == Suits::bools;
+        const bool is_wide = is_bools || cases.size() > patterns().size();
+        if (is_wide) spec.ordering.type = &key_type(LANESORT_FLOAT32);
+        if (is_bools || (is_wide && !random.one_in(3))) spec.pattern = &pattern_named("low_half_zero");
+        if ((!is_wide && spec.ordering.type->width != 2) || !spec.payloads.empty() ||
+            spec.keys_out == Output::in_place)
+            cases.pop_back();
+    }
+    return cases;
+}
+
 std::vector<Case> rows_cases(const Scale &scale, Random &random) {
     return mix_cases(sampled({Shape::rows}, {AUTO}, scale), scale, random);
 }
@@ -202,13 +248,22 @@ std::vector<Case> chunks_cases(const Scale &scale, Random &random) {
 
 const std::vector<Suite> &suites() {
     static const std::vector<Suite> all = {
-        suite_of<Trial>("array", array_cases),       suite_of<Trial>("deep", deep_cases),
-        suite_of<Trial>("wide", wide_cases),         suite_of<Trial>("counting", counting_cases),
-        suite_of<Trial>("rows", rows_cases),         suite_of<Trial>("axis", axis_cases),
-        suite_of<Trial>("segments", segments_cases), suite_of<Trial>("tiny_segments", tiny_segments_cases),
-        suite_of<Trial>("bitonic", bitonic_cases),   suite_of<Trial>("radix", radix_cases),
-        suite_of<Trial>("staged", staged_cases),     suite_of<Trial>("chunks", chunks_cases),
-        suite_of<Trial>("contract", contract_cases), suite_of<Trial>("wide_segments", wide_segments_cases),
+        suite_of<Trial>("array", array_cases),
+        suite_of<Trial>("deep", deep_cases),
+        suite_of<Trial>("wide", wide_cases),
+        suite_of<Trial>("counting", counting_cases),
+        suite_of<Trial>("rows", rows_cases),
+        suite_of<Trial>("axis", axis_cases),
+        suite_of<Trial>("segments", segments_cases),
+        suite_of<Trial>("tiny_segments", tiny_segments_cases),
+        suite_of<Trial>("bitonic", bitonic_cases),
+        suite_of<Trial>("radix", radix_cases),
+        suite_of<Trial>("staged", staged_cases),
+        suite_of<Trial>("chunks", chunks_cases),
+        suite_of<Trial>("contract", contract_cases),
+        suite_of<Trial>("wide_segments", wide_segments_cases),
+        suite_of<Trial>("large_tiles", large_tiles_cases),
+        suite_of<Trial>("clusters", clusters_cases),
     };
     return all;
 }
