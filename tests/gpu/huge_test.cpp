@@ -1,9 +1,12 @@
-// More one-byte keys than 32 bits can count. Each key is a function of its position, so the host keeps no
-// copy, and checks the outputs as they stream through one window.
+// More keys than 32 bits can count. Each key is a function of its position, so the host keeps no
+// copy, and checks the outputs as they stream through one window. Top-k and unique of one such array are
+// tested in their own folders.
 #include <array>
+#include <atomic>
 #include <mutex>
+#include <numeric>
 
-#include "gpu/runtime.h"
+#include "gpu/row_calls.h"
 #include "support/random.h"
 
 TEST_SUITE_BEGIN("gpu" * doctest::timeout(120));
@@ -133,6 +136,97 @@ TEST_CASE("short rows") {
                                       FAIL("row ", (first + row) / LENGTH, " is wrong");
                               }
                           });
+}
+
+// A key's place in the stable sort is the number of smaller keys, and of equal ones before it.
+TEST_CASE("kth") {
+    const HugeSort huge(BOUNDARY + 100'001);
+    const uint64_t length = huge.args.length;
+    const std::array<uint64_t, 3> places = {length / 2, BOUNDARY, length - 1};
+    std::array<uint64_t, 3> found{};
+    const CudaMemory indices = device_memory(sizeof found);
+    const lanesort_kth_args args =
+        LANESORT_KTH_ARGS(.key_type = LANESORT_UINT8, .length = length, .keys = huge.keys.get(),
+                          .indices_out = indices.get(), .count = places.size(), .places = places.data(),
+                          .places_on_host = true);
+    const lanesort_exec exec = on_device();
+    REQUIRE(lanesort_kth(&args, &exec) == LANESORT_OK);
+    copy_and_wait(found.data(), indices.get(), sizeof found, nullptr);
+    for (size_t i = 0; i < places.size(); i++) {
+        REQUIRE(found[i] < length);
+        const uint8_t key = key_at(found[i]);
+        std::atomic<uint64_t> place =
+            std::accumulate(huge.input.counts.begin(), huge.input.counts.begin() + key, uint64_t{0});
+        in_parallel(found[i], PIECE, [&](uint64_t begin, uint64_t end) {
+            uint64_t equal = 0;
+            for (uint64_t at = begin; at < end; at++) equal += key_at(at) == key;
+            place += equal;
+        });
+        CHECK(place.load() == places[i]);
+    }
+}
+
+// 2^32 rows would take 90 GB, so these are fewer and lie far apart.
+TEST_CASE("lexsort of strided columns") {
+    constexpr uint64_t STRIDE = 4099, ROWS = BOUNDARY / STRIDE + 100'000;
+    const HugeSort huge(ROWS * STRIDE);
+    lanesort_column columns[3];
+    for (size_t i = 0; i < std::size(columns); i++)
+        columns[i] =
+            LANESORT_COLUMN(.key_type = LANESORT_UINT8, .keys = huge.keys.get() + i, .stride = STRIDE);
+    std::vector<uint64_t> expected(ROWS), found(ROWS);
+    const CudaMemory indices = device_memory(ROWS * sizeof(uint64_t));
+    const lanesort_lexsort_args args =
+        LANESORT_LEXSORT_ARGS(.length = ROWS, .columns = columns, .column_count = std::size(columns),
+                              .indices_out = indices.get());
+    const lanesort_exec exec = on_device();
+    REQUIRE(lanesort_lexsort(&args, &exec) == LANESORT_OK);
+    copy_and_wait(found.data(), indices.get(), ROWS * sizeof(uint64_t), nullptr);
+    const auto keys_of = [](uint64_t row) {
+        return std::array{key_at(row * STRIDE), key_at(row * STRIDE + 1), key_at(row * STRIDE + 2)};
+    };
+    std::iota(expected.begin(), expected.end(), 0);
+    std::stable_sort(expected.begin(), expected.end(),
+                     [&](uint64_t left, uint64_t right) { return keys_of(left) < keys_of(right); });
+    CHECK(found == expected);
+}
+
+// The rows repeat a block of them. No power of two is a multiple of its size, so an offset that wraps shows.
+void check_repeated_rows(const RowCall &call, bool in_place = false) {
+    INFO(call.name);
+    const uint64_t block_rows = (uint64_t{1} << 22) / call.length | 3,
+                   blocks = BOUNDARY / (block_rows * call.length) + 2;
+    const SolvedRows block(call, block_rows, "normal", 1);
+    const size_t in_size = block.keys.size(), out_size = block.answer.size();
+    const CudaMemory keys = device_memory(blocks * in_size),
+                     output = device_memory(in_place ? 0 : blocks * out_size),
+                     found = pinned_memory(out_size);
+    copy_and_wait(keys.get(), block.keys.data(), in_size, nullptr);
+    for (uint64_t i = 1; i < blocks; i++)
+        CUDA(cudaMemcpyAsync(keys.get() + i * in_size, keys.get(), in_size, cudaMemcpyDefault, nullptr));
+    unsigned char *const target = in_place ? keys.get() : output.get();
+    if (!in_place) CUDA(cudaMemset(target, 0xee, blocks * out_size));
+    const lanesort_exec exec = on_device();
+    REQUIRE(call.make(keys.get(), target, blocks * block_rows, &exec) == LANESORT_OK);
+    // A sample, with the blocks on each side of position 2^32.
+    for (uint64_t i = 0; i < blocks; i++) {
+        if (i % 16 && i + 4 < blocks) continue;
+        copy_and_wait(found.get(), target + i * out_size, out_size, nullptr);
+        CAPTURE(i);
+        REQUIRE(std::memcmp(found.get(), block.answer.data(), out_size) == 0);
+    }
+}
+
+TEST_CASE("rows of every operation") {
+    constexpr uint64_t VOCABULARY = 151'936;
+    constexpr lanesort_type HALF = LANESORT_BFLOAT16;
+    for (const RowCall &call :
+         {sort_call(HALF, 32'000), sort_call(HALF, VOCABULARY), top_k_call(HALF, 255, 8),
+          top_k_call(HALF, VOCABULARY, 50), quantiles_call(HALF, 15, {0.5}),
+          quantiles_call(HALF, 5000, {0.5}), quantiles_call(HALF, VOCABULARY, {0.1, 0.9}),
+          filter_call(HALF, 5000, 0), filter_call(HALF, VOCABULARY, 0), filter_call(HALF, VOCABULARY, 50)})
+        check_repeated_rows(call);
+    check_repeated_rows(sort_call(LANESORT_FLOAT32, 1'000'001), true);  // the wide level
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "gpu/device_case.h"
+#include "gpu/row_calls.h"
 
 TEST_SUITE_BEGIN("gpu" * doctest::timeout(60));
 
@@ -12,6 +13,27 @@ constexpr Ordering FLOATS = {&key_type(LANESORT_FLOAT32)};
 
 // One launch, one partition level, and a survey with two levels.
 constexpr uint64_t LENGTHS[] = {1001, 300'001, 5'000'001};
+
+// Shapes that lead each operation to each of its main methods.
+std::vector<std::pair<RowCall, uint64_t>> every_operation() {
+    constexpr uint64_t VOCABULARY = 151'936;
+    constexpr lanesort_type FLOAT = LANESORT_FLOAT32, HALF = LANESORT_BFLOAT16;
+    return {{sort_call(FLOAT, VOCABULARY), 14},
+            {sort_call(HALF, 32'000), 70},
+            {top_k_call(FLOAT, 300, 8), 500},
+            {top_k_call(HALF, VOCABULARY, 50), 2},
+            {top_k_call(FLOAT, 1'000'001, 100'000), 1},
+            {quantiles_call(FLOAT, 9, {0.5}), 5000},
+            {quantiles_call(FLOAT, 500, {0.1, 0.9}), 50},
+            {quantiles_call(HALF, VOCABULARY, {0.5}), 3},
+            {quantiles_call(LANESORT_FLOAT64, 2'000'001, {0.25, 0.5, 0.75}), 1},
+            {filter_call(FLOAT, 5000, 0), 30},
+            {filter_call(FLOAT, VOCABULARY, 0), 2},
+            {filter_call(HALF, VOCABULARY, 50), 4},
+            {inverse_call(FLOAT, 1000), 2},
+            {inverse_call(FLOAT, 600'001), 1},
+            {lexsort_call(LANESORT_FLOAT64, 100'001), 1}};
+}
 
 // Runs `body` in new processes, all at once. CUDA does not survive fork, so this process must not have used
 // it: the test cases that fork come first. Only a REQUIRE, which throws, can fail `body`; a CHECK would be
@@ -64,6 +86,34 @@ TEST_CASE("cold graph with workspace") {
     });
 }
 
+// Each operation loads its kernels during the capture.
+TEST_CASE("cold graphs of every operation") {
+    in_new_processes(1, [] {
+        for (const auto &[call, rows] : every_operation()) {
+            DeviceRows work(call, rows);
+            const Graph graph(work.stream(), [&] { return work.call(); });
+            uint64_t seed = 0;
+            for (const char *pattern : {"normal", "few_values", "dense_specials", "low_half_zero"}) {
+                work.load(pattern, seed++);
+                graph.replay();
+                work.verify();
+            }
+        }
+    });
+}
+
+// Callers start at different operations, so that unlike kernels meet on the card.
+void call_every_operation(uint64_t first) {
+    const auto operations = every_operation();
+    for (size_t i = 0; i < operations.size(); i++) {
+        const auto &[call, rows] = operations[(first + i) % operations.size()];
+        DeviceRows work(call, rows);
+        work.load(first % 2 ? "normal" : "low_half_zero", first);
+        for (int repeat = 0; repeat < 20; repeat++) REQUIRE(work.call() == LANESORT_OK);
+        work.verify();
+    }
+}
+
 void sort_repeatedly(uint64_t length, uint64_t segments, uint64_t rounds) {
     DeviceCase sort(FLOATS, length, segments);
     for (uint64_t round = 0; round < rounds; round++) {
@@ -76,7 +126,10 @@ void sort_repeatedly(uint64_t length, uint64_t segments, uint64_t rounds) {
 }
 
 TEST_CASE("several processes") {
-    in_new_processes(4, [] { sort_repeatedly(5'000'001, 0, 4); });
+    in_new_processes(4, [] {
+        sort_repeatedly(5'000'001, 0, 4);
+        call_every_operation(static_cast<uint64_t>(getpid()));
+    });
 }
 
 std::vector<CudaMemory> fill_device(size_t spare_size) {
@@ -144,30 +197,43 @@ struct Gate {
 };
 
 // The input arrives only after the call has returned: work on another stream would see the old keys.
+template <class Work, class Call>
+void call_before_input(Work &work, Call call) {
+    const CudaMemory product = device_memory(work.keys_size());
+    copy_and_wait(product.get(), work.input(), work.keys_size(), work.stream());
+    CUDA(cudaMemsetAsync(work.input(), 0, work.keys_size(), work.stream()));
+
+    Gate gate;
+    CUDA(cudaLaunchHostFunc(work.stream(), Gate::hold, &gate));
+    const cudaError_t copied = cudaMemcpyAsync(work.input(), product.get(), work.keys_size(),
+                                               cudaMemcpyDeviceToDevice, work.stream());
+    const lanesort_status status = call();
+    gate.opened.set_value();
+    CUDA(cudaStreamSynchronize(work.stream()));
+    CUDA(copied);
+    REQUIRE(status == LANESORT_OK);
+    REQUIRE_MESSAGE(!gate.gave_up, "the call waited for its stream");
+    work.verify();
+}
+
+// Each makes a call beforehand, since the driver may wait for the device when it first loads a kernel.
 TEST_CASE("slow producer") {
     for (const bool with_workspace : {false, true})
         for (const uint64_t length : LENGTHS) {
             DeviceCase sort(FLOATS, length);
             if (with_workspace) sort.give_workspace();
             sort.load(pattern_named("uniform"), 1);
-            sort.sort();  // the driver may wait for the device when it first loads a kernel
+            sort.sort();
             sort.load(pattern_named("normal"), 2);
-            const CudaMemory product = device_memory(sort.keys_size());
-            copy_and_wait(product.get(), sort.input(), sort.keys_size(), sort.stream());
-            CUDA(cudaMemsetAsync(sort.input(), 0, sort.keys_size(), sort.stream()));
-
-            Gate gate;
-            CUDA(cudaLaunchHostFunc(sort.stream(), Gate::hold, &gate));
-            const cudaError_t copied = cudaMemcpyAsync(sort.input(), product.get(), sort.keys_size(),
-                                                       cudaMemcpyDeviceToDevice, sort.stream());
-            const lanesort_status status = lanesort_sort(&sort.args, &sort.exec);
-            gate.opened.set_value();
-            CUDA(cudaStreamSynchronize(sort.stream()));
-            CUDA(copied);
-            REQUIRE(status == LANESORT_OK);
-            REQUIRE_MESSAGE(!gate.gave_up, "the call waited for its stream");
-            sort.verify();
+            call_before_input(sort, [&] { return lanesort_sort(&sort.args, &sort.exec); });
         }
+    for (const auto &[call, rows] : every_operation()) {
+        DeviceRows work(call, rows);
+        work.load("uniform", 1);
+        REQUIRE(work.call() == LANESORT_OK);
+        work.load("normal", 2);
+        call_before_input(work, [&] { return work.call(); });
+    }
 }
 
 TEST_CASE("a thread without a context is left without one") {
@@ -194,6 +260,8 @@ TEST_CASE("several threads") {
     for (uint64_t thread = 0; thread < 8; thread++)
         threads.push_back(std::async(std::launch::async, sort_repeatedly,
                                      LENGTHS[thread % std::size(LENGTHS)], thread % 2 * 501, 4));
+    for (uint64_t thread = 0; thread < 6; thread++)
+        threads.push_back(std::async(std::launch::async, call_every_operation, 3 * thread));
     for (std::future<void> &thread : threads) thread.get();
 }
 
