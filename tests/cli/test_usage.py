@@ -41,13 +41,18 @@ class Usage(CommandTest):
                 "--encoding NAME",
             ),
         )
-        for command, options in {
+        released = {
             "sort": {*shared, "--indices OUT2", "--descending"},
             "unique": {*shared, "--counts OUT2"},
             "top": {*shared, "--indices OUT2", "-k K", "--smallest"},
             "quantile": {*shared, "-q P[,P...]", "--method METHOD"},
             "info": set(),
-        }.items():
+        }
+        overview = self.succeed("--help").decode()
+        self.assertEqual(
+            re.findall(r"^  (\S.*?)  ", overview, re.MULTILINE), [*released, "-h, --help", "--version"]
+        )
+        for command, options in released.items():
             listed = re.findall(r"^  (-.*?)  ", self.succeed(command, "--help").decode(), re.MULTILINE)
             self.assertEqual(set(listed), {*options, "-h, --help"})
 

@@ -1,6 +1,7 @@
 // Pins what compiled callers rely on: each function's type, each enumerator's value, and each field's offset
-// and size on a 64-bit machine. The test is that this file compiles, and install_test.sh sees that the
-// libraries export these functions and no others. Add a line for a new name, and never change one.
+// and size on a 64-bit machine. The test is that this file compiles, and install_test.sh sees that it lacks
+// no name of the header, and that the libraries export no other function. Add a line for a new name, and
+// never change one.
 #include "lanesort.h"
 
 #define FUNCTION(name, result, ...)                                                     \
@@ -11,6 +12,8 @@
 
 // A struct may grow. None ends in padding, where an appended field would not show in struct_size.
 #define STRUCT(type, first_size) _Static_assert(sizeof(type) >= (first_size), #type " shrank")
+
+#define INITIALIZER(name, type) const type pinned_##type = name()
 
 #define FIELD(type, name, offset, size)                                                                 \
     _Static_assert(offsetof(type, name) == (offset) && sizeof(__typeof__(((type *)0)->name)) == (size), \
@@ -95,6 +98,7 @@ ENUMERATOR(LANESORT_ROUNDING_NEAREST, 2);
 ENUMERATOR(LANESORT_ROUNDING_BOTH, 3);
 
 STRUCT(lanesort_exec, 56);
+INITIALIZER(LANESORT_EXEC, lanesort_exec);
 FIELD(lanesort_exec, struct_size, 0, 8);
 FIELD(lanesort_exec, backend, 8, 4);
 FIELD(lanesort_exec, memory, 12, 4);
@@ -111,12 +115,14 @@ FIELD(lanesort_exec, allocate, 80, 8);
 FIELD(lanesort_exec, allocate_context, 88, 8);
 
 STRUCT(lanesort_payload, 32);
+INITIALIZER(LANESORT_PAYLOAD, lanesort_payload);
 FIELD(lanesort_payload, struct_size, 0, 8);
 FIELD(lanesort_payload, in, 8, 8);
 FIELD(lanesort_payload, out, 16, 8);
 FIELD(lanesort_payload, element_size, 24, 8);
 
 STRUCT(lanesort_sort_args, 136);
+INITIALIZER(LANESORT_SORT_ARGS, lanesort_sort_args);
 FIELD(lanesort_sort_args, struct_size, 0, 8);
 FIELD(lanesort_sort_args, key_type, 8, 4);
 FIELD(lanesort_sort_args, index_type, 12, 4);
@@ -141,6 +147,7 @@ FIELD(lanesort_sort_args, offsets, 120, 8);
 FIELD(lanesort_sort_args, status_out, 128, 8);
 
 STRUCT(lanesort_column, 32);
+INITIALIZER(LANESORT_COLUMN, lanesort_column);
 FIELD(lanesort_column, struct_size, 0, 8);
 FIELD(lanesort_column, key_type, 8, 4);
 FIELD(lanesort_column, descending, 12, 1);
@@ -149,6 +156,7 @@ FIELD(lanesort_column, keys, 16, 8);
 FIELD(lanesort_column, stride, 24, 8);
 
 STRUCT(lanesort_lexsort_args, 48);
+INITIALIZER(LANESORT_LEXSORT_ARGS, lanesort_lexsort_args);
 FIELD(lanesort_lexsort_args, struct_size, 0, 8);
 FIELD(lanesort_lexsort_args, index_type, 8, 4);
 FIELD(lanesort_lexsort_args, length, 16, 8);
@@ -157,6 +165,7 @@ FIELD(lanesort_lexsort_args, column_count, 32, 8);
 FIELD(lanesort_lexsort_args, indices_out, 40, 8);
 
 STRUCT(lanesort_unique_args, 136);
+INITIALIZER(LANESORT_UNIQUE_ARGS, lanesort_unique_args);
 FIELD(lanesort_unique_args, struct_size, 0, 8);
 FIELD(lanesort_unique_args, key_type, 8, 4);
 FIELD(lanesort_unique_args, index_type, 12, 4);
@@ -179,6 +188,7 @@ FIELD(lanesort_unique_args, row_stride, 120, 8);
 FIELD(lanesort_unique_args, status_out, 128, 8);
 
 STRUCT(lanesort_top_k_args, 120);
+INITIALIZER(LANESORT_TOP_K_ARGS, lanesort_top_k_args);
 FIELD(lanesort_top_k_args, struct_size, 0, 8);
 FIELD(lanesort_top_k_args, key_type, 8, 4);
 FIELD(lanesort_top_k_args, index_type, 12, 4);
@@ -204,6 +214,7 @@ FIELD(lanesort_top_k_args, offsets, 136, 8);
 FIELD(lanesort_top_k_args, fill, 144, 8);
 
 STRUCT(lanesort_kth_args, 144);
+INITIALIZER(LANESORT_KTH_ARGS, lanesort_kth_args);
 FIELD(lanesort_kth_args, struct_size, 0, 8);
 FIELD(lanesort_kth_args, key_type, 8, 4);
 FIELD(lanesort_kth_args, index_type, 12, 4);
@@ -232,6 +243,7 @@ FIELD(lanesort_kth_args, offsets, 128, 8);
 FIELD(lanesort_kth_args, status_out, 136, 8);
 
 STRUCT(lanesort_filter_logits_args, 112);
+INITIALIZER(LANESORT_FILTER_LOGITS_ARGS, lanesort_filter_logits_args);
 FIELD(lanesort_filter_logits_args, struct_size, 0, 8);
 FIELD(lanesort_filter_logits_args, logit_type, 8, 4);
 FIELD(lanesort_filter_logits_args, top_k_type, 12, 4);
@@ -250,6 +262,7 @@ FIELD(lanesort_filter_logits_args, row_temperature, 96, 8);
 FIELD(lanesort_filter_logits_args, status_out, 104, 8);
 
 STRUCT(lanesort_gpu_info, 288);
+INITIALIZER(LANESORT_GPU_INFO, lanesort_gpu_info);
 FIELD(lanesort_gpu_info, struct_size, 0, 8);
 FIELD(lanesort_gpu_info, name, 8, 256);
 FIELD(lanesort_gpu_info, memory_size, 264, 8);

@@ -52,6 +52,18 @@ nm --dynamic --defined-only "$lib/liblanesort.so" | awk '{print $3}' | sort | di
 # AddressSanitizer adds a marker for each global variable.
 nm --extern-only --defined-only "$lib/liblanesort.a" | awk 'NF == 3 && $3 !~ /asan/ {print $3}' | sort | diff declared -
 
+echo "== abi.c pins every enumerator, struct, field and initializer"
+"$cc" -E -P -dD "$prefix/include/lanesort.h" >header
+{
+    grep -oE 'LANESORT_[A-Z_0-9]+ =' header | tr -d ' ='
+    sed -n 's/^#define \(LANESORT_[A-Z_]*\)(.*/\1/p' header
+    awk '/^}/ { type = "" }
+         type && /;/ { sub(/(\)\(.*|\[.*|;)$/, ""); sub(/.*[ *]/, ""); print type, $0 }
+         /^typedef struct lanesort_/ { print type = $3 }' header
+} | sort >declared
+sed -nE -e 's/^(ENUMERATOR|STRUCT|INITIALIZER)\((\w+),.*/\2/p' -e 's/^FIELD\((\w+), (\w+),.*/\1 \2/p' \
+    "$source_dir/tests/install/abi.c" | sort | diff declared -
+
 echo "== find_package, shared and static"
 "$cmake" -S examples -B cmake-build -DCMAKE_PREFIX_PATH="$prefix"
 "$cmake" --build cmake-build

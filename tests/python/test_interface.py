@@ -4,7 +4,9 @@ import contextlib
 import dataclasses
 import importlib
 import inspect
+import pkgutil
 import types
+from pathlib import Path
 
 import lanesort
 import pytest
@@ -19,7 +21,7 @@ QUANTILE = f"(x, q, /, axis=None, *, method='linear', {GROUPS})"
 TORCH_MEDIAN = "(input, dim=None, keepdim=False, *, out=None, axis=None)"
 TORCH_QUANTILE = "(input, q, dim=None, keepdim=False, *, interpolation='linear', out=None, axis=None)"
 
-# A function's signature, or a class's fields.
+# A function's signature, or a class's fields with their defaults.
 PUBLIC = {
     "lanesort": {
         "sort": f"(x, /, *, {ORDER}, return_indices=False, out=None, index_dtype=None, {METHOD})",
@@ -60,7 +62,7 @@ PUBLIC = {
         "mode": "(input, dim=-1, keepdim=False, *, out=None, axis=None)",
         "quantile": TORCH_QUANTILE,
         "nanquantile": TORCH_QUANTILE,
-        "LogitsFilter": "top_k top_p temperature",
+        "LogitsFilter": "top_k=None top_p=None temperature=None",
         "enable": "(*, devices=('cuda',))",
         "disable": "()",
         "is_enabled": "(device=None)",
@@ -101,7 +103,10 @@ OPERATORS_V2 = {
 
 def describe(public):
     if dataclasses.is_dataclass(public):
-        return " ".join(field.name for field in dataclasses.fields(public))
+        return " ".join(
+            field.name + ("" if field.default is dataclasses.MISSING else f"={field.default!r}")
+            for field in dataclasses.fields(public)
+        )
     if isinstance(public, type):
         return " ".join(getattr(public, "_fields", ()))
     parameters = inspect.signature(public).parameters.values()
@@ -121,6 +126,13 @@ def test_names_and_signatures(name):
     }
     assert found == PUBLIC[name]
     assert set(module.__all__) - {"__version__"} == set(found)
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_every_public_module_is_pinned(name):
+    folder = Path(lanesort.__file__).parent.joinpath(*name.split(".")[1:])
+    modules = {f"{name}.{each.name}" for each in pkgutil.iter_modules([str(folder)]) if each.name[0] != "_"}
+    assert modules == {each for each in PUBLIC if each.rpartition(".")[0] == name}
 
 
 def test_version():
@@ -147,10 +159,11 @@ def test_what_an_exported_program_stores():
     from lanesort import _unique as groups
     from lanesort.torch._operators import COUNTED
 
-    for name, schema in OPERATORS.items():
-        assert str(getattr(torch.ops.lanesort, name).default._schema) == f"lanesort::{name}{schema}"
-    for name, schema in OPERATORS_V2.items():
-        assert str(getattr(torch.ops.lanesort, name).v2._schema) == f"lanesort::{name}.v2{schema}"
+    schemas = {str(each) for each in torch._C._jit_get_all_schemas() if each.name.startswith("lanesort::")}
+    assert schemas == {
+        *(f"lanesort::{name}{schema}" for name, schema in OPERATORS.items()),
+        *(f"lanesort::{name}.v2{schema}" for name, schema in OPERATORS_V2.items()),
+    }
     assert (_core.UNCHECKED, _core.INT32_INDICES) == (1 << 8, 1 << 9)
     sorting = _core.DESCENDING, _core.NAN_LARGEST, _core.UNSTABLE, _core.BITONIC, _core.RADIX
     assert sorting == (1, 2, 4, 8, 16)

@@ -1,6 +1,7 @@
 """Exported programs, AOTInductor packages, and DTensors under the compiler."""
 
 import io
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,7 @@ torch = pytest.importorskip("torch")
 
 import lanesort.torch  # noqa: E402
 from tensors import assert_same  # noqa: E402
+from torch.export.passes import move_to_device_pass  # noqa: E402
 
 
 class Current(torch.nn.Module):
@@ -54,6 +56,13 @@ def test_a_saved_program_loads_and_runs(device, module):
     file.seek(0)
     x = scores(device, 1)
     assert_same(torch.export.load(file).module()(x), Current()(x))
+
+
+def test_a_program_that_release_01_saved_loads_and_runs(device):
+    """The file is Current, exported by lanesort 0.1 and torch 2.11, without source lines or sample inputs."""
+    program = torch.export.load(Path(__file__).parent / "fixtures/exported_by_0.1.pt2")
+    x = scores(device, 1)
+    assert_same(move_to_device_pass(program, device).module()(x), Current()(x))
 
 
 class Unchanged(torch.nn.Module):
