@@ -49,7 +49,7 @@ Struct sized() {
     return result;
 }
 
-// The fields that sort, top-k and unique have in common.
+// The fields that sort, top-k, kth and unique have in common.
 template <class Args>
 Args args_for(const Case &c, const Inputs &inputs) {
     auto args = sized<Args>();
@@ -110,6 +110,8 @@ Call::Call(const Case &c, const Inputs &inputs) : exec_(sized<lanesort_exec>()) 
     exec_.memory = inputs.on_device ? LANESORT_MEMORY_DEVICE : LANESORT_MEMORY_HOST;
     if (c.operation == "sort") prepare_sort(c, inputs);
     if (c.operation == "top-k") prepare_top_k(c, inputs);
+    if (c.operation == "kth") prepare_kth(c, inputs);
+    if (c.operation == "filter") prepare_filter(c, inputs);
     if (c.operation == "unique") prepare_unique(c, inputs);
     if (c.operation == "lexsort") prepare_lexsort(c, inputs);
 }
@@ -164,6 +166,30 @@ void Call::prepare_top_k(const Case &c, const Inputs &inputs) {
     args.keys_out = add_output("keys", inputs.keys.element_size, c.rows * c.k * c.inner);
     args.indices_out = add_output("indices", sizeof(int64_t), c.rows * c.k * c.inner);
     bind(args, lanesort_top_k, lanesort_top_k_workspace_size);
+}
+
+void Call::prepare_kth(const Case &c, const Inputs &inputs) {
+    auto args = args_for<lanesort_kth_args>(c, inputs);
+    for (uint64_t i = 1; i <= c.k; i++) places_.push_back(static_cast<int64_t>(i * c.length / (c.k + 1)));
+    args.count = c.k;
+    args.places = places_.data();
+    args.places_on_host = true;
+    args.keys_out = add_output("keys", inputs.keys.element_size, c.rows * c.k * c.inner);
+    args.indices_out = add_output("indices", sizeof(int64_t), c.rows * c.k * c.inner);
+    bind(args, lanesort_kth, lanesort_kth_workspace_size);
+}
+
+void Call::prepare_filter(const Case &c, const Inputs &inputs) {
+    if (c.inner > 1) throw std::invalid_argument("the filter takes only rows");
+    auto args = sized<lanesort_filter_logits_args>();
+    args.logit_type = c.type;
+    args.rows = c.rows;
+    args.length = c.length;
+    args.logits = inputs.keys.memory.get();
+    args.logits_out = add_output("logits", inputs.keys.element_size, inputs.keys.count);
+    args.top_k = c.k > 1 ? c.k : 0;
+    args.top_p = static_cast<float>(c.top_p) / 100;
+    bind(args, lanesort_filter_logits, lanesort_filter_logits_workspace_size);
 }
 
 void Call::prepare_unique(const Case &c, const Inputs &inputs) {

@@ -41,6 +41,8 @@ private:
     void *add_output(const char *name, size_t element_size, size_t count, bool per_group = false);
     void prepare_sort(const Case &c, const Inputs &inputs);
     void prepare_top_k(const Case &c, const Inputs &inputs);
+    void prepare_kth(const Case &c, const Inputs &inputs);
+    void prepare_filter(const Case &c, const Inputs &inputs);
     void prepare_unique(const Case &c, const Inputs &inputs);
     void prepare_lexsort(const Case &c, const Inputs &inputs);
     template <class Args>
@@ -50,6 +52,7 @@ private:
     lanesort_exec exec_{};
     lanesort_payload payload_{};
     std::vector<lanesort_column> columns_;
+    std::vector<int64_t> places_;
     std::function<lanesort_status(const lanesort_exec *)> run_;
     std::function<lanesort_status(size_t *)> query_;
 };

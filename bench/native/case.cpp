@@ -9,7 +9,7 @@
 
 namespace {
 
-const char USAGE[] = R"(usage: lanesort-bench sort|top-k|unique|lexsort [OPTION...]
+const char USAGE[] = R"(usage: lanesort-bench sort|top-k|kth|filter|unique|lexsort [OPTION...]
        lanesort-bench - | --json      read such cases from standard input, one a line
        lanesort-bench --cub-version
 
@@ -27,7 +27,8 @@ or 1e6. Every value may be a list with commas, and then all combinations run.
   --descending         sort: largest first
   --algorithm NAME     sort: auto, bitonic or radix
   --cub-bits BITS      sort: tell CUB that only the lowest bits vary
-  --k K                top-k: how many (1)
+  --k K                top-k: how many (1); kth: how many places, evenly spread; filter: a top_k, if above 1
+  --top-p PERCENT      filter: the mass that stays (90)
   --unsorted           top-k: in input order
   --tuning ROW         take the tuning row 227k, 163k, 99k, 64k or tiny (the card's own)
   --confine            pad each block, so that no more run at once than on a card with the row's shared memory
@@ -87,8 +88,10 @@ void set_shape(Case &c, const std::string &text) {
 }
 
 void set_option(Case &c, const std::string &option, const std::string &value) {
-    static const std::map<std::string, uint64_t Case::*> numbers = {
-        {"--k", &Case::k}, {"--payload", &Case::payload_size}, {"--cub-bits", &Case::cub_bits}};
+    static const std::map<std::string, uint64_t Case::*> numbers = {{"--k", &Case::k},
+                                                                    {"--top-p", &Case::top_p},
+                                                                    {"--payload", &Case::payload_size},
+                                                                    {"--cub-bits", &Case::cub_bits}};
     c.name.append(" ").append(option).append(" ").append(value);
     if (numbers.contains(option)) {
         c.*numbers.at(option) = number(value);
@@ -145,7 +148,7 @@ std::vector<Case> parse_cases(const Words &words) {
         {"--indices", &Case::indices},  {"--descending", &Case::descending}, {"--calls", &Case::calls},
         {"--confine", &Case::confine},  {"--phases", &Case::phases},         {"--once", &Case::once},
         {"--unsorted", &Case::unsorted}};
-    choose(words[0], {"sort", "top-k", "unique", "lexsort"});
+    choose(words[0], {"sort", "top-k", "kth", "filter", "unique", "lexsort"});
     std::vector<Case> cases(1);
     cases[0].name = cases[0].operation = words[0];
     for (size_t i = 1; i < words.size(); i++) {

@@ -22,7 +22,7 @@ struct Case {
     lanesort_layout layout = LANESORT_LAYOUT_ARRAY;
     lanesort_algorithm algorithm = LANESORT_ALGORITHM_AUTO;
     uint64_t rows = 1, length = 1 << 24, inner = 1;
-    uint64_t k = 1, payload_size = 0, cub_bits = 0;
+    uint64_t k = 1, top_p = 90, payload_size = 0, cub_bits = 0;
     bool indices = false, unsorted = false, descending = false, calls = false, confine = false,
          phases = false, once = false;
     std::vector<Setting> settings = {{}};

@@ -103,12 +103,15 @@ SHARED_FUNCTION mass_scale mass_scale_for(const filter_job *job, uint64_t row, u
     return scale;
 }
 
-SHARED_FUNCTION uint64_t mass_of(const mass_scale *scale, uint32_t ordered) {
-    if (scale->is_greedy) return (uint64_t)(ordered == scale->top) << scale->mass_bits;
-    const float exponent = rounded_product(logit_value(scale, ordered) - scale->top_value, scale->doublings);
-    const float clamped = exponent > -(MASS_BITS + 1) ? exponent : -(MASS_BITS + 1);
+// Of a logit's mass over the largest's, to base 2, on a scale that is not greedy. The lowest has no mass.
+SHARED_FUNCTION float mass_exponent(const mass_scale *scale, float logit) {
+    const float exponent = rounded_product(logit - scale->top_value, scale->doublings);
+    return exponent > -(MASS_BITS + 1) ? exponent : -(MASS_BITS + 1);
+}
+
+SHARED_FUNCTION uint64_t mass_at(const mass_scale *scale, float exponent) {
     // Adding this rounds to an integer, which the sum's lowest bits then hold.
-    const float rounder = 0x1.8p23f, whole = clamped + rounder, fraction = clamped - (whole - rounder);
+    const float rounder = 0x1.8p23f, whole = exponent + rounder, fraction = exponent - (whole - rounder);
     // The polynomial of degree 5 that is nearest to 2^fraction. With its roundings, the error is 2 * 10^-7.
     float power = rounded_product(0.00132647273f, fraction) + 0.00967151299f;
     power = rounded_product(power, fraction) + 0.0555073358f;
@@ -117,6 +120,11 @@ SHARED_FUNCTION uint64_t mass_of(const mass_scale *scale, uint32_t ordered) {
     power = rounded_product(power, fraction) + 1;
     return (uint64_t)(int64_t)float_of_bits(bits_of_float(power) +
                                             ((bits_of_float(whole) + scale->mass_bits) << 23));
+}
+
+SHARED_FUNCTION uint64_t mass_of(const mass_scale *scale, uint32_t ordered) {
+    if (scale->is_greedy) return (uint64_t)(ordered == scale->top) << scale->mass_bits;
+    return mass_at(scale, mass_exponent(scale, logit_value(scale, ordered)));
 }
 
 // A logit stays if the mass before it is at most this, which is less than `total`. The float nearest to a

@@ -20,7 +20,9 @@ template <class Add>
 void for_boundary_lengths(uint64_t weight, const Scale &scale, Random &random, Add add) {
     Scale own = scale;
     const gpu_tuning *tuning = scale.tuning;
-    if (tuning) own.switches = {tuning->kth_block_min - 1, tuning->kth_block_limit, tuning->filter_list};
+    if (tuning)
+        own.switches = {tuning->kth_block_min - 1, tuning->kth_block_limit, tuning->narrow_min_share * 2,
+                        tuning->filter_share};
     for (const uint64_t length : boundary_lengths(own, random))
         for (uint64_t count = draw_case_count(weight * scale.repeats, scale.dense_up_to / 2, length, random);
              count; count--)

@@ -9,6 +9,7 @@
 enum {
     LIST_SHARE = 8,   // a list holds at most the row over this
     TOP_K_SHARE = 8,  // a top-k finds the candidates only if the row is this many times as long
+    PARTS_COST = 2,   // of a logit in parts, over that in a cluster
 };
 
 static void cut_into_parts(const gpu_plan *plan, filter_params *params, uint64_t threads,
@@ -59,37 +60,32 @@ static void find_end_of_top_k(gpu_plan *plan, filter_params *params) {
     plan->workspace->used = before_scratch;
 }
 
-// Leaves each row's block a short list, in place of the row.
-static void list_near_cuts(gpu_plan *plan, filter_params *params) {
+static void find_cuts_by_parts(gpu_plan *plan, filter_params *params) {
     const uint64_t rows = params->job.in.rows, threads = plan->tuning->sieve_threads;
-    const uint64_t bins = NARROW_BINS_PER_THREAD * threads;
+    const uint64_t bins = PART_BINS_PER_THREAD * threads;
+    cut_into_parts(plan, params, threads, threads);
     params->capacity = (uint32_t)min_of(plan->tuning->filter_list, params->job.in.length / LIST_SHARE);
+    params->cuts = PLAN_TAKE(plan, uint64_t, rows);
     params->rows = PLAN_TAKE(plan, filter_row, rows);
     params->ranges = PLAN_TAKE(plan, uint64_t, rows * (FILTER_ROUNDS + 1) * params->parts * 2);
     params->counts = PLAN_TAKE(plan, uint32_t, rows * params->parts);
     params->bins = PLAN_TAKE(plan, counter64, rows * FILTER_ROUNDS * bins);
     params->lists = PLAN_TAKE(plan, uint64_t, rows * params->capacity);
     for (params->round = 0;; params->round++) {
-        plan_launch(plan, KERNEL_filter_survey, narrow_shape(&params->shared, threads, 0, 0),
-                    rows * params->parts, params);
-        if (params->round == FILTER_ROUNDS) return;
-        plan_launch(plan, KERNEL_filter_weigh, narrow_shape(&params->shared, threads, sizeof(uint64_t), 0),
-                    rows * params->parts, params);
+        block_shape shape = scanning_shape(&params->shared, threads);
+        plan_launch(plan, KERNEL_filter_survey, shape, rows * params->parts, params);
+        if (params->round == FILTER_ROUNDS) break;
+        params->shared.bins = shared_take(&shape, bins * sizeof(uint64_t));
+        plan_launch(plan, KERNEL_filter_weigh, shape, rows * params->parts, params);
     }
+    const narrow_grid blocks = {rows, 1, plan->tuning->narrow_threads};
+    launch_narrowing(plan, KERNEL_filter_cut, blocks, sizeof(uint64_t), &params->shared, params);
 }
 
-static void find_cuts(gpu_plan *plan, filter_params *params) {
-    const gpu_tuning *tuning = plan->tuning;
-    const array_shape in = params->job.in;
-    params->cuts = PLAN_TAKE(plan, uint64_t, in.rows);
-    cut_into_parts(plan, params, tuning->sieve_threads, tuning->sieve_threads);
-    // With a block for each row the device is full, and the bins of so many rows would outweigh short ones.
-    const bool has_room = params->parts > 1 || in.length > LIST_SHARE * tuning->filter_list / 2;
-    if (in.length > tuning->filter_list && has_room) list_near_cuts(plan, params);
-    const uint64_t threads =
-        narrow_threads_for(plan, params->lists ? params->capacity : in.length, sizeof(uint32_t));
-    plan_launch(plan, KERNEL_filter_cut,
-                narrow_shape(&params->shared, threads, sizeof(uint64_t), sizeof(uint64_t)), in.rows, params);
+// Parts cost several launches, and more for each logit, but they spread any row over the whole card.
+static bool parts_win(const gpu_plan *plan, array_shape in, narrow_grid grid) {
+    const uint64_t spread = element_count(in) / plan->queue->limits.multiprocessors;
+    return in.length / grid.size > plan->tuning->filter_share + PARTS_COST * spread;
 }
 
 lanesort_status device_filter(const filter_job *job, gpu_queue *queue, arena *workspace) {
@@ -102,12 +98,20 @@ lanesort_status device_filter(const filter_job *job, gpu_queue *queue, arena *wo
         find_top_k(&plan, &params);
     } else {
         if (job->row_top_k || job->top_k < job->in.length) find_end_of_top_k(&plan, &params);
-        if (job->row_top_p || job->top_p < 1) find_cuts(&plan, &params);
+        if (job->row_top_p || job->top_p < 1) {
+            const narrow_grid grid =
+                narrow_grid_for(&plan, KERNEL_filter_rows, job->in.rows, job->in.length, job->order.width);
+            if (!parts_win(&plan, job->in, grid)) {
+                launch_narrowing(&plan, KERNEL_filter_rows, grid, sizeof(uint64_t), &params.shared, &params);
+                return plan.status;
+            }
+            find_cuts_by_parts(&plan, &params);
+        }
     }
     const uint64_t threads = min_of(round_up(divide_up(job->in.length, ITEMS_PER_THREAD), WARP_THREADS),
                                     plan.tuning->sieve_threads);
     cut_into_parts(&plan, &params, threads, job->in.length);
     plan_launch(&plan, params.known ? KERNEL_filter_scatter : KERNEL_filter_mask,
-                narrow_shape(&params.shared, threads, 0, 0), job->in.rows * params.parts, &params);
+                scanning_shape(&params.shared, threads), job->in.rows * params.parts, &params);
     return plan.status;
 }

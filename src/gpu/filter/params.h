@@ -1,10 +1,11 @@
-// The parameters of cut.cu and mask.cu.
+// The parameters of rows.cu, parts.cu and mask.cu.
 #pragma once
 
 #include "core/filter_job.h"
 #include "gpu/kth/entries/params.h"
 
 enum {
+    PART_BINS_PER_THREAD = 8,
     FILTER_ROUNDS = 2,  // of weighing; the second serves rows whose first bin is too full for the list
 };
 
@@ -25,9 +26,8 @@ typedef struct filter_params {
     const uint32_t *top_positions;
     uint32_t known;
 
+    // Only for parts.cu.
     uint64_t *cuts;  // the last entry that stays in each row; NULL: that of the top k
-
-    // Only where several blocks share a row's cut.
     filter_row *rows;
     uint64_t *ranges;  // the least and greatest entry, for each row, survey and part
     uint32_t *counts;  // of the entries that survey 1 found, for each row and part

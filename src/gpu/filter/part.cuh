@@ -1,19 +1,25 @@
-// A block's part of a row of logits.
+// A row of logits, and a block's part of one.
 #pragma once
 
 #include "gpu/filter/params.h"
-#include "gpu/kth/entries/narrow.cuh"
+#include "gpu/kth/entries/shares.cuh"
 
 using Entry = uint64_t;
+
+DEVICE uint32_t *scan_storage(const filter_params &params) {
+    return shared_at<uint32_t>(params.shared.scan_storage);
+}
 
 struct LogitRow {
     const filter_params &params;
     uint64_t row;
 
-    DEVICE Source<uint32_t> source() const {
+    DEVICE uint32_t length() const { return static_cast<uint32_t>(params.job.in.length); }
+
+    DEVICE KeyShare<uint32_t> keys_in(Stretch stretch) const {
         const filter_job &job = params.job;
         return {job.order, static_cast<const char *>(job.logits) + row * job.in.stride * job.order.width,
-                job.order.width, static_cast<uint32_t>(job.in.length)};
+                stretch};
     }
 
     DEVICE uint32_t top_logit(uint64_t at) const {
@@ -28,25 +34,12 @@ struct LogitRow {
     DEVICE float top_p() const { return top_p_of(&params.job, row); }
 };
 
-// The passes over the logits alternate, so that each begins with what the one before has left in the cache.
-enum Direction { FORWARD, BACKWARD };
-
 struct LogitPart : LogitRow {
     uint32_t number;
 
-    DEVICE uint32_t start() const { return number * params.part_length; }
-    DEVICE uint32_t end() const {
-        return lesser(start() + params.part_length, static_cast<uint32_t>(params.job.in.length));
-    }
-
-    // Calls visit(start) for each tile.
-    template <Direction Way, class Visit>
-    DEVICE void for_each_start(Visit visit) const {
-        const uint32_t tile = Source<uint32_t>::tile_length();
-        KEEP_ROLLED for (uint32_t done = 0; done < params.part_length; done += tile) {
-            const uint32_t first = start() + (Way == FORWARD ? done : params.part_length - tile - done);
-            if (first < end()) visit(first);
-        }
+    DEVICE Stretch stretch() const {
+        const uint32_t start = number * params.part_length;
+        return {start, lesser(start + params.part_length, length())};
     }
 };
 

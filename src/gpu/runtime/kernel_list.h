@@ -135,15 +135,20 @@
     /* kth and the filter of logits */ \
     X(kth_threads_32, kth_rows, "kth/threads/threads.cu") \
     X(kth_threads_64, kth_rows, "kth/threads/threads.cu") \
-    X(kth_narrow_32, brackets_params, "kth/brackets/brackets.cu") \
-    X(kth_narrow_64, brackets_params, "kth/brackets/brackets.cu") \
-    X(kth_sieve_32, brackets_params, "kth/brackets/brackets.cu") \
-    X(kth_sieve_64, brackets_params, "kth/brackets/brackets.cu") \
+    X(kth_sample_32, brackets_params, "kth/brackets/search.cu") \
+    X(kth_sample_64, brackets_params, "kth/brackets/search.cu") \
+    X(kth_narrow_32, brackets_params, "kth/brackets/search.cu") \
+    X(kth_narrow_64, brackets_params, "kth/brackets/search.cu") \
+    X(kth_sieve_32, brackets_params, "kth/brackets/sieve.cu") \
+    X(kth_sieve_64, brackets_params, "kth/brackets/sieve.cu") \
+    X(kth_zones_32, brackets_params, "kth/brackets/zones.cu") \
+    X(kth_zones_64, brackets_params, "kth/brackets/zones.cu") \
     X(kth_find_commonest, kth_sorted_params, "kth/sorted/sorted.cu") \
     X(kth_take, kth_sorted_params, "kth/sorted/sorted.cu") \
-    X(filter_survey, filter_params, "filter/cut.cu") \
-    X(filter_weigh, filter_params, "filter/cut.cu") \
-    X(filter_cut, filter_params, "filter/cut.cu") \
+    X(filter_rows, filter_params, "filter/rows.cu") \
+    X(filter_survey, filter_params, "filter/parts.cu") \
+    X(filter_weigh, filter_params, "filter/parts.cu") \
+    X(filter_cut, filter_params, "filter/parts.cu") \
     X(filter_mask, filter_params, "filter/mask.cu") \
     X(filter_scatter, filter_params, "filter/mask.cu")
 // clang-format on

@@ -69,6 +69,7 @@ const gpu_tuning TUNING_64K = {
     .top_k_groups = 2048,
     .top_k_ranked_size = 8 << 10,
     .top_k_bin_bits = 10,
+    .narrow_most_threads = 512,
 
     // A multiprocessor mostly holds one block, and the card has a small L2 and a slower bus.
     .gather_threads = 512,
@@ -177,10 +178,15 @@ const gpu_tuning TUNING_TINY = {
 
     .kth_block_min = 100,
     .kth_block_limit = 1100,
+    .kth_direct = 12000,
     .narrow_threads = 64,
+    .narrow_most_threads = 96,
+    .narrow_min_share = 300,
+    .narrow_cached = 3000,
     .kth_sigmas = 1,
     .kth_brackets = 5,
     .sieve_threads = 64,
+    .filter_share = 700,
     .filter_list = 300,
     .filter_top_k = 200,
 };

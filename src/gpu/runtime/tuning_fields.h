@@ -285,20 +285,34 @@ TUNING_FIELD(top_k_parts_cost, 40000)
 
 // ---- Kth, and the filter of logits ----
 
-// Rows from this length get a block for each place. Shorter ones are sorted, unless a thread can hold them.
+// Rows from this length get a cluster for each place. Shorter ones are sorted, unless a thread can hold them.
 TUNING_FIELD(kth_block_min, 1024)
-// A row or list up to this length goes straight to its block, which reads it three times or more.
+// The longest share of a row or list that a block narrows, in three reads or more. Brackets shorten longer
+// ones.
 TUNING_FIELD(kth_block_limit, 49152)
+// Brackets also shorten rows beyond that length if their clusters would narrow more than this many keys in
+// all.
+TUNING_FIELD(kth_direct, 12 << 20)
 // The most in a block that narrows a range down to one entry; a power of two up to 512. Each holds 16 samples
 // for an end of a bracket, and four times as many halve the list.
 TUNING_FIELD(narrow_threads, 512)
-// By which each end of a bracket errs on the safe side. If it misses, one block reads the whole row.
+// The same in a block that has a multiprocessor to itself, and draws no samples; up to 1024.
+TUNING_FIELD(narrow_most_threads, 1024)
+// The fewest keys for which a cluster takes another block, to fill the card.
+TUNING_FIELD(narrow_min_share, 4096)
+// The bytes of a share that stay in L1 between its passes. Longer rows take larger clusters.
+TUNING_FIELD(narrow_cached, 80 << 10)
+// By which each end of a bracket errs on the safe side. If it misses, one cluster reads the whole row.
 TUNING_FIELD(kth_sigmas, 4)
-// The most brackets of a row. Each costs the sieve about a twentieth of a sort.
-TUNING_FIELD(kth_brackets, 16)
+// The most brackets of a row; up to 15.
+TUNING_FIELD(kth_brackets, 15)
+// From this many, the sieve searches their ends. With fewer it tries each.
+TUNING_FIELD(kth_zoned, 3)
 // In a block that streams tiles of a row; a power of two from 64 to 256.
 TUNING_FIELD(sieve_threads, 256)
-// A row of logits up to this length goes straight to its block, and a longer one lists at most this many.
+// The logits that one block filters in the time that the launches of parts take, when they have none.
+TUNING_FIELD(filter_share, 60000)
+// The most entries that the parts of a row of logits list.
 TUNING_FIELD(filter_list, 16384)
 // Rows of logits are cut into parts until each multiprocessor has this many. Each adds a histogram to sum.
 TUNING_FIELD(filter_blocks, 4)

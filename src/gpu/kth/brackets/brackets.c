@@ -1,3 +1,9 @@
+// A few places of long rows. Samples bracket each place. A sieve then reads the row once, counts the entries
+// before each bracket, and lists those within it. The lists are shortened in the same way until one cluster
+// can narrow each down to the wanted entry. Rows that are short enough go straight to their clusters.
+//
+// The samples choose only the speed. If a bracket has missed its place, or its list has overflowed, the last
+// cluster narrows the whole row instead.
 #include "gpu/kth/brackets/brackets.h"
 
 #include "gpu/kth/brackets/params.h"
@@ -7,8 +13,11 @@ enum {
     DIRECT_OUTPUTS = 2,  // of a row without brackets, each of which reads it all; a sort is faster than more
     // A sample is a scattered read. One for so many keys costs about as much as the longer list would.
     KEYS_PER_SAMPLE = 128,
-    SAMPLE_RANGE = 8,  // the most samples, over the fewest
+    SAMPLE_RANGE = 8,      // the most samples of a block, over the fewest
+    SIEVE_THREADS = 1024,  // that the sieve's registers allow a multiprocessor
 };
+
+static uint64_t output_count(const kth_job *job) { return kth_row_count(job) * job->out.length; }
 
 bool brackets_suit(const gpu_plan *plan, const kth_job *job) {
     const gpu_tuning *tuning = plan->tuning;
@@ -16,55 +25,89 @@ bool brackets_suit(const gpu_plan *plan, const kth_job *job) {
     if (job->in.length > INT32_MAX || element_count(job->in) * job->out.length / WARP_THREADS > INT32_MAX)
         return false;
     if (job->in.length > tuning->kth_block_limit) return job->count <= tuning->kth_brackets;
-    return job->in.length >= tuning->kth_block_min && job->out.length <= DIRECT_OUTPUTS;
+    return job->in.length >= tuning->kth_block_min &&
+           (job->out.length <= DIRECT_OUTPUTS || output_count(job) <= plan->queue->limits.multiprocessors);
 }
 
 static uint64_t register_width(const kth_job *job) { return max_of(job->order.width, sizeof(uint32_t)); }
 
-static void launch_narrowing(gpu_plan *plan, brackets_params *params, uint64_t threads, uint64_t searches) {
-    const uint64_t width = register_width(&params->rows.job);
-    params->tasks = (uint32_t)searches;
-    plan_launch(plan, width == 8 ? KERNEL_kth_narrow_64 : KERNEL_kth_narrow_32,
-                narrow_shape(&params->shared, threads, sizeof(uint32_t), 2 * width), searches, params);
+// Each kernel for 64-bit keys follows its twin in the list.
+static kernel_id by_width(const kth_job *job, kernel_id for_32_bits) {
+    return (kernel_id)(for_32_bits + (job->order.width == 8));
+}
+
+static void launch_search(gpu_plan *plan, brackets_params *params, kernel_id kernel, narrow_grid grid) {
+    const kth_job *job = &params->rows.job;
+    params->tasks = (uint32_t)grid.searches;
+    launch_narrowing(plan, by_width(job, kernel), grid, 2 * register_width(job), &params->shared, params);
+}
+
+// A sample is one tile in each block. Their number is a power of two.
+static narrow_grid sample_grid(gpu_plan *plan, const kth_job *job, uint64_t length) {
+    const gpu_tuning *tuning = plan->tuning;
+    const uint64_t searches = 2 * kth_row_count(job) * job->count;
+    const uint64_t threads = power_of_two_from(
+        divide_up(length, (uint64_t)KEYS_PER_SAMPLE * STREAM_TILE_SIZE / register_width(job)));
+    uint64_t size = power_of_two_from(divide_up(threads, tuning->narrow_threads));
+    while (size > 1 && plan_clusters_at_once(plan, by_width(job, KERNEL_kth_sample_32), size) < searches)
+        size /= 2;
+    const uint64_t fewest = max_of(tuning->narrow_threads / SAMPLE_RANGE, WARP_THREADS);
+    return (narrow_grid){searches, size, min_of(max_of(threads, fewest), tuning->narrow_threads)};
+}
+
+static narrow_grid output_grid(gpu_plan *plan, const brackets_params *params, uint64_t length) {
+    const kth_job *job = &params->rows.job;
+    return narrow_grid_for(plan, by_width(job, KERNEL_kth_narrow_32), output_count(job), length,
+                           params->level ? 2 * register_width(job) : job->order.width);
+}
+
+// Whether sources of this length are too long for their clusters, or too many to be read three times.
+static bool wants_level(gpu_plan *plan, const brackets_params *params, uint64_t length) {
+    const gpu_tuning *tuning = plan->tuning;
+    if (length <= tuning->kth_block_limit || params->level == BRACKET_LEVELS) return false;
+    const narrow_grid grid = output_grid(plan, params, length);
+    return length > grid.size * tuning->kth_block_limit || grid.searches * length > tuning->kth_direct;
 }
 
 static void launch_sieve(gpu_plan *plan, brackets_params *params, uint64_t longest) {
     const kth_job *job = &params->rows.job;
-    const uint64_t threads = plan->tuning->sieve_threads, width = register_width(job);
-    params->tiles = (uint32_t)divide_up(longest, threads * STREAM_TILE_SIZE / width);
+    const uint64_t threads = plan->tuning->sieve_threads;
+    params->tiles = (uint32_t)divide_up(longest, threads * STREAM_TILE_SIZE / register_width(job));
     params->tasks = (uint32_t)(kth_row_count(job) * (params->level ? job->count : 1) * params->tiles);
-    plan_launch(plan, width == 8 ? KERNEL_kth_sieve_64 : KERNEL_kth_sieve_32,
-                narrow_shape(&params->shared, threads, 0, 0), params->tasks, params);
+    block_shape shape = scanning_shape(&params->shared, threads);
+    if (params->level || job->count < plan->tuning->kth_zoned) {
+        plan_launch(plan, by_width(job, KERNEL_kth_sieve_32), shape, params->tasks, params);
+        return;
+    }
+    params->zones = shared_take(&shape, ZONES_SIZE);
+    const uint64_t resident = plan->queue->limits.multiprocessors * (SIEVE_THREADS / threads);
+    plan_launch_each(plan, by_width(job, KERNEL_kth_zones_32), shape, min_of(params->tasks, resident),
+                     params);
 }
 
 void kth_by_brackets(gpu_plan *plan, const kth_rows *rows) {
-    const gpu_tuning *tuning = plan->tuning;
     const kth_job *job = &rows->job;
     const uint64_t brackets = kth_row_count(job) * job->count, width = register_width(job),
-                   sigmas = tuning->kth_sigmas;
+                   sigmas = plan->tuning->kth_sigmas;
     brackets_params params = {.rows = *rows, .sigmas = (float)sigmas};
     uint64_t expected = job->in.length, longest = expected;
-    if (expected > tuning->kth_block_limit) params.nans = PLAN_TAKE(plan, row_nans, kth_row_count(job));
-    for (; expected > tuning->kth_block_limit && params.level < BRACKET_LEVELS; params.level++) {
-        // A sample is one tile of the block that searches it.
-        const uint64_t threads = max_of(narrow_threads_for(plan, expected / KEYS_PER_SAMPLE, width),
-                                        tuning->narrow_threads / SAMPLE_RANGE);
-        const uint32_t sample_bits = bit_length(threads * STREAM_TILE_SIZE / width - 1);
+    for (; wants_level(plan, &params, expected); params.level++) {
+        if (params.level == 0) params.nans = PLAN_TAKE(plan, row_nans, kth_row_count(job));
+        const narrow_grid grid = sample_grid(plan, job, expected);
+        const uint64_t samples = grid.size * grid.threads * STREAM_TILE_SIZE / width;
         // A bracket around the median spans the most samples. Its list has room for twice what is expected.
-        const uint64_t spanned = sigmas * square_root_up((uint64_t)1 << sample_bits) + sigmas * sigmas + 4;
-        const uint64_t capacity = min_of((2 * longest * spanned >> sample_bits) + 1, longest);
+        const uint64_t spanned = sigmas * square_root_up(samples) + sigmas * sigmas + 4;
+        const uint64_t capacity = min_of(2 * longest * spanned / samples + 1, longest);
         params.levels[params.level] = (bracket_level){
             .ends = arena_take(plan->workspace, 2 * brackets * 2 * width),
             .counts = PLAN_TAKE(plan, bracket_counts, brackets),
             .lists = arena_take(plan->workspace, brackets * capacity * 2 * width),
             .capacity = (uint32_t)capacity,
         };
-        launch_narrowing(plan, &params, threads, 2 * brackets);
+        launch_search(plan, &params, KERNEL_kth_sample_32, grid);
         launch_sieve(plan, &params, longest);
-        expected = expected * spanned >> sample_bits;
+        expected = expected * spanned / samples;
         longest = capacity;
     }
-    params.finishes = true;
-    launch_narrowing(plan, &params, narrow_threads_for(plan, expected, width),
-                     brackets * outputs_per_place(job));
+    launch_search(plan, &params, KERNEL_kth_narrow_32, output_grid(plan, &params, expected));
 }

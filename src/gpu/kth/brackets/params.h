@@ -1,10 +1,14 @@
-// The parameters of brackets.cu.
+// The parameters of search.cu, sieve.cu and zones.cu.
 #pragma once
 
 #include "gpu/kth/entries/params.h"
 #include "gpu/kth/rows/params.h"
 
-enum { BRACKET_LEVELS = 5 };
+enum {
+    BRACKET_LEVELS = 5,
+    ZONES = 32,               // more than the ends of a row's brackets
+    ZONES_SIZE = 28 * ZONES,  // bytes of shared memory
+};
 
 // Atomics on one cache line take turns, so each bracket has its own.
 typedef struct bracket_counts {
@@ -29,10 +33,10 @@ typedef struct brackets_params {
     kth_rows rows;
     bracket_level levels[BRACKET_LEVELS];
     row_nans *nans;  // counted by the first level
-    uint32_t level;  // the launch's
-    bool finishes;  // there is no such level: the launch finds the outputs in what the earlier ones have left
+    uint32_t level;  // the launch's; the search for outputs follows the last
     uint32_t tiles;  // of the longest source
     uint32_t tasks;  // for the blocks: tiles, or searches
     float sigmas;
     narrow_shared shared;
+    uint32_t zones;  // in shared memory
 } brackets_params;

@@ -1,14 +1,12 @@
-// Reads a row of keys, or a list that an earlier step has made of it, in tiles.
+// A thread's items of one tile: keys of a row, or entries of a list.
 //
 // These kernels are bound by their instructions, not by memory. So a thread tests all its items of a tile
 // into one mask, with a bit for each.
 #pragma once
 
 #include "gpu/device/block.cuh"
-#include "gpu/device/elements.cuh"
 #include "gpu/device/entries.cuh"
 #include "gpu/device/masks.cuh"
-#include "gpu/kth/entries/order.cuh"
 #include "gpu/kth/entries/params.h"
 
 template <class Bits>
@@ -17,6 +15,11 @@ constexpr int TILE_ITEMS = STREAM_TILE_SIZE / sizeof(Bits);
 template <class Bits, class Entry>
 DEVICE Bits key_of(Entry entry) {
     return static_cast<Bits>(entry >> 8 * sizeof(Bits));
+}
+
+template <class Entry>
+DEVICE EntryRange<Entry> all_entries() {
+    return {0, NO_ENTRY<Entry> - 1};
 }
 
 template <int N>
@@ -48,7 +51,7 @@ struct KeyTile {
     // others, one comparison of keys decides.
     DEVICE uint32_t below(Entry bound) const {
         const Bits its_key = key_of<Bits>(bound);
-        const uint32_t position = lesser<uint32_t>(static_cast<uint32_t>(bound), INT32_MAX);
+        const auto position = static_cast<uint32_t>(lesser<Bits>(static_cast<Bits>(bound), INT32_MAX));
         const uint32_t earlier =
             first_items<N>((static_cast<int>(position - first) - 1) / WARP_THREADS + (position > first));
         uint32_t mask = keys_at_most(ordered, its_key - (earlier == 0));
@@ -57,12 +60,16 @@ struct KeyTile {
             mask &= earlier | keys_at_most(ordered, its_key - 1);
         return mask & held;
     }
+
+    DEVICE uint32_t within(EntryRange<Entry> range) const {
+        return below(range.high + 1) & ~below(range.low);
+    }
 };
 
-template <class Bits>
+template <class Bits, int Items>
 struct EntryTile {
     using Entry = EntryOf<Bits>;
-    static constexpr int N = TILE_ITEMS<Bits>;
+    static constexpr int N = Items;
 
     Entry entries[N];  // NO_ENTRY where there is none
 
@@ -72,66 +79,16 @@ struct EntryTile {
     DEVICE uint32_t below(Entry bound) const {
         return mask_where<N>([&](int i) { return entries[i] < bound; });
     }
-};
 
-template <class Bits>
-struct Source {
-    using Entry = EntryOf<Bits>;
-    static constexpr int N = TILE_ITEMS<Bits>;
-
-    const key_order &order;
-    const void *first;  // in global or shared memory
-    uint32_t width;     // of a key, or of an entry
-    uint32_t length;    // less than 2^31
-
-    static DEVICE uint32_t tile_length() { return blockDim.x * N; }
-    DEVICE bool is_list() const { return width == sizeof(Entry); }
-
-    DEVICE void become_list(const Entry *entries, uint32_t count) {
-        first = entries;
-        width = sizeof(Entry);
-        length = count;
+    DEVICE uint32_t within(EntryRange<Entry> range) const {
+        return mask_where<N>([&](int i) { return range.holds(entries[i]); });
     }
 
-    // Calls body(keys) with a row's keys as their own type.
-    template <class Body>
-    DEVICE void with_keys(Body body) const {
-        with_word<sizeof(Bits) == 8 ? 8 : 1, sizeof(Bits)>(
-            width, [&](auto word) { body(static_cast<const decltype(word) *>(first)); });
-    }
-
-    // The tile of a row at `start`.
-    DEVICE void load(KeyTile<Bits> &tile, uint32_t start) const {
-        const StripedPrefix<N> holds(length - start);
-        tile.first = start + striped_slot<N>(0);
-        tile.held = first_items<N>(holds.count());
-        with_keys([&](auto *keys) {
-            keys += tile.first;
-            if (holds(N - 1)) {
-                UNROLL for (int i = 0; i < N; i++) tile.ordered[i] = keys[i * WARP_THREADS];
-            } else {
-                UNROLL for (int i = 0; i < N; i++) tile.ordered[i] = holds(i) ? keys[i * WARP_THREADS] : 0;
-            }
-        });
-        tile.may_have_nans = order_keys(order, tile.ordered);
-    }
-
-    // The same of a list.
-    DEVICE void load(EntryTile<Bits> &tile, uint32_t start) const {
-        const Entry *const own = static_cast<const Entry *>(first) + start + striped_slot<N>(0);
-        const StripedPrefix<N> holds(length - start);
-        UNROLL for (int i = 0; i < N; i++) tile.entries[i] =
-            holds(i) ? own[i * WARP_THREADS] : NO_ENTRY<Entry>;
-    }
-
-    DEVICE void load_either(EntryTile<Bits> &tile, uint32_t start) const {
-        if (is_list()) return load(tile, start);
-        KeyTile<Bits> keys;
-        load(keys, start);
-        UNROLL for (int i = 0; i < N; i++) tile.entries[i] = keys.entry(i);
-        if (keys.held == ALL_ITEMS<N>) return;
-        UNROLL for (int i = 0; i < N; i++) tile.entries[i] =
-            keys.held >> i & 1 ? tile.entries[i] : NO_ENTRY<Entry>;
+    // The tile that begins at `start`, of a list that ends at `end`.
+    DEVICE void load(const Entry *list, uint32_t start, uint32_t end) {
+        const Entry *const own = list + start + striped_slot<N>(0);
+        const StripedPrefix<N> holds(end - start);
+        UNROLL for (int i = 0; i < N; i++) entries[i] = holds(i) ? own[i * WARP_THREADS] : NO_ENTRY<Entry>;
     }
 };
 

@@ -1,0 +1,45 @@
+#include "gpu/kth/entries/entries.h"
+
+// A cluster grows to fill the card, but only if all clusters then run at once. It also grows until a share
+// stays in L1 between its passes, even if the clusters must then take turns.
+narrow_grid narrow_grid_for(gpu_plan *plan, kernel_id kernel, uint64_t searches, uint64_t length,
+                            uint64_t width) {
+    const gpu_tuning *tuning = plan->tuning;
+    const uint64_t multiprocessors = plan->queue->limits.multiprocessors;
+    const uint64_t to_fill = min_of(multiprocessors / searches, length / tuning->narrow_min_share);
+    const uint64_t to_cache = divide_up(length * width, tuning->narrow_cached);
+    uint64_t size = min_of(max_of(max_of(to_fill, to_cache), 1), tuning->largest_cluster);
+    while (size > 1 && plan_clusters_at_once(plan, kernel, size) < (size > to_cache ? searches : 1)) size--;
+
+    const bool is_roomy = plan_clusters_at_once(plan, kernel, size) >= searches;
+    const uint64_t per_thread = STREAM_TILE_SIZE / max_of(width, sizeof(uint32_t));
+    const uint64_t warps = divide_up(length, size * per_thread * WARP_THREADS);
+    const uint64_t most_warps =
+        (is_roomy ? tuning->narrow_most_threads : tuning->narrow_threads) / WARP_THREADS;
+    return (narrow_grid){searches, size, max_of(min_of(warps, most_warps), 1) * WARP_THREADS};
+}
+
+block_shape scanning_shape(narrow_shared *shared, uint64_t threads) {
+    block_shape shape = {(uint32_t)threads, 0};
+    *shared = (narrow_shared){.scan_storage = shared_take(&shape, SCAN_STORAGE_SIZE)};
+    shared->notes = shared_take(&shape, NARROW_NOTES_SIZE);
+    return shape;
+}
+
+void launch_narrowing(gpu_plan *plan, kernel_id kernel, narrow_grid grid, uint64_t entry_size,
+                      narrow_shared *shared, const void *params) {
+    block_shape shape = scanning_shape(shared, grid.threads);
+    shared->bins = shared_take(&shape, grid.threads * NARROW_BINS_SIZE);
+    shared->thread_sums = shared_take(&shape, grid.threads * sizeof(uint64_t));
+    shared->warp_sums = shared_take(&shape, WARP_THREADS * sizeof(uint64_t));
+    shared->kept = shared_take(&shape, grid.threads * NARROW_KEPT_PER_THREAD * entry_size);
+    shared->few = shared_take(&shape, grid.threads * entry_size);
+    if (grid.size == 1) {
+        plan_launch(plan, kernel, shape, grid.searches, params);
+        return;
+    }
+    // A cluster takes long to place, which can happen while the previous kernel ends.
+    plan->chained = true;
+    plan_launch_clusters(plan, kernel, shape, grid.size, min_of(grid.searches, INT32_MAX / grid.size),
+                         params);
+}
