@@ -67,6 +67,13 @@ DEVICE uint32_t entropy() {
     return cycles;
 }
 
+// The same, but it changes only about once a millisecond, so that the blocks of a launch mostly agree on it.
+DEVICE uint32_t shared_entropy() {
+    uint64_t nanoseconds;
+    asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(nanoseconds));
+    return static_cast<uint32_t>(nanoseconds >> 20) * 0x9e3779b1u;
+}
+
 // The same value, but the compiler cannot tell. What a phase derives from it is then computed in that phase,
 // instead of being kept in registers from an earlier phase or from before the loop over tiles.
 DEVICE uint32_t opaque(uint32_t value) {

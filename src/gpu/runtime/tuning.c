@@ -182,7 +182,6 @@ const gpu_tuning TUNING_TINY = {
     .narrow_threads = 64,
     .narrow_most_threads = 96,
     .narrow_min_share = 300,
-    .narrow_cached = 3000,
     .kth_sigmas = 1,
     .kth_brackets = 5,
     .sieve_threads = 64,

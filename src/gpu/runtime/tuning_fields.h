@@ -289,7 +289,7 @@ TUNING_FIELD(top_k_parts_cost, 40000)
 TUNING_FIELD(kth_block_min, 1024)
 // The longest share of a row or list that a block narrows, in three reads or more. Brackets shorten longer
 // ones.
-TUNING_FIELD(kth_block_limit, 49152)
+TUNING_FIELD(kth_block_limit, 81920)
 // Brackets also shorten rows beyond that length if their clusters would narrow more than this many keys in
 // all.
 TUNING_FIELD(kth_direct, 12 << 20)
@@ -300,8 +300,6 @@ TUNING_FIELD(narrow_threads, 512)
 TUNING_FIELD(narrow_most_threads, 1024)
 // The fewest keys for which a cluster takes another block, to fill the card.
 TUNING_FIELD(narrow_min_share, 4096)
-// The bytes of a share that stay in L1 between its passes. Longer rows take larger clusters.
-TUNING_FIELD(narrow_cached, 80 << 10)
 // By which each end of a bracket errs on the safe side. If it misses, one cluster reads the whole row.
 TUNING_FIELD(kth_sigmas, 4)
 // The most brackets of a row; up to 15.

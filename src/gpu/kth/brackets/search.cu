@@ -5,7 +5,8 @@
 #include "gpu/kth/rows/place.cuh"
 
 // The cluster's samples lie in its registers, one from each of as many even stretches. The positions come
-// from the GPU's clock, so no input can be built against them.
+// from the GPU's clock, so no input can be built against them. All searches of a row mostly draw the same
+// ones, which memory then delivers only once.
 template <class Bits>
 struct Sample {
     static constexpr int N = TILE_ITEMS<Bits>;
@@ -16,7 +17,7 @@ struct Sample {
     // The stretch of `source` is all of it.
     DEVICE explicit Sample(const Share<Bits> &source) {
         const uint32_t length = source.stretch.end, bits = top_bit(cluster_size() * blockDim.x * N);
-        const uint32_t salt = entropy(), first = block_in_cluster() * blockDim.x * N + striped_slot<N>(0);
+        const uint32_t salt = shared_entropy(), first = block_in_cluster() * blockDim.x * N + striped_slot<N>(0);
         const auto start_of = [&](uint32_t stretch) {
             return static_cast<uint32_t>(uint64_t{stretch} * length >> bits);
         };

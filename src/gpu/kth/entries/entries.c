@@ -1,17 +1,16 @@
 #include "gpu/kth/entries/entries.h"
 
-// A cluster grows to fill the card, but only if all clusters then run at once. It also grows until a share
-// stays in L1 between its passes, even if the clusters must then take turns.
+// Clusters serve only to fill the card, so all of them must run at once. Larger ones that take turns keep their
+// shares in L1, but lose more by repeating a block's fixed work.
 narrow_grid narrow_grid_for(gpu_plan *plan, kernel_id kernel, uint64_t searches, uint64_t length,
                             uint64_t width) {
     const gpu_tuning *tuning = plan->tuning;
-    const uint64_t multiprocessors = plan->queue->limits.multiprocessors;
-    const uint64_t to_fill = min_of(multiprocessors / searches, length / tuning->narrow_min_share);
-    const uint64_t to_cache = divide_up(length * width, tuning->narrow_cached);
-    uint64_t size = min_of(max_of(max_of(to_fill, to_cache), 1), tuning->largest_cluster);
-    while (size > 1 && plan_clusters_at_once(plan, kernel, size) < (size > to_cache ? searches : 1)) size--;
+    const uint64_t to_fill =
+        min_of(plan->queue->limits.multiprocessors / searches, length / tuning->narrow_min_share);
+    uint64_t size = min_of(max_of(to_fill, 1), tuning->largest_cluster);
+    while (size > 1 && plan_clusters_at_once(plan, kernel, size) < searches) size--;
 
-    const bool is_roomy = plan_clusters_at_once(plan, kernel, size) >= searches;
+    const bool is_roomy = searches <= plan->queue->limits.multiprocessors;
     const uint64_t per_thread = STREAM_TILE_SIZE / max_of(width, sizeof(uint32_t));
     const uint64_t warps = divide_up(length, size * per_thread * WARP_THREADS);
     const uint64_t most_warps =
@@ -40,6 +39,6 @@ void launch_narrowing(gpu_plan *plan, kernel_id kernel, narrow_grid grid, uint64
     }
     // A cluster takes long to place, which can happen while the previous kernel ends.
     plan->chained = true;
-    plan_launch_clusters(plan, kernel, shape, grid.size, min_of(grid.searches, INT32_MAX / grid.size),
+    plan_launch_clusters(plan, kernel, shape, grid.size, grid.searches,
                          params);
 }

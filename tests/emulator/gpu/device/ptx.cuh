@@ -20,6 +20,7 @@ DEVICE void wait_for_previous_kernel() { emulator::note_wait_for_previous_kernel
 DEVICE void fail_assertion(const char *message, CALL_SITE) { emulator::fault(message, site); }
 DEVICE void skip_previous_kernel(bool) { emulator::note_wait_for_previous_kernel(); }
 DEVICE uint32_t entropy() { return emulator::seeded_entropy(); }
+DEVICE uint32_t shared_entropy() { return emulator::seeded_entropy(); }
 DEVICE uint32_t opaque(uint32_t value) { return value; }
 DEVICE uint64_t opaque(uint64_t value) { return value; }
 template <class Word>
