@@ -22,11 +22,30 @@ DEVICE Logit *output_of(const LogitRow &row) {
     return static_cast<Logit *>(row.params.job.logits_out) + row.row * row.params.job.out.stride;
 }
 
+DEVICE uint32_t masked_logit(const LogitRow &row) {
+    return static_cast<uint32_t>(minus_infinity(&row.params.job.order));
+}
+
+// At the positions of the tile's items.
+template <int N>
+DEVICE void store_logits(const LogitRow &row, const KeyTile<uint32_t> &tile, const uint32_t (&logits)[N]) {
+    with_word<2, 4>(row.params.job.order.width, [&](auto word) {
+        using Logit = decltype(word);
+        Logit *const out = opaque(output_of<Logit>(row) + tile.first);
+        if (tile.held == ALL_ITEMS<N>) {
+            UNROLL for (int i = 0; i < N; i++) out[i * WARP_THREADS] = static_cast<Logit>(logits[i]);
+            return;
+        }
+        UNROLL for (int i = 0; i < N; i++) {
+            if (tile.held >> i & 1) out[i * WARP_THREADS] = static_cast<Logit>(logits[i]);
+        }
+    });
+}
+
 // Copies a stretch, with -inf for the entries beyond `cut`.
 DEVICE void mask(const LogitRow &row, Stretch stretch, Entry cut) {
     constexpr int N = KeyTile<uint32_t>::N;
     const KeyShare<uint32_t> share = row.keys_in(stretch);
-    const auto masked = static_cast<uint32_t>(minus_infinity(&share.order));
     stretch.for_each_start<N, BACKWARD>([&](uint32_t start) {
         KeyTile<uint32_t> tile;
         share.load_bits(tile, start);
@@ -34,17 +53,7 @@ DEVICE void mask(const LogitRow &row, Stretch stretch, Entry cut) {
         UNROLL for (int i = 0; i < N; i++) logits[i] = tile.ordered[i];
         share.order_tile(tile);
         const uint32_t stays = tile.below(cut + 1);
-        UNROLL for (int i = 0; i < N; i++) logits[i] = stays >> i & 1 ? logits[i] : masked;
-        with_word<2, 4>(share.order.width, [&](auto word) {
-            using Logit = decltype(word);
-            Logit *const out = opaque(output_of<Logit>(row) + tile.first);
-            if (tile.held == ALL_ITEMS<N>) {
-                UNROLL for (int i = 0; i < N; i++) out[i * WARP_THREADS] = static_cast<Logit>(logits[i]);
-                return;
-            }
-            UNROLL for (int i = 0; i < N; i++) {
-                if (tile.held >> i & 1) out[i * WARP_THREADS] = static_cast<Logit>(logits[i]);
-            }
-        });
+        UNROLL for (int i = 0; i < N; i++) logits[i] = stays >> i & 1 ? logits[i] : masked_logit(row);
+        store_logits(row, tile, logits);
     });
 }

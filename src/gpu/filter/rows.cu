@@ -1,5 +1,6 @@
-// One cluster, or one block, filters a row in four passes, of which only the first should miss the cache: it
-// finds the largest logit, weighs all into bins, lists the bin that holds the cut, and writes.
+// One cluster, or one block, filters a row in three passes, of which only the first should miss the cache. It
+// finds the largest logit, and weighs all into bins. It then writes the output, in which the bin that holds
+// the cut stays for now, and lists that bin. What turns out to lie beyond the cut is masked last.
 #include "gpu/filter/mask.cuh"
 #include "gpu/filter/masses.cuh"
 #include "gpu/kth/entries/narrow.cuh"
@@ -14,10 +15,10 @@ public:
     static constexpr int N = KeyTile<uint32_t>::N;
 
     DEVICE ExponentBins(const LogitRow &row, const mass_scale &scale, EntryRange<Entry> range)
-        : row_(row), scale_(scale), range_(range), tail_(ClusterBins<uint64_t>::count() - WARP_THREADS) {
+        : row_(row), scale_(scale), last_(range.high), tail_(ClusterBins<uint64_t>::count() - WARP_THREADS) {
         const uint32_t halvings = 127 - (bits_of_float(1 - row.top_p()) >> 23);
         const auto of_cut = static_cast<float>(bit_length(row.length()) + halvings + 1);
-        const float of_least = -exponent_of(key_of<uint32_t>(range.high));
+        const float of_least = -mass_exponent(&scale, logit_value(&scale, key_of<uint32_t>(range.high)));
         slope_ = -__fdividef(static_cast<float>(tail_ - 2), greater(lesser(of_cut, of_least), 0x1p-60f));
     }
 
@@ -33,51 +34,50 @@ public:
         });
     }
 
-    // Two teams of lanes search for the first keys of this bin and of the next. The whole block calls this.
-    DEVICE EntryRange<Entry> range_of(uint32_t bin) const {
-        constexpr uint32_t TEAM_BITS = 4, TEAM = 1 << TEAM_BITS;
-        uint32_t *const ends = shared_at<NarrowNotes>(row_.params.shared.notes)->words;
-        if (warp_id() == 0) {
-            const uint32_t team = lane_id() / TEAM, top = key_of<uint32_t>(range_.low);
-            const uint32_t span = key_of<uint32_t>(range_.high) - top;
-            uint32_t before = 0;  // from the top to the last key that is known to lie before that first one
-            KEEP_ROLLED for (int shift = top_bit(span | 1) / TEAM_BITS * TEAM_BITS; shift >= 0;
-                             shift -= TEAM_BITS) {
-                const uint32_t tried = before + (lane_id() % TEAM << shift);
-                const bool is_before = tried <= span && bin_of(exponent_of(top + tried)) < bin + team;
-                const uint32_t lanes = __ballot_sync(~0u, is_before) >> team * TEAM & (1 << TEAM) - 1;
-                before += top_bit(lanes | 1) << shift;
+    // Writes the logits up to the end of `bin`, and calls take(tile, chosen) for those within it.
+    template <class Take>
+    DEVICE void write(const KeyShare<uint32_t> &share, uint32_t bin, Take take) const {
+        const float limit = ROUNDER + static_cast<float>(bin);
+        share.stretch.for_each_start<N, FORWARD>([&](uint32_t start) {
+            float logits[N];
+            KeyTile<uint32_t> tile = load(share, start, logits);
+            uint32_t chosen = 0, out[N];
+            UNROLL for (int i = 0; i < N; i++) {
+                const float rounded = rounded_bin(mass_exponent(&scale_, logits[i]));
+                out[i] = rounded <= limit ? tile.ordered[i] : masked_logit(row_);
+                if (rounded == limit) chosen |= 1u << i;
             }
-            if (lane_id() % TEAM == 0) ends[team] = top + before;
-        }
-        __syncthreads();
-        return {bin ? make_entry(ends[0] + 1, 0u) : range_.low,
-                lesser(range_.high, make_entry(ends[1], ~0u))};
+            store_logits(row_, tile, out);
+            take(tile, chosen);
+        });
     }
 
 private:
     static constexpr float ROUNDER = 0x1p23f;  // adding it leaves an integer in the lowest bits
 
-    DEVICE float exponent_of(uint32_t key) const { return mass_exponent(&scale_, logit_value(&scale_, key)); }
+    DEVICE float rounded_bin(float exponent) const { return __fmaf_rn(exponent, slope_, ROUNDER); }
 
     DEVICE uint32_t bin_of(float exponent) const {
-        const uint32_t bin = bits_of_float(__fmaf_rn(exponent, slope_, ROUNDER)) - bits_of_float(ROUNDER);
-        return lesser(bin, tail_ + lane_id());
+        return lesser(bits_of_float(rounded_bin(exponent)) - bits_of_float(ROUNDER), tail_ + lane_id());
     }
 
-    // Items beyond the row or its top k become -inf.
-    DEVICE void load(const KeyShare<uint32_t> &share, uint32_t start, float (&logits)[N]) const {
+    // Returns the tile with its keys' own bits. In `logits`, items beyond the row or its top k become -inf.
+    DEVICE KeyTile<uint32_t> load(const KeyShare<uint32_t> &share, uint32_t start, float (&logits)[N]) const {
         KeyTile<uint32_t> tile;
         share.load_bits(tile, start);
         uint32_t chosen = tile.held;
-        UNROLL for (int i = 0; i < N; i++) logits[i] = float_of_bits(tile.ordered[i] << scale_.shift);
         if (scale_.is_half || row_.params.top_logits) {
-            share.order_tile(tile);
-            chosen = tile.below(range_.high + 1);
-            UNROLL for (int i = 0; i < N; i++) logits[i] = logit_value(&scale_, tile.key(i));
+            KeyTile<uint32_t> keys = tile;
+            share.order_tile(keys);
+            chosen = keys.below(last_ + 1);
+            UNROLL for (int i = 0; i < N; i++) logits[i] = logit_value(&scale_, keys.key(i));
+        } else {
+            UNROLL for (int i = 0; i < N; i++) logits[i] = float_of_bits(tile.ordered[i] << scale_.shift);
         }
-        if (chosen == ALL_ITEMS<N>) return;
-        UNROLL for (int i = 0; i < N; i++) logits[i] = chosen >> i & 1 ? logits[i] : -INFINITY;
+        if (chosen != ALL_ITEMS<N>) {
+            UNROLL for (int i = 0; i < N; i++) logits[i] = chosen >> i & 1 ? logits[i] : -INFINITY;
+        }
+        return tile;
     }
 
     // While many lanes begin with the same logit, the warp adds all its ties at once, and masks them.
@@ -100,31 +100,45 @@ private:
 
     const LogitRow &row_;
     const mass_scale &scale_;
-    EntryRange<Entry> range_;
+    Entry last_;
     uint32_t tail_;
     float slope_;
 };
 
-// Returns a bound that the entries of this block's share do not exceed if they stay.
-DEVICE Entry find_cut(const LogitRow &row, const KeyShare<uint32_t> &share) {
+DEVICE void mask_listed(const LogitRow &row, const Entry *list, uint32_t count, Entry cut) {
+    KEEP_ROLLED for (uint32_t i = threadIdx.x; i < count; i += blockDim.x) {
+        if (list[i] <= cut) continue;
+        with_word<2, 4>(row.params.job.order.width, [&](auto word) {
+            using Logit = decltype(word);
+            output_of<Logit>(row)[static_cast<uint32_t>(list[i])] = static_cast<Logit>(masked_logit(row));
+        });
+    }
+}
+
+DEVICE void filter_share(const LogitRow &row, const KeyShare<uint32_t> &share) {
     const filter_params &params = row.params;
     const float top_p = row.top_p();
-    if (top_p == 1) return row.end_of_top_k();
-    Narrowing<uint32_t, KeyShare<uint32_t>> narrowing(params.shared, share, row.length(),
-                                                      {0, row.end_of_top_k()});
-    narrowing.tighten();
-    const uint32_t top = key_of<uint32_t>(narrowing.range.low);
-    const Masses masses{mass_scale_for(&params.job, row.row, top)};
-    const auto limit_for = [&](uint64_t total) { return mass_limit(total, top_p); };
-    if (!masses.scale.is_greedy && top != key_of<uint32_t>(narrowing.range.high)) {
-        const ExponentBins bins(row, masses.scale, narrowing.range);
-        const ClusterBins<uint64_t> all{params.shared};
-        bins.weigh(share, all.cleared());
-        const ChosenBin chosen = all.choose(limit_for);
-        narrowing.move_to(bins.range_of(chosen.bin), chosen.limit);
+    Entry cut = row.end_of_top_k();  // the entries of this share stay if they do not exceed it
+    if (top_p != 1) {
+        Narrowing<uint32_t, KeyShare<uint32_t>> narrowing(params.shared, share, row.length(), {0, cut});
+        narrowing.tighten();
+        const uint32_t top = key_of<uint32_t>(narrowing.range.low);
+        const Masses masses{mass_scale_for(&params.job, row.row, top)};
+        const auto limit_for = [&](uint64_t total) { return mass_limit(total, top_p); };
+        bool is_written = false;  // but for the kept entries
+        if (!masses.scale.is_greedy && top != key_of<uint32_t>(narrowing.range.high)) {
+            const ExponentBins bins(row, masses.scale, narrowing.range);
+            const ClusterBins<uint64_t> all{params.shared};
+            bins.weigh(share, all.cleared());
+            const ChosenBin chosen = all.choose(limit_for);
+            is_written =
+                narrowing.keep_bin(chosen.limit, [&](auto take) { bins.write(share, chosen.bin, take); });
+        }
+        const Entry beyond = narrowing.find(masses, limit_for).beyond;
+        cut = over_block(Bounds<Entry>{beyond, 0}, scan_storage(params)).low - 1;
+        if (is_written) return mask_listed(row, narrowing.kept(), narrowing.kept_count(), cut);
     }
-    const Entry beyond = narrowing.find(masses, limit_for).beyond;
-    return over_block(Bounds<Entry>{beyond, 0}, scan_storage(params)).low - 1;
+    mask(row, share.stretch, cut);
 }
 
 KERNEL(filter_rows, filter_params, 1024, 1) {
@@ -134,7 +148,7 @@ KERNEL(filter_rows, filter_params, 1024, 1) {
         const LogitRow row{params, number};
         const KeyShare<uint32_t> share = row.keys_in(Stretch::in_cluster(row.length()));
         if (block_in_cluster() == 0) check_parameters(row);
-        mask(row, share.stretch, find_cut(row, share));
+        filter_share(row, share);
         sync_cluster_or_block();
     }
 }

@@ -178,6 +178,7 @@ const gpu_tuning TUNING_TINY = {
 
     .kth_block_min = 100,
     .kth_block_limit = 1100,
+    .kth_share = 1500,
     .kth_direct = 12000,
     .narrow_threads = 64,
     .narrow_most_threads = 96,

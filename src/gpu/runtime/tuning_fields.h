@@ -287,12 +287,12 @@ TUNING_FIELD(top_k_parts_cost, 40000)
 
 // Rows from this length get a cluster for each place. Shorter ones are sorted, unless a thread can hold them.
 TUNING_FIELD(kth_block_min, 1024)
-// The longest share of a row or list that a block narrows, in three reads or more. Brackets shorten longer
-// ones.
-TUNING_FIELD(kth_block_limit, 81920)
-// Brackets also shorten rows beyond that length if their clusters would narrow more than this many keys in
-// all.
-TUNING_FIELD(kth_direct, 12 << 20)
+// A row or list up to this length goes straight to its cluster, which reads it three times or more.
+TUNING_FIELD(kth_block_limit, 49152)
+// So does a longer one while a block's share has at most this many words of 4 bytes,
+TUNING_FIELD(kth_share, 81920)
+// and while all clusters together have at most this many, which stay in L2. Else brackets shorten it first.
+TUNING_FIELD(kth_direct, 10 << 20)
 // The most in a block that narrows a range down to one entry; a power of two up to 512. Each holds 16 samples
 // for an end of a bracket, and four times as many halve the list.
 TUNING_FIELD(narrow_threads, 512)

@@ -10,14 +10,15 @@
 #include "gpu/kth/entries/entries.h"
 
 enum {
-    DIRECT_OUTPUTS = 2,  // of a row without brackets, each of which reads it all; a sort is faster than more
+    DIRECT_PLACES = 2,  // of a row without brackets, each of which reads it all; a sort is faster than more
     // A sample is a scattered read. One for so many keys costs about as much as the longer list would.
     KEYS_PER_SAMPLE = 128,
+    FULL_TILE_BLOCKS = 4,
     SAMPLE_RANGE = 8,      // the most samples of a block, over the fewest
     SIEVE_THREADS = 1024,  // that the sieve's registers allow a multiprocessor
 };
 
-static uint64_t output_count(const kth_job *job) { return kth_row_count(job) * job->out.length; }
+static uint64_t bracket_count(const kth_job *job) { return kth_row_count(job) * job->count; }
 
 bool brackets_suit(const gpu_plan *plan, const kth_job *job) {
     const gpu_tuning *tuning = plan->tuning;
@@ -26,7 +27,7 @@ bool brackets_suit(const gpu_plan *plan, const kth_job *job) {
         return false;
     if (job->in.length > tuning->kth_block_limit) return job->count <= tuning->kth_brackets;
     return job->in.length >= tuning->kth_block_min &&
-           (job->out.length <= DIRECT_OUTPUTS || output_count(job) <= plan->queue->limits.multiprocessors);
+           (job->count <= DIRECT_PLACES || bracket_count(job) <= plan->queue->limits.multiprocessors);
 }
 
 static uint64_t register_width(const kth_job *job) { return max_of(job->order.width, sizeof(uint32_t)); }
@@ -45,19 +46,21 @@ static void launch_search(gpu_plan *plan, brackets_params *params, kernel_id ker
 // A sample is one tile in each block. Their number is a power of two.
 static narrow_grid sample_grid(gpu_plan *plan, const kth_job *job, uint64_t length) {
     const gpu_tuning *tuning = plan->tuning;
-    const uint64_t searches = 2 * kth_row_count(job) * job->count;
+    const uint64_t searches = 2 * bracket_count(job);
     const uint64_t threads = power_of_two_from(
         divide_up(length, (uint64_t)KEYS_PER_SAMPLE * STREAM_TILE_SIZE / register_width(job)));
-    uint64_t size = power_of_two_from(divide_up(threads, tuning->narrow_threads));
+    uint64_t size = power_of_two_from(divide_up(2 * threads, tuning->narrow_threads));
     while (size > 1 && plan_clusters_at_once(plan, by_width(job, KERNEL_kth_sample_32), size) < searches)
         size /= 2;
+    // A multiprocessor gathers its samples one by one, so only the blocks of small clusters take a full tile.
+    const uint64_t most = tuning->narrow_threads / (size > FULL_TILE_BLOCKS ? 2 : 1);
     const uint64_t fewest = max_of(tuning->narrow_threads / SAMPLE_RANGE, WARP_THREADS);
-    return (narrow_grid){searches, size, min_of(max_of(threads, fewest), tuning->narrow_threads)};
+    return (narrow_grid){searches, size, max_of(min_of(threads / size, most), fewest)};
 }
 
 static narrow_grid output_grid(gpu_plan *plan, const brackets_params *params, uint64_t length) {
     const kth_job *job = &params->rows.job;
-    return narrow_grid_for(plan, by_width(job, KERNEL_kth_narrow_32), output_count(job), length,
+    return narrow_grid_for(plan, by_width(job, KERNEL_kth_narrow_32), bracket_count(job), length,
                            params->level ? 2 * register_width(job) : job->order.width);
 }
 
@@ -66,7 +69,9 @@ static bool wants_level(gpu_plan *plan, const brackets_params *params, uint64_t 
     const gpu_tuning *tuning = plan->tuning;
     if (length <= tuning->kth_block_limit || params->level == BRACKET_LEVELS) return false;
     const narrow_grid grid = output_grid(plan, params, length);
-    return length > grid.size * tuning->kth_block_limit || grid.searches * length > tuning->kth_direct;
+    const uint64_t words =
+        length * (params->level ? 2 : 1) * register_width(&params->rows.job) / sizeof(uint32_t);
+    return words > grid.size * tuning->kth_share || grid.searches * words > tuning->kth_direct;
 }
 
 static void launch_sieve(gpu_plan *plan, brackets_params *params, uint64_t longest) {
@@ -75,19 +80,20 @@ static void launch_sieve(gpu_plan *plan, brackets_params *params, uint64_t longe
     params->tiles = (uint32_t)divide_up(longest, threads * STREAM_TILE_SIZE / register_width(job));
     params->tasks = (uint32_t)(kth_row_count(job) * (params->level ? job->count : 1) * params->tiles);
     block_shape shape = scanning_shape(&params->shared, threads);
-    if (params->level || job->count < plan->tuning->kth_zoned) {
+    if (!params->slack) {
         plan_launch(plan, by_width(job, KERNEL_kth_sieve_32), shape, params->tasks, params);
         return;
     }
     params->zones = shared_take(&shape, ZONES_SIZE);
     const uint64_t resident = plan->queue->limits.multiprocessors * (SIEVE_THREADS / threads);
-    plan_launch_each(plan, by_width(job, KERNEL_kth_zones_32), shape, min_of(params->tasks, resident),
+    params->share = (uint32_t)divide_up(params->tasks, resident);
+    plan_launch_each(plan, by_width(job, KERNEL_kth_zones_32), shape, divide_up(params->tasks, params->share),
                      params);
 }
 
 void kth_by_brackets(gpu_plan *plan, const kth_rows *rows) {
     const kth_job *job = &rows->job;
-    const uint64_t brackets = kth_row_count(job) * job->count, width = register_width(job),
+    const uint64_t brackets = bracket_count(job), width = register_width(job),
                    sigmas = plan->tuning->kth_sigmas;
     brackets_params params = {.rows = *rows, .sigmas = (float)sigmas};
     uint64_t expected = job->in.length, longest = expected;
@@ -97,7 +103,13 @@ void kth_by_brackets(gpu_plan *plan, const kth_rows *rows) {
         const uint64_t samples = grid.size * grid.threads * STREAM_TILE_SIZE / width;
         // A bracket around the median spans the most samples. Its list has room for twice what is expected.
         const uint64_t spanned = sigmas * square_root_up(samples) + sigmas * sigmas + 4;
-        const uint64_t capacity = min_of(2 * longest * spanned / samples + 1, longest);
+        const uint64_t unwidened = longest * spanned / samples,
+                       stripe = WARP_THREADS * STREAM_TILE_SIZE / width;
+        // Zones count the places in all lists of a row in 31 bits.
+        const bool takes_zones = params.level == 0 && job->count >= plan->tuning->kth_zoned &&
+                                 job->count * 2 * (unwidened + stripe) <= INT32_MAX;
+        params.slack = takes_zones ? (uint32_t)stripe - 1 : 0;
+        const uint64_t capacity = min_of(2 * (unwidened + params.slack + 1), longest);
         params.levels[params.level] = (bracket_level){
             .ends = arena_take(plan->workspace, 2 * brackets * 2 * width),
             .counts = PLAN_TAKE(plan, bracket_counts, brackets),

@@ -7,7 +7,7 @@
 enum {
     BRACKET_LEVELS = 5,
     ZONES = 32,               // more than the ends of a row's brackets
-    ZONES_SIZE = 28 * ZONES,  // bytes of shared memory
+    ZONES_SIZE = 40 * ZONES,  // bytes of shared memory
 };
 
 // Atomics on one cache line take turns, so each bracket has its own.
@@ -36,6 +36,8 @@ typedef struct brackets_params {
     uint32_t level;  // the launch's; the search for outputs follows the last
     uint32_t tiles;  // of the longest source
     uint32_t tasks;  // for the blocks: tiles, or searches
+    uint32_t share;  // of those, for each block that takes zones
+    uint32_t slack;  // one less than a power of two; ends move outwards to positions that lack these bits
     float sigmas;
     narrow_shared shared;
     uint32_t zones;  // in shared memory

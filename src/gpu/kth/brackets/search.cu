@@ -1,8 +1,7 @@
 // A cluster's search for one entry: an end of a bracket among samples, or an output among all that are left.
 #include "gpu/device/random.cuh"
-#include "gpu/kth/brackets/levels.cuh"
+#include "gpu/kth/brackets/goal.cuh"
 #include "gpu/kth/entries/narrow.cuh"
-#include "gpu/kth/rows/place.cuh"
 
 // The cluster's samples lie in its registers, one from each of as many even stretches. The positions come
 // from the GPU's clock, so no input can be built against them. All searches of a row mostly draw the same
@@ -17,7 +16,8 @@ struct Sample {
     // The stretch of `source` is all of it.
     DEVICE explicit Sample(const Share<Bits> &source) {
         const uint32_t length = source.stretch.end, bits = top_bit(cluster_size() * blockDim.x * N);
-        const uint32_t salt = shared_entropy(), first = block_in_cluster() * blockDim.x * N + striped_slot<N>(0);
+        const uint32_t salt = shared_entropy(),
+                       first = block_in_cluster() * blockDim.x * N + striped_slot<N>(0);
         const auto start_of = [&](uint32_t stretch) {
             return static_cast<uint32_t>(uint64_t{stretch} * length >> bits);
         };
@@ -54,134 +54,129 @@ struct Search {
     using Entry = EntryOf<Bits>;
 
     const brackets_params &params;
-    const uint32_t bracket, side;
-    const Place place;
-    Share<Bits> source;
-    const row_nans nans;
-    place_ranks ranks;  // within the source
 
-    DEVICE Search(const brackets_params &all, uint32_t its_bracket, uint32_t its_side)
-        : params(all),
-          bracket(its_bracket),
-          side(its_side),
-          place{all.rows, bracket / static_cast<uint32_t>(all.rows.job.count),
-                bracket % static_cast<uint32_t>(all.rows.job.count)},
-          source{whole_row<Bits>(all.rows, place.row), nullptr},
-          nans(all.level ? all.nans[place.row] : row_nans{}),
-          ranks(place.ranks(row_length(), nans.count)) {}
-
+    DEVICE Goal<Bits> &goal() const { return *shared_at<Goal<Bits>>(params.shared.caller); }
     DEVICE uint32_t row_length() const { return static_cast<uint32_t>(params.rows.job.in.length); }
-    DEVICE uint32_t rank() const { return static_cast<uint32_t>(side ? ranks.last : ranks.first); }
-    DEVICE bool is_first_nan() const { return nans.count && ranks.first == row_length() - nans.count; }
-    static DEVICE bool leads() { return threadIdx.x == 0 && block_in_cluster() == 0; }
+    DEVICE Share<Bits> source(Stretch stretch) const {
+        return {{params.rows.job.order, goal().keys, stretch}, goal().list};
+    }
 
-    // Moves from the row to the last list. Returns false, with nothing changed, if some list lacks the ranks.
-    DEVICE bool follow_lists() {
-        uint32_t skipped = 0, listed = 0;
-        bool holds = true;
-        KEEP_ROLLED for (uint32_t i = 0; i < params.level; i++) {
-            const counter64 counts = params.levels[i].counts[bracket].both;
-            skipped += static_cast<uint32_t>(counts >> 32);
-            listed = static_cast<uint32_t>(counts);
-            holds &= listed <= params.levels[i].capacity && ranks.first >= skipped &&
-                     ranks.last - skipped < listed;
-        }
-        if (!holds) return false;
-        source.list = list_of<Entry>(params.levels[params.level - 1], bracket);
-        source.stretch = {0, listed};
-        ranks.first -= skipped;
-        ranks.last -= skipped;
-        return true;
+    DEVICE void describe(uint32_t bracket) const {
+        if (threadIdx.x == 0) goal() = Goal<Bits>::of(params, bracket);
+        __syncthreads();
     }
 
     // Begins to narrow `count` entries of the source. Before the first sieve, only they tell the share of
-    // NaNs; if they have some, the ranks then count within them.
+    // NaNs; if they have some, the goal moves into them.
     template <class Entries>
-    DEVICE Narrowing<Bits, Entries> begin(const Entries &entries, uint32_t count, bool &has_nans) {
-        Narrowing<Bits, Entries> narrowing(params.shared, entries, row_length(), all_entries<Entry>());
-        const Entry *const ends =
-            source.list ? static_cast<const Entry *>(params.levels[params.level - 1].ends) + 2 * bracket
-                        : nullptr;
-        if (ends && ends[0] != 0 && ends[1] != NO_ENTRY<Entry>) {
-            narrowing.range = {ends[0], ends[1] - 1};
-        } else {
-            narrowing.tighten();
+    DEVICE void begin(Narrowing<Bits, Entries> &narrowing, uint32_t count) const {
+        if (goal().is_bracketed) {
+            narrowing.range = goal().range;
+            return;
         }
-        const auto nan = static_cast<Bits>(source.order.ordered_nan);
-        has_nans =
-            !params.level && counts_nans(&params.rows.job) && key_of<Bits>(narrowing.range.high) == nan;
-        if (has_nans)
-            ranks = place.ranks(count, narrowing.count({make_entry<Bits>(nan, 0), narrowing.range.high}));
-        return narrowing;
+        narrowing.tighten();
+        const auto nan = static_cast<Bits>(params.rows.job.order.ordered_nan);
+        if (!params.level && counts_nans(&params.rows.job) && key_of<Bits>(narrowing.range.high) == nan) {
+            const uint32_t nans = narrowing.count({make_entry<Bits>(nan, 0), narrowing.range.high});
+            if (threadIdx.x == 0) goal().aim(params, count, nans);
+            __syncthreads();
+        }
     }
 
-    // The rank among `count` samples that lies on this side of the true place, all but surely. It may be
+    // The rank among `count` samples that lies on one side of the true place, all but surely. It may be
     // beyond them. The square covers the skew of the count near the ends.
-    DEVICE uint32_t safe_rank(float centre, uint32_t count) const {
-        const float deviation =
-            sqrtf(greater(centre * (1 - __fdividef(centre, static_cast<float>(count))), 0.f));
+    DEVICE uint32_t safe_rank(uint32_t side, uint32_t count) const {
+        const float share =
+            __fdividef(static_cast<float>(goal().ranks[side]), static_cast<float>(goal().length));
+        const float centre = share * static_cast<float>(count),
+                    deviation = sqrtf(greater(centre * (1 - share), 0.f));
         const float margin = params.sigmas * (deviation + params.sigmas / 2) + 1;
         return static_cast<uint32_t>(static_cast<int32_t>(side ? centre + margin : centre - margin));
     }
 
-    DEVICE void write_end(Entry end) const {
+    DEVICE void write_end(uint32_t side, Entry end) const {
         const bracket_level &level = params.levels[params.level];
-        static_cast<Entry *>(level.ends)[2 * bracket + side] = end;
-        if (side == 0) level.counts[bracket].both = 0;
-        if (side == 0 && params.level == 0 && place.number == 0) params.nans[place.row] = {0, ~0u};
+        static_cast<Entry *>(level.ends)[2 * goal().bracket + side] = end;
+        if (side) return;
+        level.counts[goal().bracket].both = 0;
+        if (params.level == 0 && goal().number == 0) params.nans[goal().row] = {0, ~0u};
     }
 
-    DEVICE void find_end() {
-        if (ranks.first == NO_RANK || is_first_nan() || (params.level && !follow_lists())) {
-            if (leads()) write_end(0);
+    DEVICE void find_end(uint32_t side) const {
+        const bool leads = threadIdx.x == 0 && block_in_cluster() == 0;
+        if (goal().is_known || (params.level && !goal().list)) {
+            if (leads) write_end(side, 0);
             return;
         }
-        const Sample<Bits> sample(source);
-        bool has_nans = false;
-        auto narrowing = begin(sample, sample.count, has_nans);
-        const float scale =
-            has_nans ? 1
-                     : __fdividef(static_cast<float>(sample.count), static_cast<float>(source.stretch.end));
-        const uint32_t safe = safe_rank(static_cast<float>(rank()) * scale, sample.count);
-        if (safe >= sample.count) {
-            if (leads()) write_end(side ? NO_ENTRY<Entry> : 0);
+        const Sample<Bits> sample(source({0, goal().length}));
+        Narrowing<Bits, Sample<Bits>> narrowing(params.shared, sample, row_length(), all_entries<Entry>());
+        begin(narrowing, sample.count);
+        const uint32_t rank = safe_rank(side, sample.count);
+        if (rank >= sample.count) {
+            if (leads) write_end(side, side ? NO_ENTRY<Entry> : 0);
             return;
         }
-        const Entry found = narrowing.find(Counts{}, [&](uint32_t) { return safe; }).found;
-        if (found != NO_ENTRY<Entry>) write_end(found + side);
+        const Entry found = narrowing.find(Counts{}, [&](uint32_t) { return rank; }).found;
+        if (found != NO_ENTRY<Entry>)
+            write_end(side, side ? (found | params.slack) + 1 : found & ~Entry{params.slack});
     }
 
-    DEVICE void write_output(uint32_t position) const {
-        place.write(side, load_element(source.row, source.order.width, position), position, ranks.weight);
+    DEVICE void write_output(uint32_t side, uint32_t position) const {
+        const kth_job &job = params.rows.job;
+        if (side == outputs_per_place(&job)) return;
+        const bool exists = position != NO_POSITION;
+        goal().place(params).write(side, exists ? load_element(goal().keys, job.order.width, position) : 0,
+                                   exists ? position : NO_RANK, goal().weight);
     }
 
-    DEVICE void find_output() {
-        if (ranks.first == NO_RANK || is_first_nan()) {
-            if (!leads()) return;
-            return ranks.first == NO_RANK ? place.write(side, 0, NO_RANK, ranks.weight)
-                                          : write_output(nans.first_position);
+    // Finds the outputs from `side` on. The second is the same as the first or the next entry, so one search
+    // mostly finds both. Returns false if the second needs a search of its own.
+    DEVICE bool find_outputs(uint32_t side) const {
+        uint32_t own = goal().position, next = own;  // the positions that this thread writes
+        bool writes = threadIdx.x == 0 && block_in_cluster() == 0, writes_next = writes, is_done = true;
+        if (!goal().is_known) {
+            const Share<Bits> share = source(Stretch::in_cluster(goal().length));
+            Narrowing<Bits, Share<Bits>> narrowing(params.shared, share, row_length(), all_entries<Entry>());
+            begin(narrowing, row_length());
+            const Outcome<Entry> outcome =
+                narrowing.find(Counts{}, [&](uint32_t) { return goal().ranks[side]; });
+            const bool are_same = goal().ranks[side] == goal().ranks[1];
+            own = static_cast<uint32_t>(outcome.found);
+            next = are_same ? own : static_cast<uint32_t>(outcome.next);
+            writes = own != NO_POSITION;
+            writes_next = next != NO_POSITION;
+            is_done = are_same || narrowing.has_next();
         }
-        if (params.level) follow_lists();
-        source.stretch = Stretch::in_cluster(source.stretch.end);
-        bool has_nans = false;
-        auto narrowing = begin(source, row_length(), has_nans);
-        const Entry found = narrowing.find(Counts{}, [&](uint32_t) { return rank(); }).found;
-        if (found != NO_ENTRY<Entry>) write_output(static_cast<uint32_t>(found));
+        KEEP_ROLLED for (; side < 2; side++, own = next, writes = writes_next) {
+            if (writes) write_output(side, own);
+        }
+        return is_done;
     }
 };
 
-template <class Bits, bool Samples>
-DEVICE void search(const brackets_params &params) {
+template <class Bits>
+DEVICE void find_ends(const brackets_params &params) {
+    const Search<Bits> search{params};
     wait_for_previous_kernel();
-    const uint32_t side_bits = Samples ? 1 : outputs_per_place(&params.rows.job) - 1;
     KEEP_ROLLED for (uint32_t task = cluster_index(); task < params.tasks; task += cluster_count()) {
-        Search<Bits> one(params, task >> side_bits, task & side_bits);
-        Samples ? one.find_end() : one.find_output();
+        search.describe(task / 2);
+        search.find_end(task % 2);
         sync_cluster_or_block();
     }
 }
 
-KERNEL(kth_sample_32, brackets_params, 512, 1) { search<uint32_t, true>(params); }
-KERNEL(kth_sample_64, brackets_params, 512, 1) { search<uint64_t, true>(params); }
-KERNEL(kth_narrow_32, brackets_params, 1024, 1) { search<uint32_t, false>(params); }
-KERNEL(kth_narrow_64, brackets_params, 1024, 1) { search<uint64_t, false>(params); }
+template <class Bits>
+DEVICE void find_outputs(const brackets_params &params) {
+    const Search<Bits> search{params};
+    wait_for_previous_kernel();
+    KEEP_ROLLED for (uint32_t task = 2 * cluster_index(); task < 2 * params.tasks;) {
+        search.describe(task / 2);
+        task = search.find_outputs(task % 2) ? (task & ~1u) + 2 * cluster_count() : task + 1;
+        sync_cluster_or_block();
+    }
+}
+
+KERNEL(kth_sample_32, brackets_params, 512, 1) { find_ends<uint32_t>(params); }
+KERNEL(kth_sample_64, brackets_params, 512, 1) { find_ends<uint64_t>(params); }
+KERNEL(kth_narrow_32, brackets_params, 1024, 1) { find_outputs<uint32_t>(params); }
+KERNEL(kth_narrow_64, brackets_params, 1024, 1) { find_outputs<uint64_t>(params); }

@@ -3,31 +3,40 @@
 // overlap.
 #include "gpu/kth/brackets/levels.cuh"
 
+// Zone z holds the entries that exactly z ends do not exceed. A lane looks after each zone, each end and each
+// bracket.
 template <class Entry>
 struct Zones {
-    Entry ends[ZONES];         // sorted; zone z holds the entries that z of them do not exceed
-    uint32_t counts[ZONES];    // of the tile; they are 0 between tiles
+    Entry ends[ZONES];         // sorted
+    uint32_t ranks[ZONES];     // among those: of the bracket's low end, and above it of its high end
     uint32_t brackets[ZONES];  // a mask of those that hold the zone
-    uint32_t cursors[ZONES];   // the next free place in each bracket's list
+    uint32_t counts[ZONES];    // of the tile; they are 0 between tiles
+    uint32_t places[ZONES];    // of its next item; see sieve_tile()
+    uint32_t starts[ZONES];    // the tile's entries in earlier zones
+    uint32_t slots[ZONES];     // add a start to get a place in the row's lists; or NO_ROOM
 };
 static_assert(sizeof(Zones<__uint128_t>) <= ZONES_SIZE, "the host sizes this");
-static_assert(ZONES == int{WARP_THREADS}, "a lane of the first warp looks after each");
+static_assert(ZONES == int{WARP_THREADS}, "one for each lane");
 
 template <class Bits>
 struct ZonedSieve {
     using Entry = EntryOf<Bits>;
     static constexpr int N = TILE_ITEMS<Bits>;
+    static constexpr uint32_t ZONE_BITS = 5, NO_ROOM = 1u << 31;
 
     const brackets_params &params;
-    uint32_t first_bracket = 0;
-    uint32_t low_rank = 0, high_rank = 0;  // in the first warp: of the ends of the lane's bracket
 
     DEVICE Zones<Entry> &zones() const { return *shared_at<Zones<Entry>>(params.zones); }
     DEVICE uint32_t count() const { return static_cast<uint32_t>(params.rows.job.count); }
 
+    DEVICE void begin_tile() const {
+        zones().counts[lane_id()] = 0;
+        zones().places[lane_id()] = lane_id();
+    }
+
     // The first warp calls this.
-    DEVICE void sort_ends() {
-        const Entry *const ends = static_cast<const Entry *>(params.levels[0].ends) + 2 * first_bracket;
+    DEVICE void sort_ends(uint32_t row) const {
+        const Entry *const ends = static_cast<const Entry *>(params.levels[0].ends) + 2 * row * count();
         const Entry own = lane_id() < 2 * count() ? ends[lane_id()] : NO_ENTRY<Entry>;
         zones().ends[lane_id()] = own;
         __syncwarp();
@@ -38,77 +47,109 @@ struct ZonedSieve {
         }
         __syncwarp();
         zones().ends[rank] = own;
-        low_rank = __shfl_sync(~0u, rank, 2 * lane_id() % WARP_THREADS);
-        high_rank = greater(__shfl_sync(~0u, rank, (2 * lane_id() + 1) % WARP_THREADS), low_rank);
+        const uint32_t low = __shfl_sync(~0u, rank, 2 * lane_id());
+        const uint32_t ranks = greater(__shfl_sync(~0u, rank, 2 * lane_id() + 1), low) << ZONE_BITS | low;
         uint32_t brackets = 0;
         KEEP_ROLLED for (uint32_t i = 0; i < count(); i++) {
-            const uint32_t low = __shfl_sync(~0u, low_rank, i), high = __shfl_sync(~0u, high_rank, i);
-            if (low < lane_id() && lane_id() <= high) brackets |= 1u << i;
+            const uint32_t its = __shfl_sync(~0u, ranks, i);
+            if (its % ZONES < lane_id() && lane_id() <= its >> ZONE_BITS) brackets |= 1u << i;
         }
+        zones().ranks[lane_id()] = ranks;
         zones().brackets[lane_id()] = brackets;
-        zones().counts[lane_id()] = 0;
+        begin_tile();
     }
 
-    // It moves an offset, so that a step is a load, a comparison and an addition.
-    DEVICE uint32_t zone_of(Entry entry) const {
-        uint32_t next = params.zones;
-        UNROLL for (uint32_t step = ZONES / 2; step; step /= 2) {
-            if (shared_at<Entry>(next)[step - 1] <= entry) next += step * sizeof(Entry);
+    // No end's position lies within a warp's keys, so each end comes down to a key that they exceed or not.
+    // The lanes hold those keys as a tree, in which node n has the children 2n and 2n + 1.
+    DEVICE void find_zones(const KeyTile<Bits> &tile, uint32_t (&of_item)[N]) const {
+        const uint32_t depth = top_bit(lane_id() | 1);
+        const Entry end = zones().ends[((2 * lane_id() + 1 << ZONE_BITS - 1 - depth) - 1) % ZONES];
+        const bool is_earlier = static_cast<Bits>(end) <= tile.first - lane_id();
+        const Bits its_key = key_of<Bits>(end),
+                   room = opaque(static_cast<Bits>(~(its_key - (is_earlier && its_key))));
+        const Bits root = __shfl_sync(~0u, room, 1);
+        UNROLL for (int i = 0; i < N; i++) {
+            uint32_t node = descend(opaque(1u), tile.key(i), root);
+            UNROLL for (uint32_t step = 1; step < ZONE_BITS; step++) {
+                node = descend(node, tile.key(i), __shfl_sync(~0u, room, node));
+            }
+            of_item[i] = node - ZONES;
         }
-        return (next - params.zones) / sizeof(Entry);
+        // Even the least key has passed these ends.
+        const uint32_t passed = __popc(__ballot_sync(~0u, lane_id() && is_earlier && !its_key));
+        if (!passed && tile.held == ALL_ITEMS<N>) return;
+        // The last zone lies beyond every bracket.
+        UNROLL for (int i = 0; i < N; i++) {
+            of_item[i] = tile.held >> i & 1 ? greater(of_item[i], passed) : ZONES - 1;
+        }
+    }
+
+    // A key exceeds a node's if it does not fit the room above that. The carry shifts into the node, as in
+    // keys_at_most().
+    static DEVICE uint32_t descend(uint32_t node, Bits key, Bits room) {
+        if constexpr (sizeof(Bits) == 8) return 2 * node + (key > ~room);
+        return static_cast<uint32_t>(((uint64_t{node} << 32 | key) + (uint64_t{opaque(node)} << 32 | room)) >>
+                                     32);
     }
 
     // The first warp calls this.
-    DEVICE void reserve() const {
-        const uint32_t through = warp_inclusive_sum(zones().counts[lane_id()]);
-        const uint32_t before = __shfl_sync(~0u, through, low_rank);
-        const uint32_t within = __shfl_sync(~0u, through, high_rank) - before;
-        zones().counts[lane_id()] = 0;
-        if (lane_id() < count())
-            zones().cursors[lane_id()] =
-                reserve_in_list(params.levels[0], first_bracket + lane_id(), before, within);
+    DEVICE void reserve(uint32_t first_bracket) const {
+        const bracket_level &level = params.levels[0];
+        const uint32_t own = zones().counts[lane_id()], through = warp_inclusive_sum(own);
+        begin_tile();
+        zones().starts[lane_id()] = through - own;
+        const uint32_t ranks = zones().ranks[lane_id()];
+        const uint32_t before = __shfl_sync(~0u, through, ranks);
+        const uint32_t within = __shfl_sync(~0u, through, ranks >> ZONE_BITS) - before;
+        if (lane_id() >= count()) return;
+        const uint32_t slot = reserve_in_list(level, first_bracket + lane_id(), before, within);
+        zones().slots[lane_id()] =
+            slot + within > level.capacity ? NO_ROOM : lane_id() * level.capacity + slot - before;
     }
 
-    DEVICE void sieve_tile(const KeyTile<Bits> &tile) const {
-        uint32_t of_item[N];
-        UNROLL for (int i = 0; i < N; i++) of_item[i] = zone_of(tile.entry(i));
-        if (tile.held != ALL_ITEMS<N>) {
-            // The last zone lies beyond every bracket.
-            UNROLL for (int i = 0; i < N; i++) of_item[i] = tile.held >> i & 1 ? of_item[i] : ZONES - 1;
+    DEVICE void sieve_tile(const KeyTile<Bits> &tile, uint32_t first_bracket) const {
+        uint32_t places[N];  // an item's zone, and above it its rank among the tile's items of a listed zone
+        find_zones(tile, places);
+        uint32_t brackets = zones().brackets[lane_id()];
+        const uint32_t listed = __ballot_sync(~0u, brackets);
+        // An atomic whose result is used takes turns with those on the same address, so only listed zones
+        // pay.
+        UNROLL for (const uint32_t zone : places) atomicAdd(&zones().counts[zone], 1);
+        UNROLL for (uint32_t &place : places) {
+            if (listed >> place & 1) place = atomicAdd(&zones().places[place], ZONES);
         }
-        UNROLL for (const uint32_t zone : of_item) atomicAdd(&zones().counts[zone], 1);
-        UNROLL for (uint32_t &zone : of_item) zone = zones().brackets[zone];
         __syncthreads();
-        if (warp_id() == 0) reserve();
+        if (warp_id() == 0) reserve(first_bracket);
         __syncthreads();
-        const uint32_t capacity = params.levels[0].capacity;
         Entry *const lists = opaque(list_of<Entry>(params.levels[0], first_bracket));
-        UNROLL for (int i = 0; i < N; i++) {
-            KEEP_ROLLED for (uint32_t brackets = of_item[i]; brackets;) {
-                const uint32_t bracket = top_bit(brackets), slot = atomicAdd(&zones().cursors[bracket], 1);
-                if (slot < capacity) lists[uint64_t{bracket} * capacity + slot] = tile.entry(i);
-                brackets ^= 1u << bracket;
+        // Each turn writes every zone to one of its brackets.
+        KEEP_ROLLED for (; __any_sync(~0u, brackets); brackets &= brackets - 1) {
+            const uint32_t slot = brackets ? zones().slots[__ffs(brackets) - 1] : NO_ROOM;
+            const uint32_t start = slot == NO_ROOM ? NO_ROOM : slot + zones().starts[lane_id()];
+            const uint32_t first = opaque(tile.first);
+            UNROLL for (int i = 0; i < N; i++) {
+                const uint32_t at = __shfl_sync(~0u, start, places[i]) + (places[i] >> ZONE_BITS);
+                if (at < NO_ROOM) lists[at] = make_entry<Bits>(tile.key(i), first + i * WARP_THREADS);
             }
         }
     }
 
     // A block takes neighbouring tiles, so that it seldom sorts ends.
-    DEVICE void run() {
+    DEVICE void run() const {
         wait_for_previous_kernel();
-        const uint32_t share = divide_up(params.tasks, gridDim.x), first = blockIdx.x * share;
-        KEEP_ROLLED for (uint32_t task = first; task < lesser(first + share, params.tasks); task++) {
-            const uint32_t row = task / params.tiles, start = task % params.tiles * blockDim.x * N;
+        const uint32_t first = blockIdx.x * params.share;
+        KEEP_ROLLED for (uint32_t task = first; task < lesser(first + params.share, params.tasks); task++) {
+            const uint32_t row = task / params.tiles, number = task % params.tiles;
             const KeyShare<Bits> keys = whole_row<Bits>(params.rows, row);
             KeyTile<Bits> tile;
-            keys.load_bits(tile, start);
-            if (task == first || start == 0) {
-                first_bracket = row * count();
-                if (warp_id() == 0) sort_ends();
+            keys.load_bits(tile, number * blockDim.x * N);
+            if (task == first || number == 0) {
+                if (warp_id() == 0) sort_ends(row);
                 __syncthreads();
             }
             keys.order_tile(tile);
             if (counts_nans(&params.rows.job)) count_nans(params, row, tile);
-            sieve_tile(tile);
+            sieve_tile(tile, row * count());
         }
     }
 };

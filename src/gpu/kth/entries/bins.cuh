@@ -76,10 +76,8 @@ struct ChosenBin {
 };
 
 struct NarrowNotes {
-    char summary[32];  // of this block, for the others
     ChosenBin chosen;
-    uint32_t listed;
-    uint32_t words[2];  // which a few threads pass to the block
+    uint32_t listed;  // the block's entries in that bin
 };
 static_assert(sizeof(NarrowNotes) <= NARROW_NOTES_SIZE, "the host sizes this");
 

@@ -1,7 +1,7 @@
 #include "gpu/kth/entries/entries.h"
 
-// Clusters serve only to fill the card, so all of them must run at once. Larger ones that take turns keep their
-// shares in L1, but lose more by repeating a block's fixed work.
+// Clusters serve only to fill the card, so all of them must run at once. Larger ones that take turns keep
+// their shares in L1, but lose more by repeating a block's fixed work.
 narrow_grid narrow_grid_for(gpu_plan *plan, kernel_id kernel, uint64_t searches, uint64_t length,
                             uint64_t width) {
     const gpu_tuning *tuning = plan->tuning;
@@ -28,6 +28,8 @@ block_shape scanning_shape(narrow_shared *shared, uint64_t threads) {
 void launch_narrowing(gpu_plan *plan, kernel_id kernel, narrow_grid grid, uint64_t entry_size,
                       narrow_shared *shared, const void *params) {
     block_shape shape = scanning_shape(shared, grid.threads);
+    shared->census = shared_take(&shape, NARROW_CENSUS_SIZE);
+    shared->caller = shared_take(&shape, NARROW_CALLER_SIZE);
     shared->bins = shared_take(&shape, grid.threads * NARROW_BINS_SIZE);
     shared->thread_sums = shared_take(&shape, grid.threads * sizeof(uint64_t));
     shared->warp_sums = shared_take(&shape, WARP_THREADS * sizeof(uint64_t));
@@ -39,6 +41,5 @@ void launch_narrowing(gpu_plan *plan, kernel_id kernel, narrow_grid grid, uint64
     }
     // A cluster takes long to place, which can happen while the previous kernel ends.
     plan->chained = true;
-    plan_launch_clusters(plan, kernel, shape, grid.size, grid.searches,
-                         params);
+    plan_launch_clusters(plan, kernel, shape, grid.size, grid.searches, params);
 }
