@@ -1,7 +1,14 @@
-// Instructions on both 16-bit halves of a word at once. The emulator has a twin of this file.
+// Instructions on the 16-bit halves of a word. The emulator has a twin of this file.
 #pragma once
 
 #include "gpu/device/ptx.cuh"
+
+// The value of the float16 in the low half.
+DEVICE float value_of_half(uint32_t pair) {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(static_cast<uint16_t>(pair)));
+    return value;
+}
 
 // Fills each half with its top bit.
 DEVICE uint32_t signs_of_pair(uint32_t pair) {

@@ -37,7 +37,8 @@ KERNEL(filter_mask, filter_params, 256, 4) {
     wait_for_previous_kernel();
     for_each_part<uint64_t>(params, [](const LogitPart &part) {
         if (part.number == 0) check_parameters(part);
-        mask(part, part.stretch(), part.params.cuts ? part.params.cuts[part.row] : part.end_of_top_k());
+        mask(part, part.keys_in(part.stretch()),
+             part.params.cuts ? part.params.cuts[part.row] : part.end_of_top_k());
     });
 }
 

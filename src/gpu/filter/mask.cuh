@@ -26,14 +26,14 @@ DEVICE uint32_t masked_logit(const LogitRow &row) {
     return static_cast<uint32_t>(minus_infinity(&row.params.job.order));
 }
 
-// At the positions of the tile's items.
+// At the positions of the tile's items. The output leaves the cache first, since the input is read again.
 template <int N>
 DEVICE void store_logits(const LogitRow &row, const KeyTile<uint32_t> &tile, const uint32_t (&logits)[N]) {
     with_word<2, 4>(row.params.job.order.width, [&](auto word) {
         using Logit = decltype(word);
         Logit *const out = opaque(output_of<Logit>(row) + tile.first);
         if (tile.held == ALL_ITEMS<N>) {
-            UNROLL for (int i = 0; i < N; i++) out[i * WARP_THREADS] = static_cast<Logit>(logits[i]);
+            UNROLL for (int i = 0; i < N; i++) __stcs(out + i * WARP_THREADS, static_cast<Logit>(logits[i]));
             return;
         }
         UNROLL for (int i = 0; i < N; i++) {
@@ -42,11 +42,10 @@ DEVICE void store_logits(const LogitRow &row, const KeyTile<uint32_t> &tile, con
     });
 }
 
-// Copies a stretch, with -inf for the entries beyond `cut`.
-DEVICE void mask(const LogitRow &row, Stretch stretch, Entry cut) {
+// Copies a share, with -inf for the entries beyond `cut`.
+DEVICE void mask(const LogitRow &row, const KeyShare<uint32_t> &share, Entry cut) {
     constexpr int N = KeyTile<uint32_t>::N;
-    const KeyShare<uint32_t> share = row.keys_in(stretch);
-    stretch.for_each_start<N, BACKWARD>([&](uint32_t start) {
+    share.stretch.for_each_start<N, BACKWARD>([&](uint32_t start) {
         KeyTile<uint32_t> tile;
         share.load_bits(tile, start);
         uint32_t logits[N];

@@ -58,20 +58,9 @@ DEVICE EntryRange<Entry> chosen_range(const LogitPart &part, const Rounds &round
     };
     filter_row &state = rounds.state();
     const OwnBins own = reinterpret_cast<const OwnBins *>(rounds.bins(round - 1))[threadIdx.x];
-    uint64_t sum = 0;
-    UNROLL for (const uint64_t mass : own.masses) sum += mass;
-    const WideSum sums = wide_block_sum(sum, scan_storage(part.params));
-    // Beyond the limit this wraps around, and stays above any mass.
-    uint64_t left =
-        (round == 1 ? mass_limit(sums.total, part.top_p()) : state.limits[round - 1]) - sums.before;
-    ChosenBin &chosen = shared_at<NarrowNotes>(part.params.shared.notes)->chosen;
-    if (left < sum) {
-        UNROLL for (int i = 0; i < PART_BINS_PER_THREAD; i++) {
-            if (left < own.masses[i]) chosen = {left, threadIdx.x * PART_BINS_PER_THREAD + i};
-            left -= own.masses[i];
-        }
-    }
-    __syncthreads();
+    const ChosenBin chosen = choose_in_block(part.params.shared, own.masses, [&](uint64_t total) {
+        return round == 1 ? mass_limit(total, part.top_p()) : state.limits[round - 1];
+    });
     if (threadIdx.x == 0 && part.number == 0) state.limits[round] = chosen.limit;
     const EvenBins<Entry> bins({state.weighed[round - 1][0], state.weighed[round - 1][1]}, bin_count());
     return bins.range_of(chosen.bin);

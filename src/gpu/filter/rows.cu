@@ -1,6 +1,7 @@
 // One cluster, or one block, filters a row in three passes, of which only the first should miss the cache. It
 // finds the largest logit, and weighs all into bins. It then writes the output, in which the bin that holds
 // the cut stays for now, and lists that bin. What turns out to lie beyond the cut is masked last.
+#include "gpu/device/pairs.cuh"
 #include "gpu/filter/mask.cuh"
 #include "gpu/filter/masses.cuh"
 #include "gpu/kth/entries/narrow.cuh"
@@ -45,7 +46,7 @@ public:
             UNROLL for (int i = 0; i < N; i++) {
                 const float rounded = rounded_bin(mass_exponent(&scale_, logits[i]));
                 out[i] = rounded <= limit ? tile.ordered[i] : masked_logit(row_);
-                if (rounded == limit) chosen |= 1u << i;
+                if (rounded == limit) chosen = opaque(chosen | 1u << i);
             }
             store_logits(row_, tile, out);
             take(tile, chosen);
@@ -66,11 +67,13 @@ private:
         KeyTile<uint32_t> tile;
         share.load_bits(tile, start);
         uint32_t chosen = tile.held;
-        if (scale_.is_half || row_.params.top_logits) {
+        if (row_.params.top_logits) {
             KeyTile<uint32_t> keys = tile;
             share.order_tile(keys);
             chosen = keys.below(last_ + 1);
-            UNROLL for (int i = 0; i < N; i++) logits[i] = logit_value(&scale_, keys.key(i));
+        }
+        if (scale_.is_half) {
+            UNROLL for (int i = 0; i < N; i++) logits[i] = value_of_half(tile.ordered[i]);
         } else {
             UNROLL for (int i = 0; i < N; i++) logits[i] = float_of_bits(tile.ordered[i] << scale_.shift);
         }
@@ -117,16 +120,15 @@ DEVICE void mask_listed(const LogitRow &row, const Entry *list, uint32_t count, 
 
 DEVICE void filter_share(const LogitRow &row, const KeyShare<uint32_t> &share) {
     const filter_params &params = row.params;
-    const float top_p = row.top_p();
     Entry cut = row.end_of_top_k();  // the entries of this share stay if they do not exceed it
-    if (top_p != 1) {
+    if (uniform(bits_of_float(row.top_p())) != bits_of_float(1)) {
         Narrowing<uint32_t, KeyShare<uint32_t>> narrowing(params.shared, share, row.length(), {0, cut});
         narrowing.tighten();
         const uint32_t top = key_of<uint32_t>(narrowing.range.low);
         const Masses masses{mass_scale_for(&params.job, row.row, top)};
-        const auto limit_for = [&](uint64_t total) { return mass_limit(total, top_p); };
+        const auto limit_for = [&](uint64_t total) { return mass_limit(total, row.top_p()); };
         bool is_written = false;  // but for the kept entries
-        if (!masses.scale.is_greedy && top != key_of<uint32_t>(narrowing.range.high)) {
+        if (__all_sync(~0u, !masses.scale.is_greedy && top != key_of<uint32_t>(narrowing.range.high))) {
             const ExponentBins bins(row, masses.scale, narrowing.range);
             const ClusterBins<uint64_t> all{params.shared};
             bins.weigh(share, all.cleared());
@@ -138,7 +140,7 @@ DEVICE void filter_share(const LogitRow &row, const KeyShare<uint32_t> &share) {
         cut = over_block(Bounds<Entry>{beyond, 0}, scan_storage(params)).low - 1;
         if (is_written) return mask_listed(row, narrowing.kept(), narrowing.kept_count(), cut);
     }
-    mask(row, share.stretch, cut);
+    mask(row, share, cut);
 }
 
 KERNEL(filter_rows, filter_params, 1024, 1) {
@@ -146,7 +148,8 @@ KERNEL(filter_rows, filter_params, 1024, 1) {
     KEEP_ROLLED for (uint64_t number = cluster_index(); number < params.job.in.rows;
                      number += cluster_count()) {
         const LogitRow row{params, number};
-        const KeyShare<uint32_t> share = row.keys_in(Stretch::in_cluster(row.length()));
+        KeyShare<uint32_t> share = row.keys_in(Stretch::in_cluster(row.length()));
+        share.fill_stash(params.shared);
         if (block_in_cluster() == 0) check_parameters(row);
         filter_share(row, share);
         sync_cluster_or_block();

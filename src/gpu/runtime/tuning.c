@@ -25,6 +25,7 @@ const gpu_tuning TUNING_163K = {
     .compact_threads = 256,
     .top_k_groups = 4096,
     .top_k_most_threads = 768,
+    .narrow_stash = 0,
 };
 
 // sm_86, sm_89 and sm_120, such as the L40S and the RTX 3090 to 5090.
@@ -44,6 +45,7 @@ const gpu_tuning TUNING_99K = {
     .top_k_groups = 2048,
     .top_k_ranked_size = 16 << 10,
     .top_k_bin_bits = 10,  // which leaves room for those entries
+    .narrow_stash = 0,
 };
 
 // sm_75, such as the T4. These values fit its limits, and have not been swept.
@@ -70,6 +72,7 @@ const gpu_tuning TUNING_64K = {
     .top_k_ranked_size = 8 << 10,
     .top_k_bin_bits = 10,
     .narrow_most_threads = 512,
+    .narrow_stash = 0,
 
     // A multiprocessor mostly holds one block, and the card has a small L2 and a slower bus.
     .gather_threads = 512,

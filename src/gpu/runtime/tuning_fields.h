@@ -290,7 +290,7 @@ TUNING_FIELD(kth_block_min, 1024)
 // A row or list up to this length goes straight to its cluster, which reads it three times or more.
 TUNING_FIELD(kth_block_limit, 49152)
 // So does a longer one while a block's share has at most this many words of 4 bytes,
-TUNING_FIELD(kth_share, 81920)
+TUNING_FIELD(kth_share, 98304)
 // and while all clusters together have at most this many, which stay in L2. Else brackets shorten it first.
 TUNING_FIELD(kth_direct, 10 << 20)
 // The most in a block that narrows a range down to one entry; a power of two up to 512. Each holds 16 samples
@@ -300,6 +300,8 @@ TUNING_FIELD(narrow_threads, 512)
 TUNING_FIELD(narrow_most_threads, 1024)
 // The fewest keys for which a cluster takes another block, to fill the card.
 TUNING_FIELD(narrow_min_share, 4096)
+// The tiles of a row's share that stay in shared memory between its passes. Each takes 64 bytes a thread.
+TUNING_FIELD(narrow_stash, 2)
 // By which each end of a bracket errs on the safe side. If it misses, one cluster reads the whole row.
 TUNING_FIELD(kth_sigmas, 4)
 // The most brackets of a row; up to 15.

@@ -55,13 +55,15 @@ static narrow_grid sample_grid(gpu_plan *plan, const kth_job *job, uint64_t leng
     // A multiprocessor gathers its samples one by one, so only the blocks of small clusters take a full tile.
     const uint64_t most = tuning->narrow_threads / (size > FULL_TILE_BLOCKS ? 2 : 1);
     const uint64_t fewest = max_of(tuning->narrow_threads / SAMPLE_RANGE, WARP_THREADS);
-    return (narrow_grid){searches, size, max_of(min_of(threads / size, most), fewest)};
+    return (narrow_grid){searches, size, max_of(min_of(threads / size, most), fewest), 0};
 }
 
 static narrow_grid output_grid(gpu_plan *plan, const brackets_params *params, uint64_t length) {
     const kth_job *job = &params->rows.job;
-    return narrow_grid_for(plan, by_width(job, KERNEL_kth_narrow_32), bracket_count(job), length,
-                           params->level ? 2 * register_width(job) : job->order.width);
+    narrow_grid grid = narrow_grid_for(plan, by_width(job, KERNEL_kth_narrow_32), bracket_count(job), length,
+                                       params->level ? 2 * register_width(job) : job->order.width);
+    if (params->level) grid.stashed_tiles = 0;
+    return grid;
 }
 
 // Whether sources of this length are too long for their clusters, or too many to be read three times.

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "gpu/kth/brackets/levels.cuh"
+#include "gpu/kth/entries/endings.cuh"
 #include "gpu/kth/rows/place.cuh"
-
-constexpr uint32_t NO_POSITION = ~0u;
 
 template <class Bits>
 struct Goal {
@@ -14,15 +13,17 @@ struct Goal {
     const void *keys;         // the row's
     const Entry *list;        // NULL: the search takes the row
     double weight;
-    uint32_t bracket, row, number;
+    uint32_t bracket, side, row, number;
     uint32_t ranks[2], length;  // of the place's outputs, among so many entries
     uint32_t position;          // of both, if `is_known`: that of the first NaN, or NO_POSITION
     bool is_known, is_bracketed;
 
-    static DEVICE Goal of(const brackets_params &params, uint32_t bracket) {
+    static DEVICE Goal of(const brackets_params &params, uint32_t task) {
+        const uint32_t bracket = task / 2;
         const auto count = static_cast<uint32_t>(params.rows.job.count);
         Goal goal{};
         goal.bracket = bracket;
+        goal.side = task % 2;
         goal.row = bracket / count;
         goal.number = bracket % count;
         goal.keys = whole_row<Bits>(params.rows, goal.row).row;

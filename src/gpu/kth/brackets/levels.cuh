@@ -30,7 +30,7 @@ DEVICE void count_nans(const brackets_params &params, uint32_t row, const KeyTil
         tile.may_have_nans
             ? mask_where<KeyTile<Bits>::N>([&](int i) { return tile.key(i) == nan; }) & tile.held
             : 0;
-    if (!__syncthreads_or(nans)) return;
+    if (!block_any(nans)) return;
     const uint32_t first = warp_min(nans ? tile.first + (__ffs(nans) - 1) * WARP_THREADS : ~0u);
     const uint32_t count = block_sum(__popc(nans), shared_at<uint32_t>(params.shared.scan_storage)).total;
     row_nans &of_row = params.nans[row];

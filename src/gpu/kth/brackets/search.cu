@@ -61,8 +61,8 @@ struct Search {
         return {{params.rows.job.order, goal().keys, stretch}, goal().list};
     }
 
-    DEVICE void describe(uint32_t bracket) const {
-        if (threadIdx.x == 0) goal() = Goal<Bits>::of(params, bracket);
+    DEVICE void describe(uint32_t task) const {
+        if (threadIdx.x == 0) goal() = Goal<Bits>::of(params, task);
         __syncthreads();
     }
 
@@ -70,7 +70,7 @@ struct Search {
     // NaNs; if they have some, the goal moves into them.
     template <class Entries>
     DEVICE void begin(Narrowing<Bits, Entries> &narrowing, uint32_t count) const {
-        if (goal().is_bracketed) {
+        if (__all_sync(~0u, goal().is_bracketed)) {
             narrowing.range = goal().range;
             return;
         }
@@ -129,25 +129,26 @@ struct Search {
                                    exists ? position : NO_RANK, goal().weight);
     }
 
-    // Finds the outputs from `side` on. The second is the same as the first or the next entry, so one search
-    // mostly finds both. Returns false if the second needs a search of its own.
-    DEVICE bool find_outputs(uint32_t side) const {
+    // Finds the outputs from the goal's side on. The second is the same as the first or the next entry, so
+    // one search mostly finds both. Returns false if the second needs a search of its own.
+    DEVICE bool find_outputs() const {
         uint32_t own = goal().position, next = own;  // the positions that this thread writes
         bool writes = threadIdx.x == 0 && block_in_cluster() == 0, writes_next = writes, is_done = true;
-        if (!goal().is_known) {
-            const Share<Bits> share = source(Stretch::in_cluster(goal().length));
+        if (__all_sync(~0u, !goal().is_known)) {
+            Share<Bits> share = source(Stretch::in_cluster(uniform(goal().length)));
+            if (share.is_row()) share.fill_stash(params.shared);
             Narrowing<Bits, Share<Bits>> narrowing(params.shared, share, row_length(), all_entries<Entry>());
             begin(narrowing, row_length());
             const Outcome<Entry> outcome =
-                narrowing.find(Counts{}, [&](uint32_t) { return goal().ranks[side]; });
-            const bool are_same = goal().ranks[side] == goal().ranks[1];
+                narrowing.find(Counts{}, [&](uint32_t) { return goal().ranks[goal().side]; });
+            const bool are_same = goal().ranks[goal().side] == goal().ranks[1];
             own = static_cast<uint32_t>(outcome.found);
-            next = are_same ? own : static_cast<uint32_t>(outcome.next);
+            next = are_same ? own : outcome.next;
             writes = own != NO_POSITION;
             writes_next = next != NO_POSITION;
             is_done = are_same || narrowing.has_next();
         }
-        KEEP_ROLLED for (; side < 2; side++, own = next, writes = writes_next) {
+        KEEP_ROLLED for (uint32_t side = goal().side; side < 2; side++, own = next, writes = writes_next) {
             if (writes) write_output(side, own);
         }
         return is_done;
@@ -159,7 +160,7 @@ DEVICE void find_ends(const brackets_params &params) {
     const Search<Bits> search{params};
     wait_for_previous_kernel();
     KEEP_ROLLED for (uint32_t task = cluster_index(); task < params.tasks; task += cluster_count()) {
-        search.describe(task / 2);
+        search.describe(task);
         search.find_end(task % 2);
         sync_cluster_or_block();
     }
@@ -170,8 +171,9 @@ DEVICE void find_outputs(const brackets_params &params) {
     const Search<Bits> search{params};
     wait_for_previous_kernel();
     KEEP_ROLLED for (uint32_t task = 2 * cluster_index(); task < 2 * params.tasks;) {
-        search.describe(task / 2);
-        task = search.find_outputs(task % 2) ? (task & ~1u) + 2 * cluster_count() : task + 1;
+        search.describe(task);
+        const bool is_done = search.find_outputs();
+        task = uniform(2 * search.goal().bracket + (is_done ? 2 * cluster_count() : 1));
         sync_cluster_or_block();
     }
 }

@@ -119,7 +119,7 @@ struct ZonedSieve {
             if (listed >> place & 1) place = atomicAdd(&zones().places[place], ZONES);
         }
         __syncthreads();
-        if (warp_id() == 0) reserve(first_bracket);
+        if (uniform(warp_id()) == 0) reserve(first_bracket);
         __syncthreads();
         Entry *const lists = opaque(list_of<Entry>(params.levels[0], first_bracket));
         // Each turn writes every zone to one of its brackets.
@@ -137,14 +137,15 @@ struct ZonedSieve {
     // A block takes neighbouring tiles, so that it seldom sorts ends.
     DEVICE void run() const {
         wait_for_previous_kernel();
-        const uint32_t first = blockIdx.x * params.share;
-        KEEP_ROLLED for (uint32_t task = first; task < lesser(first + params.share, params.tasks); task++) {
-            const uint32_t row = task / params.tiles, number = task % params.tiles;
+        KEEP_ROLLED for (uint32_t done = 0; done < params.share; done++) {
+            const uint32_t task = opaque(blockIdx.x) * params.share + done;
+            if (uniform(task) >= params.tasks) return;
+            const uint32_t row = uniform(task / params.tiles), number = uniform(task % params.tiles);
             const KeyShare<Bits> keys = whole_row<Bits>(params.rows, row);
             KeyTile<Bits> tile;
             keys.load_bits(tile, number * blockDim.x * N);
-            if (task == first || number == 0) {
-                if (warp_id() == 0) sort_ends(row);
+            if (done == 0 || number == 0) {
+                if (uniform(warp_id()) == 0) sort_ends(row);
                 __syncthreads();
             }
             keys.order_tile(tile);

@@ -81,12 +81,32 @@ struct NarrowNotes {
 };
 static_assert(sizeof(NarrowNotes) <= NARROW_NOTES_SIZE, "the host sizes this");
 
-// A block alone takes the cheaper barrier, and its own addresses.
+// A block alone takes the cheaper barrier.
 DEVICE void sync_cluster_or_block() { cluster_size() == 1 ? __syncthreads() : cluster_sync_own(); }
 
-template <class Word>
-DEVICE Word load_from_block(const Word *own, uint32_t block) {
-    return cluster_size() == 1 ? *own : load_remote(own, block);
+// One block chooses among bins, of which each thread brings neighbours. The limit is limit_for(total), which
+// is less than the total.
+template <class Weight, int N, class Limit>
+DEVICE ChosenBin choose_in_block(const narrow_shared &shared, const Weight (&own)[N], Limit limit_for) {
+    NarrowNotes &notes = *shared_at<NarrowNotes>(shared.notes);
+    auto *const of_warps = shared_at<Weight>(shared.scan_storage);
+    Weight sum = 0;
+    UNROLL for (const Weight weight : own) sum += weight;
+    const Weight through = scan_weights(sum);
+    if (lane_id() == WARP_THREADS - 1) of_warps[warp_id()] = through;
+    __syncthreads();
+    const Weight of_warp = lane_id() < block_warps() ? of_warps[lane_id()] : 0;
+    const Weight before = through - sum + sum_weights(lane_id() < warp_id() ? of_warp : 0);
+    // Beyond the limit this wraps around, and stays above any weight.
+    Weight left = static_cast<Weight>(limit_for(sum_weights(of_warp))) - before;
+    if (left < sum) {
+        UNROLL for (int i = 0; i < N; i++) {
+            if (left < own[i]) notes = {{left, threadIdx.x * N + i}, 0};
+            left -= own[i];
+        }
+    }
+    __syncthreads();
+    return notes.chosen;
 }
 
 template <class Weight>
@@ -105,8 +125,8 @@ struct ClusterBins {
         return shared_at<Weight>(shared.bins);
     }
 
-    // Over the bins of all blocks, with the limit limit_for(total), which is less than the total. Other
-    // blocks may read this one's until the cluster's next barrier.
+    // As choose_in_block(), over the bins of all blocks. They may read this one's until the cluster's next
+    // barrier.
     template <class Limit>
     DEVICE ChosenBin choose(Limit limit_for) const {
         struct alignas(uint4) OwnBins {
@@ -114,16 +134,17 @@ struct ClusterBins {
         };
         __syncthreads();
         const OwnBins own = shared_at<OwnBins>(shared.bins)[threadIdx.x];
+        if (cluster_size() == 1) return choose_in_block(shared, own.weights, limit_for);
         Weight sum = 0;
         UNROLL for (const Weight weight : own.weights) sum += weight;
         shared_at<Weight>(shared.thread_sums)[threadIdx.x] = sum;
         sum = sum_weights(sum);
         if (lane_id() == 0) shared_at<Weight>(shared.warp_sums)[warp_id()] = sum;
-        sync_cluster_or_block();
+        cluster_sync_own();
         NarrowNotes &notes = *shared_at<NarrowNotes>(shared.notes);
-        if (warp_id() == 0) {
+        if (uniform(warp_id()) == 0) {
             const ChosenBin chosen = descend(limit_for);
-            if (lane_id() == 0) notes.chosen = chosen, notes.listed = 0;
+            if (lane_id() == 0) notes = {chosen, 0};
         }
         __syncthreads();
         return notes.chosen;
@@ -132,7 +153,6 @@ struct ClusterBins {
 private:
     // All loads are in flight together.
     static DEVICE Weight sum_over_blocks(const Weight *own) {
-        if (cluster_size() == 1) return *own;
         Weight sum = 0;
         UNROLL for (uint32_t block = 0; block < NARROW_MOST_BLOCKS; block++) {
             const Weight weight = load_remote(own, lesser(block, cluster_size() - 1));

@@ -3,45 +3,51 @@
 
 #include "gpu/kth/entries/bins.cuh"
 
+// A block's own count is that of its notes.
 template <class Bits>
-struct Census {
+class Census {
+public:
+    const narrow_shared &shared;
+
+    // Combines the keys of all threads. If `Counts`, the functions below then hold. Another barrier of the
+    // cluster lies between two calls.
+    template <bool Counts>
+    DEVICE Bounds<Bits> take(Bounds<Bits> keys) const {
+        keys = over_block(keys, shared_at<uint32_t>(shared.scan_storage));
+        if (cluster_size() == 1) return keys;
+        if (threadIdx.x == 0) state().own = {keys, Counts ? own_count() : 0};
+        cluster_sync_own();
+        // Only one warp reads the other blocks, since scattered remote loads take turns.
+        if (uniform(warp_id()) == 0) {
+            const OfBlock its = lane_id() < cluster_size() ? load_remote(&state().own, lane_id()) : OfBlock{};
+            const OfBlock all = {its.keys.over_warp(), warp_max(its.count)};
+            const uint32_t start = warp_inclusive_sum(its.count) - its.count;
+            if (lane_id() <= NARROW_MOST_BLOCKS) state().starts[lane_id()] = start;
+            if (lane_id() == 0) state().all = all;
+        }
+        __syncthreads();
+        return {uniform(state().all.keys.low), uniform(state().all.keys.high)};
+    }
+
+    DEVICE uint32_t own_count() const { return shared_at<NarrowNotes>(shared.notes)->listed; }
+    DEVICE uint32_t most() const { return cluster_size() == 1 ? own_count() : state().all.count; }
+    DEVICE uint32_t total() const { return before(cluster_size()); }
+
+    DEVICE uint32_t before(uint32_t block) const {
+        return cluster_size() == 1 ? block * own_count() : state().starts[block];
+    }
+
+private:
     struct alignas(uint4) OfBlock {
         Bounds<Bits> keys;
         uint32_t count;
     };
 
-    OfBlock own;  // which the other blocks read
-    Bounds<Bits> keys;
-    uint32_t most;                            // entries of one block
-    uint32_t starts[NARROW_MOST_BLOCKS + 1];  // the entries of all earlier blocks
+    struct State {
+        OfBlock own, all;  // `all` has the greatest count
+        uint32_t starts[NARROW_MOST_BLOCKS + 1];
+    };
+    static_assert(sizeof(State) <= NARROW_CENSUS_SIZE, "the host sizes this");
 
-    DEVICE uint32_t total() const { return starts[NARROW_MOST_BLOCKS]; }
+    DEVICE State &state() const { return *shared_at<State>(shared.census); }
 };
-static_assert(sizeof(Census<uint64_t>) <= NARROW_CENSUS_SIZE, "the host sizes this");
-
-// Each thread brings its keys, and the block's count is in its notes. Only one warp reads the other blocks,
-// since scattered remote loads take turns. Another barrier of the cluster lies between two calls.
-template <class Bits>
-DEVICE const Census<Bits> &take_census(const narrow_shared &shared, Bounds<Bits> keys) {
-    Census<Bits> &census = *shared_at<Census<Bits>>(shared.census);
-    auto *const of_warps = shared_at<Bounds<Bits>>(shared.scan_storage);
-    keys = keys.over_warp();
-    if (lane_id() == 0) of_warps[warp_id()] = keys;
-    __syncthreads();
-    typename Census<Bits>::OfBlock of_lane{};
-    if (warp_id() == 0) {
-        keys = recall_over_block<Bounds<Bits>>(shared_at<uint32_t>(shared.scan_storage));
-        if (lane_id() == 0) census.own = of_lane = {keys, shared_at<NarrowNotes>(shared.notes)->listed};
-    }
-    if (cluster_size() > 1) cluster_sync_own();
-    if (warp_id() == 0) {
-        if (cluster_size() > 1 && lane_id() < cluster_size()) of_lane = load_remote(&census.own, lane_id());
-        keys = of_lane.keys.over_warp();
-        const uint32_t start = warp_inclusive_sum(of_lane.count) - of_lane.count,
-                       most = warp_max(of_lane.count);
-        if (lane_id() <= NARROW_MOST_BLOCKS) census.starts[lane_id()] = start;
-        if (lane_id() == 0) census.keys = keys, census.most = most;
-    }
-    __syncthreads();
-    return census;
-}

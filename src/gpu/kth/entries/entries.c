@@ -1,7 +1,7 @@
 #include "gpu/kth/entries/entries.h"
 
-// Clusters serve only to fill the card, so all of them must run at once. Larger ones that take turns keep
-// their shares in L1, but lose more by repeating a block's fixed work.
+// Clusters serve only to fill the card, so all of them must run at once. Larger ones that take turns lose
+// more by repeating a block's fixed work than their shorter shares gain.
 narrow_grid narrow_grid_for(gpu_plan *plan, kernel_id kernel, uint64_t searches, uint64_t length,
                             uint64_t width) {
     const gpu_tuning *tuning = plan->tuning;
@@ -15,7 +15,11 @@ narrow_grid narrow_grid_for(gpu_plan *plan, kernel_id kernel, uint64_t searches,
     const uint64_t warps = divide_up(length, size * per_thread * WARP_THREADS);
     const uint64_t most_warps =
         (is_roomy ? tuning->narrow_most_threads : tuning->narrow_threads) / WARP_THREADS;
-    return (narrow_grid){searches, size, max_of(min_of(warps, most_warps), 1) * WARP_THREADS};
+    narrow_grid grid = {searches, size, max_of(min_of(warps, most_warps), 1) * WARP_THREADS, 0};
+    // A block alone finds a short share in L1.
+    const uint64_t tiles = divide_up(warps * WARP_THREADS, grid.threads);
+    if (size > 1 || tiles > tuning->narrow_stash) grid.stashed_tiles = min_of(tiles, tuning->narrow_stash);
+    return grid;
 }
 
 block_shape scanning_shape(narrow_shared *shared, uint64_t threads) {
@@ -35,6 +39,8 @@ void launch_narrowing(gpu_plan *plan, kernel_id kernel, narrow_grid grid, uint64
     shared->warp_sums = shared_take(&shape, WARP_THREADS * sizeof(uint64_t));
     shared->kept = shared_take(&shape, grid.threads * NARROW_KEPT_PER_THREAD * entry_size);
     shared->few = shared_take(&shape, grid.threads * entry_size);
+    shared->stash = shared_take(&shape, grid.stashed_tiles * grid.threads * STREAM_TILE_SIZE);
+    shared->stashed = (uint32_t)(grid.stashed_tiles * grid.threads * STREAM_TILE_SIZE / (entry_size / 2));
     if (grid.size == 1) {
         plan_launch(plan, kernel, shape, grid.searches, params);
         return;

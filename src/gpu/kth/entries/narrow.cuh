@@ -2,25 +2,14 @@
 // limit.
 //
 // Each round fits its bins to the least and greatest key that is left, and keeps one bin. So it gains at
-// least as many bits as there are in a bin's number, whatever the keys, and a tight cluster or a mass of ties
+// least as many bits as there are in a bin's number, whatever the keys, and a tight cluster
 // costs one round more, not one for each digit.
 //
 // Blocks only read each other's shared memory. The caller ends with sync_cluster_or_block(), before it
 // narrows again or exits.
 #pragma once
 
-#include "gpu/kth/entries/bins.cuh"
-#include "gpu/kth/entries/census.cuh"
-#include "gpu/kth/entries/shares.cuh"
-
-// What one thread knows of the result.
-template <class Entry>
-struct Outcome {
-    Entry found;  // NO_ENTRY in all threads of the cluster but one
-    Entry next;   // the same for the entry after it, on the scale of counts; it may be missing in all
-    // The least of these in the block parts the block's entries just after the one that was found.
-    Entry beyond;
-};
+#include "gpu/kth/entries/endings.cuh"
 
 // `Source` is the block's share of the entries, with for_each_tile().
 template <class Bits, class Source>
@@ -44,7 +33,7 @@ public:
         Bounds<Bits> keys;
         share_.template for_each_tile<FORWARD>(
             [&](const auto &tile) { add_keys(keys, tile, in_range(tile)); });
-        range = within_keys(range, take_census(shared_, keys).keys, 0, last_position_);
+        range = within_keys(range, census().template take<false>(keys), 0, last_position_);
     }
 
     // The entries of the whole cluster in `part`. It comes before find().
@@ -54,7 +43,8 @@ public:
         uint32_t own = 0;
         share_.template for_each_tile<BACKWARD>([&](const auto &tile) { own += __popc(tile.within(part)); });
         if (own) atomicAdd(&notes().listed, own);
-        return take_census(shared_, Bounds<Bits>{}).total();
+        census().template take<true>({});
+        return census().total();
     }
 
     // For a caller that has chosen a first bin by ClusterBins. It lists that bin: for_each(take) calls
@@ -82,7 +72,7 @@ public:
     // Seeks the last entry of the range before which the weight is at most limit_for(total).
     template <class Scale, class Limit>
     DEVICE Outcome<Entry> find(const Scale &scale, Limit limit_for) {
-        KEEP_ROLLED while (!few_) {
+        KEEP_ROLLED while (ending_ == NONE_YET) {
             weigh(scale, limit_for);
             Bounds<Bits> keys;
             for_each_tile<FORWARD>([&](const auto &tile) {
@@ -91,16 +81,26 @@ public:
             });
             settle(keys);
         }
-        return among_few(scale);
+        const auto limit = static_cast<typename Scale::Weight>(limit_);
+        if constexpr (READS_ROWS) {
+            if (ending_ == TIES)
+                return among_ties(census(), Stripes<Bits>{shared_, share_}, range, scale, limit);
+        }
+        return among_few(census(), ending_ == FEW_KEPT ? kept() : shared_at<Entry>(shared_.few), range, scale,
+                         limit);
     }
 
     // After find() on the scale of counts: whether some thread has the next entry.
-    DEVICE bool has_next() const { return limit_ + 1 < shared_at<Census<Bits>>(shared_.census)->total(); }
+    DEVICE bool has_next() const { return __all_sync(~0u, limit_ + 1 < census().total()); }
 
 private:
     static constexpr uint32_t FEW_PAIRS = 24000;  // of entries, which cost a block less than another round
     static constexpr uint32_t NOT_KEPT = ~0u;
+    static constexpr bool READS_ROWS = std::is_base_of_v<KeyShare<Bits>, Source>;
 
+    enum Ending { NONE_YET, TIES, FEW_KEPT, FEW_APART };
+
+    DEVICE Census<Bits> census() const { return {shared_}; }
     DEVICE NarrowNotes &notes() const { return *shared_at<NarrowNotes>(shared_.notes); }
     DEVICE bool is_kept() const { return kept_ != NOT_KEPT; }
 
@@ -160,6 +160,7 @@ private:
     // Counts the chosen items. If the list has room, they go there and into `keys`; else it returns false.
     template <class Tile>
     DEVICE bool append(const Tile &tile, uint32_t chosen, Bounds<Bits> &keys) const {
+        note_stripe(tile, chosen);
         if (!chosen) return true;
         uint32_t slot = atomicAdd(&notes().listed, __popc(chosen));
         if (slot + __popc(chosen) > capacity()) return false;
@@ -170,52 +171,30 @@ private:
         return true;
     }
 
-    // Ends a round.
-    DEVICE void settle(Bounds<Bits> keys) {
-        const Census<Bits> &census = take_census(shared_, keys);
-        range = within_keys(range, census.keys, 0, last_position_);
-        if (census.total() <= blockDim.x && census.total() * census.most <= FEW_PAIRS) few_ = list();
-        if (!is_kept() && census.most <= capacity()) kept_ = notes().listed;
+    // Whether a round's listing can also count the stripes of a row, in case its entries all tie.
+    DEVICE bool counts_stripes() const {
+        if constexpr (!READS_ROWS)
+            return false;
+        else
+            return share_.is_row() && !is_kept() && Stripes<Bits>::have_room(last_position_);
     }
 
-    // Each block fetches the lists of all into the room of its bins. A team of lanes then takes each of its
-    // own entries, and sums the weights of the lesser ones.
-    template <class Scale>
-    DEVICE Outcome<Entry> among_few(const Scale &scale) const {
-        using Weight = typename Scale::Weight;
-        constexpr uint32_t TEAM = 8;
-        static_assert(sizeof(Entry) + sizeof(Weight) <= NARROW_BINS_SIZE, "one of each for a thread");
-        const Census<Bits> &census = *shared_at<Census<Bits>>(shared_.census);
-        Entry *const entries = shared_at<Entry>(shared_.bins);
-        auto *const weights = reinterpret_cast<Weight *>(entries + blockDim.x);
-        KEEP_ROLLED for (uint32_t block = warp_id(); block < cluster_size(); block += block_warps()) {
-            const uint32_t start = census.starts[block], count = census.starts[block + 1] - start;
-            KEEP_ROLLED for (uint32_t i = lane_id(); i < count; i += WARP_THREADS) {
-                const Entry entry = load_from_block(shared_at<Entry>(few_) + i, block);
-                entries[start + i] = entry;
-                weights[start + i] = scale.weight_of(entry);
-            }
-        }
-        const uint32_t start = census.starts[block_in_cluster()], end = census.starts[block_in_cluster() + 1];
-        const uint32_t total = census.total();
-        __syncthreads();
+    DEVICE void note_stripe(const KeyTile<Bits> &tile, uint32_t chosen) const {
+        if (counts_stripes()) Stripes<Bits>{shared_, share_}.note(tile, chosen);
+    }
 
-        Outcome<Entry> outcome = {NO_ENTRY<Entry>, NO_ENTRY<Entry>, range.high + 1};
-        KEEP_ROLLED for (uint32_t first = start + warp_id() * (WARP_THREADS / TEAM); first < end;
-                         first += blockDim.x / TEAM) {
-            const uint32_t at = first + lane_id() / TEAM;
-            const Entry entry = entries[lesser(at, end - 1)];
-            Weight before = 0;
-            _Pragma("unroll 4") for (uint32_t i = lane_id() % TEAM; i < total; i += TEAM) {
-                before += weights[i] * (entries[i] < entry);
-            }
-            UNROLL for (uint32_t mask = 1; mask < TEAM; mask *= 2) before += shuffle_xor(before, mask);
-            if (at >= end || lane_id() % TEAM) continue;
-            if (before <= limit_ && limit_ - before < weights[at]) outcome.found = entry;
-            if (before == limit_ + 1) outcome.next = entry;
-            if (before > limit_) outcome.beyond = lesser(outcome.beyond, entry);
-        }
-        return outcome;
+    template <int N>
+    DEVICE void note_stripe(const EntryTile<Bits, N> &, uint32_t) const {}
+
+    // Ends a round.
+    DEVICE void settle(Bounds<Bits> keys) {
+        keys = census().template take<true>(keys);
+        range = within_keys(range, keys, 0, last_position_);
+        const uint32_t total = uniform(census().total()), most = uniform(census().most()),
+                       own = uniform(census().own_count());
+        if (keys.low == keys.high && counts_stripes()) ending_ = TIES;
+        if (total <= blockDim.x && total * most <= FEW_PAIRS) ending_ = is_kept() ? FEW_APART : FEW_KEPT;
+        if (!is_kept() && most <= capacity()) kept_ = own;
     }
 
     const narrow_shared &shared_;
@@ -225,5 +204,5 @@ private:
     bool has_limit_ = false;
     uint64_t limit_ = 0;        // what is left of it at the start of the range
     uint32_t kept_ = NOT_KEPT;  // the length of that list
-    uint32_t few_ = 0;          // the offset of the list, once the range holds so few that it is the last
+    Ending ending_ = NONE_YET;
 };

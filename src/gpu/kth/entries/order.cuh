@@ -3,7 +3,7 @@
 
 #include "gpu/device/keys.cuh"
 
-// Returns false if none of the keys can be a NaN.
+// Returns false if it has seen that none of the keys is a NaN.
 template <class Bits, int N>
 DEVICE bool order_keys(const key_order &order, Bits (&keys)[N]) {
     if constexpr (sizeof(Bits) == 4) {
@@ -23,5 +23,5 @@ DEVICE bool order_keys(const key_order &order, Bits (&keys)[N]) {
         }
     }
     OrderedBits<Bits>{order}(keys);
-    return order.kind == KEY_FLOAT;
+    return true;
 }

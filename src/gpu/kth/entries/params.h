@@ -1,7 +1,7 @@
 // The shared memory of a block that helps to narrow a range of entries down to one.
 //
 // As in top-k, an entry is a key's ordered bits above its position in the row. So a row's entries all differ,
-// and ties need no code of their own.
+// and a bound can fall between equal keys.
 #pragma once
 
 #include "gpu/device/types.h"
@@ -11,7 +11,7 @@ enum {
     NARROW_BINS_SIZE = 32,       // bytes of bins for each thread
     NARROW_KEPT_PER_THREAD = 2,  // entries; once the range holds so few, later rounds take only those
     NARROW_NOTES_SIZE = 32,      // bytes for NarrowNotes
-    NARROW_CENSUS_SIZE = 128,    // and for a Census
+    NARROW_CENSUS_SIZE = 144,    // and for a Census
     NARROW_CALLER_SIZE = 96,     // and for what else a kernel tells its whole block
     NARROW_MOST_BLOCKS = 16,     // of a cluster
 };
@@ -19,5 +19,6 @@ enum {
 typedef struct narrow_shared {
     uint32_t scan_storage, notes;
     uint32_t census, caller, bins, thread_sums, warp_sums;
-    uint32_t kept, few;  // lists of entries; the second has room for one a thread
+    uint32_t kept, few;       // lists of entries; the second has room for one a thread
+    uint32_t stash, stashed;  // room for the first so many keys of a share; whole tiles
 } narrow_shared;

@@ -24,7 +24,7 @@ struct Stretch {
     template <int N, Direction Way, class Visit>
     DEVICE void for_each_start(Visit visit) const {
         const auto tile = static_cast<int>(blockDim.x * N);
-        const auto room = static_cast<int>(end - start - warp_first_slot<N>());
+        const auto room = static_cast<int>(uniform(end - start - warp_first_slot<N>()));
         if (room <= 0) return;
         int done = 0;
         KEEP_ROLLED while (Way == BACKWARD && room - done > tile) done += tile;
@@ -37,11 +37,14 @@ struct Stretch {
 
 template <class Bits>
 struct KeyShare {
-    static constexpr int N = TILE_ITEMS<Bits>;
+    static constexpr int N = TILE_ITEMS<Bits>, VECTORS = STREAM_TILE_SIZE / sizeof(uint4);
 
     const key_order &order;
     const void *row;
     Stretch stretch;
+    uint32_t stash = 0, stashed = 0;  // see fill_stash()
+
+    static DEVICE bool is_row() { return true; }
 
     // Calls body(keys) with the row's keys as their own type.
     template <class Body>
@@ -50,11 +53,16 @@ struct KeyShare {
             order.width, [&](auto word) { body(static_cast<const decltype(word) *>(row)); });
     }
 
-    // Leaves the keys' own bits in the tile, until order_tile().
-    DEVICE void load_bits(KeyTile<Bits> &tile, uint32_t start) const {
+    DEVICE StripedPrefix<N> place(KeyTile<Bits> &tile, uint32_t start) const {
         const StripedPrefix<N> holds(stretch.end - start);
         tile.first = start + striped_slot<N>(0);
         tile.held = first_items<N>(holds.count());
+        return holds;
+    }
+
+    // Leaves the keys' own bits in the tile, until order_tile().
+    DEVICE void load_from_row(KeyTile<Bits> &tile, uint32_t start) const {
+        const StripedPrefix<N> holds = place(tile, start);
         with_keys([&](auto *keys) {
             keys += tile.first;
             if (holds(N - 1)) {
@@ -63,6 +71,36 @@ struct KeyShare {
                 UNROLL for (int i = 0; i < N; i++) tile.ordered[i] = holds(i) ? keys[i * WARP_THREADS] : 0;
             }
         });
+    }
+
+    // Each thread keeps its keys of the first tiles in shared memory. A barrier of a cluster empties L1, and
+    // L2 holds the rows of a whole card only in part.
+    DEVICE void fill_stash(const narrow_shared &shared) {
+        stash = shared.stash;
+        stashed = lesser(shared.stashed, stretch.end - stretch.start);
+        Stretch{stretch.start, stretch.start + stashed}.for_each_start<N, FORWARD>([&](uint32_t start) {
+            KeyTile<Bits> tile;
+            load_from_row(tile, start);
+            UNROLL for (int i = 0; i < VECTORS; i++) {
+                uint4 vector;
+                memcpy(&vector, &tile.ordered[i * N / VECTORS], sizeof vector);
+                stashed_vector(start, i) = vector;
+            }
+        });
+    }
+
+    DEVICE uint4 &stashed_vector(uint32_t start, int i) const {
+        return shared_at<uint4>(stash + (start - stretch.start) * sizeof(Bits))[striped_slot<VECTORS>(i)];
+    }
+
+    // As load_from_row(), for the tiles of for_each_start().
+    DEVICE void load_bits(KeyTile<Bits> &tile, uint32_t start) const {
+        if (start - stretch.start >= stashed) return load_from_row(tile, start);
+        place(tile, start);
+        UNROLL for (int i = 0; i < VECTORS; i++) {
+            const uint4 vector = stashed_vector(start, i);
+            memcpy(&tile.ordered[i * N / VECTORS], &vector, sizeof vector);
+        }
     }
 
     DEVICE void order_tile(KeyTile<Bits> &tile) const {
@@ -94,9 +132,11 @@ template <class Bits>
 struct Share : KeyShare<Bits> {
     const EntryOf<Bits> *list;
 
+    DEVICE bool is_row() const { return __all_sync(~0u, !list); }
+
     template <Direction Way, class Visit>
     DEVICE void for_each_tile(Visit visit) const {
-        if (!list) return KeyShare<Bits>::template for_each_tile<Way>(visit);
+        if (is_row()) return KeyShare<Bits>::template for_each_tile<Way>(visit);
         EntryTile<Bits, TILE_ITEMS<Bits> / 2> tile;
         this->stretch.template for_each_start<tile.N, Way>([&](uint32_t start) {
             tile.load(list, start, this->stretch.end);

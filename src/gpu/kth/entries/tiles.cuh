@@ -42,7 +42,7 @@ struct KeyTile {
     Bits ordered[N];
     uint32_t first;  // position
     uint32_t held;   // the items that exist
-    bool may_have_nans;
+    bool may_have_nans = false;
 
     DEVICE Bits key(int i) const { return ordered[i]; }
     DEVICE Entry entry(int i) const { return make_entry<Bits>(ordered[i], first + i * WARP_THREADS); }
