@@ -27,8 +27,9 @@ DEVICE void search_tree(uint32_t (&leaves)[N], uint32_t tree, uint32_t depth, co
     const uint32_t left = opaque(0 - tree), right = opaque(uint32_t{sizeof(Word)} - tree);
     UNROLL for (uint32_t &node : leaves) node = tree + sizeof(Word);
     KEEP_ROLLED for (uint32_t level = 0; level < depth; level++) {
-        UNROLL for (int i = 0; i < N; i++) leaves[i] =
-            2 * leaves[i] + (*shared_at<Word>(leaves[i]) < keys[i] ? right : left);
+        UNROLL for (int i = 0; i < N; i++) {
+            leaves[i] = 2 * leaves[i] + (*shared_at<Word>(leaves[i]) < keys[i] ? right : left);
+        }
     }
 }
 

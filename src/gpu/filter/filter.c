@@ -9,7 +9,7 @@
 enum {
     LIST_SHARE = 8,   // a list holds at most the row over this
     TOP_K_SHARE = 8,  // a top-k finds the candidates only if the row is this many times as long
-    PARTS_COST = 2,   // of a logit in parts, over that in a cluster
+    PARTS_COST = 3,   // of a logit in parts, over that in a cluster
 };
 
 static void cut_into_parts(const gpu_plan *plan, filter_params *params, uint64_t threads,

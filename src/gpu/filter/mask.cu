@@ -7,7 +7,9 @@ DEVICE void fill(const LogitPart &part) {
     Logit *const out = output_of<Logit>(part);
     const auto masked = static_cast<Logit>(minus_infinity(&part.params.job.order));
     _Pragma("unroll 4") for (uint32_t i = part.stretch().start + threadIdx.x; i < part.stretch().end;
-                             i += blockDim.x) out[i] = masked;
+                             i += blockDim.x) {
+        out[i] = masked;
+    }
 }
 
 // Every block of a row weighs its whole top k, which costs less than another launch.

@@ -311,7 +311,7 @@ TUNING_FIELD(kth_zoned, 3)
 // In a block that streams tiles of a row; a power of two from 64 to 256.
 TUNING_FIELD(sieve_threads, 256)
 // The logits that one block filters in the time that the launches of parts take, when they have none.
-TUNING_FIELD(filter_share, 60000)
+TUNING_FIELD(filter_share, 52000)
 // The most entries that the parts of a row of logits list.
 TUNING_FIELD(filter_list, 16384)
 // Rows of logits are cut into parts until each multiprocessor has this many. Each adds a histogram to sum.

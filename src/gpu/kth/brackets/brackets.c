@@ -10,11 +10,16 @@
 #include "gpu/kth/entries/entries.h"
 
 enum {
-    DIRECT_PLACES = 2,  // of a row without brackets, each of which reads it all; a sort is faster than more
+    // Without brackets, each place reads its whole row. A sort is faster than more places than these, unless
+    // the
+    // card has a multiprocessor for each; and than several places, unless the row is so many times the
+    // shortest.
+    DIRECT_PLACES = 2,
+    SEVERAL_FROM = 8,
     // A sample is a scattered read. One for so many keys costs about as much as the longer list would.
     KEYS_PER_SAMPLE = 128,
-    FULL_TILE_BLOCKS = 4,
     SAMPLE_RANGE = 8,      // the most samples of a block, over the fewest
+    FULL_TILE_BLOCKS = 4,  // the largest cluster whose blocks draw the most
     SIEVE_THREADS = 1024,  // that the sieve's registers allow a multiprocessor
 };
 
@@ -26,8 +31,8 @@ bool brackets_suit(const gpu_plan *plan, const kth_job *job) {
     if (job->in.length > INT32_MAX || element_count(job->in) * job->out.length / WARP_THREADS > INT32_MAX)
         return false;
     if (job->in.length > tuning->kth_block_limit) return job->count <= tuning->kth_brackets;
-    return job->in.length >= tuning->kth_block_min &&
-           (job->count <= DIRECT_PLACES || bracket_count(job) <= plan->queue->limits.multiprocessors);
+    if (job->in.length < tuning->kth_block_min * (job->count > 1 ? SEVERAL_FROM : 1)) return false;
+    return job->count <= DIRECT_PLACES || bracket_count(job) <= plan->queue->limits.multiprocessors;
 }
 
 static uint64_t register_width(const kth_job *job) { return max_of(job->order.width, sizeof(uint32_t)); }

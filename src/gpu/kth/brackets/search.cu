@@ -125,8 +125,9 @@ struct Search {
         const kth_job &job = params.rows.job;
         if (side == outputs_per_place(&job)) return;
         const bool exists = position != NO_POSITION;
-        goal().place(params).write(side, exists ? load_element(goal().keys, job.order.width, position) : 0,
-                                   exists ? position : NO_RANK, goal().weight);
+        goal().place(params).template write<sizeof(Bits) == 8 ? 8 : 1>(
+            side, exists ? load_element(goal().keys, job.order.width, position) : 0,
+            exists ? position : NO_RANK, goal().weight);
     }
 
     // Finds the outputs from the goal's side on. The second is the same as the first or the next entry, so
@@ -148,9 +149,8 @@ struct Search {
             writes_next = next != NO_POSITION;
             is_done = are_same || narrowing.has_next();
         }
-        KEEP_ROLLED for (uint32_t side = goal().side; side < 2; side++, own = next, writes = writes_next) {
-            if (writes) write_output(side, own);
-        }
+        if (writes) write_output(goal().side, own);
+        if (writes_next && goal().side == 0) write_output(1, next);
         return is_done;
     }
 };

@@ -27,10 +27,14 @@ DEVICE void sieve(const brackets_params &params) {
     for (uint32_t task = blockIdx.x; task < params.tasks; task += gridDim.x) {
         const uint32_t number = task / params.tiles, start = task % params.tiles * blockDim.x * N;
         if (params.level == 0) {
-            const KeyTile<Bits> tile = whole_row<Bits>(params.rows, number).tile_at(start);
+            const KeyShare<Bits> row = whole_row<Bits>(params.rows, number);
+            KeyTile<Bits> tile;
+            row.template load_from_row<true>(tile, start);
+            row.order_tile(tile);
             if (counts_nans(&job)) count_nans(params, number, tile);
-            KEEP_ROLLED for (uint32_t place = 0; place < count; place++)
+            KEEP_ROLLED for (uint32_t place = 0; place < count; place++) {
                 sieve_tile<Entry>(params, number * count + place, tile);
+            }
             continue;
         }
         const bracket_level &earlier = params.levels[params.level - 1];

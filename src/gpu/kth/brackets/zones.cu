@@ -143,7 +143,7 @@ struct ZonedSieve {
             const uint32_t row = uniform(task / params.tiles), number = uniform(task % params.tiles);
             const KeyShare<Bits> keys = whole_row<Bits>(params.rows, row);
             KeyTile<Bits> tile;
-            keys.load_bits(tile, number * blockDim.x * N);
+            keys.template load_from_row<true>(tile, number * blockDim.x * N);
             if (done == 0 || number == 0) {
                 if (uniform(warp_id()) == 0) sort_ends(row);
                 __syncthreads();

@@ -119,8 +119,9 @@ struct ClusterBins {
 
     // It ends with a barrier.
     DEVICE Weight *cleared() const {
-        UNROLL for (uint32_t i = 0; i < NARROW_BINS_SIZE / sizeof(uint4); i++)
+        UNROLL for (uint32_t i = 0; i < NARROW_BINS_SIZE / sizeof(uint4); i++) {
             shared_at<uint4>(shared.bins)[i * blockDim.x + threadIdx.x] = make_uint4(0, 0, 0, 0);
+        }
         __syncthreads();
         return shared_at<Weight>(shared.bins);
     }

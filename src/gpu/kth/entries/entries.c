@@ -6,7 +6,7 @@ narrow_grid narrow_grid_for(gpu_plan *plan, kernel_id kernel, uint64_t searches,
                             uint64_t width) {
     const gpu_tuning *tuning = plan->tuning;
     const uint64_t to_fill =
-        min_of(plan->queue->limits.multiprocessors / searches, length / tuning->narrow_min_share);
+        min_of(plan->queue->limits.multiprocessors / searches, (length - 1) / tuning->narrow_min_share);
     uint64_t size = min_of(max_of(to_fill, 1), tuning->largest_cluster);
     while (size > 1 && plan_clusters_at_once(plan, kernel, size) < searches) size--;
 

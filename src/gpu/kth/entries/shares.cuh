@@ -60,15 +60,20 @@ struct KeyShare {
         return holds;
     }
 
-    // Leaves the keys' own bits in the tile, until order_tile().
+    // Leaves the keys' own bits in the tile, until order_tile(). What is not read again leaves the
+    // cache first, which spares the lists and the kernels' code.
+    template <bool IsLastRead = false>
     DEVICE void load_from_row(KeyTile<Bits> &tile, uint32_t start) const {
         const StripedPrefix<N> holds = place(tile, start);
         with_keys([&](auto *keys) {
             keys += tile.first;
+            const auto read = [&](int i) {
+                return IsLastRead ? __ldcs(keys + i * WARP_THREADS) : keys[i * WARP_THREADS];
+            };
             if (holds(N - 1)) {
-                UNROLL for (int i = 0; i < N; i++) tile.ordered[i] = keys[i * WARP_THREADS];
+                UNROLL for (int i = 0; i < N; i++) tile.ordered[i] = read(i);
             } else {
-                UNROLL for (int i = 0; i < N; i++) tile.ordered[i] = holds(i) ? keys[i * WARP_THREADS] : 0;
+                UNROLL for (int i = 0; i < N; i++) tile.ordered[i] = holds(i) ? read(i) : 0;
             }
         });
     }
@@ -80,7 +85,7 @@ struct KeyShare {
         stashed = lesser(shared.stashed, stretch.end - stretch.start);
         Stretch{stretch.start, stretch.start + stashed}.for_each_start<N, FORWARD>([&](uint32_t start) {
             KeyTile<Bits> tile;
-            load_from_row(tile, start);
+            load_from_row<true>(tile, start);
             UNROLL for (int i = 0; i < VECTORS; i++) {
                 uint4 vector;
                 memcpy(&vector, &tile.ordered[i * N / VECTORS], sizeof vector);

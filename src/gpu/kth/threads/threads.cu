@@ -106,8 +106,9 @@ DEVICE void select_in_row(const kth_rows &rows, uint64_t row, const Bits *own, b
     const auto length = static_cast<uint32_t>(job.in.length);
     uint32_t nans = 0;
     if (may_have_nans && counts_nans(&job)) {
-        _Pragma("unroll 4") for (uint32_t i = 0; i < length; i++) nans +=
-            own[i] == static_cast<Bits>(job.order.ordered_nan);
+        _Pragma("unroll 4") for (uint32_t i = 0; i < length; i++) {
+            nans += own[i] == static_cast<Bits>(job.order.ordered_nan);
+        }
     }
     with_sorted_row<THREAD_ROW_SIZE / sizeof(Bits) / 4>(own, length, [&](auto key_at) {
         KEEP_ROLLED for (uint32_t number = 0; number < static_cast<uint32_t>(job.count); number++) {
