@@ -51,8 +51,8 @@ TEST_CASE("blocks are whole warps within the kernels' register budgets") {
     RULE(is_block(row.compact_threads, 384));
     RULE(is_power_of_two(row.top_k_threads, WARP_THREADS, 512));
     RULE(is_block(row.top_k_most_threads, 1024));
-    RULE(is_power_of_two(row.narrow_threads, WARP_THREADS, 512));
-    RULE(is_block(row.narrow_most_threads, 1024));
+    RULE(is_power_of_two(row.narrowing_threads, WARP_THREADS, 512));
+    RULE(is_block(row.narrowing_most_threads, 1024));
     RULE(row.largest_cluster <= NARROW_MOST_BLOCKS);
     RULE(2 * row.kth_brackets < ZONES);
     RULE(is_power_of_two(row.sieve_threads, 64, 256));

@@ -74,7 +74,7 @@ FilterTrial::FilterTrial(const FilterCase &spec, Memory &memory)
     const int64_t *row_top_k = nullptr;
     const auto draw_top_k = [&] { return static_cast<int64_t>(draw_count(spec.most_top_k, random_)); };
     const auto draw_top_p = [&] {
-        return random_.pick({0.9f, 0.9f, 0.5f, 0.99f, 0.9999f, 0.1f, 1e-30f, 1.f});
+        return random_.pick({0.9f, 0.9f, 0.5f, 0.99f, 0.9999f, 0x1.fffffep-1f, 0.1f, 1e-30f, 1.f});
     };
     const auto draw_temperature = [&] { return random_.pick({0.7f, 0.3f, 2.f, 1e4f, 1e-30f, 1e37f}); };
     top_k_ =

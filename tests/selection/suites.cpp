@@ -21,7 +21,7 @@ void for_boundary_lengths(uint64_t weight, const Scale &scale, Random &random, A
     Scale own = scale;
     const gpu_tuning *tuning = scale.tuning;
     if (tuning)
-        own.switches = {tuning->kth_block_min - 1, tuning->kth_block_limit, tuning->narrow_min_share * 2,
+        own.switches = {tuning->kth_block_min - 1, tuning->kth_block_limit, tuning->narrowing_min_share * 2,
                         tuning->filter_share};
     for (const uint64_t length : boundary_lengths(own, random))
         for (uint64_t count = draw_case_count(weight * scale.repeats, scale.dense_up_to / 2, length, random);
@@ -65,6 +65,20 @@ KthCases deep_kth_cases(const Scale &scale, Random &random) {
         KthCase &spec = add_kth(cases, LANESORT_LAYOUT_ARRAY,
                                 random.between(scale.longest / 8, scale.longest), scale, random);
         spec.count = std::min<uint64_t>(spec.count, 2);
+    }
+    return cases;
+}
+
+// From three places on, one sieve searches the ends of all brackets, which overlap where places lie close.
+KthCases many_kth_cases(const Scale &scale, Random &random) {
+    KthCases cases;
+    if (!scale.tuning || scale.tuning->kth_block_limit >= scale.longest / 4) return cases;
+    const uint64_t shortest = scale.tuning->kth_block_limit + 1;
+    while (cases.size() < 12 * scale.repeats) {
+        const uint64_t length = shortest + draw_count(std::min(scale.longest / 4, 40 * shortest), random);
+        const auto layout = random.pick({LANESORT_LAYOUT_ARRAY, LANESORT_LAYOUT_ROWS});
+        KthCase &spec = add_kth(cases, layout, length, scale, random);
+        if (!spec.commonest) spec.count = random.between(3, scale.tuning->kth_brackets);
     }
     return cases;
 }
@@ -113,9 +127,20 @@ void nested(const KeyType &type, Keys &keys, Random &random) {
     if (!keys.empty()) keys.back() = type.sign() | (type.infinity() - 1);
 }
 
+// A few logits stand above a plain, whose depth decides whether the cut falls among them or far below.
+void plain(const KeyType &type, Keys &keys, Random &random) {
+    const uint64_t one = static_cast<uint64_t>(type.exponent_bias()) << type.fraction_bits;
+    const uint64_t depth = one + random.below(uint64_t{5} << type.fraction_bits),
+                   spread = draw_count(64, random);
+    for (uint64_t &key : keys) key = type.sign() | (depth + random.below(spread));
+    for (uint64_t peaks = keys.empty() ? 0 : random.between(1, 3); peaks; peaks--)
+        keys[random.below(keys.size())] = 0;
+}
+
 constexpr Pattern LOGITS[] = {{"coarse", Suits::floats, coarse},
                               {"mostly_masked", Suits::floats, mostly_masked},
-                              {"nested", Suits::floats, nested}};
+                              {"nested", Suits::floats, nested},
+                              {"plain", Suits::floats, plain}};
 
 std::vector<FilterCase> filter_cases(const Scale &scale, Random &random) {
     std::vector<FilterCase> cases;
@@ -145,6 +170,7 @@ const std::vector<Suite> &suites() {
         suite_of<KthTrial>("narrow", narrow_kth_cases),
         suite_of<KthTrial>("staged", staged_kth_cases),
         suite_of<FilterTrial>("filter", filter_cases),
+        suite_of<KthTrial>("many", many_kth_cases),
     };
     return all;
 }

@@ -1,4 +1,4 @@
-// Hashes a seed to a position in [0, limit). With entropy() in the seed, no input can be built to defeat a
+// Hashes a seed to a position in [0, limit). With entropy in the seed, no input can be built to defeat a
 // sample.
 #pragma once
 

@@ -78,7 +78,7 @@ static void find_cuts_by_parts(gpu_plan *plan, filter_params *params) {
         params->shared.bins = shared_take(&shape, bins * sizeof(uint64_t));
         plan_launch(plan, KERNEL_filter_weigh, shape, rows * params->parts, params);
     }
-    const narrow_grid blocks = {rows, 1, plan->tuning->narrow_threads, 0};
+    const narrow_grid blocks = {rows, 1, plan->tuning->narrowing_threads, 0};
     launch_narrowing(plan, KERNEL_filter_cut, blocks, sizeof(uint64_t), &params->shared, params);
 }
 

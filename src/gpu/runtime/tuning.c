@@ -25,7 +25,7 @@ const gpu_tuning TUNING_163K = {
     .compact_threads = 256,
     .top_k_groups = 4096,
     .top_k_most_threads = 768,
-    .narrow_stash = 0,
+    .narrowing_stash = 0,
 };
 
 // sm_86, sm_89 and sm_120, such as the L40S and the RTX 3090 to 5090.
@@ -45,7 +45,7 @@ const gpu_tuning TUNING_99K = {
     .top_k_groups = 2048,
     .top_k_ranked_size = 16 << 10,
     .top_k_bin_bits = 10,  // which leaves room for those entries
-    .narrow_stash = 0,
+    .narrowing_stash = 0,
 };
 
 // sm_75, such as the T4. These values fit its limits, and have not been swept.
@@ -71,8 +71,8 @@ const gpu_tuning TUNING_64K = {
     .top_k_groups = 2048,
     .top_k_ranked_size = 8 << 10,
     .top_k_bin_bits = 10,
-    .narrow_most_threads = 512,
-    .narrow_stash = 0,
+    .narrowing_most_threads = 512,
+    .narrowing_stash = 0,
 
     // A multiprocessor mostly holds one block, and the card has a small L2 and a slower bus.
     .gather_threads = 512,
@@ -183,9 +183,9 @@ const gpu_tuning TUNING_TINY = {
     .kth_block_limit = 1100,
     .kth_share = 1500,
     .kth_direct = 12000,
-    .narrow_threads = 64,
-    .narrow_most_threads = 96,
-    .narrow_min_share = 300,
+    .narrowing_threads = 64,
+    .narrowing_most_threads = 96,
+    .narrowing_min_share = 300,
     .kth_sigmas = 1,
     .kth_brackets = 5,
     .sieve_threads = 64,

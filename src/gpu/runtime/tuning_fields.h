@@ -38,8 +38,8 @@ TUNING_FIELD(narrow_limit, UINT32_MAX)
 TUNING_FIELD(compare_limit, 10000)
 // Rows up to this length, at most 32, are compared across the lanes of a warp. That work is quadratic too.
 TUNING_FIELD(lane_row_limit, 15)
-// Of a block that sorts many short segments by networks; a power of two. Ragged segments take networks up to
-// its capacity, and a larger block makes more warps wait at each barrier.
+// The threads of a block that sorts many short segments by networks; a power of two. Ragged segments take
+// networks up to its capacity, and a larger block makes more warps wait at each barrier.
 TUNING_FIELD(short_threads, 128)
 // Longer rows get a block each and a counting step, whose cost a key does not grow with the length as a
 // network's does. At most the capacity of the block above.
@@ -47,13 +47,14 @@ TUNING_FIELD(network_limit, 256)
 // `waves` for tiny ragged segments. With fewer, a block loads more of its offsets ahead; with more, a last
 // wave that leaves the card half idle is shorter.
 TUNING_FIELD(segment_waves, 8)
-// Of a block that sorts a bucket. Two of 512 fill a multiprocessor's registers.
+// The threads of a block that sorts a bucket. Two of 512 fill a multiprocessor's registers.
 TUNING_FIELD(finish_threads, 512)
 // The same where a larger block, alone on its multiprocessor, saves a partition level or all of them.
 TUNING_FIELD(finish_max_threads, 1024)
 // The longest row that is sorted as one large tile, at most 32,768.
 TUNING_FIELD(large_tile_limit, 32768)
-// Of a bitonic merge; a power of two. Each doubling takes one more step into a tile, and out of the launches.
+// The threads of a bitonic merge; a power of two. Each doubling takes one more step into a tile, and out of
+// the launches.
 TUNING_FIELD(merge_threads, 512)
 
 // ---- Inner axes ----
@@ -91,17 +92,17 @@ TUNING_FIELD(cluster_warps, 16)
 
 // ---- Counting ----
 
-// The shortest row of 16-bit keys that it takes; for bytes, a 128th of this. Its table then has less than a
+// The shortest row of 16-bit keys that is counted; for bytes, a 128th of this. Its table then has less than a
 // tenth of the row's size.
 TUNING_FIELD(counting_min, 1400000)
 
 // ---- The wide level ----
 
-// The shortest row that it takes. Up to here one partition level with small blocks serves, and has fewer
-// launches.
+// The shortest row that the level takes. Up to here one partition level with small blocks serves, and has
+// fewer launches.
 TUNING_FIELD(wide_min, 700000)
-// Of its pass. The runs grow with the tile, so it takes the largest block there is. Each thread scans eight
-// digits.
+// The threads of the level's pass. The runs grow with the tile, so it takes the largest block there is. Each
+// thread scans eight digits.
 TUNING_FIELD(wide_threads, 1024)
 // More cells follow narrower peaks, and take shared memory from the tile. The fit has a thread and a sample
 // for every four. A power of two from 256 to 4096.
@@ -130,8 +131,8 @@ TUNING_FIELD(wide_run, 48)
 // The same for the largest blocks. At 24 the run table takes a twelfth of the items' size, which is all that
 // the workspace's bound allows.
 TUNING_FIELD(wide_least_run, 24)
-// Ragged segments take it in arrays of at least this many items. Its launches are lost where no segment is
-// long.
+// Ragged segments take the level in arrays of at least this many items. Its launches are lost where no
+// segment is long.
 TUNING_FIELD(wide_ragged_min, 4000000)
 // Splitters give a row fewer digits than this. More would leave each too little of a tile.
 TUNING_FIELD(wide_split_digits, 8192)
@@ -153,9 +154,10 @@ TUNING_FIELD(standby_waves, 4)
 
 // The fewest keys for which the chance of a shortcut repays the survey's launch.
 TUNING_FIELD(survey_min, 1 << 22)
-// Of a block that chooses splitters, where all such blocks run at once: more threads load the sample sooner.
+// The threads of a block that chooses splitters, where all such blocks run at once: more threads load the
+// sample sooner.
 TUNING_FIELD(split_threads, 512)
-// Of a pass. A longer tile has longer runs, which the next level gathers with less waste.
+// The threads of a pass. A longer tile has longer runs, which the next level gathers with less waste.
 TUNING_FIELD(partition_threads, 512)
 // The same below the first level, if three such blocks fit where two passes do: a gather waits longer than a
 // plain load, and a third block hides that. A thread serves each digit, so it must exceed max_digits.
@@ -163,7 +165,8 @@ TUNING_FIELD(gather_threads, 288)
 // Neighbouring buckets whose tiles take turns, so that a sector that two runs share is fetched once. The
 // tiles of one band must meet in L2. A power of two, at most a warp.
 TUNING_FIELD(band_buckets, 16)
-// Of a pass. More digits save levels, and shorten the runs. Padding takes one more, so below MAX_DIGITS.
+// The threads of a pass. More digits save levels, and shorten the runs. Padding takes one more, so below
+// MAX_DIGITS.
 TUNING_FIELD(max_digits, 255)
 // At the last level. More samples make the buckets more even, but one block must sort them all.
 TUNING_FIELD(samples_per_digit, 16)
@@ -207,7 +210,7 @@ TUNING_FIELD(staging_threads, 16)
 
 // ---- Unique and lexsort ----
 
-// Of most of their kernels, whose tiles and bins grow with it; a power of two up to 256.
+// The threads of most of their kernels, whose tiles and bins grow with it; a power of two up to 256.
 TUNING_FIELD(group_threads, 256)
 // Marks are cut into this many stretches a multiprocessor. More balance better, and leave more totals to sum.
 // Twelve are whole waves whether three or four blocks run at once.
@@ -222,7 +225,8 @@ TUNING_FIELD(tally_shared, 195 << 10)
 TUNING_FIELD(tally_windows, 6)
 // The fewest keys that repay the attempt at a table, whose launches are lost if it fails.
 TUNING_FIELD(tally_min, 1 << 18)
-// The most that a table has; a power of two. One of 2^24 outgrows an H100's L2, and is slower than the sort.
+// The most entries that a table has; a power of two. One of 2^24 outgrows an H100's L2, and is slower than
+// the sort.
 TUNING_FIELD(tally_entries, 1 << 22)
 // Up to this many numbered groups take one counting pass instead of a sort. Every warp keeps a counter for
 // each in shared memory, so at most 1024.
@@ -234,7 +238,8 @@ TUNING_FIELD(short_array, 1024)
 // From this many keys of eight bytes on, or twice as many of four, the first keys of short groups are copied
 // in one launch. Fewer stay in L2 between two.
 TUNING_FIELD(compact_min, 3 << 22)
-// Of that launch; at most 384. Larger tiles look back less often, and each thread keeps 272 bytes of keys.
+// The threads of that launch; at most 384. Larger tiles look back less often, and each thread keeps 272 bytes
+// of keys.
 TUNING_FIELD(compact_threads, 384)
 // A longer inverse is written window by window, which takes more launches, but no scattered stores.
 TUNING_FIELD(direct_inverse, 1 << 19)
@@ -258,12 +263,11 @@ TUNING_FIELD(top_k_network_length, 1024)
 TUNING_FIELD(top_k_network_k, 64)
 // Below this many threads a multiprocessor, a row gets more of them, whose runs must be joined at the end.
 TUNING_FIELD(top_k_network_fill, 384)
-// The most in a block that selects; a power of two up to 512. Two such blocks share a multiprocessor, so one
-// reads while the other selects.
+// The most threads in a block that selects; a power of two up to 512. Two such blocks share a multiprocessor,
+// so one reads while the other selects.
 TUNING_FIELD(top_k_threads, 512)
 // The same for a block that has its multiprocessor to itself, up to 1024.
 TUNING_FIELD(top_k_most_threads, 1024)
-
 // The fewest keys for each block of a cluster. Fewer would not repay the cluster's slower barriers.
 TUNING_FIELD(top_k_min_share, 4096)
 // A round has at most 2^this bins, from 8 to 11. More save rounds, and take longer to clear and to sum.
@@ -293,24 +297,24 @@ TUNING_FIELD(kth_block_limit, 49152)
 TUNING_FIELD(kth_share, 98304)
 // and while all clusters together have at most this many, which stay in L2. Else brackets shorten it first.
 TUNING_FIELD(kth_direct, 10 << 20)
-// The most in a block that narrows a range down to one entry; a power of two up to 512. Each holds 16 samples
-// for an end of a bracket, and four times as many halve the list.
-TUNING_FIELD(narrow_threads, 512)
+// The most threads in a block that narrows a range down to one entry; a power of two up to 512. Each holds 16
+// samples for an end of a bracket, and four times as many halve the list.
+TUNING_FIELD(narrowing_threads, 512)
 // The same in a block that has a multiprocessor to itself, and draws no samples; up to 1024.
-TUNING_FIELD(narrow_most_threads, 1024)
+TUNING_FIELD(narrowing_most_threads, 1024)
 // The fewest keys for which a cluster takes another block, to fill the card.
-TUNING_FIELD(narrow_min_share, 4096)
+TUNING_FIELD(narrowing_min_share, 4096)
 // The tiles of a row's share that stay in shared memory between its passes. Each takes 64 bytes a thread.
-TUNING_FIELD(narrow_stash, 2)
+TUNING_FIELD(narrowing_stash, 2)
 // By which each end of a bracket errs on the safe side. If it misses, one cluster reads the whole row.
 TUNING_FIELD(kth_sigmas, 4)
 // The most brackets of a row; up to 15.
 TUNING_FIELD(kth_brackets, 15)
 // From this many, the sieve searches their ends. With fewer it tries each.
 TUNING_FIELD(kth_zoned, 3)
-// In a block that streams tiles of a row; a power of two from 64 to 256.
+// The threads of a block that streams tiles of a row; a power of two from 64 to 256.
 TUNING_FIELD(sieve_threads, 256)
-// The logits that one block filters in the time that the launches of parts take, when they have none.
+// One block filters this many logits in the time that the launches of parts take for an empty row.
 TUNING_FIELD(filter_share, 52000)
 // The most entries that the parts of a row of logits list.
 TUNING_FIELD(filter_list, 16384)

@@ -54,12 +54,12 @@ static narrow_grid sample_grid(gpu_plan *plan, const kth_job *job, uint64_t leng
     const uint64_t searches = 2 * bracket_count(job);
     const uint64_t threads = power_of_two_from(
         divide_up(length, (uint64_t)KEYS_PER_SAMPLE * STREAM_TILE_SIZE / register_width(job)));
-    uint64_t size = power_of_two_from(divide_up(2 * threads, tuning->narrow_threads));
+    uint64_t size = power_of_two_from(divide_up(2 * threads, tuning->narrowing_threads));
     while (size > 1 && plan_clusters_at_once(plan, by_width(job, KERNEL_kth_sample_32), size) < searches)
         size /= 2;
     // A multiprocessor gathers its samples one by one, so only the blocks of small clusters take a full tile.
-    const uint64_t most = tuning->narrow_threads / (size > FULL_TILE_BLOCKS ? 2 : 1);
-    const uint64_t fewest = max_of(tuning->narrow_threads / SAMPLE_RANGE, WARP_THREADS);
+    const uint64_t most = tuning->narrowing_threads / (size > FULL_TILE_BLOCKS ? 2 : 1);
+    const uint64_t fewest = max_of(tuning->narrowing_threads / SAMPLE_RANGE, WARP_THREADS);
     return (narrow_grid){searches, size, max_of(min_of(threads / size, most), fewest), 0};
 }
 

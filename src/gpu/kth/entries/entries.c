@@ -6,7 +6,7 @@ narrow_grid narrow_grid_for(gpu_plan *plan, kernel_id kernel, uint64_t searches,
                             uint64_t width) {
     const gpu_tuning *tuning = plan->tuning;
     const uint64_t to_fill =
-        min_of(plan->queue->limits.multiprocessors / searches, (length - 1) / tuning->narrow_min_share);
+        min_of(plan->queue->limits.multiprocessors / searches, (length - 1) / tuning->narrowing_min_share);
     uint64_t size = min_of(max_of(to_fill, 1), tuning->largest_cluster);
     while (size > 1 && plan_clusters_at_once(plan, kernel, size) < searches) size--;
 
@@ -14,11 +14,12 @@ narrow_grid narrow_grid_for(gpu_plan *plan, kernel_id kernel, uint64_t searches,
     const uint64_t per_thread = STREAM_TILE_SIZE / max_of(width, sizeof(uint32_t));
     const uint64_t warps = divide_up(length, size * per_thread * WARP_THREADS);
     const uint64_t most_warps =
-        (is_roomy ? tuning->narrow_most_threads : tuning->narrow_threads) / WARP_THREADS;
+        (is_roomy ? tuning->narrowing_most_threads : tuning->narrowing_threads) / WARP_THREADS;
     narrow_grid grid = {searches, size, max_of(min_of(warps, most_warps), 1) * WARP_THREADS, 0};
     // A block alone finds a short share in L1.
     const uint64_t tiles = divide_up(warps * WARP_THREADS, grid.threads);
-    if (size > 1 || tiles > tuning->narrow_stash) grid.stashed_tiles = min_of(tiles, tuning->narrow_stash);
+    if (size > 1 || tiles > tuning->narrowing_stash)
+        grid.stashed_tiles = min_of(tiles, tuning->narrowing_stash);
     return grid;
 }
 
