@@ -72,19 +72,26 @@ TEST_CASE("refusals of the filter") {
 
 TEST_CASE("each method's launches") {
     Memory memory(false);
-    const auto launches = [&](auto trial_tag, auto spec) {
+    const auto launches = [&](auto trial_tag, auto spec, uint32_t multiprocessors = 3,
+                              bool has_clusters = true) {
+        spec.seed = 2;
         spec.with_status = true;  // or the assertion would take a launch
         emulator::device = {};
+        emulator::device.limits.multiprocessors = multiprocessors;
+        emulator::device.has_clusters = has_clusters;
         typename decltype(trial_tag)::type trial(spec, memory);
+        if constexpr (requires { trial.args.top_p; }) REQUIRE(trial.args.top_p < 1);
         return check_right_answer(trial, memory);
     };
     const std::type_identity<KthTrial> kth;
     CHECK(launches(kth, rows_case<KthCase>(300, 25)) == 1);
     CHECK(launches(kth, rows_case<KthCase>(3, 5000)) == 1);
     CHECK(launches(kth, rows_case<KthCase>(2, 151'936)) == 3);
+    CHECK(launches(kth, rows_case<KthCase>(2, 151'936), 132) == 1);
     const std::type_identity<FilterTrial> filter;
-    CHECK(launches(filter, rows_case<FilterCase>(3, 5000)) == 2);
-    CHECK(launches(filter, rows_case<FilterCase>(1, 151'936)) == 7);
+    CHECK(launches(filter, rows_case<FilterCase>(3, 5000)) == 1);
+    CHECK(launches(filter, rows_case<FilterCase>(1, 151'936), 132) == 1);
+    CHECK(launches(filter, rows_case<FilterCase>(1, 151'936), 132, false) == 7);
 }
 
 TEST_CASE("the median of a long array needs less workspace than half its keys") {

@@ -42,13 +42,13 @@ public:
         share.stretch.for_each_start<N, FORWARD>([&](uint32_t start) {
             float logits[N];
             KeyTile<uint32_t> tile = load(share, start, logits);
-            uint32_t chosen = 0, out[N];
+            uint32_t chosen = 0;
             UNROLL for (int i = 0; i < N; i++) {
                 const float rounded = rounded_bin(mass_exponent(&scale_, logits[i]));
-                out[i] = rounded <= limit ? tile.ordered[i] : masked_logit(row_);
+                if (rounded > limit) tile.ordered[i] = masked_logit(row_);
                 if (rounded == limit) chosen = opaque(chosen | 1u << i);
             }
-            store_logits(row_, tile, out);
+            store_logits(row_, tile, tile.ordered);
             take(tile, chosen);
         });
     }
@@ -62,7 +62,8 @@ private:
         return lesser(bits_of_float(rounded_bin(exponent)) - bits_of_float(ROUNDER), tail_ + lane_id());
     }
 
-    // Returns the tile with its keys' own bits. In `logits`, items beyond the row or its top k become -inf.
+    // Returns the tile with its keys' own bits, of which `logits` are the values. Items beyond the row or its
+    // top k become -inf.
     DEVICE KeyTile<uint32_t> load(const KeyShare<uint32_t> &share, uint32_t start, float (&logits)[N]) const {
         KeyTile<uint32_t> tile;
         share.load_bits(tile, start);
@@ -72,13 +73,14 @@ private:
             share.order_tile(keys);
             chosen = keys.below(last_ + 1);
         }
+        if (chosen != ALL_ITEMS<N>) {
+            UNROLL for (int i = 0; i < N; i++) tile.ordered[i] =
+                chosen >> i & 1 ? tile.ordered[i] : masked_logit(row_);
+        }
         if (scale_.is_half) {
             UNROLL for (int i = 0; i < N; i++) logits[i] = value_of_half(tile.ordered[i]);
         } else {
             UNROLL for (int i = 0; i < N; i++) logits[i] = float_of_bits(tile.ordered[i] << scale_.shift);
-        }
-        if (chosen != ALL_ITEMS<N>) {
-            UNROLL for (int i = 0; i < N; i++) logits[i] = chosen >> i & 1 ? logits[i] : -INFINITY;
         }
         return tile;
     }
