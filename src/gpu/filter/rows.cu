@@ -124,7 +124,8 @@ DEVICE void filter_share(const LogitRow &row, const KeyShare<uint32_t> &share) {
     const filter_params &params = row.params;
     Entry cut = row.end_of_top_k();  // the entries of this share stay if they do not exceed it
     if (uniform(bits_of_float(row.top_p())) != bits_of_float(1)) {
-        Narrowing<uint32_t, KeyShare<uint32_t>> narrowing(params.shared, share, row.length(), {0, cut});
+        Narrowing<uint32_t, KeyShare<uint32_t>> narrowing(params.shared, share, row.length(),
+                                                          {0, uniform(cut)});
         narrowing.tighten();
         const uint32_t top = key_of<uint32_t>(narrowing.range.low);
         const Masses masses{mass_scale_for(&params.job, row.row, top)};
