@@ -152,10 +152,10 @@ struct ClusterRow {
 
     // Makes the first slot of each of the warp's stripes a head too, so that no search leaves its stripe.
     static DEVICE void mark_stripes(uint32_t *heads, uint32_t *origins) {
-        const uint32_t stripe = lesser<uint32_t>(lane_id(), N - 1), marks = heads[stripe];
+        const uint32_t stripe = lane_id(), marks = stripe < N ? heads[stripe] : 0;
         const uint32_t earlier = top_bit((__ballot_sync(~0u, marks) & lanes_below()) | 1);
         const uint32_t last_head = __shfl_sync(~0u, stripe * WARP_THREADS + top_bit(marks | 1), earlier);
-        if (lane_id() < N && marks % 2 == 0) {
+        if (stripe < N && marks % 2 == 0) {
             origins[stripe * WARP_THREADS] = origins[last_head];
             heads[stripe] = marks | 1;
         }
