@@ -135,8 +135,8 @@ TEST_CASE("each method's launches") {
                                      {6, 40'000, 50, false, 1},
                                      {1, 131'072, 2048, false, 1},
                                      {1, 131'072, 60'000, true, 1},
-                                     {30, 900, 500, false, 2},
-                                     {30, 900, 800, false, 2, true},
+                                     {30, 900, 400, false, 2},
+                                     {30, 900, 450, false, 2, true},
                                      {1, 1 << 20, 2048, true, 2, true},
                                      {1, 40'000, 5000, false, 4, true, RowLengths::valid}}) {
         TopKCase spec = rows_case(Path::device, expected.rows, expected.length, expected.k);

@@ -174,6 +174,7 @@ const gpu_tuning TUNING_TINY = {
     .top_k_min_share = 500,
     .top_k_bin_bits = 9,
     .top_k_groups = 300,
+    .top_k_grouped_min = 200,
     .top_k_own_read = 8000,
     .top_k_ranked_size = 4 << 10,
     .top_k_giant = 2048,

@@ -275,6 +275,8 @@ TUNING_FIELD(top_k_bin_bits, 11)
 // The largest k for each block with which groups are used. Their list takes 6 bytes of shared memory for
 // each.
 TUNING_FIELD(top_k_groups, 8192)
+// Shorter rows take no groups, since a second selection costs them more than the first saves.
+TUNING_FIELD(top_k_grouped_min, 4096)
 // The most bytes of a row that each of its few blocks reads for itself. Beyond that, a launch over the whole
 // card finds the groups' best keys sooner.
 TUNING_FIELD(top_k_own_read, 128 << 10)

@@ -14,10 +14,12 @@
 #include "gpu/transpose/transpose.h"
 
 enum {
-    NEAR_KEYS = 2048,    // that parts read again for each winner: several warps' keys
-    PASSED_KEYS = 3,     // passing over so many keys takes parts as long as reading one
-    GIANT_SHARE = 64,    // a giant holds at least all keys over this
-    GIANT_CLUSTERS = 7,  // so many clusters of the largest size run at once on an H100
+    NEAR_KEYS = 2048,        // that parts read again for each winner: several warps' keys
+    PASSED_KEYS = 3,         // passing over so many keys takes parts as long as reading one
+    GIANT_SHARE = 64,        // a giant holds at least all keys over this
+    GIANT_CLUSTERS = 7,      // so many clusters of the largest size run at once on an H100
+    ON_CHIP_LENGTH = 16384,  // rows that one launch sorts, in less than twice the time of selecting from them
+    FEW_WINNERS = 64,        // which a selection sorts faster, whatever their share of the row
 };
 
 // The host cannot know the lengths of segments, so they take up to three launches: for the short ones, for
@@ -186,7 +188,10 @@ static void select_and_sort(gpu_plan *plan, const top_k_arrays *arrays, const se
 
 // Where most keys win, dropping the others first would cost more than it saves the sort.
 static bool by_sorting_all(gpu_plan *plan, const top_k_arrays *arrays) {
-    if (is_ragged(arrays) || arrays->in.inner > 1 || arrays->k <= arrays->length / 3 * 2) return false;
+    const uint64_t least = arrays->length <= ON_CHIP_LENGTH ? arrays->length / 2 : arrays->length / 3 * 2 + 1;
+    if (is_ragged(arrays) || arrays->unsorted || arrays->in.inner > 1 || arrays->k < least ||
+        arrays->k <= FEW_WINNERS)
+        return false;
     sort_task rows = {.order = arrays->order,
                       .rows = arrays->rows,
                       .length = arrays->length,
@@ -209,11 +214,11 @@ lanesort_status device_top_k(const top_k_job *job, gpu_queue *queue, arena *work
         const sort_job sort = as_sort(job);
         return device_sort(&sort, queue, workspace);
     }
-    if (by_comparing_all(&plan, &arrays)) return plan.status;
+    if (by_comparing_all(&plan, &arrays) || by_sorting_all(&plan, &arrays)) return plan.status;
     const selection chosen = choose_selection(&plan, &arrays);
     if (arrays.unsorted || can_sort(&chosen)) {
         select_winners(&plan, arrays, &chosen);
-    } else if (!by_sorting_all(&plan, &arrays)) {
+    } else {
         select_and_sort(&plan, &arrays, &chosen);
     }
     return plan.status;

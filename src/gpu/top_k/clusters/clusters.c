@@ -35,6 +35,18 @@ static uint64_t keys_in_both_selections(const top_k_arrays *arrays, uint64_t len
     return (length >> group_bits) + (arrays->k << group_bits);
 }
 
+// Both selections together must take at most half the row, and less if the groups that win outgrow one tile.
+// `length` is only the usual one for segments.
+static bool groups_win(const gpu_plan *plan, const top_k_arrays *arrays, uint64_t size, uint64_t length) {
+    const gpu_tuning *tuning = plan->tuning;
+    if (arrays->k >= length || arrays->k > size * tuning->top_k_groups) return false;
+    if (length < tuning->top_k_grouped_min && !arrays->offsets) return false;
+    const uint32_t bits = group_bits_for(arrays, length, UINT64_MAX);
+    const bool fits =
+        arrays->k << bits <= size * tuning->top_k_threads * top_k_thread_keys(arrays->order.width);
+    return keys_in_both_selections(arrays, length, bits) <= (fits ? length / 2 : length / 20 * 9);
+}
+
 static uint64_t entry_size(const top_k_arrays *arrays) { return arrays->order.width == 8 ? 16 : 8; }
 
 // Each warp repeats a block's fixed work. So unless one tile holds a block's share, it gets only the threads
@@ -78,10 +90,8 @@ cluster_plan top_k_plan_clusters(gpu_plan *plan, const top_k_arrays *arrays, uin
                              .rows = rows,
                              .size = cluster_size_for(plan, arrays, rows, length),
                              .selected_keys = length};
-    if (arrays->k < length && arrays->k <= clusters.size * plan->tuning->top_k_groups) {
-        const uint32_t bits = group_bits_for(arrays, length, UINT64_MAX);
-        if (keys_in_both_selections(arrays, length, bits) <= length / 4 * 3) clusters.group_bits = bits;
-    }
+    if (groups_win(plan, arrays, clusters.size, length))
+        clusters.group_bits = group_bits_for(arrays, length, UINT64_MAX);
     // An entry's position has 32 bits, which must also hold those of the padding.
     clusters.can_sort = arrays->k * entry_size(arrays) <= plan->tuning->top_k_ranked_size &&
                         arrays->length <= INT32_MAX &&
