@@ -94,6 +94,60 @@ TEST_CASE("each method's launches") {
     CHECK(launches(filter, rows_case<FilterCase>(1, 151'936), 132, false) == 7);
 }
 
+// Returns the number of launches.
+template <class Call, class Spec>
+uint64_t check_on(const gpu_tuning &row, const Spec &spec, uint32_t multiprocessors = 3) {
+    Memory memory(false);
+    emulator::device = {.seed = spec.seed};
+    emulator::device.limits.multiprocessors = multiprocessors;
+    tuning_force(&row);
+    INFO(describe(spec));
+    Call call(spec, memory);
+    const uint64_t launches = check_right_answer(call, memory);
+    tuning_force(nullptr);
+    return launches;
+}
+
+// Its brackets span only a few samples, so most miss their place.
+gpu_tuning row_without_margins() {
+    gpu_tuning row = TUNING_TINY;
+    row.kth_sigmas = 0;
+    row.largest_cluster = 1;
+    return row;
+}
+
+TEST_CASE("a bracket may end between the two ranks of a quantile") {
+    auto spec = rows_case<KthCase>(200, 1200);
+    spec.count = 2;
+    spec.place_type = LANESORT_FLOAT64;
+    spec.rounding = LANESORT_ROUNDING_BOTH;
+    spec.per_row = spec.with_status = true;
+    CHECK(check_on<KthTrial>(row_without_margins(), spec) == 3);
+}
+
+// The block is sized for the list, and has no room to count the stripes of such a row.
+TEST_CASE("after a miss, a small block narrows a long row of ties") {
+    auto spec = rows_case<KthCase>(2, 300'000);
+    spec.pattern = &pattern_named("few_values");
+    spec.count = 4;
+    spec.per_row = true;
+    for (const lanesort_type type : {LANESORT_UINT8, LANESORT_FLOAT64}) {
+        spec.ordering.type = &key_type(type);
+        check_on<KthTrial>(row_without_margins(), spec);
+    }
+}
+
+// A warp takes the counts of 32 parts at a time.
+TEST_CASE("a cut among ties may lie in any of many parts") {
+    gpu_tuning row = TUNING_TINY;
+    row.largest_cluster = 1;
+    auto spec = rows_case<FilterCase>(8, 64'000);
+    spec.pattern = &pattern_named("few_values");
+    spec.top_p = Given::per_row;
+    spec.with_status = true;
+    CHECK(check_on<FilterTrial>(row, spec, 132) == 7);
+}
+
 TEST_CASE("the median of a long array needs less workspace than half its keys") {
     static int64_t stand_in;
     const lanesort_kth_args args =

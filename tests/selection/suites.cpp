@@ -158,6 +158,25 @@ std::vector<FilterCase> filter_cases(const Scale &scale, Random &random) {
     return cases;
 }
 
+// The GPU's first bins reach only as deep as the cut can lie. That bound is tightest just below a power of
+// two, and for a plain at one depth, which only many rows hit.
+std::vector<FilterCase> deep_cut_cases(const Scale &scale, Random &random) {
+    std::vector<FilterCase> cases;
+    while (scale.path != Path::cpu && cases.size() < 2 * scale.repeats) {
+        FilterCase &spec = cases.emplace_back();
+        spec.path = scale.path;
+        spec.pattern = &LOGITS[3];  // plain
+        spec.ordering.type = &key_type(random.pick({LANESORT_FLOAT32, LANESORT_FLOAT16, LANESORT_BFLOAT16}));
+        spec.layout = LANESORT_LAYOUT_ROWS;
+        spec.rows = 100;
+        spec.length = random.pick<uint64_t>({63, 255, 511});
+        draw_filter_options(spec, random);
+        spec.top_k = spec.temperature = Given::not_at_all;
+        spec.top_p = Given::per_row;
+    }
+    return cases;
+}
+
 }  // namespace
 
 const std::vector<Suite> &suites() {
@@ -171,6 +190,7 @@ const std::vector<Suite> &suites() {
         suite_of<KthTrial>("staged", staged_kth_cases),
         suite_of<FilterTrial>("filter", filter_cases),
         suite_of<KthTrial>("many", many_kth_cases),
+        suite_of<FilterTrial>("deep_cuts", deep_cut_cases),
     };
     return all;
 }
