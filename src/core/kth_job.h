@@ -13,9 +13,9 @@
 typedef enum place_kind {
     PLACE_RANK,
     PLACE_QUANTILE,
-    PLACE_COMMONEST,     // there is one, and no array of places
-    PLACE_END_OF_PREFIX  // for the filter: the last of so many keys, or of all if that is no length of a
-                         // prefix
+    PLACE_COMMONEST,  // there is one, and no array of places
+    // For the filter: the last of so many keys, or of all if that is no length of a prefix.
+    PLACE_END_OF_PREFIX
 } place_kind;
 
 // It selects from out.rows * out.inner rows, which are segments if there are offsets. A back end never sees a

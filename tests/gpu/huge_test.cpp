@@ -93,6 +93,32 @@ struct HugeSort {
             });
     }
 
+    // A key's place in the stable sort is the number of smaller keys, and of equal ones before it.
+    void verify_kth(const std::vector<uint64_t> &places) const {
+        const uint64_t length = args.length, size = places.size() * sizeof(uint64_t);
+        std::vector<uint64_t> found(places.size());
+        const CudaMemory indices = device_memory(size);
+        const lanesort_kth_args kth =
+            LANESORT_KTH_ARGS(.key_type = LANESORT_UINT8, .length = length, .keys = keys.get(),
+                              .indices_out = indices.get(), .count = places.size(), .places = places.data(),
+                              .places_on_host = true);
+        const lanesort_exec exec = on_device();
+        REQUIRE(lanesort_kth(&kth, &exec) == LANESORT_OK);
+        copy_and_wait(found.data(), indices.get(), size, nullptr);
+        for (size_t i = 0; i < places.size(); i++) {
+            REQUIRE(found[i] < length);
+            const uint8_t key = key_at(found[i]);
+            std::atomic<uint64_t> place =
+                std::accumulate(input.counts.begin(), input.counts.begin() + key, uint64_t{0});
+            in_parallel(found[i], PIECE, [&](uint64_t begin, uint64_t end) {
+                uint64_t equal = 0;
+                for (uint64_t at = begin; at < end; at++) equal += key_at(at) == key;
+                place += equal;
+            });
+            CHECK(place.load() == places[i]);
+        }
+    }
+
     CudaMemory window, keys;
     Histogram input;
     lanesort_sort_args args{};
@@ -138,32 +164,70 @@ TEST_CASE("short rows") {
                           });
 }
 
-// A key's place in the stable sort is the number of smaller keys, and of equal ones before it.
 TEST_CASE("kth") {
     const HugeSort huge(BOUNDARY + 100'001);
-    const uint64_t length = huge.args.length;
-    const std::array<uint64_t, 3> places = {length / 2, BOUNDARY, length - 1};
-    std::array<uint64_t, 3> found{};
-    const CudaMemory indices = device_memory(sizeof found);
-    const lanesort_kth_args args =
-        LANESORT_KTH_ARGS(.key_type = LANESORT_UINT8, .length = length, .keys = huge.keys.get(),
-                          .indices_out = indices.get(), .count = places.size(), .places = places.data(),
-                          .places_on_host = true);
-    const lanesort_exec exec = on_device();
-    REQUIRE(lanesort_kth(&args, &exec) == LANESORT_OK);
-    copy_and_wait(found.data(), indices.get(), sizeof found, nullptr);
-    for (size_t i = 0; i < places.size(); i++) {
-        REQUIRE(found[i] < length);
-        const uint8_t key = key_at(found[i]);
-        std::atomic<uint64_t> place =
-            std::accumulate(huge.input.counts.begin(), huge.input.counts.begin() + key, uint64_t{0});
-        in_parallel(found[i], PIECE, [&](uint64_t begin, uint64_t end) {
-            uint64_t equal = 0;
-            for (uint64_t at = begin; at < end; at++) equal += key_at(at) == key;
-            place += equal;
-        });
-        CHECK(place.load() == places[i]);
+    huge.verify_kth({huge.args.length / 2, BOUNDARY, huge.args.length - 1});
+}
+
+// Some kernels count in signed 32-bit numbers, and take rows up to this long.
+constexpr uint64_t LONGEST_SIGNED = INT32_MAX;
+
+TEST_CASE("sort and kth on each side of 2^31") {
+    for (const uint64_t length : {LONGEST_SIGNED, LONGEST_SIGNED + 2}) {
+        CAPTURE(length);
+        HugeSort sort(length);
+        sort.verify_kth({length / 2});
+        sort.verify_kth({0, length / 3, length - 1});
+        const CudaMemory indices = device_memory(length * 8);
+        sort.args.indices_out = indices.get();
+        sort.run();
+        sort.verify_indices();
     }
+}
+
+TEST_CASE("top-k and unique on each side of 2^31") {
+    for (const uint64_t length : {LONGEST_SIGNED, LONGEST_SIGNED + 2}) {
+        CAPTURE(length);
+        const HugeSort huge(length);
+        const lanesort_exec exec = on_device();
+        std::array<uint64_t, 256> found{}, expected{};
+        const CudaMemory output = device_memory(sizeof found), groups = device_memory(sizeof(uint64_t));
+        const lanesort_unique_args unique =
+            LANESORT_UNIQUE_ARGS(.key_type = LANESORT_UINT8, .length = length, .keys = huge.keys.get(),
+                                 .count_out = reinterpret_cast<uint64_t *>(groups.get()),
+                                 .capacity = found.size(), .counts_out = output.get());
+        REQUIRE(lanesort_unique(&unique, &exec) == LANESORT_OK);
+        copy_and_wait(found.data(), output.get(), sizeof found, nullptr);
+        CHECK(found == huge.input.counts);
+
+        const lanesort_top_k_args top =
+            LANESORT_TOP_K_ARGS(.key_type = LANESORT_UINT8, .length = length, .k = found.size(),
+                                .keys = huge.keys.get(), .indices_out = output.get());
+        REQUIRE(lanesort_top_k(&top, &exec) == LANESORT_OK);
+        copy_and_wait(found.data(), output.get(), sizeof found, nullptr);
+        for (uint64_t at = 0, count = 0; count < expected.size(); at++)
+            if (key_at(at) == UINT8_MAX) expected[count++] = at;
+        CHECK(found == expected);
+    }
+}
+
+// Equal logits all weigh the same, so a prefix stays. The limit lies half a float's step below top_p.
+TEST_CASE("the longest row of logits") {
+    constexpr uint64_t STAY = (LONGEST_SIGNED + 1) / 2 - 64, MINUS_INFINITY = 0xff80;
+    const HugeSort huge(2 * LONGEST_SIGNED);
+    CUDA(cudaMemset(huge.keys.get(), 0, 2 * LONGEST_SIGNED));
+    const lanesort_filter_logits_args args =
+        LANESORT_FILTER_LOGITS_ARGS(.logit_type = LANESORT_BFLOAT16, .rows = 1, .length = LONGEST_SIGNED,
+                                    .logits = huge.keys.get(), .logits_out = huge.keys.get(), .top_p = 0.5f);
+    const lanesort_exec exec = on_device();
+    REQUIRE(lanesort_filter_logits(&args, &exec) == LANESORT_OK);
+    huge.inspect<uint16_t>(huge.keys.get(), LONGEST_SIGNED, 1,
+                           [](uint64_t first, const uint16_t *logits, uint64_t count) {
+                               uint64_t at = 0;
+                               while (at < count && logits[at] == (first + at < STAY ? 0 : MINUS_INFINITY))
+                                   at++;
+                               REQUIRE(first + at == first + count);
+                           });
 }
 
 // 2^32 rows would take 90 GB, so these are fewer and lie far apart.

@@ -48,7 +48,8 @@ struct StripedPrefix {
 
     DEVICE explicit StripedPrefix(uint32_t length) : room(static_cast<int>(length - striped_slot<N>(0))) {}
     DEVICE bool operator()(int item) const { return item * WARP_THREADS < room; }
-    DEVICE int count() const { return (room + WARP_THREADS - 1) / WARP_THREADS; }  // may lie outside [0, N]
+    // It may lie outside [0, N]. Rounding up by a sum would overflow for lengths near 2^31.
+    DEVICE int count() const { return ((room - 1) >> 5) + 1; }
 };
 
 // Items go in groups of this many, whose accesses are in flight together.

@@ -102,6 +102,7 @@ lanesort_status device_filter(const filter_job *job, gpu_queue *queue, arena *wo
             const narrow_grid grid =
                 narrow_grid_for(&plan, KERNEL_filter_rows, job->in.rows, job->in.length, job->order.width);
             if (!parts_win(&plan, job->in, grid)) {
+                params.stashed = (uint32_t)grid.stashed;
                 launch_narrowing(&plan, KERNEL_filter_rows, grid, sizeof(uint64_t), &params.shared, &params);
                 return plan.status;
             }

@@ -36,5 +36,6 @@ typedef struct filter_params {
     uint32_t capacity, round;
 
     uint32_t parts, part_length;  // of a row
+    uint32_t stashed;             // logits of each share, in rows.cu
     narrow_shared shared;
 } filter_params;

@@ -10,7 +10,7 @@
 // only as far as the cut can lie, so the chosen one is mostly short enough to need no second round.
 //
 // What lies further goes to the last bins, one for each lane, so that a mass of masked logits does not queue
-// at one address. It weighs at most half of the 1 - top_p that goes, so none of those bins is ever chosen.
+// at one address. It weighs at most half of the mass that top_p drops, so none of those bins is ever chosen.
 class ExponentBins {
 public:
     static constexpr int N = KeyTile<uint32_t>::N;
@@ -152,7 +152,7 @@ KERNEL(filter_rows, filter_params, 1024, 1) {
                      number += cluster_count()) {
         const LogitRow row{params, number};
         KeyShare<uint32_t> share = row.keys_in(Stretch::in_cluster(row.length()));
-        share.fill_stash(params.shared);
+        share.fill_stash(params.shared, params.stashed);
         if (block_in_cluster() == 0) check_parameters(row);
         filter_share(row, share);
         sync_cluster_or_block();

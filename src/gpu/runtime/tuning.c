@@ -188,6 +188,7 @@ const gpu_tuning TUNING_TINY = {
     .narrowing_most_threads = 96,
     .narrowing_min_share = 300,
     .kth_sigmas = 1,
+    .kth_list_percent = 100,
     .kth_brackets = 5,
     .sieve_threads = 64,
     .filter_share = 700,

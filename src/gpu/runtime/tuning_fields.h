@@ -310,6 +310,8 @@ TUNING_FIELD(narrowing_min_share, 4096)
 TUNING_FIELD(narrowing_stash, 2)
 // By which each end of a bracket errs on the safe side. If it misses, one cluster reads the whole row.
 TUNING_FIELD(kth_sigmas, 4)
+// The room of a bracket's list, over what it is expected to hold. An overflow costs as much as a miss.
+TUNING_FIELD(kth_list_percent, 200)
 // The most brackets of a row; up to 15.
 TUNING_FIELD(kth_brackets, 15)
 // From this many, the sieve searches their ends. With fewer it tries each.

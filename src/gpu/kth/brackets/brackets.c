@@ -10,12 +10,10 @@
 #include "gpu/kth/entries/entries.h"
 
 enum {
-    // Without brackets, each place reads its whole row. A sort is faster than more places than these, unless
-    // the
-    // card has a multiprocessor for each; and than several places, unless the row is so many times the
-    // shortest.
+    // Without brackets, each place reads its whole row. So a sort wins beyond this many places, unless each
+    // search has a multiprocessor.
     DIRECT_PLACES = 2,
-    SEVERAL_FROM = 8,
+    SEVERAL_FROM = 8,  // times kth_block_min; in shorter rows a sort wins even for two places
     // A sample is a scattered read. One for so many keys costs about as much as the longer list would.
     KEYS_PER_SAMPLE = 128,
     SAMPLE_RANGE = 8,      // the most samples of a block, over the fewest
@@ -45,6 +43,7 @@ static kernel_id by_width(const kth_job *job, kernel_id for_32_bits) {
 static void launch_search(gpu_plan *plan, brackets_params *params, kernel_id kernel, narrow_grid grid) {
     const kth_job *job = &params->rows.job;
     params->tasks = (uint32_t)grid.searches;
+    params->stashed = (uint32_t)grid.stashed;
     launch_narrowing(plan, by_width(job, kernel), grid, 2 * register_width(job), &params->shared, params);
 }
 
@@ -67,7 +66,7 @@ static narrow_grid output_grid(gpu_plan *plan, const brackets_params *params, ui
     const kth_job *job = &params->rows.job;
     narrow_grid grid = narrow_grid_for(plan, by_width(job, KERNEL_kth_narrow_32), bracket_count(job), length,
                                        params->level ? 2 * register_width(job) : job->order.width);
-    if (params->level) grid.stashed_tiles = 0;
+    if (params->level) grid.stashed = 0;
     return grid;
 }
 
@@ -91,7 +90,7 @@ static void launch_sieve(gpu_plan *plan, brackets_params *params, uint64_t longe
         plan_launch(plan, by_width(job, KERNEL_kth_sieve_32), shape, params->tasks, params);
         return;
     }
-    params->zones = shared_take(&shape, ZONES_SIZE);
+    params->shared.zones = shared_take(&shape, ZONES_SIZE);
     const uint64_t resident = plan->queue->limits.multiprocessors * (SIEVE_THREADS / threads);
     params->share = (uint32_t)divide_up(params->tasks, resident);
     plan_launch_each(plan, by_width(job, KERNEL_kth_zones_32), shape, divide_up(params->tasks, params->share),
@@ -101,22 +100,22 @@ static void launch_sieve(gpu_plan *plan, brackets_params *params, uint64_t longe
 void kth_by_brackets(gpu_plan *plan, const kth_rows *rows) {
     const kth_job *job = &rows->job;
     const uint64_t brackets = bracket_count(job), width = register_width(job),
-                   sigmas = plan->tuning->kth_sigmas;
+                   sigmas = plan->tuning->kth_sigmas, percent = plan->tuning->kth_list_percent;
     brackets_params params = {.rows = *rows, .sigmas = (float)sigmas};
     uint64_t expected = job->in.length, longest = expected;
     for (; wants_level(plan, &params, expected); params.level++) {
         if (params.level == 0) params.nans = PLAN_TAKE(plan, row_nans, kth_row_count(job));
         const narrow_grid grid = sample_grid(plan, job, expected);
         const uint64_t samples = grid.size * grid.threads * STREAM_TILE_SIZE / width;
-        // A bracket around the median spans the most samples. Its list has room for twice what is expected.
+        // A bracket around the median spans the most samples.
         const uint64_t spanned = sigmas * square_root_up(samples) + sigmas * sigmas + 4;
         const uint64_t unwidened = longest * spanned / samples,
                        stripe = WARP_THREADS * STREAM_TILE_SIZE / width;
         // Zones count the places in all lists of a row in 31 bits.
         const bool takes_zones = params.level == 0 && job->count >= plan->tuning->kth_zoned &&
-                                 job->count * 2 * (unwidened + stripe) <= INT32_MAX;
+                                 job->count * (unwidened + stripe) * percent / 100 <= INT32_MAX;
         params.slack = takes_zones ? (uint32_t)stripe - 1 : 0;
-        const uint64_t capacity = min_of(2 * (unwidened + params.slack + 1), longest);
+        const uint64_t capacity = min_of((unwidened + params.slack + 1) * percent / 100, longest);
         params.levels[params.level] = (bracket_level){
             .ends = arena_take(plan->workspace, 2 * brackets * 2 * width),
             .counts = PLAN_TAKE(plan, bracket_counts, brackets),

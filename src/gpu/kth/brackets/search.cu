@@ -67,7 +67,7 @@ struct Search {
     }
 
     // Begins to narrow `count` entries of the source. Before the first sieve, only they tell the share of
-    // NaNs; if they have some, the goal moves into them.
+    // NaNs; if they have some, the ranks are worked out again for those entries.
     template <class Entries>
     DEVICE void begin(Narrowing<Bits, Entries> &narrowing, uint32_t count) const {
         if (__all_sync(~0u, goal().is_bracketed)) {
@@ -137,7 +137,7 @@ struct Search {
         bool writes = threadIdx.x == 0 && block_in_cluster() == 0, writes_next = writes, is_done = true;
         if (__all_sync(~0u, !goal().is_known)) {
             Share<Bits> share = source(Stretch::in_cluster(uniform(goal().length)));
-            if (share.is_row()) share.fill_stash(params.shared);
+            if (share.is_row()) share.fill_stash(params.shared, params.stashed);
             Narrowing<Bits, Share<Bits>> narrowing(params.shared, share, row_length(), all_entries<Entry>());
             begin(narrowing, row_length());
             const Outcome<Entry> outcome =

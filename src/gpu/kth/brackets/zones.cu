@@ -11,7 +11,7 @@ struct Zones {
     uint32_t ranks[ZONES];     // among those: of the bracket's low end, and above it of its high end
     uint32_t brackets[ZONES];  // a mask of those that hold the zone
     uint32_t counts[ZONES];    // of the tile; they are 0 between tiles
-    uint32_t places[ZONES];    // of its next item; see sieve_tile()
+    uint32_t places[ZONES];    // the next item's rank << ZONE_BITS | the zone
     uint32_t starts[ZONES];    // the tile's entries in earlier zones
     uint32_t slots[ZONES];     // add a start to get a place in the row's lists; or NO_ROOM
 };
@@ -26,7 +26,7 @@ struct ZonedSieve {
 
     const brackets_params &params;
 
-    DEVICE Zones<Entry> &zones() const { return *shared_at<Zones<Entry>>(params.zones); }
+    DEVICE Zones<Entry> &zones() const { return *shared_at<Zones<Entry>>(params.shared.zones); }
     DEVICE uint32_t count() const { return static_cast<uint32_t>(params.rows.job.count); }
 
     DEVICE void begin_tile() const {
@@ -59,8 +59,8 @@ struct ZonedSieve {
         begin_tile();
     }
 
-    // No end's position lies within a warp's keys, so each end comes down to a key that they exceed or not.
-    // The lanes hold those keys as a tree, in which node n has the children 2n and 2n + 1.
+    // The slack keeps every end's position out of a warp's stripe, so each end comes down to a key that they
+    // exceed or not. The lanes hold those keys as a tree, in which node n has the children 2n and 2n + 1.
     DEVICE void find_zones(const KeyTile<Bits> &tile, uint32_t (&of_item)[N]) const {
         const uint32_t depth = top_bit(lane_id() | 1);
         const Entry end = zones().ends[((2 * lane_id() + 1 << ZONE_BITS - 1 - depth) - 1) % ZONES];

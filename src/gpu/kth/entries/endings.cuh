@@ -13,7 +13,7 @@ struct Outcome {
     Entry found;  // NO_ENTRY in all threads of the cluster but one
     // The position of the entry after it, likewise; only on the scale of counts, and if the range holds it.
     uint32_t next;
-    // The least of these in the block parts the block's entries just after the one that was found.
+    // The block's entries below the least of these, over its threads, are those up to the one found.
     Entry beyond;
 };
 

@@ -19,7 +19,7 @@ narrow_grid narrow_grid_for(gpu_plan *plan, kernel_id kernel, uint64_t searches,
     // A block alone finds a short share in L1.
     const uint64_t tiles = divide_up(warps * WARP_THREADS, grid.threads);
     if (size > 1 || tiles > tuning->narrowing_stash)
-        grid.stashed_tiles = min_of(tiles, tuning->narrowing_stash);
+        grid.stashed = min_of(tiles, tuning->narrowing_stash) * grid.threads * per_thread;
     return grid;
 }
 
@@ -40,8 +40,7 @@ void launch_narrowing(gpu_plan *plan, kernel_id kernel, narrow_grid grid, uint64
     shared->warp_sums = shared_take(&shape, WARP_THREADS * sizeof(uint64_t));
     shared->kept = shared_take(&shape, grid.threads * NARROW_KEPT_PER_THREAD * entry_size);
     shared->few = shared_take(&shape, grid.threads * entry_size);
-    shared->stash = shared_take(&shape, grid.stashed_tiles * grid.threads * STREAM_TILE_SIZE);
-    shared->stashed = (uint32_t)(grid.stashed_tiles * grid.threads * STREAM_TILE_SIZE / (entry_size / 2));
+    shared->stash = shared_take(&shape, grid.stashed * (entry_size / 2));
     if (grid.size == 1) {
         plan_launch(plan, kernel, shape, grid.searches, params);
         return;

@@ -7,7 +7,7 @@
 // One cluster for each search. Each of its blocks takes a share of the source.
 typedef struct narrow_grid {
     uint64_t searches, size, threads;
-    uint64_t stashed_tiles;  // of a row's share, which stay in shared memory
+    uint64_t stashed;  // the first keys of a row's share, which stay in shared memory
 } narrow_grid;
 
 // For sources of `length` items, which take `width` bytes each in memory.

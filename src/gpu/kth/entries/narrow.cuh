@@ -2,8 +2,8 @@
 // limit.
 //
 // Each round fits its bins to the least and greatest key that is left, and keeps one bin. So it gains at
-// least as many bits as there are in a bin's number, whatever the keys, and a tight cluster
-// costs one round more, not one for each digit.
+// least as many bits as there are in a bin's number, whatever the keys, and a tight clump of keys costs
+// one round more, not one for each digit.
 //
 // Blocks only read each other's shared memory. The caller ends with sync_cluster_or_block(), before it
 // narrows again or exits.
@@ -48,8 +48,8 @@ public:
     }
 
     // For a caller that has chosen a first bin by ClusterBins. It lists that bin: for_each(take) calls
-    // take(tile, chosen) for each tile, which still holds its keys' own bits. Returns whether kept() has
-    // had room for the block's entries, as in all other blocks.
+    // take(tile, chosen) for each tile, which still holds its keys' own bits. Returns whether every
+    // block's entries fitted kept().
     template <class ForEach>
     DEVICE bool keep_bin(uint64_t limit, ForEach for_each) {
         limit_ = limit;
@@ -173,10 +173,11 @@ private:
 
     // Whether a round's listing can also count the stripes of a row, in case its entries all tie.
     DEVICE bool counts_stripes() const {
-        if constexpr (!READS_ROWS)
-            return false;
-        else
+        if constexpr (READS_ROWS) {
             return share_.is_row() && !is_kept() && Stripes<Bits>::have_room(last_position_);
+        } else {
+            return false;
+        }
     }
 
     DEVICE void note_stripe(const KeyTile<Bits> &tile, uint32_t chosen) const {

@@ -19,6 +19,7 @@ enum {
 typedef struct narrow_shared {
     uint32_t scan_storage, notes;
     uint32_t census, caller, bins, thread_sums, warp_sums;
-    uint32_t kept, few;       // lists of entries; the second has room for one a thread
-    uint32_t stash, stashed;  // room for the first so many keys of a share; whole tiles
+    uint32_t kept, few;  // lists of entries; the second has room for one a thread
+    uint32_t stash;      // the first keys of a share, in whole tiles
+    uint32_t zones;      // only for the sieve of many brackets
 } narrow_shared;

@@ -80,9 +80,9 @@ struct KeyShare {
 
     // Each thread keeps its keys of the first tiles in shared memory. A barrier of a cluster empties L1, and
     // L2 holds the rows of a whole card only in part.
-    DEVICE void fill_stash(const narrow_shared &shared) {
+    DEVICE void fill_stash(const narrow_shared &shared, uint32_t most) {
         stash = shared.stash;
-        stashed = lesser(shared.stashed, stretch.end - stretch.start);
+        stashed = lesser(most, stretch.end - stretch.start);
         Stretch{stretch.start, stretch.start + stashed}.for_each_start<N, FORWARD>([&](uint32_t start) {
             KeyTile<Bits> tile;
             load_from_row<true>(tile, start);

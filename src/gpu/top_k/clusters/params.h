@@ -10,11 +10,11 @@ enum {
     TOP_K_BAND = 32,            // bins
     TOP_K_MOST_BANDS = 64,      // two for each lane
     TOP_K_RANKED_SIZE = 64,     // bytes of entries that a thread holds in a sorting network
-                                // Bytes of shared memory for these structs of the kernel.
+
+    // Bytes of shared memory for these structs of the kernel.
     TOP_K_ENDS_SIZE = 4 * (TOP_K_MOST_BANDS + 4),
     TOP_K_SUMS_SIZE = 4 * (4 * TOP_K_MOST_BANDS + 2),
     TOP_K_ROW_SIZE = 160,
-
 };
 
 // What follows from a row's length.
