@@ -111,7 +111,7 @@ def filter_logits(x: Tensor, top_k: int | None = None) -> Contest:
 
 def quantiles(x: Tensor) -> Contest:
     deciles = torch.arange(1, 10, device=x.device) / 10
-    return Contest(lambda: x.quantile(deciles))
+    return Contest(lambda: x.quantile(deciles, dim=-1))
 
 
 def unique(x: Tensor, dim: int | None = None) -> Contest:

@@ -149,6 +149,7 @@ HEADLINE = [
         "Selection, against torch": {
             "top 50 of 256 rows of logits": "torch-selection: top 50 of logits .*",
             "top 2,048 of 8 rows with ties": "torch-selection: top 2048 of quantised .*",
+            "kth of 131,072, against a sort": "torch-selection: `lanesort.kth`.* middle of 1x2^17",
             "median of 64 rows of 151,936": "torch-selection: `median` of 64x151936",
             "nine quantiles of 17 million": "torch-selection: nine quantiles of 2^24",
             "top-p of one row of logits": "torch-selection: `filter_logits`, top-p 0.9, 1x151936",

@@ -89,6 +89,10 @@ def top(k: int, shape: Shape, kind: str = "", keys: str = "normal", **options: A
     return row(f"{order}top {k} of {kind}".strip(), "top_k", keys, shape, k=k, **options)
 
 
+def middle(shape: Shape, kind: str = "", keys: str = "normal") -> Row:
+    return row(f"`lanesort.kth`, against a sort, the middle of {kind}".strip(), "kth", keys, shape)
+
+
 SELECTION = [
     top(100, 2**27),
     top(8, (16384, 256)),
@@ -102,13 +106,20 @@ SELECTION = [
     top(512, (256, 2**17), "bfloat16", "normal bfloat16", sorted=False),
     top(16000, (1024, 32000), "float16", "normal float16", sorted=False),
     row("unsorted top 2048 of causal", "causal_top_k", "normal", (8192, 8192), k=2048),
-    row("`lanesort.kth`, against a sort, the middle of", "kth", "normal", 2**27),
+    *(middle(shape) for shape in ((1, 2**17), 2**20, 2**27)),
+    *(middle(shape, "quantised", "quantised") for shape in ((1, 2**17), 2**24)),
     row("`kthvalue` of", "kthvalue", "normal", 2**24),
     *(row("`median` of", "median", "normal", shape) for shape in ((64, 151936), (2**21, 25))),
+    row("`median` of bfloat16", "median", "normal bfloat16", (64, 151936)),
     row("`mode` of", "mode", "below:100", (256, 4096)),
-    *(row("`filter_logits`, top-p 0.9,", "filter_logits", "logits", (rows, 151936)) for rows in (1, 64)),
+    *(row("nine quantiles of", "quantiles", "normal", shape) for shape in (2**17, (64, 2**17), 2**24)),
+    row("nine quantiles of quantised", "quantiles", "quantised", 2**24),
+    *(
+        row(f"`filter_logits`, top-p 0.9,{about}", "filter_logits", keys, (rows, 151936))
+        for about, keys in (("", "logits"), (" bfloat16", "logits bfloat16"), (" peaked", "peaked"))
+        for rows in (1, 64)
+    ),
     row("`filter_logits`, top-p 0.9, top-k 50,", "filter_logits", "logits", (64, 151936), top_k=50),
-    row("nine quantiles of", "quantiles", "normal", 2**24),
 ]
 
 GROUPS_OF_KEYS = [

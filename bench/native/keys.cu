@@ -84,6 +84,11 @@ ANYWHERE Value sorted(Draw &d) {
     return ((double(d.position) + d.unit()) / double(d.count) - 0.5) * ldexp(1.0, d.key_bits);
 }
 
+ANYWHERE Value peaked(Draw &d) {
+    const double peak = d.below(d.n) ? 0 : 16;
+    return double(float(__nv_bfloat16(float(peak + 2 * d.normal()))));
+}
+
 ANYWHERE Value noisy(Draw &d) {
     const double step = rint(8 * d.normal());
     return step + 1e-6 * d.normal();
@@ -138,6 +143,7 @@ ANYWHERE Value splats(Draw &d) {
     X(normal, float32, 0, "standard normal")                                                      \
     X(log_normal, float32, 0, "e to a standard normal")                                           \
     X(logits, float32, 0, "normal, rounded to bfloat16")                                          \
+    X(peaked, float32, 10000, "logits of which one in N is far higher, and holds the mass")       \
     X(below, int64, 1000, "integers below N")                                                     \
     X(tenths, float32, 5, "the first N multiples of 0.1")                                         \
     X(few, int64, 1000, "N values spread over all bits")                                          \
