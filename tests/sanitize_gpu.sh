@@ -3,9 +3,10 @@
 # REPEATS times, or a third of that under racecheck. It goes on past a finding, and fails at the end, as it does
 # if a tool missed a kernel. Configure with -DLANESORT_LINEINFO=ON for source lines in the reports.
 #
-#     [JOBS=N] tests/sanitize_gpu.sh [FOLDER [REPEATS [SECONDS [TOOL...]]]]
+#     [JOBS=N] [PRINTED=N] tests/sanitize_gpu.sh [FOLDER [REPEATS [SECONDS [TOOL...]]]]
 #
-# JOBS parts run side by side; by default, one a core. SECONDS, unless 0, bounds the time.
+# JOBS parts run side by side; by default, one a core. Each prints up to PRINTED findings. SECONDS, unless 0,
+# bounds the time.
 set -uo pipefail
 
 folder=${1:-build/tests}
@@ -22,10 +23,13 @@ trap 'rm -r "$logs"' EXIT
 
 # check TOOL PROGRAM PART OPTION...
 check() {
-    local log=$logs/$1-$2-$3 left=$((limit == 0 ? 0 : limit > SECONDS ? limit - SECONDS : 1))
+    local log=$logs/$1-$2-$3 left=$((limit == 0 ? 0 : limit > SECONDS ? limit - SECONDS : 1)) options=("${@:4}")
+    [[ $1 == initcheck ]] && options+=(--unwritten)
+    [[ $1 == synccheck ]] && options+=(--one-wave)
     # The case that runs when the time is up gets a little more.
-    timeout --foreground $((left ? left + 20 : 0)) compute-sanitizer --tool "$1" --error-exitcode 1 --print-limit 10 \
-        "$folder/$2" --tight --threads 1 --hang-seconds 300 --kernels --seconds $left "${@:4}" >"$log" 2>&1
+    timeout --foreground $((left ? left + 20 : 0)) compute-sanitizer --tool "$1" --error-exitcode 1 \
+        --print-limit "${PRINTED:-10}" --show-backtrace no "$folder/$2" --tight --threads 1 --hang-seconds 300 --kernels \
+        --seconds $left "${options[@]}" >"$log" 2>&1
     local status=$?
     echo "$1, $2, $3: $(grep -m 1 -o '[0-9]* cases passed' "$log"), exit status $status, at $SECONDS s"
     ((status == 0)) || touch "$log.failed"

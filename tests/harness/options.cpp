@@ -25,6 +25,8 @@ const char USAGE[] = R"(Runs seeded cases and compares the results, bit for bit,
   --inject-failures first repeats each case with every allocation and launch failing in turn
   --hang-seconds N  gives up on a call that takes longer
   --tight           ends each allocation where its array ends, for memory checkers
+  --unwritten       leaves the workspace unwritten and avoids bulk stores, for initcheck
+  --one-wave        launches few blocks, and no more clusters than run at once, for synccheck
   --list            prints the selected cases and runs none
   --verbose         prints each case first and, on the emulator, each launch
   --kernels         ends with the kernels that each target did not launch
@@ -35,6 +37,8 @@ Options parse_options(int count, char **words) {
     const std::map<std::string, bool *> flags = {{"--concurrent", &options.concurrent},
                                                  {"--inject-failures", &options.inject_failures},
                                                  {"--tight", &options.tight},
+                                                 {"--one-wave", &options.one_wave},
+                                                 {"--unwritten", &options.unwritten},
                                                  {"--kernels", &options.kernels},
                                                  {"--list", &options.list},
                                                  {"--verbose", &options.verbose}};

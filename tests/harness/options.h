@@ -18,6 +18,7 @@ struct Options {
     uint64_t threads = 0;
     uint64_t hang_seconds = 0;
     bool tight = ADDRESS_SANITIZER;
+    bool unwritten = false, one_wave = false;
     bool concurrent = false;
     bool inject_failures = false;
     bool list = false;

@@ -93,6 +93,16 @@ private:
         return adds;
     }
 
+    // The case's own workspace is uploaded dirty, which initcheck counts as written.
+    void adapt_to_sanitizer(Attempt &trial, const gpu_tuning &row) const {
+        static thread_local gpu_tuning adapted;
+        adapted = row;
+        if (options_.unwritten) adapted.wide_bulk_stores = 0;
+        if (options_.unwritten) trial.exec.workspace = nullptr;
+        if (options_.one_wave) adapted.waves = 1;
+        tuning_force(&adapted);
+    }
+
     // Makes the case real, and passes `call` its Attempt between the upload and the download.
     template <class Call>
     std::unique_ptr<Attempt> perform(const Job &job, const std::string &title, Memory &memory, Call call) {
@@ -107,6 +117,8 @@ private:
         // Again, so that an emulated schedule does not depend on which allocations earlier cases left.
         if (job.target->tuning) prepare_device(*job.target, job.spec.seed, options_.verbose);
         if (options_.verbose) std::printf("  workspace of %zu bytes\n", trial->exec.workspace_size);
+        if (job.target->tuning && (options_.unwritten || options_.one_wave))
+            adapt_to_sanitizer(*trial, *job.target->tuning);
         memory.upload();
         call(*trial);
         memory.download();

@@ -144,6 +144,9 @@ TUNING_FIELD(wide_gap_samples, 12)
 // With more of the items in oversized buckets, starting again by partition levels is faster than their radix
 // passes.
 TUNING_FIELD(wide_oversized_percent, 20)
+// Whether tiles leave by bulk stores where the card has them. Only tests clear it, since initcheck misses
+// them.
+TUNING_FIELD(wide_bulk_stores, 1)
 // For tests: a level without splitters goes on whatever its sample shows.
 TUNING_FIELD(wide_takes_any, 0)
 // `waves` for the partition levels behind it, which mostly have nothing to do. An idle block still has to

@@ -122,6 +122,7 @@ typedef struct wide_pass_params {
     wide_level level;
     column payload;
     item_columns target;  // values without a payload are indices
+    bool in_bulk;         // tiles may leave by bulk stores
     struct {
         uint32_t items, origins;  // the origins may lie over the items
         uint32_t table;           // the row's cells or splitters

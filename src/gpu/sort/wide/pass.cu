@@ -152,8 +152,9 @@ struct WidePass {
         Word *const target = tile_in<Word>(array);
         const Word *const staged = shared_at<Word>(params.shared.items);
         const bool is_aligned = reinterpret_cast<uintptr_t>(target) % sizeof(uint4) == 0;
-        const uint32_t in_bulk =
-            HAS_BULK_STORES && is_aligned ? tile.length * uint32_t{sizeof(Word)} / 16 * 16 : 0;
+        const uint32_t in_bulk = HAS_BULK_STORES && params.in_bulk && is_aligned
+                                     ? tile.length * uint32_t{sizeof(Word)} / 16 * 16
+                                     : 0;
         if (in_bulk && threadIdx.x == 0)
             start_bulk_store(reinterpret_cast<char *>(target), reinterpret_cast<const char *>(staged),
                              in_bulk);
@@ -357,7 +358,7 @@ DEVICE void pass(const wide_pass_params &params) {
     if (threadIdx.x == 0) tiles[0] = first;
     if (!HasSplitters) wait_for_previous_kernel();
     const bool idles = !HasSplitters && (!is_wanted(level.wanted) || level.state->declined);
-    Pass{params, level, first, first}.enter_segment();
+    if (!idles) Pass{params, level, first, first}.enter_segment();
     if (block_any(idles)) return;
 
     for (uint32_t turn = 0; uniform(tiles[turn].length); turn ^= 1) {

@@ -130,7 +130,10 @@ static void choose_splitters(gpu_plan *plan, const pass_context *passes, const w
 
 static void pass_tiles(gpu_plan *plan, const pass_context *passes, const wide_shape *shape,
                        const wide_level *level, kernel_id kernel) {
-    wide_pass_params params = {.level = *level, .payload = passes->source.values, .target = passes->scratch};
+    wide_pass_params params = {.level = *level,
+                               .payload = passes->source.values,
+                               .target = passes->scratch,
+                               .in_bulk = plan->tuning->wide_bulk_stores};
     if (!passes->value_width) params.target.values = (column){0};
     const block_shape block = wide_lay_out_pass(&params, passes, shape);
     plan_launch_resident(plan, kernel, block, wide_most_tiles(passes, shape), &params);
