@@ -63,7 +63,7 @@ struct ZonedSieve {
     // exceed or not. The lanes hold those keys as a tree, in which node n has the children 2n and 2n + 1.
     DEVICE void find_zones(const KeyTile<Bits> &tile, uint32_t (&of_item)[N]) const {
         const uint32_t depth = top_bit(lane_id() | 1);
-        const Entry end = zones().ends[((2 * lane_id() + 1 << ZONE_BITS - 1 - depth) - 1) % ZONES];
+        const Entry end = zones().ends[(((2 * lane_id() + 1) << (ZONE_BITS - 1 - depth)) - 1) % ZONES];
         const bool is_earlier = static_cast<Bits>(end) <= tile.first - lane_id();
         const Bits its_key = key_of<Bits>(end),
                    room = opaque(static_cast<Bits>(~(its_key - (is_earlier && its_key))));
