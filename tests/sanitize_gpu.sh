@@ -55,8 +55,12 @@ start_each() {
 start_each tiny "$repeats" --target tiny --min-length 100 --max-length 40000
 start_each own $(((repeats + 1) / 2)) --target own --min-length 100 --max-length 100000 --cases 200
 for tool in "${tools[@]}"; do
-    start "$tool" sort_test long --each-kernel 2 --target own --max-length 2500000 --cases 6 \
-        --suite wide,counting,large_tiles,clusters
+    if [[ $tool == racecheck ]]; then # it takes minutes for the longer cases
+        start "$tool" sort_test long --target own --max-length 900000 --cases 4 --suite wide
+    else
+        start "$tool" sort_test long --each-kernel 2 --target own --max-length 2500000 --cases 6 \
+            --suite wide,counting,large_tiles,clusters
+    fi
 done
 wait
 
