@@ -159,7 +159,6 @@ WORST_CASES = [
         (10**7,),
         groups=10**6,
     ),
-    *tenfold("`lanesort.kth`, against a sort, sorted keys,", "kth", "sorted", (10**7,)),
     *tenfold("`filter_logits`, two values,", "filter_logits", "below:2 float32", (64, 151936)),
     *tenfold("bfloat16 keys alone, mostly zeros,", "direct_sort", "zeroed bfloat16", (10**7,)),
 ]
