@@ -4,7 +4,7 @@ cmake_minimum_required(VERSION 3.25)
 project(lanesort_examples LANGUAGES C)
 
 if(PROJECT_IS_TOP_LEVEL)
-    find_package(lanesort 0.2 REQUIRED)
+    find_package(lanesort 0.1 REQUIRED)  # any later 0.x release serves too
     find_package(CUDAToolkit QUIET)
 endif()
 set(EXAMPLES_LIBRARY lanesort::lanesort CACHE STRING "lanesort::lanesort or lanesort::lanesort_static")
