@@ -48,11 +48,7 @@ struct WideSum {
 // The same for 64-bit values.
 DEVICE WideSum wide_block_sum(uint64_t value, uint32_t *scan_storage) {
     auto *const of_warp = reinterpret_cast<uint64_t *>(scan_storage);
-    uint64_t through = value;
-    UNROLL for (uint32_t distance = 1; distance < WARP_THREADS; distance *= 2) {
-        const uint64_t earlier = __shfl_up_sync(~0u, through, distance);
-        if (lane_id() >= distance) through += earlier;
-    }
+    const uint64_t through = wide_inclusive_sum(value);
     if (lane_id() == WARP_THREADS - 1) of_warp[warp_id()] = through;
     __syncthreads();
     WideSum sum{through - value, 0};

@@ -17,6 +17,15 @@ DEVICE uint64_t warp_or(uint64_t value) {
            warp_or(static_cast<uint32_t>(value));
 }
 
+// warp_inclusive_sum() for 64-bit values.
+DEVICE uint64_t wide_inclusive_sum(uint64_t value) {
+    UNROLL for (uint32_t distance = 1; distance < WARP_THREADS; distance *= 2) {
+        const uint64_t earlier = __shfl_up_sync(~0u, value, distance);
+        if (lane_id() >= distance) value += earlier;
+    }
+    return value;
+}
+
 DEVICE uint64_t uniform(uint64_t value) {
     return uint64_t{uniform(static_cast<uint32_t>(value >> 32))} << 32 |
            uniform(static_cast<uint32_t>(value));

@@ -61,13 +61,7 @@ DEVICE uint64_t sum_weights(uint64_t weight) {
 }
 
 DEVICE uint32_t scan_weights(uint32_t weight) { return warp_inclusive_sum(weight); }
-DEVICE uint64_t scan_weights(uint64_t weight) {
-    UNROLL for (uint32_t distance = 1; distance < WARP_THREADS; distance *= 2) {
-        const uint64_t earlier = __shfl_up_sync(~0u, weight, distance);
-        if (lane_id() >= distance) weight += earlier;
-    }
-    return weight;
-}
+DEVICE uint64_t scan_weights(uint64_t weight) { return wide_inclusive_sum(weight); }
 
 // The bin in which the running weight passes a limit, and what is left of the limit at its start.
 struct ChosenBin {
