@@ -92,9 +92,9 @@ static void launch_sieve(gpu_plan *plan, brackets_params *params, uint64_t longe
     }
     params->shared.zones = shared_take(&shape, ZONES_SIZE);
     const uint64_t resident = plan->queue->limits.multiprocessors * (SIEVE_THREADS / threads);
-    params->share = (uint32_t)divide_up(params->tasks, resident);
-    plan_launch_each(plan, by_width(job, KERNEL_kth_zones_32), shape, divide_up(params->tasks, params->share),
-                     params);
+    params->tiles_per_block = (uint32_t)divide_up(params->tasks, resident);
+    plan_launch_each(plan, by_width(job, KERNEL_kth_zones_32), shape,
+                     divide_up(params->tasks, params->tiles_per_block), params);
 }
 
 void kth_by_brackets(gpu_plan *plan, const kth_rows *rows) {

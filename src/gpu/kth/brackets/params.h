@@ -32,11 +32,11 @@ typedef struct row_nans {
 typedef struct brackets_params {
     kth_rows rows;
     bracket_level levels[BRACKET_LEVELS];
-    row_nans *nans;    // counted by the first level
-    uint32_t level;    // the launch's; the search for outputs follows the last
-    uint32_t tiles;    // of the longest source
-    uint32_t tasks;    // for the blocks: tiles, or searches
-    uint32_t share;    // of those, for each block that takes zones
+    row_nans *nans;            // counted by the first level
+    uint32_t level;            // the launch's; the search for outputs follows the last
+    uint32_t tiles;            // of the longest source
+    uint32_t tasks;            // for the blocks: tiles, or searches
+    uint32_t tiles_per_block;  // in zones.cu
     uint32_t slack;    // one less than a power of two; ends move outwards to positions that lack these bits
     uint32_t stashed;  // keys of each share
     float sigmas;

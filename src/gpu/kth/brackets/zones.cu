@@ -137,8 +137,8 @@ struct ZonedSieve {
     // A block takes neighbouring tiles, so that it seldom sorts ends.
     DEVICE void run() const {
         wait_for_previous_kernel();
-        KEEP_ROLLED for (uint32_t done = 0; done < params.share; done++) {
-            const uint32_t task = opaque(blockIdx.x) * params.share + done;
+        KEEP_ROLLED for (uint32_t done = 0; done < params.tiles_per_block; done++) {
+            const uint32_t task = opaque(blockIdx.x) * params.tiles_per_block + done;
             if (uniform(task) >= params.tasks) return;
             const uint32_t row = uniform(task / params.tiles), number = uniform(task % params.tiles);
             const KeyShare<Bits> keys = whole_row<Bits>(params.rows, row);
